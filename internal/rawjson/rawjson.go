@@ -1,0 +1,49 @@
+// Package rawjson reads and writes JSON without altering it: numbers keep
+// their digits, and text that two decoders could read differently is refused.
+package rawjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+)
+
+// Line encodes v as one line, newline included. It leaves <, > and & alone,
+// so that a hook which looks for "&&" finds it.
+func Line(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return buf.Bytes(), err
+}
+
+// Marshal is Line without the newline.
+func Marshal(v any) (json.RawMessage, error) {
+	line, err := Line(v)
+	return bytes.TrimSuffix(line, []byte("\n")), err
+}
+
+// Must is Marshal for values that always encode, such as strings.
+func Must(v any) json.RawMessage {
+	raw, err := Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return raw
+}
+
+// With returns a compact JSON object with one more member at its end.
+func With(object json.RawMessage, key string, value json.RawMessage) json.RawMessage {
+	out := bytes.Clone(object[:len(object)-1])
+	if len(out) > 1 {
+		out = append(out, ',')
+	}
+	out = append(append(out, Must(key)...), ':')
+	return append(append(out, value...), '}')
+}
+
+// IsObject reports whether data is one valid JSON object.
+func IsObject(data []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && utf8.Valid(data) && json.Valid(data)
+}

@@ -1,0 +1,16 @@
+package tool
+
+// Planner is a Tool that can say what a call would do, before it runs, so
+// that hooks judge the deed and not only the input.
+type Planner interface {
+	// Plan is given input that meets the schema. It must have no effects.
+	// An error refuses the input as invalid.
+	Plan(in Input) (Plan, error)
+}
+
+// Plan is what a call would do.
+type Plan struct {
+	Input   Input    // the input that will run: the one given, or that with defaults filled in
+	Command []string // the program and arguments that it would start, if any
+	Dir     string   // where the command would start; empty for the workspace root
+}
