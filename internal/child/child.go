@@ -1,0 +1,149 @@
+// Package child starts every process that basisd runs, and sees that it ends.
+//
+// A child gets its own session and process group, only the environment it is
+// given, and never our standard input. When it exits or is stopped, the rest of its group is killed.
+package child
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	// termGrace is the time between TERM and KILL.
+	termGrace = time.Second
+	// drainGrace is how long an exited child's descendants may keep its output open.
+	drainGrace = 200 * time.Millisecond
+)
+
+// Command is a program, ready to start.
+type Command struct {
+	Name string // the program as it was declared, for messages
+	Path string // absolute
+	Args []string
+	Dir  string
+	Env  []string
+
+	Secrets Secrets // values in the fields above that no message may show
+}
+
+// Process is a running child. Close it when done.
+type Process struct {
+	Stdin, Stdout, Stderr *os.File // our ends of its pipes
+
+	pid    int
+	exited chan struct{}
+	state  *os.ProcessState // nil if someone else reaped it
+	finish func()
+}
+
+// Start starts a command with a pipe for each of its standard streams.
+func Start(c Command) (*Process, error) {
+	p := &Process{exited: make(chan struct{})}
+	theirs, err := p.pipes()
+	defer closeAll(theirs...)
+	if err == nil {
+		started := make(chan error)
+		go p.watch(c, theirs, started)
+		err = <-started
+	}
+	if err != nil {
+		closeAll(p.Stdin, p.Stdout, p.Stderr)
+		return nil, fmt.Errorf("cannot start %s: %s", c.Name, c.Secrets.Hide(explain(c, err)))
+	}
+	return p, nil
+}
+
+func (p *Process) pipes() (theirs []*os.File, err error) {
+	theirs = make([]*os.File, 3)
+	var errs [3]error
+	theirs[0], p.Stdin, errs[0] = os.Pipe()
+	p.Stdout, theirs[1], errs[1] = os.Pipe()
+	p.Stderr, theirs[2], errs[2] = os.Pipe()
+	return theirs, errors.Join(errs[:]...)
+}
+
+func (p *Process) watch(c Command, files []*os.File, started chan<- error) {
+	// Linux ends the child when the thread that started it ends, so hold that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	process, err := os.StartProcess(c.Path, c.Args, &os.ProcAttr{
+		Dir: c.Dir, Env: append([]string{}, c.Env...), Files: files, Sys: attributes(), // a nil Env would inherit ours
+	})
+	if err != nil {
+		started <- err
+		return
+	}
+	p.pid = process.Pid
+	p.finish = sync.OnceFunc(func() { p.signal(syscall.SIGKILL) })
+	started <- nil
+
+	p.state, _ = process.Wait()
+	deadline := time.Now().Add(drainGrace)
+	_ = p.Stdin.SetWriteDeadline(time.Now())
+	_ = p.Stdout.SetReadDeadline(deadline)
+	_ = p.Stderr.SetReadDeadline(deadline)
+	close(p.exited)
+}
+
+// PID returns the child's process id.
+func (p *Process) PID() int { return p.pid }
+
+// Exited is closed when the child has exited.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// ExitCode waits for the child and returns its code, or 128 plus the signal that ended it.
+func (p *Process) ExitCode() int {
+	if <-p.exited; p.state == nil {
+		return -1
+	}
+	if status := p.state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return p.state.ExitCode()
+}
+
+// Ending waits for the child and says how it ended: "exited with code 1".
+func (p *Process) Ending() string {
+	if <-p.exited; p.state != nil {
+		if status := p.state.Sys().(syscall.WaitStatus); status.Signaled() {
+			return fmt.Sprintf("was ended by signal %d (%s)", status.Signal(), status.Signal())
+		}
+	}
+	return fmt.Sprintf("exited with code %d", p.ExitCode())
+}
+
+// Stop ends the child and its group, with TERM and then KILL. Its output can still be read.
+func (p *Process) Stop() {
+	select {
+	case <-p.exited:
+	default:
+		p.signal(syscall.SIGTERM)
+		select {
+		case <-p.exited:
+		case <-time.After(termGrace):
+		}
+	}
+	p.finish()
+	<-p.exited
+}
+
+// Close stops the child and closes its pipes.
+func (p *Process) Close() {
+	closeAll(p.Stdin)
+	p.Stop()
+	closeAll(p.Stdout, p.Stderr)
+}
+
+func (p *Process) signal(s syscall.Signal) { _ = syscall.Kill(-p.pid, s) }
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}

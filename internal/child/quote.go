@@ -1,0 +1,71 @@
+package child
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+)
+
+// Secrets are values that came from variables.
+type Secrets []string
+
+// Hide masks the secrets in text. Very short values, such as "1", stay:
+// they are no secret, and masking them would garble the rest.
+func (s Secrets) Hide(text string) string {
+	for _, secret := range s {
+		if len(secret) >= 4 {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return text
+}
+
+// Copy copies lines from r to w, with the secrets masked, until r ends.
+func (s Secrets) Copy(w io.Writer, r io.Reader) {
+	for lines := bufio.NewReaderSize(r, 16<<10); ; {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			_, _ = io.WriteString(w, s.Hide(string(line)))
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
+// quoteLength is how much of a child's own words a message carries.
+const quoteLength = 2000
+
+// Quote prepares a child's output for a message: secrets hidden, and a long middle left out.
+func (s Secrets) Quote(output []byte) string {
+	text := strings.TrimSpace(s.Hide(string(output)))
+	if len(text) > quoteLength {
+		text = text[:quoteLength/2] + " … " + text[len(text)-quoteLength/2:]
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// Tail keeps the last of what a long-lived child wrote, to explain its end.
+type Tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *Tail) Write(b []byte) (int, error) {
+	const keep = 16 << 10
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.data = append(t.data, b...); len(t.data) > 2*keep {
+		t.data = append([]byte(nil), t.data[len(t.data)-keep:]...)
+	}
+	return len(b), nil
+}
+
+// Bytes returns what is kept.
+func (t *Tail) Bytes() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.data[:len(t.data):len(t.data)]
+}

@@ -1,0 +1,120 @@
+package child
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Job is one run of a command, from start to exit.
+type Job struct {
+	Command
+	Stdin   []byte
+	Timeout time.Duration
+	Limit   int // bytes kept of each output stream
+}
+
+// Output is what a job left.
+type Output struct {
+	Stdout, Stderr Stream
+	ExitCode       int
+	Ending         string // "exited with code 1", "timed out after 5s"
+	Stopped        bool   // by the timeout or the context
+}
+
+// OK reports whether the job ran to its end and succeeded.
+func (o Output) OK() bool { return o.ExitCode == 0 && !o.Stopped }
+
+// Stream is the start of what a child wrote.
+type Stream struct {
+	Data    []byte
+	Dropped int64 // bytes past the limit
+}
+
+// String returns the data, with a notice if it was cut.
+func (s Stream) String() string {
+	if s.Dropped == 0 {
+		return string(s.Data)
+	}
+	return fmt.Sprintf("%s\n[output cut at %d MiB; %d more bytes were dropped]", s.Data, len(s.Data)>>20, s.Dropped)
+}
+
+// Run runs a job. The error is for a program that did not start.
+func Run(ctx context.Context, job Job) (Output, error) {
+	if err := context.Cause(ctx); err != nil {
+		return Output{}, err
+	}
+	p, err := Start(job.Command)
+	if err != nil {
+		return Output{}, err
+	}
+	defer p.Close()
+
+	var out Output
+	var streams sync.WaitGroup
+	streams.Go(func() { out.Stdout = collect(p.Stdout, job.Limit) })
+	streams.Go(func() { out.Stderr = collect(p.Stderr, job.Limit) })
+	streams.Go(func() {
+		_, _ = p.Stdin.Write(job.Stdin) // a child need not read its input
+		_ = p.Stdin.Close()
+	})
+
+	timeout := time.NewTimer(job.Timeout)
+	defer timeout.Stop()
+	select {
+	case <-p.exited:
+		out.Ending = p.Ending()
+	case <-timeout.C:
+		out.Stopped, out.Ending = true, fmt.Sprintf("timed out after %s", job.Timeout)
+	case <-ctx.Done():
+		out.Stopped, out.Ending = true, "was cancelled"
+	}
+	if out.Stopped {
+		p.Stop()
+	}
+	streams.Wait()
+	out.ExitCode = p.ExitCode()
+	return out, nil
+}
+
+func collect(pipe *os.File, limit int) Stream {
+	r := Drain(pipe)
+	var kept bytes.Buffer
+	_, _ = kept.ReadFrom(io.LimitReader(r, int64(limit)))
+	if kept.Len() < limit {
+		return Stream{Data: kept.Bytes()}
+	}
+	dropped, _ := io.Copy(io.Discard, r)
+	return Stream{kept.Bytes(), dropped}
+}
+
+// Drain reads a child's output to its end, which comes shortly after the
+// child's exit even if a descendant still holds the pipe.
+func Drain(pipe *os.File) io.Reader { return &drain{pipe: pipe, left: 1 << 20} }
+
+type drain struct {
+	pipe *os.File
+	left int // more than a pipe holds
+}
+
+func (d *drain) Read(b []byte) (int, error) {
+	n, err := d.pipe.Read(b)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return n, err
+	}
+	// On a busy machine the deadline can pass with the child's last words unread.
+	if raw, err := d.pipe.SyscallConn(); err == nil && d.left > 0 {
+		_ = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), b) })
+	}
+	if n <= 0 {
+		return 0, io.EOF
+	}
+	d.left -= n
+	return n, nil
+}

@@ -1,0 +1,158 @@
+// Package conf reads basisd's JSON and YAML files into one tree that knows
+// its lines, so that every problem in a file is reported at once, where it is.
+package conf
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the size limit of a file, in bytes.
+const MaxSize = 4 << 20
+
+// Scope says whose file it is.
+type Scope int
+
+// The scopes. Supplied entries come from an embedder's code and have no file.
+const (
+	Supplied Scope = iota
+	Workspace
+	Global
+	System
+)
+
+// Origin is where an entry was declared.
+type Origin struct {
+	Scope Scope
+	File  string
+	Line  int
+}
+
+func (o Origin) String() string {
+	switch {
+	case o.File == "":
+		return "supplied"
+	case o.Line == 0:
+		return o.File
+	}
+	return fmt.Sprintf("%s:%d", o.File, o.Line)
+}
+
+// Problem is one fault in a file.
+type Problem struct {
+	Origin
+	Message string
+}
+
+// File is one configuration file, and what was found wrong with it so far.
+type File struct {
+	Path     string // empty if there is no such file
+	Scope    Scope
+	Root     *Node // nil if the file is missing, empty or unreadable
+	Problems []Problem
+}
+
+// Extensions are the spellings of one of our own files.
+var Extensions = []string{".json", ".yaml", ".yml"}
+
+// Find reads the file in dir that is called name plus one of the Extensions.
+func Find(dir, name string, scope Scope) *File {
+	found := &File{Scope: scope}
+	for _, ext := range Extensions {
+		f := Read(filepath.Join(dir, name+ext), scope)
+		switch {
+		case f.Path == "":
+		case found.Path == "":
+			found = f
+		default:
+			found.problem(0, "%s is also here, and only one can be read: merge them and delete the other", name+ext)
+		}
+	}
+	return found
+}
+
+// Read reads the file at path, as JSON if its name ends in .json and as YAML otherwise.
+func Read(path string, scope Scope) *File {
+	f := &File{Path: path, Scope: scope}
+	// A link that leads nowhere is a broken file, not a missing one: it may have held a guard.
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return &File{Scope: scope}
+	}
+	data, err := readText(path)
+	if err != nil {
+		if e, ok := errors.AsType[*fs.PathError](err); ok {
+			err = e.Err
+		}
+		f.problem(0, "cannot be read: %v", err)
+		return f
+	}
+	f.parse(data)
+	return f
+}
+
+func (f *File) parse(data []byte) {
+	for i, line := range bytes.Split(data, []byte("\n")) {
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			f.problem(i+1, "this line is not UTF-8 text: save the file as UTF-8")
+			return
+		}
+	}
+	if strings.HasSuffix(f.Path, ".json") {
+		f.Root = f.parseJSON(data)
+	} else {
+		f.Root = f.parseYAML(data)
+	}
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO must not wait
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > MaxSize:
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize))
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
+}
+
+func (f *File) problem(line int, format string, args ...any) {
+	f.Problems = append(f.Problems, Problem{Origin{f.Scope, f.Path, line}, fmt.Sprintf(format, args...)})
+}
+
+// Section checks the frame that our formats share, and returns the value
+// under key and the file's pass_env.
+func (f *File) Section(key string) (section *Node, passEnv []string) {
+	top := f.Root.Object("schema", key, "pass_env", "$schema")
+	if top == nil {
+		return nil, nil
+	}
+	if version := top.Get("schema"); version == nil {
+		top.Errorf(`"schema" is missing: add "schema": 1`)
+	} else if version.Text() != "1" {
+		version.Errorf("%s is not a version that this basisd reads: use 1", version.Text())
+		return nil, nil
+	}
+	return top.Get(key), top.Get("pass_env").Patterns()
+}

@@ -1,0 +1,59 @@
+// Package folders knows where a workspace is, and where basisd keeps things outside it.
+package folders
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// System holds the hooks that apply to every user. Tests move it; no flag or variable does.
+var System = "/etc/basis"
+
+// Config returns the folder of the user's global files.
+func Config() (string, error) {
+	return find("BASIS_CONFIG_DIR", "XDG_CONFIG_HOME", ".config", "basis")
+}
+
+// Data returns the folder of the audit log and the trust records.
+func Data() (string, error) {
+	return find("BASIS_DATA_DIR", "XDG_DATA_HOME", ".local/share", "basisd")
+}
+
+func find(variable, xdg, underHome, name string) (string, error) {
+	if dir := os.Getenv(variable); dir != "" {
+		return filepath.Abs(dir)
+	}
+	if dir := os.Getenv(xdg); filepath.IsAbs(dir) {
+		return filepath.Join(dir, name), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w: set it, or %s", err, variable)
+	}
+	return filepath.Abs(filepath.Join(home, underHome, name))
+}
+
+// Canonical returns the one true name of a workspace's directory.
+func Canonical(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("workspace: the path is empty")
+	}
+	// Not filepath.Abs, whose tidying would take "link/.." for the link's own parent.
+	if !filepath.IsAbs(path) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", fmt.Errorf("workspace %s: %w", path, err)
+		}
+		path = dir + string(filepath.Separator) + path
+	}
+	root, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", fmt.Errorf("workspace: %w", err)
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("workspace %s is not a directory", root)
+	}
+	return root, nil
+}

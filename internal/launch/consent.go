@@ -1,0 +1,127 @@
+package launch
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/rawjson"
+)
+
+// Consent is what a user agrees to for one entry of a repository.
+type Consent struct {
+	Kind, Name string
+	Origin     string
+	Terms      []string // what the digest covers, a line each
+	Digest     string
+}
+
+// NoConsentError is the gate's refusal of a program.
+type NoConsentError struct{ Err error }
+
+func (e *NoConsentError) Error() string { return e.Err.Error() }
+func (e *NoConsentError) Unwrap() error { return e.Err }
+
+// Admit asks the gate about a repository's program, as it is at this moment.
+func (s Site) Admit(p Program) error {
+	if s.Gate == nil || p.Origin.Scope != conf.Workspace {
+		return nil
+	}
+	if err := s.Gate(s.Consent(p)); err != nil {
+		return &NoConsentError{err}
+	}
+	return nil
+}
+
+// Consent describes a program for its user to agree to. The digest is taken
+// of the very lines that the user is shown, and is stored: their form must not change.
+func (s Site) Consent(p Program) Consent {
+	terms := slices.Concat(
+		Term("command", p.Argv, len(p.Argv) > 0),
+		Term("cwd", p.Dir, p.Dir != ""),
+		Term("env", p.Env, len(p.Env) > 0),
+		Term("pass_env", p.PassEnv, len(p.PassEnv) > 0),
+		p.Terms,
+	)
+	if p.Kind == Hook {
+		terms = append(terms, s.namedFiles(p)...)
+	}
+	return Consent{p.Kind, p.Name, p.Origin.String(), terms, Digest(p.Kind, p.Name, terms)}
+}
+
+// Term renders one line of a consent, or none if it does not apply.
+func Term(key string, value any, applies bool) []string {
+	if !applies {
+		return nil
+	}
+	return []string{key + ": " + string(rawjson.Must(value))}
+}
+
+// namedFiles digests the repository's files that a hook's command names, so
+// that a guard cannot be edited behind its user's back.
+func (s Site) namedFiles(p Program) []string {
+	v := s.Vars(p.Origin)
+	dir := s.StartDir(p, v.Expand)
+	var terms []string
+	for i, word := range p.Argv {
+		word = v.Expand(word)
+		from := dir
+		if i == 0 {
+			from = s.Root
+		}
+		_, flagValue, _ := strings.Cut(word, "=")
+		for _, name := range append(scriptsIn(word, dir), word, flagValue) {
+			if term := s.fileTerm(within(from, name)); term != "" && !slices.Contains(terms, term) {
+				terms = append(terms, term)
+			}
+		}
+	}
+	return terms
+}
+
+var scriptExtensions = []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk"}
+
+// scriptsIn finds the programs that inline shell text mentions. Its other
+// words are left alone: they may be a log that the hook writes, or a name that it looks for.
+func scriptsIn(text, dir string) []string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>\"'`", r) })
+	return slices.DeleteFunc(words, func(word string) bool {
+		info, err := os.Stat(within(dir, word))
+		return err != nil || info.Mode()&0o111 == 0 && !slices.Contains(scriptExtensions, filepath.Ext(word))
+	})
+}
+
+func (s Site) fileTerm(path string) string {
+	name, err := filepath.Rel(s.Root, path)
+	if err != nil || !filepath.IsLocal(name) {
+		return ""
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	sum, err := FileDigest(path)
+	if err != nil {
+		sum = "unreadable"
+	}
+	return fmt.Sprintf("file: %s sha256 %s", rawjson.Must(name), sum)
+}
+
+// FileDigest returns a file's SHA-256, in hex.
+func FileDigest(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	h := sha256.New()
+	if _, err := io.Copy(h, f); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(h.Sum(nil)), nil
+}

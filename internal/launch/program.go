@@ -1,0 +1,202 @@
+// Package launch turns a program as an entry declares it into a command that
+// can start: consent, ${VAR}, the environment, and where names resolve.
+// Tools, plugins and hooks all go through it, so they follow one set of rules.
+package launch
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/hashicorp/go-hclog"
+)
+
+// Site is the workspace that programs start for.
+type Site struct {
+	Root string
+	Gate func(Consent) error // asked before each start of a repository's program; may be nil
+	Log  hclog.Logger
+}
+
+// The kinds of entry.
+const (
+	Tool   = "tool"
+	Plugin = "plugin"
+	Hook   = "hook"
+)
+
+// Program is what an entry says about the process it wants.
+type Program struct {
+	Kind, Name string
+	Origin     conf.Origin
+	Argv       []string
+	Dir        string
+	Env        map[string]string
+	PassEnv    []string
+	Terms      []string // whatever else consent covers, each as "key: value"
+}
+
+func (p Program) String() string { return fmt.Sprintf("%s %q", p.Kind, p.Name) }
+
+// ReadCommand reads a "command" field, and explains the common mistake of writing one string.
+func ReadCommand(n *conf.Node) []string {
+	if n != nil && !n.IsList() && !n.IsObject() {
+		n.Errorf("write the program and its arguments as a list, since no shell splits them: %s",
+			rawjson.Must(strings.Fields(n.Text())))
+	}
+	return n.Texts()
+}
+
+// Check adds what is wrong with the program to faults.
+func (p Program) Check(faults *conf.Faults) {
+	if len(p.Argv) == 0 || p.Argv[0] == "" {
+		faults.Add("command", `a command is needed: list the program and its arguments, as in ["./script", "--flag"]`)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			faults.AddAt([]string{"env", name}, "%q cannot name a variable", name)
+		}
+	}
+}
+
+// Command returns the program, ready to start.
+func (s Site) Command(p Program) (child.Command, error) {
+	return s.CommandWith(p, func(expand func(string) string) ([]string, error) {
+		args := make([]string, len(p.Argv))
+		for i, word := range p.Argv {
+			args[i] = expand(word)
+		}
+		return args, nil
+	})
+}
+
+// CommandWith is Command for a caller that builds the arguments itself,
+// passing only the declared text through expand.
+func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]string, error)) (child.Command, error) {
+	if err := s.Admit(p); err != nil {
+		return child.Command{}, err
+	}
+	v := s.Vars(p.Origin)
+	args, err := build(v.Expand)
+	if err != nil {
+		return child.Command{}, err
+	}
+	env := s.environment(p, v)
+	c := child.Command{Name: p.Argv[0], Args: args, Dir: s.StartDir(p, v.Expand)}
+	if err := v.Err(); err != nil {
+		return child.Command{}, err
+	}
+	c.Secrets = v.Secrets
+	if c.Path, err = locate(args[0], s.base(p), env["PATH"]); err != nil {
+		return child.Command{}, fmt.Errorf("cannot start %s: %w", c.Name, err)
+	}
+	for name, value := range env {
+		c.Env = append(c.Env, name+"="+value)
+	}
+	return c, nil
+}
+
+// Probe reports what would keep the program from starting, short of consent. It runs nothing.
+func (s Site) Probe(p Program) error {
+	if len(p.Argv) == 0 {
+		return nil
+	}
+	s.Gate = nil
+	c, err := s.Command(p)
+	if err != nil {
+		return err
+	}
+	if err := child.Unrunnable(c.Path); err != nil {
+		return errors.New(c.Secrets.Hide(err.Error()))
+	}
+	return nil
+}
+
+// base is what a relative program resolves against. A file from outside the
+// repository must never pick up one of the repository's programs by accident.
+func (s Site) base(p Program) string {
+	if p.Origin.Scope == conf.Global || p.Origin.Scope == conf.System {
+		return filepath.Dir(p.Origin.File)
+	}
+	return s.Root
+}
+
+// StartDir is where the program starts. An operator's hook stays in its own folder.
+func (s Site) StartDir(p Program, expand func(string) string) string {
+	if p.Kind == Hook {
+		return within(s.base(p), expand(p.Dir))
+	}
+	return within(s.Root, expand(p.Dir))
+}
+
+func within(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+// inherited is all that a child gets of our environment without asking.
+var inherited = []string{"PATH", "HOME", "TMPDIR", "TMP", "TEMP", "LANG", "LC_ALL"}
+
+func (s Site) environment(p Program, v *Vars) map[string]string {
+	env := map[string]string{}
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			env[name] = value
+		}
+	}
+	for _, pattern := range p.PassEnv {
+		for _, pair := range os.Environ() {
+			name, value, _ := strings.Cut(pair, "=")
+			if ok, _ := path.Match(pattern, name); ok {
+				env[name] = value
+			}
+		}
+	}
+	env["BASIS_WORKDIR"] = s.Root
+	for name, value := range p.Env {
+		env[name] = v.Expand(value)
+	}
+	return env
+}
+
+// locate finds a program on the child's PATH, whose relative entries it skips:
+// they would let a repository stand in for a system program.
+func locate(name, base, searchPath string) (string, error) {
+	if strings.Contains(name, "/") {
+		return within(base, name), nil
+	}
+	for _, dir := range filepath.SplitList(searchPath) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		candidate := filepath.Join(dir, name)
+		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return candidate, nil
+		}
+	}
+	switch {
+	case child.Unrunnable(filepath.Join(base, name)) == nil:
+		return "", errors.New("it is not on PATH: put ./ before it to run the local file")
+	case strings.Contains(name, " "):
+		return "", errors.New("it is not on PATH: give each argument its own place in the list")
+	}
+	return "", errors.New("it is not on PATH: install it, or give its path")
+}
+
+// Digest identifies values by their JSON.
+func Digest(values ...any) string {
+	sum := sha256.Sum256(rawjson.Must(values))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,74 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/conf"
+)
+
+// Any other use of $, such as a shell's ${1} or ${f%.go}, is plain text.
+var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+
+// Vars expands ${VAR} and ${VAR:-default} for one entry, and remembers what it met.
+type Vars struct {
+	Secrets child.Secrets
+
+	origin conf.Origin
+	root   string
+	unset  []string
+}
+
+// Vars returns an expander for an entry declared at origin.
+func (s Site) Vars(origin conf.Origin) *Vars { return &Vars{origin: origin, root: s.Root} }
+
+// Expand replaces the variables in text, in one pass. $${ stands for a literal ${.
+func (v *Vars) Expand(text string) string { return v.replace(text, true) }
+
+// Mask is Expand for text that others will read: what would come from the environment stays as ${VAR}.
+func (v *Vars) Mask(text string) string { return v.replace(text, false) }
+
+func (v *Vars) replace(text string, reveal bool) string {
+	if v.origin.Scope == conf.Supplied || !strings.Contains(text, "${") {
+		return text // an embedder's values are final
+	}
+	return reference.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "$${" {
+			return "${"
+		}
+		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
+		value, set := os.LookupEnv(name)
+		switch {
+		case name == "BASIS_WORKDIR":
+			return v.root
+		case name == "BASIS_FILE_DIR":
+			return filepath.Dir(v.origin.File)
+		case value == "" && hasFallback:
+			return fallback
+		case !reveal:
+			return "${" + name + "}"
+		case !set:
+			v.unset = append(v.unset, name)
+		}
+		v.Secrets = append(v.Secrets, value)
+		return value
+	})
+}
+
+// Err names the variables that were needed and are not set.
+func (v *Vars) Err() error {
+	slices.Sort(v.unset)
+	switch names := slices.Compact(slices.Clone(v.unset)); len(names) {
+	case 0:
+		return nil
+	case 1:
+		return fmt.Errorf("the variable %s is not set: export it, or write ${%[1]s:-default}", names[0])
+	default:
+		return fmt.Errorf("the variables %s are not set: export them, or write ${NAME:-default}", strings.Join(names, ", "))
+	}
+}
