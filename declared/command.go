@@ -1,0 +1,82 @@
+package declared
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/tool"
+)
+
+// Command is a checked declaration, bound to a workspace. It is a [tool.Tool].
+type Command struct {
+	site    launch.Site
+	spec    tool.Spec
+	schema  *tool.Schema
+	program launch.Program
+	line    line
+	timeout time.Duration
+}
+
+// Spec describes the tool.
+func (c *Command) Spec() tool.Spec { return c.spec }
+
+// Schema returns the compiled input schema.
+func (c *Command) Schema() *tool.Schema { return c.schema }
+
+// Program returns what the tool would start.
+func (c *Command) Program() launch.Program { return c.program }
+
+// Digest identifies the declaration, wherever it was written.
+func (c *Command) Digest() string {
+	return launch.Digest(c.spec, c.timeout, c.line.source, c.program.Dir, c.program.Env, c.program.PassEnv)
+}
+
+// Plan fills in the defaults that the command needs, and builds its command
+// line. A ${VAR} stays as written, since hooks and approvers read the plan.
+func (c *Command) Plan(in tool.Input) (tool.Plan, error) {
+	in, err := c.line.withDefaults(in)
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	mask := c.site.Vars(c.program.Origin).Mask
+	argv, err := c.line.render(in, mask)
+	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask)}, err
+}
+
+// Call runs the command.
+func (c *Command) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	out, err := c.run(ctx, call.Input)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%s: %w", c.program, err)
+	}
+	if out.OK() {
+		return tool.Text(out.Stdout.String()), nil
+	}
+	return tool.Errorf("%s %s%s%s", c.program, out.Ending, labelled("stderr", out.Stderr), labelled("stdout", out.Stdout)), nil
+}
+
+func (c *Command) run(ctx context.Context, input json.RawMessage) (child.Output, error) {
+	in, err := tool.ParseInput(input)
+	if err != nil {
+		return child.Output{}, err
+	}
+	command, err := c.site.CommandWith(c.program, func(expand func(string) string) ([]string, error) {
+		return c.line.render(in, expand)
+	})
+	if err != nil {
+		return child.Output{}, err
+	}
+	return child.Run(ctx, child.Job{Command: command, Stdin: append(in.JSON(), '\n'), Timeout: c.timeout, Limit: tool.MaxOutput})
+}
+
+func labelled(label string, s child.Stream) string {
+	if len(s.Data) == 0 {
+		return ""
+	}
+	return "\n" + label + ":\n" + strings.TrimRight(s.String(), "\n")
+}

@@ -1,0 +1,138 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/tool"
+)
+
+// Chain is participants in the order in which they are asked.
+type Chain []*Participant
+
+// Digest identifies the policy, for the audit log.
+func (c Chain) Digest() string {
+	digests := make([]string, len(c))
+	for i, p := range c {
+		digests[i] = p.digest
+	}
+	return launch.Digest(digests)[:16]
+}
+
+func (c Chain) matching(event Event, tool string) Chain {
+	var matched Chain
+	for _, p := range c {
+		if p.event == event && p.Matches(tool) {
+			matched = append(matched, p)
+		}
+	}
+	return matched
+}
+
+// Verdict is the chain's word on a call.
+type Verdict struct {
+	Decision Decision // Allow, Deny or Ask
+	By       string   // who denied, or who first asked
+	Reason   string
+	Failed   bool      // a Deny because By broke, not because it refused
+	Plan     tool.Plan // what would run, after every rewrite
+	Steps    []Step
+}
+
+// Before judges a call. admit validates and plans each rewritten input.
+func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
+	h := hearing{Verdict: Verdict{Decision: Allow, Plan: plan}, request: r, admit: admit}
+	if asked := c.matching(PreToolUse, r.Tool); len(asked) > 0 {
+		h.hear(ctx, asked)
+	}
+	// A hook without consent could not judge the output, so there must be none.
+	for _, p := range c.matching(PostToolUse, r.Tool) {
+		if err := p.site.Admit(p.program); err != nil && h.Decision != Deny {
+			h.Steps = append(h.Steps, Step{Hook: p.name, Event: PostToolUse, Decision: Failed, Reason: err.Error()})
+			h.deny(p, true, err.Error())
+		}
+	}
+	return h.Verdict
+}
+
+// hearing is one call on its way through the participants.
+type hearing struct {
+	Verdict
+	request Request
+	admit   func(json.RawMessage) (tool.Plan, error)
+}
+
+func (h *hearing) hear(ctx context.Context, asked Chain) {
+	h.request.Event = PreToolUse
+	h.adopt(h.Plan)
+	var rewriter *Participant
+	var stale Chain // those who have not seen the input as it now is
+	for i, p := range asked {
+		plan, written := h.ask(ctx, p)
+		if h.Decision == Deny {
+			return
+		}
+		if written != nil {
+			h.adopt(plan)
+			rewriter, stale = p, asked[:i]
+			if !written.Equal(plan.Input) {
+				stale = asked[:i+1] // defaults were added to what it wrote
+			}
+		}
+	}
+
+	h.request.Recheck = true
+	for _, p := range stale {
+		if _, written := h.ask(ctx, p); written != nil {
+			h.deny(p, false, fmt.Sprintf("%s and %s keep rewriting each other's input: make them agree", p, rewriter))
+		}
+		if h.Decision == Deny {
+			return
+		}
+	}
+}
+
+// ask consults one participant. If it changes the input, ask returns the new plan and what it wrote.
+func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Input) {
+	a, step := p.consult(ctx, h.request)
+	defer func() { h.Steps = append(h.Steps, step) }()
+	switch a.Decision {
+	case Deny:
+		h.deny(p, step.Decision == Failed, a.Reason)
+	case Ask:
+		if h.Decision == Allow {
+			h.Decision, h.By, h.Reason = Ask, p.name, cmp.Or(a.Reason, noReason)
+		}
+	case Modify:
+		plan, err := h.admit(a.Input)
+		if err != nil {
+			// Whatever its on_failure: it did answer, and it would not have the original run.
+			step.Decision, step.Reason = Failed, "rewrote the call to an "+err.Error()
+			h.deny(p, true, step.Reason)
+		} else if !plan.Input.Equal(h.Plan.Input) {
+			written, _ := tool.ParseInput(a.Input)
+			step.Input = plan.Input.JSON()
+			return plan, &written
+		}
+	}
+	return tool.Plan{}, nil
+}
+
+func (h *hearing) adopt(plan tool.Plan) {
+	h.Plan, h.request.Input, h.request.Action = plan, plan.Input.JSON(), actionOf(plan)
+}
+
+const noReason = "no reason given"
+
+func (v *Verdict) deny(p *Participant, failed bool, reason string) {
+	v.Decision, v.By, v.Failed, v.Reason = Deny, p.name, failed, cmp.Or(reason, noReason)
+}
+
+// Reviews reports whether any participant is asked about a tool's results.
+func (c Chain) Reviews(tool string) bool {
+	return slices.ContainsFunc(c, func(p *Participant) bool { return p.event == PostToolUse && p.Matches(tool) })
+}

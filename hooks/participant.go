@@ -1,0 +1,118 @@
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/roster"
+)
+
+const defaultTimeout = 5 * time.Second
+
+// Participant is one member of a chain: a checked Hook or Interceptor.
+type Participant struct {
+	name     string
+	event    Event
+	patterns []string
+	tools    roster.Roster
+	timeout  time.Duration
+	failOpen bool
+	digest   string
+	site     launch.Site
+	program  launch.Program
+	asker    asker
+}
+
+// asker is a way of getting an answer. Its errors complete the sentence "it …".
+type asker interface {
+	ask(ctx context.Context, r Request) (Answer, error)
+}
+
+func (p *Participant) String() string { return fmt.Sprintf("hook %q", p.name) }
+
+// Program returns what the participant would start.
+func (p *Participant) Program() launch.Program { return p.program }
+
+// Matches reports whether the participant is asked about a tool.
+func (p *Participant) Matches(tool string) bool { return p.tools.Offers(tool) }
+
+// Unmatched reports a pattern in the participant's tools that fits none of the
+// names. incomplete says that there may be tools whose names are not yet known.
+func (p *Participant) Unmatched(names []string, incomplete bool) error {
+	if p.patterns != nil && len(p.patterns) == 0 {
+		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
+	}
+	for _, pattern := range p.patterns {
+		if slices.ContainsFunc(names, roster.Only(pattern).Offers) {
+			continue
+		}
+		message := fmt.Sprintf("%q matches no tool", pattern)
+		if incomplete {
+			message += ", unless a plugin provides one"
+		}
+		if meant := spell.Closest(pattern, names); meant != "" {
+			message += fmt.Sprintf("; did you mean %q?", meant)
+		}
+		return errors.New(message)
+	}
+	return nil
+}
+
+// Step records one asking of one participant.
+type Step struct {
+	Hook     string
+	Event    Event
+	Recheck  bool
+	Decision Decision        // the answer, or Failed
+	Reason   string          // for Failed, what broke
+	Input    json.RawMessage // for Modify, the new input
+	Duration time.Duration
+}
+
+// consult asks the participant. When it fails, the step says so, and the answer is what its failure policy gives.
+func (p *Participant) consult(ctx context.Context, r Request) (Answer, Step) {
+	start := time.Now()
+	a, err := p.asker.ask(ctx, r)
+	if err == nil {
+		err = a.check(r.Event)
+	}
+	step := Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Duration: time.Since(start)}
+	if err == nil {
+		step.Decision, step.Reason = a.Decision, a.Reason
+		return a, step
+	}
+
+	step.Decision, step.Reason = Failed, p.describe(err, r.Event)
+	// Nobody has agreed to the failure policy of an entry without consent.
+	_, noConsent := errors.AsType[*launch.NoConsentError](err)
+	if p.failOpen && !noConsent && ctx.Err() == nil {
+		p.site.Log.Warn("a hook failed, and its on_failure lets the call pass", "hook", p.name, "error", step.Reason)
+		return Answer{Decision: Allow}, step
+	}
+	return Answer{Decision: Deny, Reason: step.Reason}, step
+}
+
+// describe words a failure. After a call, a hook's own words may repeat the
+// very output that it was to redact, so they are not passed on.
+func (p *Participant) describe(err error, event Event) string {
+	f, ok := errors.AsType[*failure](err)
+	switch {
+	case !ok || f.words == "":
+		return err.Error()
+	case event == PostToolUse:
+		p.site.Log.Debug("what the failed hook printed", "hook", p.name, "text", f.words)
+		return f.what + " (--log-level debug shows what it printed)"
+	}
+	return f.what + ": " + f.words
+}
+
+// failure is how a participant broke, apart from what it said as it did.
+type failure struct{ what, words string }
+
+func (f *failure) Error() string { return f.what }

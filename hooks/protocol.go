@@ -1,0 +1,136 @@
+// Package hooks gives policy its say on every call. A chain of participants
+// is asked before the call, to allow, deny or rewrite it, and after it, to
+// judge what the caller may read. A participant that cannot answer denies.
+//
+// Embedders supply a [Hook] or an [Interceptor] to a builder. The functions
+// that take types from internal packages are for package host.
+package hooks
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/basisd/basisd/internal/rawjson"
+)
+
+// Event is the moment at which a participant is asked.
+type Event string
+
+// The events.
+const (
+	PreToolUse  Event = "pre_tool_use"
+	PostToolUse Event = "post_tool_use"
+)
+
+// Decision is a participant's word on a call.
+type Decision string
+
+const (
+	// Allow is no objection.
+	Allow Decision = "allow"
+	// Deny stops the call or, after it, puts the reason in place of the output.
+	Deny Decision = "deny"
+	// Modify runs the call with another input.
+	Modify Decision = "modify"
+	// Ask leaves the call to a person, unless a later participant denies it.
+	Ask Decision = "ask"
+	// Replace gives the caller another output.
+	Replace Decision = "replace"
+	// Failed is not an answer. It marks the Step of a participant that gave none.
+	Failed Decision = "failed"
+)
+
+// Request is what a participant is asked about.
+type Request struct {
+	Event     Event           `json:"event"`
+	Workspace string          `json:"workspace"`
+	Agent     string          `json:"agent_id"`
+	CallID    string          `json:"tool_call_id"`
+	Tool      string          `json:"tool_name"`
+	Input     json.RawMessage `json:"input"`
+	Action    Action          `json:"action"`
+	Recheck   bool            `json:"recheck,omitempty"` // asked again, because a later participant rewrote the input
+
+	// After the call: a structured result as itself, and any other as a JSON string.
+	Output  json.RawMessage `json:"output,omitempty"`
+	IsError bool            `json:"-"`
+}
+
+// Answer is a participant's reply.
+type Answer struct {
+	Decision Decision
+	Reason   string          // for Deny and Ask
+	Input    json.RawMessage // for Modify: the whole new input
+	Output   json.RawMessage // for Replace: a JSON string for text, or an object
+	IsError  *bool           // for Replace; nil keeps the tool's own verdict
+}
+
+// line encodes the request for a program.
+func (r Request) line() []byte {
+	wire := struct {
+		Schema int `json:"hook_schema"`
+		Request
+		IsError *bool `json:"is_error,omitempty"`
+	}{Schema: 1, Request: r}
+	if r.Event == PostToolUse {
+		wire.IsError = &r.IsError
+	}
+	return append(rawjson.Must(wire), '\n')
+}
+
+// parseAnswer reads a program's reply. It reads keys by their exact names and
+// refuses repeats, so that a reply cannot say two things.
+func parseAnswer(data []byte) (Answer, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(data, &members); err != nil || members == nil {
+		return Answer{}, errors.New("printed something other than one JSON object")
+	}
+	if key := repeatedKey(data); key != "" {
+		return Answer{}, fmt.Errorf("answered with %.32q twice", key)
+	}
+	a := Answer{Input: members["input"], Output: members["output"]}
+	for key, target := range map[string]any{"decision": &a.Decision, "reason": &a.Reason, "is_error": &a.IsError} {
+		if raw, ok := members[key]; ok && json.Unmarshal(raw, target) != nil {
+			return Answer{}, fmt.Errorf("answered with a %q of the wrong type", key)
+		}
+	}
+	return a, nil
+}
+
+// repeatedKey looks at the top level of a valid JSON object.
+func repeatedKey(object []byte) string {
+	dec := json.NewDecoder(bytes.NewReader(object))
+	seen := map[json.Token]bool{}
+	for _, _ = dec.Token(); dec.More(); _ = dec.Decode(new(json.RawMessage)) {
+		key, _ := dec.Token()
+		if seen[key] {
+			return fmt.Sprint(key)
+		}
+		seen[key] = true
+	}
+	return ""
+}
+
+// check reports why an answer does not fit the event.
+func (a Answer) check(event Event) error {
+	before := event == PreToolUse
+	switch {
+	case a.Decision == Allow, a.Decision == Deny, a.Decision == Ask && before:
+		return nil
+	case a.Decision == Modify && before:
+		if !rawjson.IsObject(a.Input) {
+			return errors.New(`answered "modify" without an "input" object`)
+		}
+		return nil
+	case a.Decision == Replace && !before:
+		if !json.Valid(a.Output) {
+			return errors.New(`answered "replace" without an "output"`)
+		}
+		return nil
+	case before:
+		return fmt.Errorf("answered with the decision %.32q: before a call it must be allow, deny, modify or ask", a.Decision)
+	}
+	return fmt.Errorf("answered with the decision %.32q: after a call it must be allow, deny or replace", a.Decision)
+}

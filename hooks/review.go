@@ -1,0 +1,62 @@
+package hooks
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/tool"
+)
+
+// After judges the result of a call that ran as planned, and returns what the caller may read.
+func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
+	v := Verdict{Decision: Allow, Plan: plan}
+	asked := c.matching(PostToolUse, r.Tool)
+	if len(asked) == 0 {
+		return result, v
+	}
+	r.Event, r.Input, r.Action = PostToolUse, plan.Input.JSON(), actionOf(plan)
+	r.Output, r.IsError = outputOf(result), result.IsError
+	for _, p := range asked {
+		a, step := p.consult(ctx, r)
+		v.Steps = append(v.Steps, step)
+		switch a.Decision {
+		case Deny:
+			if v.deny(p, step.Decision == Failed, a.Reason); v.Failed {
+				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v
+			}
+			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v
+		case Replace:
+			result = replacement(a, result.IsError)
+			r.Output, r.IsError = outputOf(result), result.IsError
+		}
+	}
+	return result, v
+}
+
+// outputOf puts all that a caller could read into one value, so that a hook
+// which looks only at "output" misses nothing.
+func outputOf(result tool.Result) json.RawMessage {
+	text := result.Text()
+	if text == string(result.Structured) && json.Valid(result.Structured) {
+		return result.Structured
+	}
+	return rawjson.Must(text)
+}
+
+func replacement(a Answer, isError bool) tool.Result {
+	var output bytes.Buffer
+	_ = json.Compact(&output, a.Output) // checked with the answer
+	result := tool.Text(output.String())
+	switch output.Bytes()[0] {
+	case '"':
+		_ = json.Unmarshal(output.Bytes(), &result.Content[0].Text)
+	case '{':
+		result.Structured = output.Bytes()
+	}
+	if result.IsError = isError; a.IsError != nil {
+		result.IsError = *a.IsError
+	}
+	return result
+}
