@@ -1,0 +1,70 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+)
+
+// approvalTimeout is how long a person has to answer.
+const approvalTimeout = 5 * time.Minute
+
+// approvalEvent marks the approver's step among the hooks'.
+const approvalEvent hooks.Event = "approval"
+
+// Approver answers for a person when a hook asks. It must return when ctx
+// ends. Anything but a yes in time denies the call.
+type Approver func(ctx context.Context, a Approval) (bool, error)
+
+// Approval is the question: may exactly this call run?
+type Approval struct {
+	Tool    string
+	Input   json.RawMessage // as it would run, after every rewrite
+	Command []string        // what it would start, if that is known
+	AskedBy string          // the hook
+	Reason  string
+}
+
+// approve settles an Ask verdict as Allow or Deny.
+func (c *call) approve(ctx context.Context) {
+	v, start := &c.verdict, time.Now()
+	step := hooks.Step{Hook: "approver", Event: approvalEvent, Decision: hooks.Deny}
+	switch yes, err := c.askApprover(ctx); {
+	case err != nil:
+		step.Decision, step.Reason = hooks.Failed, "it needs approval, and "+err.Error()
+	case yes:
+		step.Decision, step.Reason = hooks.Allow, "approved"
+	default:
+		step.Reason = "approval was refused"
+	}
+	step.Duration = time.Since(start)
+	v.Steps, v.Reason, v.Decision = append(v.Steps, step), fmt.Sprintf("%s (%s)", v.Reason, step.Reason), hooks.Deny
+	if step.Decision == hooks.Allow {
+		v.Decision = hooks.Allow
+	}
+}
+
+func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
+	approver := c.Approver
+	if approver == nil {
+		approver = c.w.recipe.approver
+	}
+	if approver == nil {
+		return false, errors.New("there is nobody to ask")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, approvalTimeout, fmt.Errorf("no answer came within %s", approvalTimeout))
+	defer cancel()
+	v := c.verdict
+	err = guarded(func() (err error) {
+		yes, err = approver(ctx, Approval{c.Tool, bytes.Clone(v.Plan.Input.JSON()), slices.Clone(v.Plan.Command), v.By, v.Reason})
+		return err
+	})
+	return yes, cmp.Or(context.Cause(ctx), err)
+}

@@ -1,0 +1,158 @@
+// Package host opens workspaces and governs their calls.
+//
+// A [Workspace] is a directory with its tools: those that it declares in
+// .basis/, its plugins', and any that the embedder supplies. Every call goes
+// through [Workspace.Call], where it is validated, judged by the hooks,
+// recorded and run. Many workspaces can share one [Runtime] without reaching each other's tools.
+package host
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/basisd/basisd/declared"
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/plugins"
+	"github.com/basisd/basisd/roster"
+	"github.com/basisd/basisd/tool"
+)
+
+// Open opens the workspace at path on a runtime of its own.
+func Open(ctx context.Context, path string) (*Workspace, error) {
+	return NewWorkspaceBuilder(path).Open(ctx)
+}
+
+// WorkspaceBuilder says how a workspace is opened. It is a value: each With
+// method returns a changed copy, so one builder can be finished in several ways.
+type WorkspaceBuilder struct {
+	path        string
+	shared      *Runtime
+	private     RuntimeBuilder
+	native      []tool.Tool
+	declared    []declared.Tool
+	plugins     []plugins.Plugin
+	hooks       []hooks.Hook
+	roster      roster.Roster
+	approver    Approver
+	gate        Gate
+	noDiscovery bool
+	lazy        bool
+}
+
+// NewWorkspaceBuilder returns a builder for the directory at path.
+func NewWorkspaceBuilder(path string) WorkspaceBuilder { return WorkspaceBuilder{path: path} }
+
+// WithRuntime opens the workspace on a runtime that others share.
+func (b WorkspaceBuilder) WithRuntime(r *Runtime) WorkspaceBuilder {
+	b.shared, b.private = r, RuntimeBuilder{}
+	return b
+}
+
+// WithRuntimeBuilder opens the workspace on a runtime of its own, which closes with it.
+func (b WorkspaceBuilder) WithRuntimeBuilder(recipe RuntimeBuilder) WorkspaceBuilder {
+	b.shared, b.private = nil, recipe
+	return b
+}
+
+// WithTool adds a tool in the host's own process, for this open alone. If it
+// is an io.Closer, closing the workspace closes it; a failed Open does not.
+func (b WorkspaceBuilder) WithTool(t tool.Tool) WorkspaceBuilder {
+	b.native = appended(b.native, t)
+	return b
+}
+
+// WithTools adds declared tools. They take their names from those in files.
+func (b WorkspaceBuilder) WithTools(tools ...declared.Tool) WorkspaceBuilder {
+	b.declared = appended(b.declared, tools...)
+	return b
+}
+
+// WithPlugins adds plugins. They take their names from those in files.
+func (b WorkspaceBuilder) WithPlugins(list ...plugins.Plugin) WorkspaceBuilder {
+	b.plugins = appended(b.plugins, list...)
+	return b
+}
+
+// WithHooks adds hooks. They are asked before those in files.
+func (b WorkspaceBuilder) WithHooks(list ...hooks.Hook) WorkspaceBuilder {
+	b.hooks = appended(b.hooks, list...)
+	return b
+}
+
+// WithToolRoster sets which tools are offered. The others cannot be called.
+func (b WorkspaceBuilder) WithToolRoster(r roster.Roster) WorkspaceBuilder {
+	b.roster = r
+	return b
+}
+
+// WithApprover sets who answers when a hook asks. With nobody, the call is denied.
+func (b WorkspaceBuilder) WithApprover(a Approver) WorkspaceBuilder {
+	b.approver = a
+	return b
+}
+
+// WithGate sets who consents to the programs that the repository names. With nobody, they all may start.
+func (b WorkspaceBuilder) WithGate(g Gate) WorkspaceBuilder {
+	b.gate = g
+	return b
+}
+
+// WithoutDiscovery reads no file of the repository's or the user's. What is
+// supplied still applies, and so do the system's hooks. It cannot be undone,
+// and Open refuses it on a shared runtime.
+func (b WorkspaceBuilder) WithoutDiscovery() WorkspaceBuilder {
+	b.noDiscovery = true
+	return b
+}
+
+// WithLazyStart starts plugins when a call or a listing first needs them, not in Open.
+func (b WorkspaceBuilder) WithLazyStart() WorkspaceBuilder {
+	b.lazy = true
+	return b
+}
+
+// Open reads the workspace's files, starts its plugins and claims its tools'
+// names. It fails with a [*ConfigError] for a broken file and an
+// [*audience.ConflictError] for a name that is taken. A plugin that does not
+// start costs only its own tools. ctx bounds the opening, not the workspace's life.
+func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
+	w, err := b.newWorkspace()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.load(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.runtime.attach(w); err != nil {
+		w.stop()
+		return nil, err
+	}
+	return w, nil
+}
+
+// newWorkspace settles what no file can change. It starts nothing.
+func (b WorkspaceBuilder) newWorkspace() (*Workspace, error) {
+	if b.noDiscovery && b.shared != nil {
+		return nil, ErrSharedRuntime
+	}
+	if err := b.roster.Check(); err != nil {
+		return nil, fmt.Errorf("the roster: %w", err)
+	}
+	root, err := folders.Canonical(b.path)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{root: root, recipe: b, runtime: b.shared, watchers: map[*func()]bool{}}
+	if w.native, err = newEntries(b.native, provenance{source: "native"}); err != nil {
+		return nil, err
+	}
+	if w.runtime == nil {
+		if w.runtime, err = b.private.Build(); err != nil {
+			return nil, err
+		}
+	}
+	w.lease = w.runtime.ledger.Lease(root)
+	w.life, w.end = context.WithCancel(context.Background())
+	return w, nil
+}

@@ -1,0 +1,158 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/tool"
+)
+
+// Request is one call.
+type Request struct {
+	Tool    string
+	Input   json.RawMessage // a JSON object; an empty one, if nil
+	Agent   string          // who is calling, for hooks and the log
+	Session string          // the conversation that the call belongs to, for the log
+
+	OnProgress func(tool.Progress) // may be nil
+	Approver   Approver            // in place of the workspace's, for this call
+}
+
+// Call validates a request, has the hooks judge it, records it and runs it.
+//
+// A tool that ran gives a result, marked IsError if it failed. Otherwise the
+// error is an [*UnknownToolError], a [*tool.InputError], a [*DeniedError], a
+// [*GuardError], [ErrClosed], or the context's, which leaves it open whether the tool had effects.
+func (w *Workspace) Call(ctx context.Context, r Request) (tool.Result, error) {
+	c, ctx, err := w.begin(ctx, r)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer c.leave()
+
+	err = c.judge(ctx)
+	if err == nil {
+		err = c.permit(ctx)
+	}
+	if err = c.recordDecision(err); err != nil {
+		return tool.Result{}, err
+	}
+	result, review, err := c.execute(ctx)
+	c.recordOutcome(result, review, err)
+	return result, err
+}
+
+// Decide is the first half of Call: it says what the hooks make of a request,
+// and neither asks the approver, nor records it, nor runs it.
+func (w *Workspace) Decide(ctx context.Context, r Request) (hooks.Verdict, error) {
+	c, ctx, err := w.begin(ctx, r)
+	if err != nil {
+		return hooks.Verdict{}, err
+	}
+	defer c.leave()
+	err = c.judge(ctx)
+	return c.verdict, err
+}
+
+// call is one request on its way through the pipeline.
+type call struct {
+	Request
+	w       *Workspace
+	view    *view
+	leave   func()
+	id      string
+	began   time.Time
+	entry   *entry // nil if the tool is unknown
+	verdict hooks.Verdict
+}
+
+// begin resolves the name. The call then keeps one view, and so one policy, to its end.
+func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Context, error) {
+	began := time.Now()
+	v, err := w.enter()
+	if err == nil && v.tools[r.Tool] == nil && w.recipe.roster.Offers(r.Tool) {
+		v.calls.Done()
+		v, err = w.enterAfter(ctx, func(*source) bool { return true })
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	unlink := context.AfterFunc(w.life, func() { cancel(ErrClosed) })
+	leave := func() {
+		unlink()
+		cancel(nil)
+		v.calls.Done()
+	}
+	return &call{Request: r, w: w, view: v, leave: leave, id: newID(), began: began, entry: v.tools[r.Tool]}, ctx, nil
+}
+
+// judge leaves the chain's word in c.verdict. An error means that there is none.
+func (c *call) judge(ctx context.Context) error {
+	if c.entry == nil {
+		return c.unknown()
+	}
+	plan, err := c.entry.admit(c.Input)
+	if err != nil {
+		return err
+	}
+	c.verdict = c.view.chain.Before(ctx, c.question(), plan, c.entry.admit)
+	return context.Cause(ctx)
+}
+
+func (c *call) question() hooks.Request {
+	return hooks.Request{Workspace: c.w.root, Agent: c.Agent, CallID: c.id, Tool: c.Tool}
+}
+
+// unknown builds its hint from this view alone, so that the message gives nothing hidden away.
+func (c *call) unknown() error {
+	e := &UnknownToolError{Name: c.Tool, Hidden: c.w.runtime.ledger.Holds(c.Tool)}
+	for _, s := range c.view.sources {
+		if err := c.w.trouble(s); err != nil {
+			e.hint += fmt.Sprintf("; %s is not running: %v", s.Program(), err)
+		}
+	}
+	if meant := spell.Closest(c.Tool, slices.Sorted(maps.Keys(c.view.tools))); meant != "" {
+		e.hint += fmt.Sprintf("; did you mean %q?", meant)
+	}
+	return e
+}
+
+// permit turns the verdict into leave to run, or the reason why not.
+func (c *call) permit(ctx context.Context) error {
+	if c.verdict.Decision == hooks.Ask {
+		c.approve(ctx)
+	}
+	switch v := c.verdict; {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case v.Decision == hooks.Allow:
+		return nil
+	case v.Failed:
+		return &GuardError{v.By, v.Reason}
+	default:
+		return &DeniedError{v.By, v.Reason}
+	}
+}
+
+func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) {
+	onProgress := c.OnProgress
+	if onProgress != nil && c.view.chain.Reviews(c.Tool) {
+		// A post hook never sees progress, so its text could carry what the hook would redact.
+		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
+	}
+	result := c.entry.run(ctx, tool.Call{
+		ID: c.id, Workspace: c.w.root, Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
+	})
+	if result.IsError && ctx.Err() != nil {
+		return tool.Result{}, hooks.Verdict{}, context.Cause(ctx)
+	}
+	result, review := c.view.chain.After(ctx, c.question(), c.verdict.Plan, result)
+	return result, review, nil
+}

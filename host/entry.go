@@ -1,0 +1,142 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/basisd/basisd/audience"
+	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/tool"
+)
+
+// ToolInfo is a tool as a workspace offers it.
+type ToolInfo struct {
+	tool.Spec
+
+	// Source is "runtime", "native", "declared" or "plugin:NAME", with
+	// "global:" in front for an entry of the user's global files.
+	Source string `json:"source"`
+}
+
+// entry is a tool that has been checked and can be put in a view.
+type entry struct {
+	tool   tool.Tool
+	info   ToolInfo
+	schema *tool.Schema
+	claim  audience.Claim
+}
+
+// provenance is where some tools come from.
+type provenance struct {
+	source  string
+	program launch.Program // zero for Go code
+	digest  string
+}
+
+func newEntries(tools []tool.Tool, from provenance) ([]*entry, error) {
+	entries := make([]*entry, len(tools))
+	for i, t := range tools {
+		var err error
+		if entries[i], err = newEntry(t, from); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+func newEntry(t tool.Tool, from provenance) (*entry, error) {
+	if t == nil {
+		return nil, errors.New("a tool is nil")
+	}
+	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}}
+	spec := &e.info.Spec
+	if err := tool.CheckName(spec.Name); err != nil {
+		return nil, fmt.Errorf("tool: %w", err)
+	}
+	if spec.SideEffect != tool.External {
+		spec.SideEffect = tool.Process
+	}
+	if len(spec.InputSchema) == 0 {
+		spec.InputSchema = json.RawMessage(`{"type":"object"}`)
+	}
+	var err error
+	if compiled, ok := t.(interface{ Schema() *tool.Schema }); ok {
+		e.schema = compiled.Schema()
+	} else if e.schema, err = tool.CompileSchema(spec.InputSchema); err != nil {
+		return nil, fmt.Errorf("tool %q: %w", spec.Name, err)
+	}
+
+	e.claim = audience.Claim{Name: spec.Name, Source: "a " + from.source + " tool", Declaration: from.digest}
+	if from.digest != "" {
+		e.claim.Source = fmt.Sprintf("%s, %s", from.program, from.program.Origin)
+	}
+	if from.program.Origin.Scope == conf.Global {
+		e.info.Source, e.claim.GlobalEntry = "global:"+from.source, from.program.String()
+	}
+	return e, nil
+}
+
+func claimsOf(entries []*entry) []audience.Claim {
+	claims := make([]audience.Claim, len(entries))
+	for i, e := range entries {
+		claims[i] = e.claim
+	}
+	return claims
+}
+
+// admit parses and validates an input, and says what a call with it would do.
+func (e *entry) admit(raw json.RawMessage) (tool.Plan, error) {
+	in, err := tool.ParseInput(raw)
+	if err == nil {
+		err = e.schema.Validate(in)
+	}
+	planner, ok := e.tool.(tool.Planner)
+	if err != nil || !ok {
+		return tool.Plan{Input: in}, err
+	}
+	var plan tool.Plan
+	if err := guarded(func() (err error) { plan, err = planner.Plan(in); return err }); err != nil {
+		if _, typed := errors.AsType[*tool.InputError](err); !typed {
+			err = &tool.InputError{Problems: []tool.Problem{{Message: err.Error()}}}
+		}
+		return tool.Plan{}, err
+	}
+	if plan.Input.JSON() == nil || bytes.Equal(plan.Input.JSON(), in.JSON()) {
+		plan.Input = in
+		return plan, nil
+	}
+	return plan, e.schema.Validate(plan.Input)
+}
+
+// run calls the tool. Whatever goes wrong becomes a result, which the post hooks see like any other.
+func (e *entry) run(ctx context.Context, call tool.Call) (result tool.Result) {
+	if err := guarded(func() (err error) { result, err = e.tool.Call(ctx, call); return err }); err != nil {
+		return tool.Errorf("%s", cmp.Or(err.Error(), "the tool failed"))
+	}
+	if len(result.Structured) == 0 {
+		return result
+	}
+	if !rawjson.IsObject(result.Structured) {
+		return tool.Errorf("tool %q returned structured output that is not a JSON object", e.info.Name)
+	}
+	if len(result.Content) == 0 { // for the clients that read only text
+		result.Content = tool.Text(string(result.Structured)).Content
+	}
+	return result
+}
+
+// guarded calls an embedder's code, whose panic must not end every other call.
+func guarded(fn func() error) (err error) {
+	defer func() {
+		if v := recover(); v != nil {
+			err = fmt.Errorf("it panicked: %v", v)
+		}
+	}()
+	return fn()
+}

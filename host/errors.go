@@ -1,0 +1,96 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/basisd/basisd/internal/conf"
+)
+
+var (
+	// ErrClosed is returned by a workspace or runtime that has been closed.
+	ErrClosed = errors.New("the workspace is closed")
+
+	// ErrSharedRuntime refuses WithoutDiscovery on a runtime that others can add to.
+	ErrSharedRuntime = errors.New("WithoutDiscovery needs a runtime of its own: use WithRuntimeBuilder")
+
+	// ErrDenied matches both a [*DeniedError] and a [*GuardError], under errors.Is.
+	ErrDenied = errors.New("denied")
+)
+
+// DeniedError is a call that a guard refused. It did not run.
+type DeniedError struct {
+	By     string // the hook that refused, or whose question got no yes
+	Reason string
+}
+
+func (e *DeniedError) Error() string { return fmt.Sprintf("denied by hook %q: %s", e.By, e.Reason) }
+
+// Is matches ErrDenied.
+func (e *DeniedError) Is(target error) bool { return target == ErrDenied }
+
+// GuardError is a call that did not run because a guard could not answer.
+type GuardError struct {
+	By     string // the hook that broke; empty for the audit log
+	Reason string
+}
+
+func (e *GuardError) Error() string {
+	if e.By == "" {
+		return "not run, because the audit log cannot be written: " + e.Reason
+	}
+	return fmt.Sprintf("not run, because hook %q failed: %s", e.By, e.Reason)
+}
+
+// Is matches ErrDenied.
+func (e *GuardError) Is(target error) bool { return target == ErrDenied }
+
+// UnknownToolError is a name that the workspace does not offer.
+type UnknownToolError struct {
+	Name string
+
+	// Hidden means that the tool exists, off the roster or for another
+	// audience. The message is the same either way, and callers should be told no more.
+	Hidden bool
+
+	hint string
+}
+
+func (e *UnknownToolError) Error() string { return fmt.Sprintf("unknown tool %.80q%s", e.Name, e.hint) }
+
+// ConfigError is everything that is wrong with a workspace's files and supplied entries.
+type ConfigError struct {
+	Problems []Problem
+}
+
+func (e *ConfigError) Error() string {
+	lines := make([]string, len(e.Problems))
+	for i, p := range e.Problems {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Problem is one fault in a file or a supplied entry.
+type Problem struct {
+	File    string // empty for a supplied entry
+	Line    int    // zero for a whole file
+	Message string
+}
+
+// String renders the problem as "file:line: message".
+func (p Problem) String() string {
+	if p.File == "" {
+		return p.Message
+	}
+	return conf.Origin{File: p.File, Line: p.Line}.String() + ": " + p.Message
+}
+
+func configError(problems []conf.Problem) *ConfigError {
+	e := &ConfigError{}
+	for _, p := range problems {
+		e.Problems = append(e.Problems, Problem{p.File, p.Line, p.Message})
+	}
+	return e
+}

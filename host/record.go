@@ -1,0 +1,114 @@
+package host
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/audit"
+	"github.com/basisd/basisd/tool"
+)
+
+// Outcome is how a call ended, as the audit log words it.
+type Outcome string
+
+// The outcomes.
+const (
+	OK          Outcome = "ok"
+	Failed      Outcome = "error"   // the tool ran and failed
+	Denied      Outcome = "denied"  // by a guard that refused, or broke
+	Invalid     Outcome = "invalid" // the input
+	Unknown     Outcome = "unknown" // the tool
+	Interrupted Outcome = audit.Interrupted
+)
+
+// OutcomeOf classifies what [Workspace.Call] returned.
+func OutcomeOf(result tool.Result, err error) Outcome {
+	_, unknown := errors.AsType[*UnknownToolError](err)
+	_, invalid := errors.AsType[*tool.InputError](err)
+	switch {
+	case unknown:
+		return Unknown
+	case invalid:
+		return Invalid
+	case errors.Is(err, ErrDenied):
+		return Denied
+	case err != nil:
+		return Interrupted
+	case result.IsError:
+		return Failed
+	}
+	return OK
+}
+
+func newID() string {
+	var id [10]byte
+	rand.Read(id[:])
+	return hex.EncodeToString(id[:])
+}
+
+// recordDecision writes the call to the audit log. It returns refusal, the
+// reason why the call must not run; failing to write is such a reason.
+func (c *call) recordDecision(refusal error) error {
+	record := audit.Call{
+		ID: c.id, Time: c.began, Workspace: c.w.root, Session: c.Session, Agent: c.Agent, Tool: c.Tool,
+		Input: c.Input, Decision: string(hooks.Allow), PolicyDigest: c.view.policy, Ending: endingOf(c.verdict),
+	}
+	if given := bytes.TrimSpace(c.Input); len(given) == 0 || string(given) == "null" {
+		record.Input = []byte("{}")
+	}
+	if final := c.verdict.Plan.Input.JSON(); final != nil && !sameJSON(final, record.Input) {
+		record.FinalInput = final
+	}
+	if refusal != nil {
+		record.Decision, record.DurationMS = string(hooks.Deny), audit.Millis(time.Since(c.began))
+		if record.Outcome = string(OutcomeOf(tool.Result{}, refusal)); !errors.Is(refusal, ErrDenied) {
+			record.DecidedBy, record.Reason = "", refusal.Error()
+		}
+		if unknown, ok := errors.AsType[*UnknownToolError](refusal); ok && unknown.Hidden {
+			record.Reason = "the tool exists, but is hidden from this workspace"
+		}
+	}
+
+	err := c.w.runtime.audit.Begin(record)
+	switch {
+	case err == nil:
+	case refusal == nil:
+		return &GuardError{Reason: err.Error()}
+	default:
+		c.w.runtime.log.Error("a refused call is missing from the audit log", "tool", c.Tool, "error", err)
+	}
+	return refusal
+}
+
+// sameJSON reports whether given is compact, but for white space.
+func sameJSON(compact, given []byte) bool {
+	var b bytes.Buffer
+	return bytes.Equal(compact, given) || json.Compact(&b, given) == nil && bytes.Equal(compact, b.Bytes())
+}
+
+func (c *call) recordOutcome(result tool.Result, review hooks.Verdict, interruption error) {
+	e := endingOf(review)
+	e.Outcome, e.DurationMS = string(OutcomeOf(result, interruption)), audit.Millis(time.Since(c.began))
+	for _, content := range result.Content {
+		e.OutputBytes += len(content.Text) + len(content.Data)
+	}
+	if err := c.w.runtime.audit.End(c.id, c.began, e); err != nil {
+		c.w.runtime.log.Error("a call's outcome is missing from the audit log", "id", c.id, "error", err)
+	}
+}
+
+func endingOf(v hooks.Verdict) audit.Ending {
+	e := audit.Ending{DecidedBy: v.By, Reason: v.Reason, Steps: make([]audit.Step, len(v.Steps))}
+	for i, s := range v.Steps {
+		e.Steps[i] = audit.Step{
+			By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Decision: string(s.Decision),
+			Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
+		}
+	}
+	return e
+}
