@@ -1,0 +1,33 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
+export CGO_ENABLED ?= 0
+
+.PHONY: build install demo test lint interop bench proto
+
+build: ## basisd and the example plugins, into bin/
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
+
+install: ## basisd, into Go's bin folder
+	go install -ldflags '$(LDFLAGS)' ./cmd/basisd
+
+demo: build ## list and call the tools of examples/repo
+	@examples/demo.sh
+
+test:
+	go test ./...
+
+lint: ## needs golangci-lint 2
+	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
+	go vet -tags interop ./...
+	golangci-lint run
+
+interop: ## outside MCP clients against the built binary; needs Node.js 24
+	cd internal/interop && npm ci --no-audit --no-fund --ignore-scripts
+	go test -tags interop -count 1 ./internal/interop
+
+bench: build ## each speed target, beside its floor
+	go build -o bin/ ./internal/bench
+	bin/bench $(ONLY)
+
+proto: ## needs buf, protoc-gen-go and protoc-gen-go-grpc
+	cd plugins/proto && buf generate

@@ -1,0 +1,10 @@
+// Command basisd defines and governs a coding agent's tools.
+package main
+
+import (
+	"os"
+
+	"github.com/basisd/basisd/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/plain"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Validate every file, and run nothing",
+		Long: `Reads the workspace's files and your global ones, and reports every problem as
+file:line. It also warns of unset variables, missing programs and hooks that
+match no tool. The exit code is 1 if there is an error; warnings do not count.`,
+		Example: "  basisd check\n  basisd check -C ~/src/api",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.check() },
+	}
+}
+
+func (a *app) check() error {
+	p, err := a.here()
+	if err != nil {
+		return err
+	}
+	report, err := p.builder.Inspect()
+	if err != nil {
+		return err
+	}
+	a.printProblems("", report.Errors)
+	a.printProblems("warning: ", report.Warnings)
+	if len(report.Files) == 0 {
+		fmt.Fprintf(a.stdout, "There are no files to check in %s. `basisd init` writes some.\n", p.root)
+		return nil
+	}
+	fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", count(len(report.Files), "file", "files"),
+		count(len(report.Errors), "error", "errors"), count(len(report.Warnings), "warning", "warnings"))
+	if len(report.Errors) > 0 {
+		return &exitError{code: exitFailed}
+	}
+	if !a.trustAll && slices.ContainsFunc(report.Entries, func(e host.Entry) bool { return p.gate(e) != nil }) {
+		fmt.Fprintln(a.stdout, "Some entries are not trusted yet: review them with `basisd trust`.")
+	}
+	return nil
+}
+
+func (a *app) printProblems(label string, problems []host.Problem) {
+	for _, problem := range problems {
+		problem.File, problem.Message = shorten(problem.File), label+problem.Message
+		fmt.Fprintln(a.stdout, plain.Line(problem.String()))
+	}
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/basisd/basisd/roster"
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+)
+
+// flags are those that every command takes.
+type flags struct {
+	dir         string
+	trustAll    bool
+	noDiscovery bool
+	only, hide  []string
+	logLevel    string
+}
+
+func (f *flags) register(root *cobra.Command) {
+	set := root.PersistentFlags()
+	set.StringVarP(&f.dir, "dir", "C", "", "use the workspace at `DIR` (default: the nearest with .basis/, else the git root)")
+	set.BoolVar(&f.trustAll, "trust", os.Getenv("BASIS_TRUST") == "1", "start the repository's programs without consent, as in CI (or BASIS_TRUST=1)")
+	set.BoolVar(&f.noDiscovery, "no-discovery", false, "read none of the repository's files, nor your global ones")
+	set.StringSliceVar(&f.only, "only", nil, "offer only the tools that match these `GLOBS`")
+	set.StringSliceVar(&f.hide, "hide", nil, "leave out the tools that match these `GLOBS`")
+	set.StringVar(&f.logLevel, "log-level", "warn", "log to stderr at this `LEVEL`: trace, debug, info, warn, error or off")
+	_ = root.MarkPersistentFlagDirname("dir")
+}
+
+func (f *flags) check() error {
+	if hclog.LevelFromString(f.logLevel) == hclog.NoLevel {
+		return fmt.Errorf("--log-level %q: use trace, debug, info, warn, error or off", f.logLevel)
+	}
+	return f.roster().Check()
+}
+
+func (f *flags) roster() roster.Roster {
+	if f.only != nil {
+		return roster.Only(f.only...).Hide(f.hide...)
+	}
+	return roster.Hide(f.hide...)
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/trust"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) trustCommand() *cobra.Command {
+	var yes, revoke bool
+	c := &cobra.Command{
+		Use:   "trust",
+		Short: "Review the programs that this repository names, and allow them",
+		Long: `basisd starts no program that a repository names until you have agreed to that
+entry. This shows the entries that are new or changed, and records your consent.
+A repository's worktrees share it, and a running server notices it.`,
+		Example: "  basisd trust\n  basisd trust --yes\n  basisd trust --revoke",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			p, err := a.here()
+			if err != nil {
+				return err
+			}
+			if !revoke {
+				return a.trust(c.Context(), p, yes)
+			}
+			if err := p.consent.Revoke(); err != nil {
+				return err
+			}
+			fmt.Fprintf(a.stdout, "Nothing in %s is trusted now.\n", p.root)
+			return nil
+		},
+	}
+	c.Flags().BoolVarP(&yes, "yes", "y", false, "agree without being asked")
+	c.Flags().BoolVar(&revoke, "revoke", false, "take back all consent given to this repository")
+	return c
+}
+
+func (a *app) trust(ctx context.Context, p place, yes bool) error {
+	pending, err := p.untrusted()
+	if err != nil {
+		return err
+	}
+	if len(pending) == 0 {
+		fmt.Fprintf(a.stdout, "Nothing in %s is waiting for your consent.\n", p.root)
+		return nil
+	}
+	p.show(a.stdout, pending)
+	switch {
+	case yes:
+	case !isTerminal(os.Stdin):
+		return usagef("there is no terminal to ask at: read the list above, then run basisd trust --yes")
+	case !a.confirm(ctx, "Trust them?"):
+		return errors.New("nothing was trusted")
+	}
+	if err := p.grant(pending); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Trusted %s.\n", count(len(pending), "entry", "entries"))
+	return nil
+}
+
+// offerTrust asks for missing consent, if a person is there to give it.
+func (a *app) offerTrust(ctx context.Context, p place) error {
+	if a.trustAll || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
+		return nil
+	}
+	pending, err := p.untrusted()
+	if err != nil || len(pending) == 0 {
+		return err
+	}
+	if p.show(a.stderr, pending); a.confirm(ctx, "Trust them?") {
+		return p.grant(pending)
+	}
+	return nil
+}
+
+// warnUntrusted says beforehand what calls would otherwise find out one by one.
+func (a *app) warnUntrusted(p place) {
+	if a.trustAll {
+		return
+	}
+	if pending, _ := p.untrusted(); len(pending) > 0 {
+		a.log.Warn(fmt.Sprintf("%s of %s cannot run until you review them with `basisd trust`", count(len(pending), "entry", "entries"), p.root))
+	}
+}
+
+func (a *app) confirm(ctx context.Context, question string) bool {
+	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-ctx.Done():
+		fmt.Fprintln(a.stderr)
+		return false
+	}
+}
+
+func (p place) gate(e host.Entry) error {
+	switch {
+	case p.consent.Has(e.Digest):
+		return nil
+	case p.consent.Knows(e.Kind, e.Name):
+		return fmt.Errorf("it has changed since it was trusted: the user must review it, with `basisd trust` in %s", p.root)
+	}
+	return fmt.Errorf("it is not trusted yet: the user must review it, with `basisd trust` in %s", p.root)
+}
+
+func (p place) untrusted() ([]host.Entry, error) {
+	report, err := p.builder.Inspect()
+	if err != nil {
+		return nil, err
+	}
+	if len(report.Errors) > 0 {
+		return nil, &host.ConfigError{Problems: report.Errors}
+	}
+	return slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return p.consent.Has(e.Digest) }), nil
+}
+
+func (p place) show(w io.Writer, entries []host.Entry) {
+	fmt.Fprintf(w, "%s would run these, as you:\n\n", plain.Line(p.root))
+	for _, e := range entries {
+		state := "new"
+		if p.consent.Knows(e.Kind, e.Name) {
+			state = "changed"
+		}
+		fmt.Fprintf(w, "%s %s %q (%s)\n", state, e.Kind, e.Name, plain.Line(strings.TrimPrefix(e.Origin, p.root+"/")))
+		for _, term := range e.Terms {
+			fmt.Fprintf(w, "    %s\n", plain.Line(term))
+		}
+	}
+	fmt.Fprintln(w)
+}
+
+func (p place) grant(entries []host.Entry) error {
+	grants := make([]trust.Grant, len(entries))
+	for i, e := range entries {
+		grants[i] = trust.Grant{Kind: e.Kind, Name: e.Name, Digest: e.Digest}
+	}
+	if err := p.consent.Add(grants); err != nil {
+		return fmt.Errorf("recording consent: %w", err)
+	}
+	return nil
+}

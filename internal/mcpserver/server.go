@@ -1,0 +1,109 @@
+// Package mcpserver serves a workspace's tools over MCP, on stdio or HTTP.
+package mcpserver
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/tool"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// maxMessage bounds a request. It is above tool.MaxInput, so that an input
+// just past that limit is refused by the pipeline, and logged.
+const maxMessage = 2 * tool.MaxInput
+
+// door is the only tool that mcp-go is told of. Every call is turned to it and
+// every listing is filled in afterwards, so the workspace's view stays the one
+// table of tools, and a guessed name reaches the audit log like any other.
+const door = "door"
+
+// Server is one workspace's MCP server.
+type Server struct {
+	workspace *host.Workspace
+	mcp       *server.MCPServer
+}
+
+// New returns a server for a workspace, which stays the caller's to close.
+func New(w *host.Workspace, version string) *Server {
+	s := &Server{workspace: w}
+	hooks := &server.Hooks{}
+	hooks.AddAfterListTools(s.list)
+	hooks.AddBeforeCallTool(func(_ context.Context, _ any, r *mcp.CallToolRequest) {
+		r.Params.Name, r.Params.Arguments = door, r.Params.Name // the input is in RawArguments
+	})
+	s.mcp = server.NewMCPServer("basisd", version, server.WithToolCapabilities(true), server.WithHooks(hooks))
+	s.mcp.AddTool(mcp.NewTool(door), s.call)
+	w.OnChange(func() { s.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil) })
+	return s
+}
+
+func (s *Server) list(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+	now, cancel := context.WithCancel(ctx)
+	cancel() // no waiting for a slow plugin: clients are notified when it is ready
+	result.Tools = []mcp.Tool{}
+	for _, info := range s.workspace.Tools(now) {
+		t := mcp.NewToolWithRawSchema(info.Name, info.Description, info.InputSchema)
+		t.Annotations.OpenWorldHint = new(info.SideEffect == tool.External)
+		result.Tools = append(result.Tools, t)
+	}
+}
+
+func (s *Server) call(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	request := host.Request{Tool: r.Params.Arguments.(string), Input: r.Params.RawArguments, Agent: clientName(ctx)}
+	if meta := r.Params.Meta; meta != nil && meta.ProgressToken != nil {
+		request.OnProgress = func(p tool.Progress) { s.progress(ctx, meta.ProgressToken, p) }
+	}
+	result, err := s.workspace.Call(ctx, request)
+	if unknown, ok := errors.AsType[*host.UnknownToolError](err); ok {
+		return nil, server.NewHandlerError(invalidParams{unknown})
+	}
+	if err != nil { // a denial too is a result, which the model can read and act on
+		result = tool.Errorf("%v", err)
+	}
+	return wireResult(result), nil
+}
+
+type invalidParams struct{ error }
+
+func (e invalidParams) JSONRPCError() mcp.JSONRPCError {
+	return mcp.NewJSONRPCError(mcp.NewRequestId(nil), mcp.INVALID_PARAMS, e.Error(), nil)
+}
+
+func clientName(ctx context.Context) string {
+	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {
+		return session.GetClientInfo().Name
+	}
+	return "mcp"
+}
+
+func (s *Server) progress(ctx context.Context, token mcp.ProgressToken, p tool.Progress) {
+	const method = "notifications/progress"
+	params := map[string]any{"progressToken": token, "progress": p.Done}
+	if p.Total > 0 {
+		params["total"] = p.Total
+	}
+	if p.Message != "" {
+		params["message"] = p.Message
+	}
+	if c, ok := server.ClientSessionFromContext(ctx).(*stdioConn); ok {
+		c.send(map[string]any{"jsonrpc": mcp.JSONRPC_VERSION, "method": method, "params": params}) // now, so that it precedes the result
+		return
+	}
+	_ = s.mcp.SendNotificationToClient(ctx, method, params)
+}
+
+func wireResult(r tool.Result) *mcp.CallToolResult {
+	out := &mcp.CallToolResult{RawStructuredContent: r.Structured, IsError: r.IsError}
+	for _, c := range r.Content {
+		if c.Type == tool.ImageContent {
+			out.Content = append(out.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(c.Data), c.MIMEType))
+		} else {
+			out.Content = append(out.Content, mcp.NewTextContent(c.Text))
+		}
+	}
+	return out
+}
