@@ -1,0 +1,115 @@
+//go:build interop
+
+package interop
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/basisd/basisd/internal/testkit"
+)
+
+// patience is only there to end a test that has failed.
+const patience = 2 * time.Minute
+
+// installed is the folder, outside the checkout, that holds basisd and the example plugins.
+var installed string
+
+func TestMain(m *testing.M) {
+	var err error
+	if installed, err = os.MkdirTemp("", "installed"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(installed)
+	build := exec.Command("go", "build", "-o", installed, "../../cmd/basisd", "../../examples/plugins/...")
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("building basisd: %v\n%s", err, output))
+	}
+	m.Run()
+}
+
+// user is someone with an empty home folder, and basisd on their PATH.
+type user struct{ home string }
+
+func newUser(t *testing.T) user { return user{home: t.TempDir()} }
+
+// command prepares a program that sees nothing of the machine's environment but PATH.
+func (u user) command(t *testing.T, program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = u.home
+	cmd.Env = []string{"HOME=" + u.home, "PATH=" + installed + ":" + os.Getenv("PATH")}
+	cmd.WaitDelay = patience // in case a grandchild keeps its output open
+	return cmd
+}
+
+// npm prepares one of the programs that package.json pins.
+func (u user) npm(t *testing.T, name string, args ...string) *exec.Cmd {
+	t.Helper()
+	program, err := filepath.Abs(filepath.Join("node_modules", ".bin", name))
+	if _, missing := os.Stat(program); err != nil || missing != nil {
+		t.Fatalf("%v: run these tests with `make interop`", errors.Join(err, missing))
+	}
+	return u.command(t, program, args...)
+}
+
+// basisd runs a command that must succeed, and returns its stdout.
+func (u user) basisd(t *testing.T, args ...string) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := u.command(t, filepath.Join(installed, "basisd"), args...)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("basisd %q: %v\n%s", args, err, &stderr)
+	}
+	return stdout
+}
+
+// repository writes a txtar archive into a new folder, and trusts it.
+func (u user) repository(t *testing.T, archive string) string {
+	t.Helper()
+	dir := testkit.Dir(t, archive)
+	u.basisd(t, "trust", "--yes", "-C", dir)
+	return dir
+}
+
+var announcement = regexp.MustCompile(`at (http://127\.0\.0\.1:\d+)/mcp`)
+
+// serve starts `basisd mcp --http` on a free port, and returns its URL without
+// a path. When the test ends the server must stop cleanly.
+func (u user) serve(t *testing.T, env []string, args ...string) string {
+	t.Helper()
+	stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stderr.Close()
+	cmd := u.command(t, filepath.Join(installed, "basisd"), slices.Concat([]string{"mcp", "--http", "127.0.0.1:0"}, args)...)
+	cmd.Env, cmd.Stderr = append(cmd.Env, env...), stderr
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil || t.Failed() {
+			t.Errorf("the server ended with error %v, having said:\n%s", err, testkit.Read(stderr.Name()))
+		}
+	})
+	var match []string
+	testkit.Eventually(t, "the server listens", func() bool {
+		match = announcement.FindStringSubmatch(testkit.Read(stderr.Name()))
+		return match != nil
+	})
+	return match[1]
+}
