@@ -1,0 +1,75 @@
+package layout
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/basisd/basisd/"
+
+const frontEnds = `internal/(cli|mcpserver)|spf13/cobra|mcp-go/server`
+
+var rules = []struct{ packages, mustNotImport, because string }{
+	{`^tool$`, module + `([^i]|internal/(child|conf|launch))`, "the contract is what everything else stands on"},
+	{`^(audience|roster)$`, `\.`, "they are plain rules over names, and need only the standard library"},
+	{`^(declared|hooks|plugins)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
+	{`^internal/(audit|child|conf|derive|folders|keeper|launch|rawjson|spell)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
+		"the packages that those parts use know nothing of them"},
+	{`^host$`, frontEnds + `|database/sql$|anthropic|openai`, "an embedder pays for no front end, database or model provider"},
+	{`^plugins/(sdk|proto)$`, module + `(tool|host|plugins|internal/(child|conf|launch))$|santhosh-tekuri|mcp-go|yaml`,
+		"a plugin links the protocol, and nothing of the host"},
+}
+
+func list(t *testing.T, format string) map[string]string {
+	cmd := exec.Command("go", "list", "-f", "{{.ImportPath}} "+format, module+"...")
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		name, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		packages[strings.TrimPrefix(name, module)] = rest
+	}
+	return packages
+}
+
+func TestImports(t *testing.T) {
+	packages := list(t, `{{join .Deps " "}}`)
+	for _, rule := range rules {
+		covered, forbidden := 0, regexp.MustCompile(rule.mustNotImport)
+		for name, deps := range packages {
+			if !regexp.MustCompile(rule.packages).MatchString(name) {
+				continue
+			}
+			covered++
+			if i := slices.IndexFunc(strings.Fields(deps), forbidden.MatchString); i >= 0 {
+				t.Errorf("%s pulls in %s, but %s", name, strings.Fields(deps)[i], rule.because)
+			}
+		}
+		if covered == 0 {
+			t.Errorf("no package matches %s", rule.packages)
+		}
+	}
+}
+
+func TestOnlyOnePackageStartsProcesses(t *testing.T) {
+	// go-plugin hands over its handshake's variables in an exec.Cmd, which is never started.
+	allowed := []string{"plugins", "internal/bench", "internal/interop"}
+	for name, imports := range list(t, `{{join .Imports " "}}`) {
+		if slices.Contains(strings.Fields(imports), "os/exec") && !slices.Contains(allowed, name) {
+			t.Errorf("%s imports os/exec: use internal/child, which sees that a process ends", name)
+		}
+	}
+}
+
+func TestEveryPackageSaysWhatItIsFor(t *testing.T) {
+	for name, doc := range list(t, "{{.Doc}}") {
+		if doc == "" {
+			t.Errorf("%s has no package comment", name)
+		}
+	}
+}

@@ -1,0 +1,4 @@
+package plugins
+
+// StartTimeout lets a test wait less.
+var StartTimeout = &startTimeout
