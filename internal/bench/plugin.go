@@ -26,7 +26,7 @@ var pluginCall = benchmark{
 	},
 }
 
-func serveEchoPlugin() error {
+func serveEchoPlugin() error { //nolint:unparam // every role has this signature
 	type input struct {
 		Text string `json:"text"`
 	}
