@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -150,8 +151,8 @@ func (f *File) Section(key string) (section *Node, passEnv []string) {
 	}
 	if version := top.Get("schema"); version == nil {
 		top.Errorf(`"schema" is missing: add "schema": 1`)
-	} else if version.Text() != "1" {
-		version.Errorf("%s is not a version that this basisd reads: use 1", version.Text())
+	} else if number, _ := strconv.ParseFloat(version.Text(), 64); number != 1 {
+		version.Errorf("%.32s is not a version that this basisd reads: use 1", version.Text())
 		return nil, nil
 	}
 	return top.Get(key), top.Get("pass_env").Patterns()

@@ -2,8 +2,6 @@ package conf
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"regexp"
 
 	"github.com/tailscale/hujson"
@@ -12,7 +10,8 @@ import (
 // maxDepth bounds recursion in the parsers. Schemas have a lower limit of their own.
 const maxDepth = 1000
 
-var stringOrComment = regexp.MustCompile(`"(?:\\.|[^"\\])*"|//.*|/\*(?s:.*?)\*/`)
+// One that is never closed matches to the end, or each later one would scan that far again.
+var stringOrComment = regexp.MustCompile(`(?s)"(?:\\.|[^"\\])*"?|//[^\n]*|/\*.*?(?:\*/|$)`)
 
 func (f *File) parseJSON(data []byte) *Node {
 	if tooDeep(data) {
@@ -25,10 +24,7 @@ func (f *File) parseJSON(data []byte) *Node {
 	}
 	value, err := hujson.Parse(data)
 	if err != nil {
-		var line, column int
-		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
-		line = min(line, 1+bytes.Count(bytes.TrimRight(data, " \t\r\n"), []byte("\n")))
-		f.problem(line, "not valid JSON at column %d: %.200v", column, errors.Unwrap(err))
+		f.jsonProblem(data, err)
 		return nil
 	}
 	r := jsonReader{file: f, data: data, line: 1}

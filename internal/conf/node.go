@@ -84,11 +84,14 @@ func (n *Node) path() string {
 // Nearest returns the value at a path of keys and indexes, or the last one on the way that exists.
 func (n *Node) Nearest(path ...string) *Node {
 	for _, step := range path {
-		i := slices.IndexFunc(n.children, func(child *Node) bool { return child.key == step })
-		if i < 0 {
+		child := n.members[step]
+		if i, err := strconv.Atoi(step); n.kind == list && err == nil && 0 <= i && i < len(n.children) {
+			child = n.children[i]
+		}
+		if child == nil {
 			break
 		}
-		n = n.children[i]
+		n = child
 	}
 	return n
 }

@@ -4,17 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 )
 
+// maxExpanded bounds a file with its aliases written out, in bytes.
+const maxExpanded = 4 * MaxSize
+
 func (f *File) parseYAML(data []byte) *Node {
 	var root *Node
-	r := yamlReader{file: f, budget: 4 * MaxSize}
+	r := yamlReader{file: f, budget: maxExpanded, bangs: bangs(data)}
 	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var doc yaml.Node
 		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
@@ -25,7 +25,8 @@ func (f *File) parseYAML(data []byte) *Node {
 		}
 		switch n := r.node(doc.Content[0], 0); {
 		case r.budget < 0:
-			f.problem(0, "nested too deeply, or its aliases expand to more than %d MiB", 4*MaxSize>>20)
+			f.Problems = nil // those under an alias were found once for each copy
+			f.problem(0, "nested more than %d levels deep, or its aliases expand to more than %d MiB", maxDepth, maxExpanded>>20)
 			return nil
 		case n.kind == null:
 		case root != nil:
@@ -36,51 +37,12 @@ func (f *File) parseYAML(data []byte) *Node {
 	}
 }
 
-var (
-	yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-
-	// yamlHints name the usual causes of the parser's terse errors.
-	yamlHints = []struct {
-		line *regexp.Regexp
-		hint string
-	}{
-		{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-		{regexp.MustCompile(`^ *\x{a0}`), "the indentation has no-break spaces: type plain ones"},
-		{regexp.MustCompile(`[\[,]\s*[^\s"',\[]*(\$\{|\{\{)`), "put quotes around a value that has {{…}} or ${…}"},
-		{regexp.MustCompile(`([\[,]|: |- )\s*\*`), "put quotes around a value that starts with *"},
-		{regexp.MustCompile(`: [^"'{\[].*: `), `put quotes around a value that has ": " in it`},
-	}
-)
-
-// yamlProblem reports a syntax error. The parser's own line is often that of
-// the enclosing block, so this finds the shortest start of the file that fails the same way.
-func (f *File) yamlProblem(data []byte, err error) {
-	what := yamlPrefix.ReplaceAllString(err.Error(), "")
-	lines := bytes.SplitAfter(bytes.TrimRight(data, "\r\n"), []byte("\n"))
-	low, high := 0, len(lines)-1
-	for low < high {
-		middle := (low + high) / 2
-		if err := yaml.Unmarshal(bytes.Join(lines[:middle+1], nil), new(yaml.Node)); err != nil && strings.HasSuffix(err.Error(), what) {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	message := fmt.Sprintf("not valid YAML: %.200s", what)
-	for _, h := range yamlHints {
-		if h.line.Match(lines[low]) {
-			message += "; " + h.hint
-			break
-		}
-	}
-	f.problem(low+1, "%s", message)
-}
-
 // yamlReader converts from yaml.Node rather than decoding, which would turn
 // 2026-01-01 into a time, 010 into 8 and 1.10 into 1.1.
 type yamlReader struct {
 	file   *File
 	budget int // bytes left for aliases to expand into
+	bangs  map[position]bool
 }
 
 func (r *yamlReader) node(y *yaml.Node, depth int) *Node {
@@ -91,13 +53,20 @@ func (r *yamlReader) node(y *yaml.Node, depth int) *Node {
 	if r.budget -= 8 + len(y.Value); r.budget < 0 {
 		return n
 	}
+	if slip := r.valueSlip(y); slip != "" {
+		r.slip(n, y.Line, slip)
+	}
 	switch y.Kind {
 	case yaml.AliasNode:
 		return r.node(y.Alias, depth+1)
 	case yaml.SequenceNode:
 		n.kind = list
 		for _, item := range y.Content {
-			n.append(r.node(item, depth+1))
+			child := r.node(item, depth+1)
+			if isBlank(item) {
+				r.slip(child, item.Line, `this item is empty: write "" if that is meant, or put quotes around a # or !`)
+			}
+			n.append(child)
 		}
 	case yaml.MappingNode:
 		r.mapping(n, y, depth)
@@ -112,11 +81,14 @@ func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) {
 	var merged []*Node
 	for i := 0; i < len(y.Content); i += 2 {
 		key, value := y.Content[i], r.node(y.Content[i+1], depth+1)
-		switch {
+		r.budget -= len(key.Value)
+		switch slip := keySlip(y, key, y.Content[i+1]); {
 		case key.Kind != yaml.ScalarNode:
-			r.file.problem(key.Line, "YAML reads {{…}} as a mapping: put quotes around it")
-			n.kind, n.text = text, "…"
+			r.slip(n, key.Line, "YAML reads {{…}} as a mapping: put quotes around it")
+			n.kind, n.text, n.children, n.members = text, "…", nil, nil
 			return
+		case slip != "":
+			r.file.problem(key.Line, "%s", slip)
 		case key.Tag != "!!merge":
 			n.adopt(key.Value, key.Line, value)
 		case value.kind == list:
@@ -127,11 +99,19 @@ func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) {
 	}
 	for _, source := range merged {
 		for key, value := range source.Members() {
-			if n.members[key] == nil {
+			if r.budget--; n.members[key] == nil { // a chain of merges copies each key once for each link
 				n.adopt(key, value.line, value)
 			}
 		}
 	}
+}
+
+// slip records a value that is valid YAML, but not what its writer meant.
+func (r *yamlReader) slip(n *Node, line int, message string) {
+	if !n.faulted {
+		r.file.problem(line, "%s", message)
+	}
+	n.faulted = true
 }
 
 // scalarKind counts as a number only what JSON would; the rest stays text, as written.
