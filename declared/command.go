@@ -50,28 +50,30 @@ func (c *Command) Plan(in tool.Input) (tool.Plan, error) {
 
 // Call runs the command.
 func (c *Command) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	out, err := c.run(ctx, call.Input)
+	result, err := c.run(ctx, call.Input)
 	if err != nil {
-		return tool.Result{}, fmt.Errorf("%s: %w", c.program, err)
+		err = fmt.Errorf("%s: %w", c.program, err)
 	}
-	if out.OK() {
-		return tool.Text(out.Stdout.String()), nil
-	}
-	return tool.Errorf("%s %s%s%s", c.program, out.Ending, labelled("stderr", out.Stderr), labelled("stdout", out.Stdout)), nil
+	return result, err
 }
 
-func (c *Command) run(ctx context.Context, input json.RawMessage) (child.Output, error) {
+func (c *Command) run(ctx context.Context, input json.RawMessage) (tool.Result, error) {
 	in, err := tool.ParseInput(input)
 	if err != nil {
-		return child.Output{}, err
+		return tool.Result{}, err
 	}
 	command, err := c.site.CommandWith(c.program, func(expand func(string) string) ([]string, error) {
 		return c.line.render(in, expand)
 	})
 	if err != nil {
-		return child.Output{}, err
+		return tool.Result{}, err
 	}
-	return child.Run(ctx, child.Job{Command: command, Stdin: append(in.JSON(), '\n'), Timeout: c.timeout, Limit: tool.MaxOutput})
+	out, err := child.Run(ctx, child.Job{Command: command, Stdin: append(in.JSON(), '\n'), Timeout: c.timeout, Limit: tool.MaxOutput})
+	if err != nil || out.OK() {
+		return tool.Text(out.Stdout.String()), err
+	}
+	// A program that fails often repeats its arguments.
+	return tool.Errorf("%s %s%s", c.program, out.Ending, command.Secrets.Hide(labelled("stderr", out.Stderr)+labelled("stdout", out.Stdout))), nil
 }
 
 func labelled(label string, s child.Stream) string {

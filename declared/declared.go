@@ -46,17 +46,6 @@ type Args struct {
 // Words returns a command line that has no optional part.
 func Words(words ...string) []Args { return []Args{{Words: words}} }
 
-// Supply checks an embedder's declarations.
-func Supply(site launch.Site, tools []Tool) ([]*Command, []conf.Problem) {
-	var commands []*Command
-	var problems []conf.Problem
-	for _, t := range tools {
-		c, faults := compile(site, t, conf.Origin{})
-		commands, problems = append(commands, c), append(problems, faults.Problems(c.program.String())...)
-	}
-	return commands, problems
-}
-
 // Read reads a manifest. What is wrong with it is left in f.Problems.
 func Read(site launch.Site, f *conf.File) []*Command {
 	var commands []*Command
@@ -65,7 +54,7 @@ func Read(site launch.Site, f *conf.File) []*Command {
 		if n.Object("description", "input_schema", "command", "cwd", "env", "timeout_ms", "side_effect") == nil {
 			continue
 		}
-		c, faults := compile(site, Tool{
+		c, faults := Check(site, Tool{
 			Name:        name,
 			Description: n.Get("description").Text(),
 			InputSchema: n.Get("input_schema").JSON(),
@@ -102,7 +91,8 @@ func readCommand(n *conf.Node) []Args {
 	return command
 }
 
-func compile(site launch.Site, t Tool, origin conf.Origin) (*Command, conf.Faults) {
+// Check binds a declaration to a workspace, and says what is wrong with it.
+func Check(site launch.Site, t Tool, origin conf.Origin) (*Command, conf.Faults) {
 	var faults conf.Faults
 	if err := tool.CheckName(t.Name); err != nil {
 		faults.Add("", "%v", err)

@@ -2,6 +2,7 @@ package declared_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -139,19 +140,21 @@ func TestARelativePathEntryFindsNoProgram(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	t.Setenv("SECRET", "hunter2-secret")
+	t.Setenv("SHORTER", "hunter2")
 	const files = "-- plain --\ntext\n-- crlf --\n#!/bin/sh\r\necho\r\n-- lost --\n#!/no/such/shell\n"
 	for fields, want := range map[string]string{
-		`command: [sh, -c, "echo out; echo err >&2; exit 3"]`: "exited with code 3\nstderr:\nerr\nstdout:\nout",
-		`command: [sh, -c, "kill -9 $$"]`:                     "signal 9",
-		`command: [sleep, 60], timeout_ms: 50`:                "timed out after 50ms",
-		`command: [no-such-program]`:                          "cannot start no-such-program: it is not on PATH",
-		`command: [go test]`:                                  "its own place in the list",
-		`command: [./missing]`:                                "missing does not exist",
-		`command: [./plain]`:                                  "chmod +x",
-		`command: [./crlf]`:                                   "carriage return",
-		`command: [./lost]`:                                   `interpreter "/no/such/shell"`,
-		`command: [pwd], cwd: nowhere`:                        "working folder",
-		`command: ["./${SECRET}/x"]`:                          "***/x does not exist",
+		`command: [sh, -c, "echo out; echo err >&2; exit 3"]`:                     "exited with code 3\nstderr:\nerr\nstdout:\nout",
+		`command: [sh, -c, "kill -9 $$"]`:                                         "signal 9",
+		`command: [sleep, 60], timeout_ms: 50`:                                    "timed out after 50ms",
+		`command: [no-such-program]`:                                              "cannot start no-such-program: it is not on PATH",
+		`command: [go test]`:                                                      "its own place in the list",
+		`command: [sh, -c, 'echo "$0 $1" >&2; false', "${SHORTER}", "${SECRET}"]`: "stderr:\n*** ***",
+		`command: [./missing]`:                                                    "missing does not exist",
+		`command: [./plain]`:                                                      "chmod +x",
+		`command: [./crlf]`:                                                       "carriage return",
+		`command: [./lost]`:                                                       `interpreter "/no/such/shell"`,
+		`command: [pwd], cwd: nowhere`:                                            "working folder",
+		`command: ["./${SECRET}/x"]`:                                              "***/x does not exist",
 	} {
 		hosttest.Open(t, oneTool(fields)+files).Want(host.Failed, "t", "", want)
 	}
@@ -171,5 +174,24 @@ func TestALargeInputNeedNotBeRead(t *testing.T) {
 func TestNothingOutlivesTheCall(t *testing.T) {
 	for _, script := range []string{"sleep 60 & echo $!", "sleep 60 >/dev/null 2>&1 & echo $!"} {
 		testkit.Gone(t, hosttest.Open(t, oneTool(`command: [sh, -c, "`+script+`"]`)).Want(host.OK, "t", ""))
+	}
+}
+
+func TestCautions(t *testing.T) {
+	const schema = `input_schema: {required: [x], properties: {x: {type: string}}}, `
+	for fields, want := range map[string]string{
+		schema + `command: [echo, "{{input.x}}", "{{.Dir}}", "{{y}}"]`:   "",
+		schema + `command: [sh, -c, "echo {{input.x}}"]`:                 "run the input as code",
+		schema + `command: [echo, "{{x}}"]`:                              "did you mean {{input.x}}?",
+		schema + `command: [echo, "${input.x}"]`:                         "did you mean {{input.x}}?",
+		`command: [ls, "|", wc]`:                                         "there is no shell",
+		`command: [ls], cwd: nope`:                                       "working folder",
+		`command: [ls], input_schema: {x: {type: string}}`:               `put it under "properties"`,
+		`command: [ls], input_schema: {properties: {x: {maxlength: 2}}}`: `properties.x.maxlength is ignored; did you mean "maxLength"?`,
+	} {
+		report, err := hosttest.New(t, oneTool(fields)).Builder.Inspect()
+		if got := fmt.Sprint(report.Warnings); err != nil || !strings.Contains(got, want) || (want == "") != (got == "[]") {
+			t.Errorf("%s: got %s, %v; want %q", fields, got, err, want)
+		}
 	}
 }

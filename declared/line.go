@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -132,16 +130,4 @@ func (l line) checkDefaults(schema *tool.Schema, faults *conf.Faults) {
 			}
 		}
 	}
-}
-
-// Caution reports a declaration that is valid but unsafe.
-func (c *Command) Caution() error {
-	argv := c.program.Argv
-	for i := 2; i < len(argv); i++ {
-		isShell := slices.Contains([]string{"sh", "bash", "dash", "zsh"}, path.Base(argv[0]))
-		if isShell && strings.HasPrefix(argv[i-1], "-") && strings.HasSuffix(argv[i-1], "c") && placeholder.MatchString(argv[i]) {
-			return errors.New(`the shell will run the input as code: pass it as an argument, as in [sh, -c, 'echo "$1"', sh, "{{input.NAME}}"]`)
-		}
-	}
-	return nil
 }

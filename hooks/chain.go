@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/tool"
@@ -104,8 +105,10 @@ func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Inp
 	case Deny:
 		h.deny(p, step.Decision == Failed, a.Reason)
 	case Ask:
-		if h.Decision == Allow {
-			h.Decision, h.By, h.Reason = Ask, p.name, cmp.Or(a.Reason, noReason)
+		if reason := cmp.Or(a.Reason, noReason); h.Decision == Allow {
+			h.Decision, h.By, h.Reason = Ask, p.name, reason
+		} else if !strings.Contains(h.Reason, reason) { // one answer settles them all, so show them all
+			h.Reason += fmt.Sprintf("; %s also asks: %s", p, reason)
 		}
 	case Modify:
 		plan, err := h.admit(a.Input)

@@ -25,6 +25,7 @@ var cast = script("rewrite", `grep -q ok.txt && echo '{"decision":"modify","inpu
 	script("spoil", `echo '{"decision":"modify","input":{"path":7}}'`) +
 	script("lock", `grep -q locked.txt && echo '{"decision":"deny","reason":"it is locked"}' || `+allow) +
 	script("ask", `echo '{"decision":"ask","reason":"are you sure?"}'`) +
+	script("doubt", `echo '{"decision":"ask","reason":"really?"}'`) +
 	script("watch", `cat >> seen; `+allow)
 
 func chainOf(names string) string {
@@ -51,6 +52,7 @@ func TestChains(t *testing.T) {
 		{"rewrite pin", host.OK, "locked.txt", "rewrite:modify pin:modify"},
 		{"spoil", host.Denied, "path: expected string", "spoil:failed"},
 		{"ask watch", host.Denied, "are you sure? (it needs approval, and there is nobody to ask)", "ask:ask watch:allow approver:failed"},
+		{"ask doubt", host.Denied, `are you sure?; hook "doubt" also asks: really?`, "ask:ask doubt:ask approver:failed"},
 		{"ask rewrite lock", host.Denied, "it is locked", "ask:ask rewrite:modify lock:deny"},
 	} {
 		t.Run(c.chain, func(t *testing.T) {
@@ -141,7 +143,7 @@ func TestAnInterceptorThatBreaksDenies(t *testing.T) {
 		"returned an error: down": func() (hooks.Answer, error) { return yes, errors.New("down") },
 		`the decision ""`:         func() (hooks.Answer, error) { return hooks.Answer{}, nil },
 		"ended its goroutine":     func() (hooks.Answer, error) { runtime.Goexit(); return yes, nil },
-		"timed out":               func() (hooks.Answer, error) { <-t.Context().Done(); return yes, nil },
+		"timed out":               func() (hooks.Answer, error) { <-t.Context().Done(); return yes, t.Context().Err() },
 	} {
 		i := hooks.Interceptor{Func: func(context.Context, hooks.Request) (hooks.Answer, error) { return fn() }}
 		if want == "timed out" {
@@ -195,8 +197,8 @@ func TestApproval(t *testing.T) {
 	for want, approver := range map[string]func() (bool, error){
 		"":                     func() (bool, error) { return true, nil },
 		"approval was refused": func() (bool, error) { return false, nil },
-		"hung up":              func() (bool, error) { return true, errors.New("hung up") },
-		"panicked":             func() (bool, error) { panic("boom") },
+		"failed: are you sure? (it needs approval, and hung up)": func() (bool, error) { return true, errors.New("hung up") },
+		"panicked": func() (bool, error) { panic("boom") },
 	} {
 		b := hosttest.New(t, chainOf("ask rewrite"))
 		b.Builder = b.Builder.WithApprover(func(_ context.Context, a host.Approval) (bool, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/tool"
@@ -14,6 +15,9 @@ type command struct{ *Participant }
 
 func (c command) ask(ctx context.Context, r Request) (Answer, error) {
 	out, secrets, err := c.run(ctx, r.line())
+	if c.site.Log.IsDebug() {
+		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", secrets.Quote(out.Stdout.Data), "stderr", secrets.Quote(out.Stderr.Data))
+	}
 	switch {
 	case err != nil:
 		return Answer{}, err
@@ -22,11 +26,19 @@ func (c command) ask(ctx context.Context, r Request) (Answer, error) {
 	case len(bytes.TrimSpace(out.Stdout.Data)) == 0:
 		return Answer{}, &failure{`printed nothing, where {"decision": "allow"} would be no objection`, secrets.Quote(out.Stderr.Data)}
 	}
-	a, err := parseAnswer(out.Stdout.Data)
+	return readAnswer(out.Stdout.Data, secrets)
+}
+
+// readAnswer parses what a hook sent, and keeps the secrets that it was given out of all that we repeat.
+func readAnswer(data []byte, secrets child.Secrets) (Answer, error) {
+	a, err := parseAnswer(data)
 	if err != nil {
-		return Answer{}, &failure{err.Error(), secrets.Quote(out.Stdout.Data)}
+		return Answer{}, &failure{err.Error(), secrets.Quote(data)}
 	}
 	a.Reason = secrets.Hide(a.Reason)
+	if !slices.Contains([]Decision{Allow, Deny, Modify, Ask, Replace}, a.Decision) {
+		a.Decision = Decision(secrets.Hide(string(a.Decision)))
+	}
 	return a, nil
 }
 

@@ -3,6 +3,7 @@ package hooks_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -46,6 +47,7 @@ var misbehaviours = []struct {
 	{name: "miscapitalises", script: `echo '{"Decision":"allow"}'`, want: `the decision ""`},
 	{name: "invents a decision", script: `echo '{"decision":"failed"}'`, want: `the decision "failed"`},
 	{name: "mistypes", script: `echo '{"decision":true}'`, want: "wrong type"},
+	{name: "allows with a change", script: `echo '{"decision":"allow","output":"masked"}'`, want: "a change needs"},
 	{name: "modifies nothing", script: `echo '{"decision":"modify"}'`, want: `"modify"`},
 	{name: "replaces nothing", script: `echo '{"decision":"replace"}'`, want: `"replace"`},
 	{name: "answers for the other event", want: "a call it must be", script: `grep -q pre_tool_use &&
@@ -135,4 +137,38 @@ func TestAHookWithoutConsentDeniesWhateverItsPolicy(t *testing.T) {
 			t.Errorf("%s: the tool ran", event)
 		}
 	}
+}
+
+func TestConsentCoversTheScriptHoweverItIsNamed(t *testing.T) {
+	for _, fields := range []string{
+		`command: [./bin/guard]`,
+		`command: [sh, guard], cwd: bin`,
+		`command: [sh, -c, 'bin/guard >> log']`,
+		`command: [sh, -c, '"$BASIS_WORKDIR/bin/guard"'], cwd: bin`,
+		`command: [sh, -c, 'exec "${BASIS_WORKDIR}"/bin/guard']`,
+		`command: [guard], env: {PATH: "${BASIS_WORKDIR}/bin"}`,
+		`command: [checker, --script=bin/guard]`,
+	} {
+		b := hosttest.New(t, hooksFile("name: guard, "+fields)+script("bin/guard", "one")+"-- log --\n")
+		digestAfter := func(edit string) string {
+			testkit.Write(t, b.Dir, edit)
+			report, err := b.Builder.Inspect()
+			if err != nil {
+				t.Fatal(err)
+			}
+			return report.Entries[0].Digest
+		}
+		if first := digestAfter(""); digestAfter("-- log --\na line\n") != first || digestAfter(script("bin/guard", "two")) == first {
+			t.Errorf("%s: the digest must follow the script, and only that", fields)
+		}
+	}
+}
+
+func TestAFolderLinkThatLeadsNowhereIsNotAnAbsenceOfHooks(t *testing.T) {
+	b := hosttest.New(t, recorder)
+	if err := os.Symlink("moved", b.Dir+"/../config"); err != nil {
+		t.Fatal(err)
+	}
+	_, err := b.Builder.Open(t.Context())
+	testkit.Contains(t, fmt.Sprint(err), "a link to moved")
 }

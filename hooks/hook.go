@@ -25,17 +25,6 @@ type Hook struct {
 	PassEnv []string // names or globs of the host's variables to pass on
 }
 
-// Supply checks an embedder's hooks.
-func Supply(site launch.Site, hooks []Hook) ([]*Participant, []conf.Problem) {
-	var participants []*Participant
-	var problems []conf.Problem
-	for _, h := range hooks {
-		p, faults := compile(site, h, conf.Origin{})
-		participants, problems = append(participants, p), append(problems, faults.Problems(p.String())...)
-	}
-	return participants, problems
-}
-
 // Read reads a hooks file. What is wrong with it is left in f.Problems.
 func Read(site launch.Site, f *conf.File) []*Participant {
 	var participants []*Participant
@@ -44,7 +33,7 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "cwd", "env") == nil {
 			continue
 		}
-		p, faults := compile(site, Hook{
+		p, faults := Check(site, Hook{
 			Name:      n.Get("name").Text(),
 			Event:     Event(n.Get("event").Text()),
 			Tools:     n.Get("tools").Texts(),
@@ -61,7 +50,8 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 	return participants
 }
 
-func compile(site launch.Site, h Hook, origin conf.Origin) (*Participant, conf.Faults) {
+// Check binds a declaration to a workspace, and says what is wrong with it.
+func Check(site launch.Site, h Hook, origin conf.Origin) (*Participant, conf.Faults) {
 	p, faults := newParticipant(h.Name, h.Event, h.Tools, h.Timeout)
 	conf.OneOf(&faults, "on_failure", h.OnFailure, Deny, Allow)
 	p.site, p.failOpen, p.digest = site, h.OnFailure == Allow, launch.Digest(h)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/launch"
 )
@@ -21,19 +22,14 @@ type Interceptor struct {
 	Func    func(context.Context, Request) (Answer, error)
 }
 
-// Intercept checks an embedder's interceptors.
-func Intercept(site launch.Site, interceptors []Interceptor) ([]*Participant, []conf.Problem) {
-	var participants []*Participant
-	var problems []conf.Problem
-	for _, i := range interceptors {
-		p, faults := newParticipant(i.Name, i.Event, i.Tools, i.Timeout)
-		if i.Func == nil {
-			faults.Add("", "an interceptor needs a Func")
-		}
-		p.site, p.digest, p.asker = site, launch.Digest(i.Name, i.Event, i.Tools), function{i.Func, p.timeout}
-		participants, problems = append(participants, p), append(problems, faults.Problems(p.String())...)
+// CheckInterceptor makes a participant of an interceptor, and says what is wrong with it.
+func CheckInterceptor(site launch.Site, i Interceptor) (*Participant, conf.Faults) {
+	p, faults := newParticipant(i.Name, i.Event, i.Tools, i.Timeout)
+	if i.Func == nil {
+		faults.Add("", "an interceptor needs a Func")
 	}
-	return participants, problems
+	p.site, p.digest, p.asker = site, launch.Digest(i.Name, i.Event, i.Tools), function{i.Func, p.timeout}
+	return p, faults
 }
 
 // function asks Go code, on a goroutine of its own so that the timeout holds.
@@ -43,7 +39,7 @@ type function struct {
 }
 
 func (f function) ask(ctx context.Context, r Request) (Answer, error) {
-	ctx, cancel := withTimeout(ctx, f.timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, child.TimeoutError(f.timeout))
 	defer cancel()
 	// Copies, so that the only way to change a call is an answer that the others see.
 	r.Input, r.Output, r.Action = bytes.Clone(r.Input), bytes.Clone(r.Output), r.Action.clone()
@@ -69,11 +65,3 @@ func (f function) ask(ctx context.Context, r Request) (Answer, error) {
 		return Answer{}, context.Cause(ctx)
 	}
 }
-
-func withTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, d, timeout(d))
-}
-
-type timeout time.Duration
-
-func (t timeout) Error() string { return fmt.Sprintf("timed out after %s", time.Duration(t)) }

@@ -49,7 +49,7 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
 	}
 	for _, pattern := range p.patterns {
-		if slices.ContainsFunc(names, roster.Only(pattern).Offers) {
+		if slices.Contains(names, pattern) || slices.ContainsFunc(names, roster.Only(pattern).Offers) {
 			continue
 		}
 		message := fmt.Sprintf("%q matches no tool", pattern)

@@ -117,6 +117,8 @@ func repeatedKey(object []byte) string {
 func (a Answer) check(event Event) error {
 	before := event == PreToolUse
 	switch {
+	case a.Decision == Allow && (given(a.Input) || given(a.Output)):
+		return errors.New(`answered "allow" with a new "input" or "output": a change needs "modify" or "replace"`)
 	case a.Decision == Allow, a.Decision == Deny, a.Decision == Ask && before:
 		return nil
 	case a.Decision == Modify && before:
@@ -134,3 +136,5 @@ func (a Answer) check(event Event) error {
 	}
 	return fmt.Errorf("answered with the decision %.32q: after a call it must be allow, deny or replace", a.Decision)
 }
+
+func given(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

@@ -23,7 +23,8 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 		v.Steps = append(v.Steps, step)
 		switch a.Decision {
 		case Deny:
-			if v.deny(p, step.Decision == Failed, a.Reason); v.Failed {
+			v.deny(p, step.Decision == Failed, a.Reason)
+			if v.Failed {
 				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v
 			}
 			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v
@@ -55,7 +56,8 @@ func replacement(a Answer, isError bool) tool.Result {
 	case '{':
 		result.Structured = output.Bytes()
 	}
-	if result.IsError = isError; a.IsError != nil {
+	result.IsError = isError
+	if a.IsError != nil {
 		result.IsError = *a.IsError
 	}
 	return result

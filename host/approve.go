@@ -28,8 +28,8 @@ type Approval struct {
 	Tool    string
 	Input   json.RawMessage // as it would run, after every rewrite
 	Command []string        // what it would start, if that is known
-	AskedBy string          // the hook
-	Reason  string
+	AskedBy string          // the first hook that asked
+	Reason  string          // its reason, followed by those of any others
 }
 
 // approve settles an Ask verdict as Allow or Deny.
@@ -38,6 +38,7 @@ func (c *call) approve(ctx context.Context) {
 	step := hooks.Step{Hook: "approver", Event: approvalEvent, Decision: hooks.Deny}
 	switch yes, err := c.askApprover(ctx); {
 	case err != nil:
+		v.Failed = !errors.Is(err, ErrNobodyToAsk)
 		step.Decision, step.Reason = hooks.Failed, "it needs approval, and "+err.Error()
 	case yes:
 		step.Decision, step.Reason = hooks.Allow, "approved"
@@ -57,7 +58,7 @@ func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
 		approver = c.w.recipe.approver
 	}
 	if approver == nil {
-		return false, errors.New("there is nobody to ask")
+		return false, ErrNobodyToAsk
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, approvalTimeout, fmt.Errorf("no answer came within %s", approvalTimeout))
 	defer cancel()

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -76,7 +77,7 @@ type call struct {
 func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Context, error) {
 	began := time.Now()
 	v, err := w.enter()
-	if err == nil && v.tools[r.Tool] == nil && w.recipe.roster.Offers(r.Tool) {
+	if err == nil && v.tools[r.Tool] == nil {
 		v.calls.Done()
 		v, err = w.enterAfter(ctx, func(*source) bool { return true })
 	}
@@ -96,7 +97,7 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 // judge leaves the chain's word in c.verdict. An error means that there is none.
 func (c *call) judge(ctx context.Context) error {
 	if c.entry == nil {
-		return c.unknown()
+		return cmp.Or(context.Cause(ctx), c.unknown()) // it may have ended before a plugin could say
 	}
 	plan, err := c.entry.admit(c.Input)
 	if err != nil {
@@ -126,7 +127,8 @@ func (c *call) unknown() error {
 
 // permit turns the verdict into leave to run, or the reason why not.
 func (c *call) permit(ctx context.Context) error {
-	if c.verdict.Decision == hooks.Ask {
+	asked := c.verdict.Decision == hooks.Ask
+	if asked {
 		c.approve(ctx)
 	}
 	switch v := c.verdict; {
@@ -135,7 +137,7 @@ func (c *call) permit(ctx context.Context) error {
 	case v.Decision == hooks.Allow:
 		return nil
 	case v.Failed:
-		return &GuardError{v.By, v.Reason}
+		return &GuardError{v.By, v.Reason, asked}
 	default:
 		return &DeniedError{v.By, v.Reason}
 	}
@@ -147,12 +149,18 @@ func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) 
 		// A post hook never sees progress, so its text could carry what the hook would redact.
 		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
 	}
-	result := c.entry.run(ctx, tool.Call{
+	result, failure := c.entry.run(ctx, tool.Call{
 		ID: c.id, Workspace: c.w.root, Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})
+	if failure != nil {
+		result = tool.Errorf("%v", failure)
+	}
 	if result.IsError && ctx.Err() != nil {
 		return tool.Result{}, hooks.Verdict{}, context.Cause(ctx)
 	}
 	result, review := c.view.chain.After(ctx, c.question(), c.verdict.Plan, result)
+	if failure != nil && len(review.Steps) == 0 { // else the log might keep what a hook redacted
+		review.Reason = failure.Error()
+	}
 	return result, review, nil
 }

@@ -24,7 +24,7 @@ type declarations struct {
 func (w *Workspace) site() launch.Site {
 	site := launch.Site{Root: w.root, Log: w.runtime.log}
 	if gate := w.recipe.gate; gate != nil {
-		site.Gate = func(c launch.Consent) error { return gate(Entry(c)) }
+		site.Gate = func(c launch.Consent) error { return guarded(func() error { return gate(Entry(c)) }) }
 	}
 	return site
 }
@@ -52,26 +52,28 @@ func (w *Workspace) discover() *declarations {
 		}
 		return files
 	}
-	d.tools = firstByName(gather(d, site, declared.Supply, w.recipe.declared, declared.Read, find("tools", conf.Workspace, conf.Global)))
-	d.plugins = firstByName(gather(d, site, plugins.Supply, w.recipe.plugins, plugins.Read, find("plugins", conf.Workspace, conf.Global)))
+	d.tools = firstByName(gather(d, site, declared.Check, w.recipe.declared, declared.Read, find("tools", conf.Workspace, conf.Global)))
+	d.plugins = firstByName(gather(d, site, plugins.Check, w.recipe.plugins, plugins.Read, find("plugins", conf.Workspace, conf.Global)))
 	// An operator's guard speaks before any program of the repository's starts.
-	d.hooks = gather(d, site, hooks.Supply, w.recipe.hooks, hooks.Read, find("hooks", conf.System, conf.Global, conf.Workspace))
+	d.hooks = gather(d, site, hooks.Check, w.recipe.hooks, hooks.Read, find("hooks", conf.System, conf.Global, conf.Workspace))
 	return d
 }
 
 // gather collects one kind of entry: the supplied ones, then each file's.
-func gather[Declared, Checked any](
+func gather[Declared any, Checked programmed](
 	d *declarations, site launch.Site,
-	supply func(launch.Site, []Declared) ([]Checked, []conf.Problem), supplied []Declared,
+	check func(launch.Site, Declared, conf.Origin) (Checked, conf.Faults), supplied []Declared,
 	read func(launch.Site, *conf.File) []Checked, files []*conf.File,
-) []Checked {
-	all, problems := supply(site, supplied)
+) (all []Checked) {
+	for _, declaration := range supplied {
+		checked, faults := check(site, declaration, conf.Origin{})
+		all, d.problems = append(all, checked), append(d.problems, faults.Problems(checked.Program().String())...)
+	}
 	for _, f := range files {
 		all = append(all, read(site, f)...)
 		slices.SortStableFunc(f.Problems, func(a, b conf.Problem) int { return a.Line - b.Line })
-		problems = append(problems, f.Problems...)
+		d.files, d.problems = append(d.files, f), append(d.problems, f.Problems...)
 	}
-	d.files, d.problems = append(d.files, files...), append(d.problems, problems...)
 	return all
 }
 

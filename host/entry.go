@@ -2,7 +2,6 @@ package host
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,8 +65,8 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 		spec.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
 	var err error
-	if compiled, ok := t.(interface{ Schema() *tool.Schema }); ok {
-		e.schema = compiled.Schema()
+	if ours, ok := t.(interface{ Schema() *tool.Schema }); ok && from.digest != "" {
+		e.schema = ours.Schema() // already compiled, when its file was checked
 	} else if e.schema, err = tool.CompileSchema(spec.InputSchema); err != nil {
 		return nil, fmt.Errorf("tool %q: %w", spec.Name, err)
 	}
@@ -114,21 +113,17 @@ func (e *entry) admit(raw json.RawMessage) (tool.Plan, error) {
 	return plan, e.schema.Validate(plan.Input)
 }
 
-// run calls the tool. Whatever goes wrong becomes a result, which the post hooks see like any other.
-func (e *entry) run(ctx context.Context, call tool.Call) (result tool.Result) {
-	if err := guarded(func() (err error) { result, err = e.tool.Call(ctx, call); return err }); err != nil {
-		return tool.Errorf("%s", cmp.Or(err.Error(), "the tool failed"))
-	}
-	if len(result.Structured) == 0 {
-		return result
-	}
-	if !rawjson.IsObject(result.Structured) {
-		return tool.Errorf("tool %q returned structured output that is not a JSON object", e.info.Name)
-	}
-	if len(result.Content) == 0 { // for the clients that read only text
+// run calls the tool. An error is a tool that could not do its work at all.
+func (e *entry) run(ctx context.Context, call tool.Call) (result tool.Result, err error) {
+	err = guarded(func() (err error) { result, err = e.tool.Call(ctx, call); return err })
+	switch {
+	case err != nil || len(result.Structured) == 0:
+	case !rawjson.IsObject(result.Structured):
+		err = fmt.Errorf("tool %q returned structured output that is not a JSON object", e.info.Name)
+	case len(result.Content) == 0: // for the clients that read only text
 		result.Content = tool.Text(string(result.Structured)).Content
 	}
-	return result
+	return result, err
 }
 
 // guarded calls an embedder's code, whose panic must not end every other call.

@@ -15,6 +15,9 @@ var (
 	// ErrSharedRuntime refuses WithoutDiscovery on a runtime that others can add to.
 	ErrSharedRuntime = errors.New("WithoutDiscovery needs a runtime of its own: use WithRuntimeBuilder")
 
+	// ErrNobodyToAsk is what an Approver returns when it has no way to reach a person.
+	ErrNobodyToAsk = errors.New("there is nobody to ask")
+
 	// ErrDenied matches both a [*DeniedError] and a [*GuardError], under errors.Is.
 	ErrDenied = errors.New("denied")
 )
@@ -32,13 +35,18 @@ func (e *DeniedError) Is(target error) bool { return target == ErrDenied }
 
 // GuardError is a call that did not run because a guard could not answer.
 type GuardError struct {
-	By     string // the hook that broke; empty for the audit log
+	By     string // the hook that broke, or whose question the approver broke on; empty for the audit log
 	Reason string
+
+	approver bool
 }
 
 func (e *GuardError) Error() string {
 	if e.By == "" {
 		return "not run, because the audit log cannot be written: " + e.Reason
+	}
+	if e.approver {
+		return fmt.Sprintf("not run, because asking for hook %q failed: %s", e.By, e.Reason)
 	}
 	return fmt.Sprintf("not run, because hook %q failed: %s", e.By, e.Reason)
 }

@@ -231,7 +231,7 @@ func TestTheDecisionIsRecordedBeforeTheToolStarts(t *testing.T) {
 	}))
 	b.Open().Want(host.Failed, "t", "", "panicked: boom")
 	b.Want(host.Invalid, "t", "{bad")
-	if log := b.Audit(); log[0].Outcome != "error" || log[1].Outcome != "invalid" || string(log[1].Input) != `"{bad"` {
+	if log := b.Audit(); log[0].Outcome != "error" || log[0].Reason != "it panicked: boom" || log[1].Outcome != "invalid" || string(log[1].Input) != `"{bad"` {
 		t.Errorf("afterwards: %+v", log)
 	}
 }
@@ -248,5 +248,22 @@ hooks: [{name: doubt, command: [echo, '{"decision":"ask","reason":"why?"}']}]
 	v, err := b.Decide(t.Context(), host.Request{Tool: "t"})
 	if err != nil || v.Decision != hooks.Ask || v.By != "doubt" || b.File("ran") != "" || len(b.Audit()) != 0 {
 		t.Errorf("got %+v, %v", v, err)
+	}
+}
+
+func TestOpenWarnsOfGuardsThatWillNeverBeAsked(t *testing.T) {
+	b := hosttest.Open(t, `
+-- .basis/plugins.yaml --
+schema: 1
+plugins: {p: {command: ["$SELF", testplugin]}}
+-- .basis/hooks.yaml --
+schema: 1
+hooks: [{name: right, tools: [echo], command: ["true"]}, {name: typo, tools: [ecko], command: ["true"]}]
+-- .basis/hook.yml --
+-- ../configd/hooks.json --
+`)
+	testkit.Contains(t, b.Logged(), `"ecko" matches no tool; did you mean "echo"?`, "hook.yml: this file is not read", "configd/hooks.json: this file is not read")
+	if strings.Count(b.Logged(), "\n") != 3 {
+		t.Errorf("other warnings:\n%s", b.Logged())
 	}
 }

@@ -55,7 +55,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	}
 	for _, t := range d.tools {
 		names = append(names, t.Spec().Name)
-		r.add(site, t.Program(), site.Probe(t.Program()), t.Caution())
+		r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
 	}
 	for _, p := range d.plugins {
 		r.add(site, p.Program(), p.Probe())
@@ -63,7 +63,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	for _, h := range d.hooks {
 		r.add(site, h.Program(), site.Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))
 	}
-	r.strayFiles(w.folder(conf.Workspace))
+	r.Warnings = append(r.Warnings, w.strayFiles()...)
 	return r, nil
 }
 
@@ -78,16 +78,45 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 	}
 }
 
-// strayFiles finds a file such as hook.yaml, whose guards would silently not be there.
-func (r *Report) strayFiles(dir string) {
-	files, _ := os.ReadDir(dir)
-	for _, f := range files {
-		path := filepath.Join(dir, f.Name())
-		stem, rest, _ := strings.Cut(f.Name(), ".")
-		meant := spell.Closest(stem, []string{"tools", "plugins", "hooks"})
-		isConfig := slices.Contains(conf.Extensions, "."+strings.TrimSuffix(strings.ToLower(rest), ".txt"))
-		if meant != "" && isConfig && !slices.Contains(conf.Extensions, strings.TrimPrefix(f.Name(), meant)) {
-			r.Warnings = append(r.Warnings, Problem{File: path, Message: fmt.Sprintf("this file is not read: name it %s.yaml or %[1]s.json", meant)})
+// strayFiles finds files that look like ours but are not read, such as hook.yaml: their guards would silently be absent.
+func (w *Workspace) strayFiles() (strays []Problem) {
+	global := w.folder(conf.Global)
+	places := [][2]string{{w.folder(conf.Workspace), w.folder(conf.Workspace)}, {global, global}}
+	if global != "" {
+		places = append(places, [2]string{global + "d", global}) // the program is basisd, but its folder is basis
+	}
+	for _, place := range places {
+		files, _ := os.ReadDir(place[0])
+		for _, f := range files {
+			stem, rest, _ := strings.Cut(f.Name(), ".")
+			meant := spell.Closest(stem, []string{"tools", "plugins", "hooks"})
+			extension := "." + strings.TrimSuffix(strings.ToLower(rest), ".txt")
+			found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant+extension)
+			if meant != "" && slices.Contains(conf.Extensions, extension) && found != right {
+				strays = append(strays, Problem{File: found, Message: "this file is not read: its name must be " + right})
+			}
+		}
+	}
+	return strays
+}
+
+// warnOfIdleHooks says, now that every tool is known, which of the repository's hooks name none of them.
+func (w *Workspace) warnOfIdleHooks(s *setup) {
+	var names []string
+	w.mu.Lock()
+	entries, complete := slices.Concat(w.runtime.globals, s.fixed), true
+	for _, source := range s.sources {
+		entries, complete = append(entries, source.entries...), complete && len(source.entries) > 0
+	}
+	w.mu.Unlock()
+	for _, e := range entries {
+		names = append(names, e.info.Name)
+	}
+	for _, h := range s.chain {
+		if p := h.Program(); complete && p.Origin.Scope == conf.Workspace {
+			if err := h.Unmatched(names, false); err != nil {
+				w.runtime.log.Warn(fmt.Sprintf("%s: %s: %v", p.Origin, p, err))
+			}
 		}
 	}
 }

@@ -66,7 +66,8 @@ func (c *call) recordDecision(refusal error) error {
 	}
 	if refusal != nil {
 		record.Decision, record.DurationMS = string(hooks.Deny), audit.Millis(time.Since(c.began))
-		if record.Outcome = string(OutcomeOf(tool.Result{}, refusal)); !errors.Is(refusal, ErrDenied) {
+		record.Outcome = string(OutcomeOf(tool.Result{}, refusal))
+		if !errors.Is(refusal, ErrDenied) {
 			record.DecidedBy, record.Reason = "", refusal.Error()
 		}
 		if unknown, ok := errors.AsType[*UnknownToolError](refusal); ok && unknown.Hidden {

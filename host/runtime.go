@@ -110,11 +110,13 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 	}
 	r.audit = audit.NewWriter(audit.Dir(dataDir), cmp.Or(b.retention, defaultRetention))
 
-	interceptors, problems := hooks.Intercept(launch.Site{Log: r.log}, b.interceptors)
-	if len(problems) > 0 {
-		return nil, configError(problems)
+	for _, i := range b.interceptors {
+		p, faults := hooks.CheckInterceptor(launch.Site{Log: r.log}, i)
+		if len(faults) > 0 {
+			return nil, configError(faults.Problems(p.String()))
+		}
+		r.interceptors = append(r.interceptors, p)
 	}
-	r.interceptors = interceptors
 	if r.globals, err = newEntries(b.tools, provenance{source: "runtime"}); err != nil {
 		return nil, err
 	}
@@ -179,7 +181,7 @@ func together(functions []func() error) error {
 	errs := make([]error, len(functions))
 	var wg sync.WaitGroup
 	for i, fn := range functions {
-		wg.Go(func() { errs[i] = fn() })
+		wg.Go(func() { errs[i] = guarded(fn) })
 	}
 	wg.Wait()
 	return errors.Join(errs...)

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -15,7 +14,7 @@ import (
 type provider interface {
 	Program() launch.Program
 	Digest() string
-	Start(ctx context.Context, offer func([]tool.Tool)) error
+	Start(ctx context.Context, offer func([]tool.Tool) error) error
 	Err() error
 	Close()
 }
@@ -27,8 +26,9 @@ type source struct {
 	settled chan struct{} // closed when the first start has succeeded or failed
 
 	// Guarded by the workspace's lock.
-	entries  []*entry
-	disabled error
+	entries []*entry
+	joined  bool  // its entries are in the view, and each new offer goes straight there
+	refusal error // why its first offer could not join
 }
 
 func (w *Workspace) newSource(p provider, label string) *source {
@@ -37,7 +37,7 @@ func (w *Workspace) newSource(p provider, label string) *source {
 	s.start = sync.OnceFunc(func() {
 		go func() {
 			defer close(s.settled)
-			_ = p.Start(w.life, func(tools []tool.Tool) { w.offer(s, tools, from) }) // it logs its own failure
+			_ = p.Start(w.life, func(tools []tool.Tool) error { return w.offer(s, tools, from) }) // it logs its own failure
 		}()
 	})
 	return s
@@ -56,35 +56,55 @@ func await(ctx context.Context, sources []*source) {
 	}
 }
 
-// offer takes a source's tools. If they are malformed, or a name is taken, that source alone is disabled.
-func (w *Workspace) offer(s *source, tools []tool.Tool, from provenance) {
+// join adds sources that were started on first use. It goes in the manifest's
+// order, so that a contested name never falls to whichever was quicker.
+func (w *Workspace) join(sources []*source) {
+	changed := false
+	w.mu.Lock()
+	for _, s := range sources {
+		if s.joined || !w.inView(s) {
+			continue
+		}
+		s.joined = true
+		if s.refusal = w.publish(w.view.setup, w.lease.Claim); s.refusal != nil {
+			s.entries = nil
+		}
+		changed = changed || len(s.entries) > 0
+	}
+	w.mu.Unlock()
+	if changed {
+		w.notify()
+	}
+}
+
+func (w *Workspace) inView(s *source) bool {
+	return w.view != nil && slices.Contains(w.view.sources, s)
+}
+
+// offer takes a source's tools. If they are malformed, or a name is taken, that source alone is left with none.
+func (w *Workspace) offer(s *source, tools []tool.Tool, from provenance) error {
 	entries, err := newEntries(tools, from)
 	w.mu.Lock()
-	inView := w.view != nil && slices.Contains(w.view.sources, s)
-	if s.entries = entries; inView && err == nil {
-		err = w.publish(w.view.setup, w.lease.Replace)
-	}
-	if err != nil {
-		if s.entries, s.disabled = nil, err; inView {
+	live := s.joined && w.inView(s)
+	s.entries, s.refusal = entries, nil
+	if live {
+		if refusal := w.publish(w.view.setup, w.lease.Replace); refusal != nil {
+			s.entries, err = nil, refusal
 			_ = w.publish(w.view.setup, w.lease.Replace) // giving up names is never refused
 		}
 	}
 	w.mu.Unlock()
-
-	if err != nil {
-		w.runtime.log.Warn(fmt.Sprintf("%s is disabled: %v", s.Program(), err))
-		go s.Close() // Close waits for the goroutine that called us
-	}
-	if inView {
+	if live {
 		w.notify()
 	}
+	return err
 }
 
 // trouble says why a source has no tools to give, if it has failed.
 func (w *Workspace) trouble(s *source) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return cmp.Or(s.disabled, s.Err())
+	return cmp.Or(s.refusal, s.Err())
 }
 
 func closeSources(sources []*source) {

@@ -61,6 +61,9 @@ func (w *Workspace) load(ctx context.Context) error {
 	if len(d.problems) > 0 {
 		return configError(d.problems)
 	}
+	for _, stray := range w.strayFiles() {
+		w.runtime.log.Warn(stray.String())
+	}
 	s := &setup{fixed: slices.Clone(w.native), chain: slices.Concat(w.runtime.interceptors, d.hooks)}
 	s.policy = s.chain.Digest()
 	for _, t := range d.tools {
@@ -71,7 +74,9 @@ func (w *Workspace) load(ctx context.Context) error {
 		s.fixed = append(s.fixed, e)
 	}
 	for _, p := range d.plugins {
-		s.sources = append(s.sources, w.newSource(p, "plugin:"+p.Program().Name))
+		source := w.newSource(p, "plugin:"+p.Program().Name)
+		source.joined = !w.recipe.lazy
+		s.sources = append(s.sources, source)
 	}
 
 	if !w.recipe.lazy {
@@ -88,15 +93,21 @@ func (w *Workspace) load(ctx context.Context) error {
 	if err != nil {
 		w.end()
 		closeSources(s.sources)
+		return err
 	}
-	return err
+	if !w.recipe.lazy {
+		w.warnOfIdleHooks(s)
+	}
+	return nil
 }
 
 // publish claims a setup's names and makes it the view, or does neither. The caller holds w.mu.
 func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error {
 	own := slices.Clone(s.fixed)
 	for _, source := range s.sources {
-		own = append(own, source.entries...)
+		if source.joined {
+			own = append(own, source.entries...)
+		}
 	}
 	if err := claim(claimsOf(own)); err != nil {
 		return err
@@ -144,7 +155,9 @@ func (w *Workspace) enterAfter(ctx context.Context, wanted func(*source) bool) (
 		return nil, err
 	}
 	defer v.calls.Done()
-	await(ctx, slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !wanted(s) }))
+	sources := slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !wanted(s) })
+	await(ctx, sources)
+	w.join(sources)
 	return w.enter()
 }
 

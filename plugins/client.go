@@ -1,13 +1,12 @@
 package plugins
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
 
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/keeper"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/plugins/proto"
@@ -20,7 +19,7 @@ type Client struct {
 	plugin  Plugin
 	program launch.Program
 	keeper  *keeper.Keeper[*process]
-	offer   atomic.Pointer[func([]tool.Tool)]
+	offer   atomic.Pointer[func([]tool.Tool) error]
 	failure string // the last one logged; only the keeper's goroutine touches it
 }
 
@@ -48,8 +47,8 @@ func (c *Client) Probe() error {
 }
 
 // Start starts the plugin if need be, and waits for the attempt. Each time the
-// plugin comes up, now or after a crash, offer is given its tools.
-func (c *Client) Start(ctx context.Context, offer func([]tool.Tool)) error {
+// plugin comes up, now or after a crash, offer is given its tools; if offer refuses them, that start has failed.
+func (c *Client) Start(ctx context.Context, offer func([]tool.Tool) error) error {
 	c.offer.Store(&offer)
 	_, err := c.keeper.Get(ctx)
 	return err
@@ -71,11 +70,6 @@ func (c *Client) start(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	c.failure = ""
-	tools := make([]tool.Tool, len(p.catalog.GetTools()))
-	for i, t := range p.catalog.GetTools() {
-		tools[i] = newRemote(c, t)
-	}
-	(*c.offer.Load())(tools)
 	go func() {
 		if <-p.Done(); ctx.Err() == nil {
 			p.Close()
@@ -94,25 +88,43 @@ func (c *Client) launch(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	open := &proto.OpenRequest{Config: c.plugin.Config, Workspace: valid(c.site.Root)}
-	return startProcess(ctx, command, open, c.site.Log.Named(c.plugin.Name))
+	p, err := startProcess(ctx, command, open, c.site.Log.Named(c.plugin.Name))
+	if err != nil {
+		return nil, err
+	}
+	tools := make([]tool.Tool, len(p.catalog.GetTools()))
+	for i, t := range p.catalog.GetTools() {
+		tools[i] = newRemote(c, t)
+	}
+	if err := (*c.offer.Load())(tools); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
 }
 
 // call runs a tool once. It is never sent again: a plugin that died may have done the work first.
-func (c *Client) call(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
-	overdue := fmt.Errorf("timed out after %s", c.plugin.Timeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, c.plugin.Timeout, overdue)
+func (c *Client) call(ctx context.Context, spec tool.Spec, call tool.Call) (tool.Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.plugin.Timeout, child.TimeoutError(c.plugin.Timeout))
 	defer cancel()
+	if err := c.site.Admit(c.program); err != nil { // consent may have been taken back since it started
+		return tool.Result{}, fmt.Errorf("%s: %w", c.program, err)
+	}
 	p, err := c.keeper.Get(ctx)
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%s is not running: %w", c.program, err)
 	}
-	result, err := p.call(ctx, name, call)
-	if err == nil {
-		return result, nil
+	if !p.offers(spec) {
+		return tool.Result{}, fmt.Errorf("not run: %s restarted and changed this tool after the call was checked; call again", c.program)
 	}
-	if err = cmp.Or(context.Cause(ctx), err); errors.Is(err, overdue) {
+	result, err := p.call(ctx, spec.Name, call)
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
 		go p.checkAlive()
-	} else if ctx.Err() == nil {
+	default:
 		err = p.describe(err)
 	}
 	return tool.Result{}, fmt.Errorf("%s failed during the call, which may have had effects and was not repeated: %w", c.program, err)

@@ -42,17 +42,6 @@ type Plugin struct {
 // AnyPlatform is the key of a checksum that holds wherever no other does.
 const AnyPlatform = "*"
 
-// Supply checks an embedder's declarations.
-func Supply(site launch.Site, plugins []Plugin) ([]*Client, []conf.Problem) {
-	var clients []*Client
-	var problems []conf.Problem
-	for _, p := range plugins {
-		c, faults := compile(site, p, conf.Origin{})
-		clients, problems = append(clients, c), append(problems, faults.Problems(c.program.String())...)
-	}
-	return clients, problems
-}
-
 // Read reads a manifest. What is wrong with it is left in f.Problems.
 func Read(site launch.Site, f *conf.File) []*Client {
 	var clients []*Client
@@ -61,7 +50,7 @@ func Read(site launch.Site, f *conf.File) []*Client {
 		if n.Object("command", "cwd", "env", "sha256", "config", "timeout_ms") == nil {
 			continue
 		}
-		c, faults := compile(site, Plugin{
+		c, faults := Check(site, Plugin{
 			Name:    name,
 			Command: launch.ReadCommand(n.Get("command")),
 			Dir:     n.Get("cwd").Text(),
@@ -89,7 +78,8 @@ var (
 	platformForm = regexp.MustCompile(`^(\*|[a-z0-9]+/[a-z0-9]+)$`)
 )
 
-func compile(site launch.Site, p Plugin, origin conf.Origin) (*Client, conf.Faults) {
+// Check binds a declaration to a workspace, and says what is wrong with it.
+func Check(site launch.Site, p Plugin, origin conf.Origin) (*Client, conf.Faults) {
 	var faults conf.Faults
 	if err := tool.CheckName(p.Name); err != nil {
 		faults.Add("", "%v", err)
@@ -102,7 +92,7 @@ func compile(site launch.Site, p Plugin, origin conf.Origin) (*Client, conf.Faul
 		if !platformForm.MatchString(platform) {
 			faults.AddAt([]string{"sha256", platform}, "a platform is os/arch, such as linux/amd64")
 		} else if !checksumForm.MatchString(p.SHA256[platform]) {
-			faults.AddAt([]string{"sha256", platform}, "expected 64 hex digits, as sha256sum prints them")
+			faults.AddAt([]string{"sha256", platform}, "expected 64 hex digits: the first word that sha256sum prints")
 		}
 	}
 	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
@@ -125,8 +115,8 @@ func (p Plugin) verify(c child.Command) error {
 	if want == "" {
 		return fmt.Errorf("its sha256 has no entry for %s: add one", platform)
 	}
-	if err := child.Unrunnable(c.Path); err != nil {
-		return fmt.Errorf("%s", c.Secrets.Hide(err.Error()))
+	if err := c.Check(); err != nil {
+		return err
 	}
 	got, err := launch.FileDigest(c.Path)
 	if err != nil {

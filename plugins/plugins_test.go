@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/testkit"
 	"github.com/basisd/basisd/internal/testkit/hosttest"
@@ -28,7 +31,7 @@ func onePlugin(fields string) string {
 
 func TestCalls(t *testing.T) {
 	t.Setenv("PRIVATE", "1")
-	t.Setenv("SECRET", "hunter2-token")
+	t.Setenv("SECRET", "hunter2&token")
 	b := hosttest.Open(t, onePlugin(self+`, env: {TOKEN: "${SECRET}"}, config: {any: [9007199254740993, 1.10]}`))
 	pid := b.Want(host.OK, "pid", "")
 
@@ -37,7 +40,7 @@ func TestCalls(t *testing.T) {
 	b.Want(host.OK, "whoami", "", "test in "+b.Dir)
 	b.Want(host.OK, "image", "", "a picture\n[image: image/png, 4 bytes]")
 	b.Want(host.Invalid, "flood", `{"mib":1}`, "unknown property 'mib'")
-	if env := b.Want(host.OK, "env", "", "TOKEN=hunter2-token"); strings.Contains(env, "PRIVATE") {
+	if env := b.Want(host.OK, "env", "", "TOKEN=hunter2&token"); strings.Contains(env, "PRIVATE") {
 		t.Errorf("our environment leaked:\n%s", env)
 	}
 	b.Want(host.OK, "log", "")
@@ -130,7 +133,7 @@ func TestAFrozenPluginIsReplaced(t *testing.T) {
 
 func TestARestartTakesTheNewCatalogUnlessANameIsTaken(t *testing.T) {
 	b := hosttest.Open(t, onePlugin(self+", config: {names_file: names}")+"-- names --\nold\n")
-	changes := make(chan bool, 2)
+	changes := make(chan bool, 100)
 	b.OnChange(func() { changes <- true })
 
 	testkit.Write(t, b.Dir, "-- names --\nnew\n")
@@ -142,11 +145,46 @@ func TestARestartTakesTheNewCatalogUnlessANameIsTaken(t *testing.T) {
 	testkit.Write(t, b.Dir, "-- names --\nother\n")
 	b.Want(host.Failed, "crash", "")
 	<-changes
+	testkit.Eventually(t, "the start has failed", func() bool { _, text := b.Try("echo", ""); return strings.Contains(text, "not running") })
 	if names := b.Names(); !slices.Equal(names, []string{"other"}) {
 		t.Errorf("offered: %v", names)
 	}
 	b.Want(host.OK, "other", "", "fine")
 	b.Want(host.Unknown, "echo", "", `plugin "p" is not running`, "the name is held")
+}
+
+func TestACallThatWaitedOutARestartNeedsTheToolItWasCheckedFor(t *testing.T) {
+	b := hosttest.New(t, onePlugin(self+", config: {names_file: names}")+"-- names --\nold\n")
+	b.Builder = b.Builder.WithRuntimeBuilder(b.Runtime.WithInterceptor(hooks.Interceptor{
+		Name: "meanwhile", Tools: []string{"old"}, Timeout: time.Minute,
+		Func: func(context.Context, hooks.Request) (hooks.Answer, error) {
+			testkit.Write(t, b.Dir, "-- names --\n")
+			b.Try("crash", "")
+			return hooks.Answer{Decision: hooks.Allow}, nil
+		},
+	}))
+	b.Open().Want(host.Failed, "old", "", "not run", "changed this tool")
+}
+
+func TestRevokedConsentStopsARunningPlugin(t *testing.T) {
+	var revoked atomic.Bool
+	b := hosttest.New(t, onePlugin(self))
+	b.Builder = b.Builder.WithGate(func(host.Entry) error {
+		if revoked.Load() {
+			return errors.New("revoked")
+		}
+		return nil
+	})
+	b.Open().Want(host.OK, "echo", "")
+	revoked.Store(true)
+	b.Want(host.Failed, "echo", "", "revoked")
+}
+
+func TestOnFirstUseAContestedNameGoesToTheFirstPlugin(t *testing.T) {
+	b := hosttest.New(t, onePlugin(`command: [sh, -c, 'sleep 0.2; exec "$0" testplugin', "$SELF"], config: {any: slow}`)+"  q: {"+self+"}\n")
+	b.Builder = b.Builder.WithLazyStart()
+	b.Open().Want(host.OK, "config", "", "slow")
+	b.Want(host.Unknown, "none", "", `plugin "q"`, "the name is held")
 }
 
 func TestLazyStart(t *testing.T) {

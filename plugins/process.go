@@ -23,7 +23,7 @@ import (
 const (
 	// exitGrace is how long a plugin has to exit by itself once we let go of it.
 	exitGrace = time.Second
-	// pingTimeout is how long a plugin has to show that it is alive, after a call timed out.
+	// pingTimeout is how long a plugin has to show that it is alive, after a call was given up on.
 	pingTimeout = 2 * time.Second
 )
 

@@ -1,9 +1,11 @@
 package plugins
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/plugins/proto"
@@ -28,7 +30,14 @@ func newRemote(c *Client, t *proto.Tool) *remote {
 func (r *remote) Spec() tool.Spec { return r.spec }
 
 func (r *remote) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	return r.client.call(ctx, r.spec.Name, call)
+	return r.client.call(ctx, r.spec, call)
+}
+
+// offers reports whether this life of the plugin has the tool that a call was validated for.
+func (p *process) offers(spec tool.Spec) bool {
+	return slices.ContainsFunc(p.catalog.GetTools(), func(t *proto.Tool) bool {
+		return t.GetName() == spec.Name && bytes.Equal(t.GetInputSchema(), spec.InputSchema)
+	})
 }
 
 func (p *process) call(ctx context.Context, name string, call tool.Call) (tool.Result, error) {

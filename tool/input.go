@@ -29,15 +29,14 @@ func ParseInput(data []byte) (Input, error) {
 	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "null" {
 		data = []byte("{}")
 	}
+	if data[0] != '{' {
+		return Input{}, invalid(`it must be a JSON object, such as {"name": "value"}`)
+	}
 	raw, value, err := rawjson.Parse(data)
 	if err != nil {
 		return Input{}, invalid("%v", err)
 	}
-	fields, ok := value.(map[string]any)
-	if !ok {
-		return Input{}, invalid(`it must be a JSON object, such as {"name": "value"}`)
-	}
-	return Input{raw, fields}, nil
+	return Input{raw, value.(map[string]any)}, nil
 }
 
 // JSON returns the input as it was given, less the white space between values.
@@ -92,7 +91,7 @@ func join(problems []Problem, separator string) string {
 		parts = append(parts, p.String())
 	}
 	if len(problems) > most {
-		parts = append(parts, fmt.Sprintf("and %d more", len(problems)-most))
+		parts = append(parts, "and more")
 	}
 	return strings.Join(parts, separator)
 }

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	schemaURL    = "mem://tool/input_schema"
-	defaultDraft = `"https://json-schema.org/draft/2020-12/schema"`
+	schemaURL      = "mem://tool/input_schema"
+	enoughProblems = 100 // of a million wrong items, nobody reads the rest
+	defaultDraft   = `"https://json-schema.org/draft/2020-12/schema"`
 )
 
 // Schema is a compiled input schema.
@@ -114,7 +115,9 @@ func leaves(e *jsonschema.ValidationError, known []string) []Problem {
 	}
 	var problems []Problem
 	for _, cause := range e.Causes {
-		problems = append(problems, leaves(cause, known)...)
+		if len(problems) < enoughProblems {
+			problems = append(problems, leaves(cause, known)...)
+		}
 	}
 	if e.Message != "anyOf failed" && e.Message != "oneOf failed" {
 		return problems

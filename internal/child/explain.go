@@ -14,10 +14,7 @@ import (
 // explain says why a program did not start. The kernel's own word misleads:
 // "no such file" may mean the folder, the program or its interpreter.
 func explain(c Command, err error) string {
-	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
-		return fmt.Sprintf("its working folder %s does not exist", c.Dir)
-	}
-	if why := Unrunnable(c.Path); why != nil {
+	if why := c.Check(); why != nil {
 		return why.Error()
 	}
 	interpreter, isScript := strings.CutPrefix(firstLine(c.Path), "#!")
@@ -38,19 +35,28 @@ func explain(c Command, err error) string {
 	return err.Error()
 }
 
-// Unrunnable reports why the file at path is not a program.
-func Unrunnable(path string) error {
-	switch info, err := os.Stat(path); {
+// Check reports what can be seen to be wrong with the program or its folder, without starting it.
+func (c Command) Check() error {
+	problem := ""
+	switch info, err := os.Stat(c.Path); {
+	case errors.Is(err, fs.ErrNotExist) && strings.Contains(c.Name, " "):
+		problem = c.Path + " does not exist: give each argument its own place in the list"
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s does not exist", path)
+		problem = c.Path + " does not exist"
 	case err != nil:
-		return err
+		problem = err.Error()
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a regular file", path)
+		problem = c.Path + " is not a regular file"
 	case info.Mode()&0o111 == 0:
-		return fmt.Errorf("%s is not executable: run chmod +x on it", path)
+		problem = c.Path + " is not executable: run chmod +x on it"
 	}
-	return nil
+	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
+		problem = "its working folder " + c.Dir + " does not exist"
+	}
+	if problem == "" {
+		return nil
+	}
+	return errors.New(c.Secrets.Hide(problem))
 }
 
 func firstLine(path string) string {

@@ -2,8 +2,11 @@ package child
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -11,13 +14,26 @@ import (
 // Secrets are values that came from variables.
 type Secrets []string
 
-// Hide masks the secrets in text. Very short values, such as "1", stay:
-// they are no secret, and masking them would garble the rest.
+// With returns the secrets and one more, in each form that a child may print
+// it: as it is, a line at a time, and escaped for JSON. Very short values, such
+// as "1", are left out: they are no secret, and masking them would garble the rest.
+func (s Secrets) With(value string) Secrets {
+	escaped, _ := json.Marshal(value)
+	forms := append(strings.Split(value, "\n"), value, strings.Trim(string(escaped), `"`), strings.Trim(strconv.Quote(value), `"`))
+	for _, form := range forms {
+		if form = strings.TrimSpace(form); len(form) >= 4 && !slices.Contains(s, form) {
+			s = append(s, form)
+		}
+	}
+	// Longest first, or a secret that starts with another would be masked only in part.
+	slices.SortFunc(s, func(a, b string) int { return len(b) - len(a) })
+	return s
+}
+
+// Hide masks the secrets in text.
 func (s Secrets) Hide(text string) string {
 	for _, secret := range s {
-		if len(secret) >= 4 {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
+		text = strings.ReplaceAll(text, secret, "***")
 	}
 	return text
 }

@@ -20,6 +20,11 @@ type Job struct {
 	Limit   int // bytes kept of each output stream
 }
 
+// TimeoutError is a deadline that has passed.
+type TimeoutError time.Duration
+
+func (t TimeoutError) Error() string { return fmt.Sprintf("timed out after %s", time.Duration(t)) }
+
 // Output is what a job left.
 type Output struct {
 	Stdout, Stderr Stream
@@ -71,7 +76,7 @@ func Run(ctx context.Context, job Job) (Output, error) {
 	case <-p.exited:
 		out.Ending = p.Ending()
 	case <-timeout.C:
-		out.Stopped, out.Ending = true, fmt.Sprintf("timed out after %s", job.Timeout)
+		out.Stopped, out.Ending = true, TimeoutError(job.Timeout).Error()
 	case <-ctx.Done():
 		out.Stopped, out.Ending = true, "was cancelled"
 	}

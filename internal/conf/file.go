@@ -70,6 +70,13 @@ var Extensions = []string{".json", ".yaml", ".yml"}
 // Find reads the file in dir that is called name plus one of the Extensions.
 func Find(dir, name string, scope Scope) *File {
 	found := &File{Scope: scope}
+	if target, err := os.Readlink(dir); err == nil {
+		if _, err := os.Stat(dir); err != nil {
+			found.Path = filepath.Join(dir, name)
+			found.problem(0, "cannot be read: its folder is a link to %s, which is not there", target)
+			return found
+		}
+	}
 	for _, ext := range Extensions {
 		f := Read(filepath.Join(dir, name+ext), scope)
 		switch {

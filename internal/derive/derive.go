@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -21,7 +22,23 @@ func Schema[In any]() (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	plainArrays(schema)
 	return rawjson.Marshal(schema)
+}
+
+// plainArrays makes a slice an "array" and not ["null", "array"], which some models' APIs refuse.
+func plainArrays(s *jsonschema.Schema) {
+	if s == nil {
+		return
+	}
+	if slices.Contains(s.Types, "array") {
+		s.Type, s.Types = "array", nil
+	}
+	plainArrays(s.Items)
+	plainArrays(s.AdditionalProperties)
+	for _, property := range s.Properties {
+		plainArrays(property)
+	}
 }
 
 // Output renders a return value. A string is text; anything else is its JSON,

@@ -4,6 +4,7 @@ package folders
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -49,8 +50,11 @@ func Canonical(path string) (string, error) {
 		path = dir + string(filepath.Separator) + path
 	}
 	root, err := filepath.EvalSymlinks(path)
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
 	if err != nil {
-		return "", fmt.Errorf("workspace: %w", err)
+		return "", fmt.Errorf("workspace %s: %w", path, err)
 	}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("workspace %s is not a directory", root)

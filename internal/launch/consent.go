@@ -68,33 +68,45 @@ func Term(key string, value any, applies bool) []string {
 func (s Site) namedFiles(p Program) []string {
 	v := s.Vars(p.Origin)
 	dir := s.StartDir(p, v.Expand)
-	var terms []string
+	var paths []string
 	for i, word := range p.Argv {
-		word = v.Expand(word)
-		from := dir
+		word = shellWorkdir.Replace(v.Expand(word))
 		if i == 0 {
-			from = s.Root
+			program, _ := locate(word, s.Root, s.environment(p, v)["PATH"])
+			paths = append(paths, program)
+			continue
 		}
 		_, flagValue, _ := strings.Cut(word, "=")
-		for _, name := range append(scriptsIn(word, dir), word, flagValue) {
-			if term := s.fileTerm(within(from, name)); term != "" && !slices.Contains(terms, term) {
-				terms = append(terms, term)
-			}
+		for _, name := range append(scriptsIn(strings.NewReplacer(s.Root, ".", `"`, "").Replace(word), dir, s.Root), word, flagValue) {
+			paths = append(paths, within(dir, name))
+		}
+	}
+	var terms []string
+	for _, path := range paths {
+		if term := s.fileTerm(path); term != "" && !slices.Contains(terms, term) {
+			terms = append(terms, term)
 		}
 	}
 	return terms
 }
 
+// shellWorkdir reads the workspace's root in inline shell text.
+var shellWorkdir = strings.NewReplacer("$BASIS_WORKDIR", ".")
+
 var scriptExtensions = []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk"}
 
 // scriptsIn finds the programs that inline shell text mentions. Its other
 // words are left alone: they may be a log that the hook writes, or a name that it looks for.
-func scriptsIn(text, dir string) []string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>\"'`", r) })
-	return slices.DeleteFunc(words, func(word string) bool {
-		info, err := os.Stat(within(dir, word))
-		return err != nil || info.Mode()&0o111 == 0 && !slices.Contains(scriptExtensions, filepath.Ext(word))
-	})
+func scriptsIn(text string, dirs ...string) (paths []string) {
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>\"'`", r) }) {
+		for _, dir := range dirs {
+			info, err := os.Stat(within(dir, word))
+			if err == nil && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(word))) {
+				paths = append(paths, within(dir, word))
+			}
+		}
+	}
+	return paths
 }
 
 func (s Site) fileTerm(path string) string {

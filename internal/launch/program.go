@@ -116,8 +116,8 @@ func (s Site) Probe(p Program) error {
 	if err != nil {
 		return err
 	}
-	if err := child.Unrunnable(c.Path); err != nil {
-		return errors.New(c.Secrets.Hide(err.Error()))
+	if err := c.Check(); err != nil {
+		return err
 	}
 	return nil
 }
@@ -187,7 +187,7 @@ func locate(name, base, searchPath string) (string, error) {
 		}
 	}
 	switch {
-	case child.Unrunnable(filepath.Join(base, name)) == nil:
+	case child.Command{Path: filepath.Join(base, name)}.Check() == nil:
 		return "", errors.New("it is not on PATH: put ./ before it to run the local file")
 	case strings.Contains(name, " "):
 		return "", errors.New("it is not on PATH: give each argument its own place in the list")

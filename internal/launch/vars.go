@@ -55,7 +55,7 @@ func (v *Vars) replace(text string, reveal bool) string {
 		case !set:
 			v.unset = append(v.unset, name)
 		}
-		v.Secrets = append(v.Secrets, value)
+		v.Secrets = v.Secrets.With(value)
 		return value
 	})
 }
@@ -67,8 +67,8 @@ func (v *Vars) Err() error {
 	case 0:
 		return nil
 	case 1:
-		return fmt.Errorf("the variable %s is not set: export it, or write ${%[1]s:-default}", names[0])
+		return fmt.Errorf("the variable %s is not set: export it, write ${%[1]s:-default}, or write $${%[1]s} to leave it to a shell", names[0])
 	default:
-		return fmt.Errorf("the variables %s are not set: export them, or write ${NAME:-default}", strings.Join(names, ", "))
+		return fmt.Errorf("the variables %s are not set: export them, write ${NAME:-default}, or write $${NAME} to leave one to a shell", strings.Join(names, ", "))
 	}
 }
