@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -70,6 +71,8 @@ type request struct {
 	method    mcp.MCPMethod
 	cancel    context.CancelFunc
 	withdrawn bool // by the client, which then expects no answer
+
+	subscription map[string]any // the _meta of its notifications, once it is acknowledged as one
 }
 
 func (c *stdioConn) read(ctx context.Context, in io.Reader) error {
@@ -189,24 +192,45 @@ func (c *stdioConn) stopAccepting() {
 }
 
 // forward sends what mcp-go queues. Since the revision of 2026-07-28, a change
-// goes only to a client that has subscribed, and carries its subscription's id.
+// goes once to each open subscription, and carries that subscription's id.
 func (c *stdioConn) forward(ctx context.Context) {
-	var subscription map[string]any
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case n := <-c.notifications:
-			if n.Method == mcp.MethodNotificationSubscriptionsAcknowledged {
-				subscription = n.Params.Meta
-			} else if c.ProtocolVersion() == "" {
-				if n.Params.Meta = subscription; subscription == nil {
-					continue
+			switch {
+			case n.Method == mcp.MethodNotificationSubscriptionsAcknowledged:
+				c.subscribe(n.Params.Meta)
+				c.send(n)
+			case c.ProtocolVersion() != "":
+				c.send(n)
+			default:
+				for _, n.Params.Meta = range c.subscriptions() {
+					c.send(n)
 				}
 			}
-			c.send(n)
 		}
 	}
+}
+
+func (c *stdioConn) subscribe(meta map[string]any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r := c.requests[string(rawjson.Must(meta[mcp.MetaKeySubscriptionID]))]; r != nil {
+		r.subscription = meta
+	}
+}
+
+func (c *stdioConn) subscriptions() (open []map[string]any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range c.requests {
+		if r.subscription != nil && !r.withdrawn {
+			open = append(open, r.subscription)
+		}
+	}
+	return open
 }
 
 func (c *stdioConn) refuse(id json.RawMessage, why string) {
