@@ -1,0 +1,89 @@
+// Package builtin is the file and command tools that every workspace has.
+//
+// The tools keep no state: each call works in its own workspace, through an os.Root.
+package builtin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/basisd/basisd/tool"
+)
+
+// Execute names the one tool that starts programs.
+const Execute = "execute"
+
+// Tools returns the built-in tools. Each is a [tool.Planner], and may serve many workspaces at once.
+func Tools() []tool.Tool {
+	return []tool.Tool{listFiles, readFile, searchFiles, writeFile, editFile, execute}
+}
+
+// request is a tool's decoded input.
+type request interface {
+	plan() (tool.Plan, error)
+	run(context.Context, workspace) (tool.Result, error)
+}
+
+// builtin is a tool whose work is done by its request.
+type builtin[R request] struct {
+	spec     tool.Spec
+	defaults R
+}
+
+func (b *builtin[R]) Spec() tool.Spec { return b.spec }
+
+func (b *builtin[R]) Plan(in tool.Input) (tool.Plan, error) {
+	r, err := b.decode(in.JSON())
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	plan, err := r.plan()
+	plan.Input = in
+	return plan, err
+}
+
+func (b *builtin[R]) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	r, err := b.decode(call.Input)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	w, err := openWorkspace(call.Workspace)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer w.root.Close()
+	return r.run(ctx, w)
+}
+
+func (b *builtin[R]) decode(input json.RawMessage) (R, error) {
+	r := b.defaults
+	err := json.Unmarshal(input, &r)
+	return r, err
+}
+
+// invalid refuses a property for a reason that a schema cannot state.
+func invalid(property, format string, args ...any) error {
+	return &tool.InputError{Problems: []tool.Problem{{Path: []string{property}, Message: fmt.Sprintf(format, args...)}}}
+}
+
+// integer is JSON Schema's integer, which unlike Go's may be written 2.0 or 1e3.
+type integer int64
+
+// unbounded is more than any file has of lines or bytes.
+const unbounded = 1 << 53
+
+func (n *integer) UnmarshalJSON(text []byte) error {
+	f, _ := strconv.ParseFloat(string(text), 64) // the schema has passed it, so it can only be too large
+	*n = integer(min(f, unbounded))
+	return nil
+}
+
+// count renders "1 line" or "2 lines".
+func count[N ~int | ~int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

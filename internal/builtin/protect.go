@@ -1,0 +1,70 @@
+package builtin
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// protected names what decides which programs run and which calls are allowed.
+// They count at any depth, since a subfolder may be opened as a workspace, and
+// in any letter case, since some file systems ignore it.
+var protected = []string{".git", ".basis", ".mcp.json"}
+
+// writable resolves the path of a file that is to be written.
+func (w workspace) writable(path string) (string, error) {
+	p, err := w.resolve(path)
+	if err != nil {
+		return "", err
+	}
+	if strings.HasSuffix(path, "/") || filepath.Base(path) == "." {
+		return "", errFolder
+	}
+	if owner := w.protector(p); owner != "" {
+		return "", fmt.Errorf("the file tools never change %s, by any path: ask the user to make this change", owner)
+	}
+	return p.name, nil
+}
+
+// protector returns the protected name that a place belongs to, if any.
+func (w workspace) protector(p place) string {
+	steps := strings.Split(strings.Join(append(p.links, p.name), "/"), "/")
+	for _, name := range protected {
+		named := slices.ContainsFunc(steps, func(step string) bool { return strings.EqualFold(step, name) })
+		if named || slices.ContainsFunc(w.homes(name), func(home string) bool { return holds(home, p.name) }) {
+			return name
+		}
+	}
+	return ""
+}
+
+// homes lists where a protected entry of the root really is: it may be a link, and so may the files in .basis.
+func (w workspace) homes(name string) (homes []string) {
+	for paths := []string{name}; len(paths) > 0; paths = paths[1:] {
+		p, err := w.resolve(paths[0])
+		if err != nil || slices.Contains(homes, p.name) {
+			continue
+		}
+		if homes = append(homes, p.name); name == ".basis" {
+			paths = append(paths, w.linksIn(p.name)...)
+		}
+	}
+	return homes
+}
+
+func (w workspace) linksIn(folder string) (links []string) {
+	_ = fs.WalkDir(w.root.FS(), folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type() == fs.ModeSymlink {
+			links = append(links, name)
+		}
+		return nil
+	})
+	return links
+}
+
+// holds reports whether name is home or lies under it, in any letter case.
+func holds(home, name string) bool {
+	return home == "." || strings.HasPrefix(strings.ToLower(name)+"/", strings.ToLower(home)+"/")
+}

@@ -1,0 +1,96 @@
+package builtin
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const (
+	maxLinks = 40   // as on Linux
+	maxPath  = 4096 // likewise
+)
+
+var errOutside = errors.New("it leads outside the workspace, by itself or through a symbolic link: give a path inside, relative to the root")
+
+// place is where a path leads. Its names are clean, and relative to the root.
+type place struct {
+	name  string   // has no link in it, and need not exist
+	links []string // the workspace's links that were followed on the way
+}
+
+// resolve follows a path as the kernel would. An os.Root cannot do that alone:
+// it refuses every absolute link, and does not say where a link led. What is
+// found here is still opened through the root, so a link swapped in later cannot lead outside.
+func (w workspace) resolve(path string) (place, error) {
+	switch {
+	case strings.ContainsRune(path, 0):
+		return place{}, errors.New("a path cannot hold the NUL character")
+	case len(path) > maxPath:
+		return place{}, syscall.ENAMETOOLONG
+	}
+	end, links, err := follow(w.dir, path)
+	name, inside := w.relative(end)
+	if !inside {
+		return place{}, errOutside // whatever err is: it would tell what exists out there
+	}
+	p := place{name: name}
+	for _, link := range links {
+		if name, inside := w.relative(link); inside {
+			p.links = append(p.links, name)
+		}
+	}
+	return p, err
+}
+
+// existing is resolve for a path that must name something.
+func (w workspace) existing(path string) (string, error) {
+	p, err := w.resolve(path)
+	if err == nil {
+		_, err = w.root.Stat(p.name)
+	}
+	return p.name, err
+}
+
+func (w workspace) relative(path string) (name string, inside bool) {
+	name, err := filepath.Rel(w.dir, path)
+	return name, err == nil && filepath.IsLocal(name)
+}
+
+// follow walks a path from a folder, one name at a time, so that ".." leaves
+// what a link led to. It returns how far it came, even with an error.
+func follow(at, path string) (end string, links []string, err error) {
+	var steps []string
+	turn := func(from, path string) {
+		if at = from; filepath.IsAbs(path) {
+			at = "/"
+		}
+		steps = append(strings.Split(path, "/"), steps...)
+	}
+	for turn(at, path); len(steps) > 0; {
+		at, steps = filepath.Join(at, steps[0]), steps[1:]
+		info, err := os.Lstat(at)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && !slices.Contains(steps, ".."):
+			return filepath.Join(at, filepath.Join(steps...)), links, nil // a write may create the rest
+		case err != nil:
+			return at, links, err
+		case info.Mode()&fs.ModeSymlink != 0:
+			if links = append(links, at); len(links) > maxLinks {
+				return at, links, syscall.ELOOP
+			}
+			target, err := os.Readlink(at)
+			if err != nil {
+				return at, links, err
+			}
+			turn(filepath.Dir(at), target)
+		case !info.IsDir() && len(steps) > 0:
+			return at, links, syscall.ENOTDIR
+		}
+	}
+	return at, links, nil
+}
