@@ -22,9 +22,12 @@ func Tools() []tool.Tool {
 
 // request is a tool's decoded input.
 type request interface {
-	plan() (tool.Plan, error)
+	plan() tool.Plan
 	run(context.Context, workspace) (tool.Result, error)
 }
+
+// checker is a request with rules that its schema cannot state.
+type checker interface{ check() error }
 
 // builtin is a tool whose work is done by its request.
 type builtin[R request] struct {
@@ -39,9 +42,9 @@ func (b *builtin[R]) Plan(in tool.Input) (tool.Plan, error) {
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	plan, err := r.plan()
+	plan := r.plan()
 	plan.Input = in
-	return plan, err
+	return plan, nil
 }
 
 func (b *builtin[R]) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
@@ -60,10 +63,12 @@ func (b *builtin[R]) Call(ctx context.Context, call tool.Call) (tool.Result, err
 func (b *builtin[R]) decode(input json.RawMessage) (R, error) {
 	r := b.defaults
 	err := json.Unmarshal(input, &r)
+	if c, ok := any(r).(checker); ok && err == nil {
+		err = c.check()
+	}
 	return r, err
 }
 
-// invalid refuses a property for a reason that a schema cannot state.
 func invalid(property, format string, args ...any) error {
 	return &tool.InputError{Problems: []tool.Problem{{Path: []string{property}, Message: fmt.Sprintf(format, args...)}}}
 }

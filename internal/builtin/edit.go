@@ -40,11 +40,15 @@ type editRequest struct {
 	All            bool `json:"replace_all"`
 }
 
-func (r editRequest) plan() (tool.Plan, error) {
+func (r editRequest) check() error {
 	if r.Old == r.New {
-		return tool.Plan{}, invalid("new", "it is the same as old, so nothing would change")
+		return invalid("new", "it is the same as old, so nothing would change")
 	}
-	return tool.Plan{Reads: []string{r.Path}, Writes: []string{r.Path}}, nil
+	return nil
+}
+
+func (r editRequest) plan() tool.Plan {
+	return tool.Plan{Reads: []string{r.Path}, Writes: []string{r.Path}}
 }
 
 func (r editRequest) run(ctx context.Context, w workspace) (tool.Result, error) {

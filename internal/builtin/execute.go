@@ -45,15 +45,17 @@ type execution struct {
 	TimedOut bool   `json:"timed_out,omitempty"`
 }
 
-func (r executeRequest) plan() (tool.Plan, error) {
+func (r executeRequest) check() error {
 	switch {
 	case r.Argv[0] == "":
-		return tool.Plan{}, invalid("argv", "the first item must name a program")
+		return invalid("argv", "the first item must name a program")
 	case slices.ContainsFunc(r.Argv, func(arg string) bool { return strings.ContainsRune(arg, 0) }):
-		return tool.Plan{}, invalid("argv", "an argument cannot hold the NUL character")
+		return invalid("argv", "an argument cannot hold the NUL character")
 	}
-	return tool.Plan{Command: r.Argv}, nil
+	return nil
 }
+
+func (r executeRequest) plan() tool.Plan { return tool.Plan{Command: r.Argv} }
 
 func (r executeRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	// With no origin, the arguments are final: a ${VAR} in them does not read our environment.

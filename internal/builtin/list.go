@@ -19,7 +19,7 @@ var listFiles = &builtin[listRequest]{
 	spec: tool.Spec{
 		Name: "list_files",
 		Description: "List the files and folders under a folder of the workspace, one path a line; folders end in /. " +
-			"It leaves out .git, dependency and cache folders, and what git ignores. It stops at 2000 paths, and says so.",
+			"It leaves out .git, dependency, cache and build folders, and what git ignores. It stops at 2000 paths, and says so.",
 		SideEffect: tool.ReadOnly,
 		InputSchema: []byte(`{
 			"type": "object",
@@ -37,7 +37,7 @@ type listRequest struct {
 	Depth integer
 }
 
-func (r listRequest) plan() (tool.Plan, error) { return searches(r.Path), nil }
+func (r listRequest) plan() tool.Plan { return searches(r.Path) }
 
 func searches(folder string) tool.Plan {
 	return tool.Plan{Reads: []string{cmp.Or(folder, ".")}, Searches: true}

@@ -41,12 +41,14 @@ type readRequest struct {
 	Start, End, Offset integer
 }
 
-func (r readRequest) plan() (tool.Plan, error) {
+func (r readRequest) check() error {
 	if r.End < r.Start {
-		return tool.Plan{}, invalid("end", "%d is before start, %d: it is a line's number, not a count of lines", r.End, r.Start)
+		return invalid("end", "%d is before start, %d: it is a line's number, not a count of lines", r.End, r.Start)
 	}
-	return tool.Plan{Reads: []string{r.Path}}, nil
+	return nil
 }
+
+func (r readRequest) plan() tool.Plan { return tool.Plan{Reads: []string{r.Path}} }
 
 func (r readRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	page, err := r.read(ctx, w)

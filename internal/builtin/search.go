@@ -44,7 +44,9 @@ func (r searchRequest) query(start string) search.Query {
 	return search.Query{Pattern: r.Pattern, Start: start, Glob: r.Glob, IgnoreCase: r.IgnoreCase, MaxHits: int(r.MaxHits)}
 }
 
-func (r searchRequest) plan() (tool.Plan, error) { return searches(r.Root), search.Check(r.query(".")) }
+func (r searchRequest) check() error { return search.Check(r.query(".")) }
+
+func (r searchRequest) plan() tool.Plan { return searches(r.Root) }
 
 func (r searchRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	start, err := w.existing(r.Root)

@@ -28,7 +28,7 @@ var writeFile = &builtin[writeRequest]{
 
 type writeRequest struct{ Path, Content string }
 
-func (r writeRequest) plan() (tool.Plan, error) { return tool.Plan{Writes: []string{r.Path}}, nil }
+func (r writeRequest) plan() tool.Plan { return tool.Plan{Writes: []string{r.Path}} }
 
 func (r writeRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	if err := r.write(ctx, w); err != nil {
