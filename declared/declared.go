@@ -6,7 +6,6 @@
 package declared
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -112,13 +111,13 @@ func Check(site launch.Site, t Tool, origin conf.Origin) (*Command, conf.Faults)
 
 	c := &Command{
 		site:    site,
-		spec:    tool.Spec{Name: t.Name, Description: t.Description, InputSchema: asObject(t.InputSchema), SideEffect: t.SideEffect},
+		spec:    tool.Spec{Name: t.Name, Description: t.Description, InputSchema: rawjson.ObjectSchema(t.InputSchema), SideEffect: t.SideEffect},
 		timeout: cmp.Or(t.Timeout, defaultTimeout),
 		program: launch.Program{Kind: launch.Tool, Name: t.Name, Origin: origin, Dir: t.Dir, Env: t.Env, PassEnv: t.PassEnv},
 	}
 	for _, args := range t.Command {
 		c.program.Argv = append(c.program.Argv, args.Words...)
-		c.program.Terms = append(c.program.Terms, launch.Term("optional", args.Words, args.If != "")...)
+		c.program.Terms = append(c.program.Terms, launch.Term("if "+string(rawjson.Must(args.If)), args.Words, args.If != "")...)
 	}
 	c.program.Check(&faults)
 
@@ -133,16 +132,4 @@ func Check(site launch.Site, t Tool, origin conf.Origin) (*Command, conf.Faults)
 	c.line = parseLine(t.Command, c.spec.InputSchema, &faults)
 	c.line.checkDefaults(c.schema, &faults)
 	return c, faults
-}
-
-// asObject says what a schema may leave unsaid but MCP clients insist on: the input is an object.
-func asObject(schema json.RawMessage) json.RawMessage {
-	if len(bytes.TrimSpace(schema)) == 0 {
-		schema = json.RawMessage("{}")
-	}
-	raw, value, err := rawjson.Parse(schema)
-	if top, ok := value.(map[string]any); err == nil && ok && top["type"] == nil {
-		return rawjson.With(raw, "type", json.RawMessage(`"object"`))
-	}
-	return schema
 }

@@ -174,9 +174,9 @@ func TestAfterTheCall(t *testing.T) {
 		answer hooks.Answer
 		want   string
 	}{
-		{hooks.Answer{Decision: hooks.Replace, Output: []byte(`"clean"`)}, "[{text clean [] }]  false"},
-		{hooks.Answer{Decision: hooks.Replace, Output: []byte(`{ "n": 1.10 }`), IsError: new(true)}, `[{text {"n":1.10} [] }] {"n":1.10} true`},
-		{hooks.Answer{Decision: hooks.Deny, Reason: "a key"}, `[{text the tool ran, but hook "guard" withheld its output: a key [] }]  true`},
+		{hooks.Answer{Decision: hooks.Replace, Output: []byte(`"clean"`)}, "clean |  | false"},
+		{hooks.Answer{Decision: hooks.Replace, Output: []byte(`{ "n": 1.10 }`), IsError: new(true)}, `{"n":1.10} | {"n":1.10} | true`},
+		{hooks.Answer{Decision: hooks.Deny, Reason: "a key"}, `the tool ran, but hook "guard" withheld its output: a key |  | true`},
 	} {
 		b := intercepted(t, hooks.Interceptor{Event: hooks.PostToolUse, Func: func(_ context.Context, r hooks.Request) (hooks.Answer, error) {
 			testkit.Contains(t, string(r.Output), "text", "image/png", "s3cret")
@@ -184,7 +184,7 @@ func TestAfterTheCall(t *testing.T) {
 		}}, rich)
 		var progress []tool.Progress
 		r, err := b.Call(t.Context(), host.Request{Tool: "rich", OnProgress: func(p tool.Progress) { progress = append(progress, p) }})
-		if got := fmt.Sprintf("%v %s %v", r.Content, r.Structured, r.IsError); err != nil || got != c.want {
+		if got := fmt.Sprintf("%s | %s | %v", r.Text(), r.Structured, r.IsError); err != nil || got != c.want {
 			t.Errorf("got %s, %v; want %s", got, err, c.want)
 		}
 		if len(progress) != 1 || progress[0] != (tool.Progress{Done: 1}) {

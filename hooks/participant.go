@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/basisd/basisd/internal/launch"
@@ -49,7 +50,8 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
 	}
 	for _, pattern := range p.patterns {
-		if slices.Contains(names, pattern) || slices.ContainsFunc(names, roster.Only(pattern).Offers) {
+		// An agent may reach an MCP server by itself, so its tools need not be ours.
+		if strings.HasPrefix(pattern, "mcp__") || slices.Contains(names, pattern) || slices.ContainsFunc(names, roster.Only(pattern).Offers) {
 			continue
 		}
 		message := fmt.Sprintf("%q matches no tool", pattern)

@@ -1,7 +1,7 @@
 // Package host opens workspaces and governs their calls.
 //
 // A [Workspace] is a directory with its tools: those that it declares in
-// .basis/, its plugins', and any that the embedder supplies. Every call goes
+// .basis/, its plugins' and MCP servers', the built-in ones, and any that the embedder supplies. Every call goes
 // through [Workspace.Call], where it is validated, judged by the hooks,
 // recorded and run. Many workspaces can share one [Runtime] without reaching each other's tools.
 package host
@@ -12,6 +12,7 @@ import (
 
 	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/plugins"
 	"github.com/basisd/basisd/roster"
@@ -33,10 +34,14 @@ type WorkspaceBuilder struct {
 	declared    []declared.Tool
 	plugins     []plugins.Plugin
 	hooks       []hooks.Hook
+	servers     []MCPServer
 	roster      roster.Roster
 	approver    Approver
 	gate        Gate
 	noDiscovery bool
+	noMCP       bool
+	noShell     bool
+	readOnly    bool
 	lazy        bool
 }
 
@@ -62,13 +67,13 @@ func (b WorkspaceBuilder) WithTool(t tool.Tool) WorkspaceBuilder {
 	return b
 }
 
-// WithTools adds declared tools. They take their names from those in files.
+// WithTools adds declared tools. The first entry with a name has it, and these come before any file.
 func (b WorkspaceBuilder) WithTools(tools ...declared.Tool) WorkspaceBuilder {
 	b.declared = appended(b.declared, tools...)
 	return b
 }
 
-// WithPlugins adds plugins. They take their names from those in files.
+// WithPlugins adds plugins. The first entry with a name has it, and these come before any file.
 func (b WorkspaceBuilder) WithPlugins(list ...plugins.Plugin) WorkspaceBuilder {
 	b.plugins = appended(b.plugins, list...)
 	return b
@@ -77,6 +82,30 @@ func (b WorkspaceBuilder) WithPlugins(list ...plugins.Plugin) WorkspaceBuilder {
 // WithHooks adds hooks. They are asked before those in files.
 func (b WorkspaceBuilder) WithHooks(list ...hooks.Hook) WorkspaceBuilder {
 	b.hooks = appended(b.hooks, list...)
+	return b
+}
+
+// WithMCP adds MCP servers. They come before those in files, and end with the workspace.
+func (b WorkspaceBuilder) WithMCP(servers ...MCPServer) WorkspaceBuilder {
+	b.servers = appended(b.servers, servers...)
+	return b
+}
+
+// WithoutMCPFiles reads neither .mcp.json nor the global mcp.json, for an agent that connects to those servers itself.
+func (b WorkspaceBuilder) WithoutMCPFiles() WorkspaceBuilder {
+	b.noMCP = true
+	return b
+}
+
+// WithShell grants or denies the execute tool, and nothing else. It is granted by default.
+func (b WorkspaceBuilder) WithShell(granted bool) WorkspaceBuilder {
+	b.noShell = !granted
+	return b
+}
+
+// WithReadOnly offers only the built-in tools that change nothing, and starts no plugin or server.
+func (b WorkspaceBuilder) WithReadOnly() WorkspaceBuilder {
+	b.readOnly = true
 	return b
 }
 
@@ -106,13 +135,13 @@ func (b WorkspaceBuilder) WithoutDiscovery() WorkspaceBuilder {
 	return b
 }
 
-// WithLazyStart starts plugins when a call or a listing first needs them, not in Open.
+// WithLazyStart starts each plugin and server when a call or a listing first needs it, not in Open.
 func (b WorkspaceBuilder) WithLazyStart() WorkspaceBuilder {
 	b.lazy = true
 	return b
 }
 
-// Open reads the workspace's files, starts its plugins and claims its tools'
+// Open reads the workspace's files, starts its plugins and servers, and claims its tools'
 // names. It fails with a [*ConfigError] for a broken file and an
 // [*audience.ConflictError] for a name that is taken. A plugin that does not
 // start costs only its own tools. ctx bounds the opening, not the workspace's life.
@@ -129,6 +158,11 @@ func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+func (b WorkspaceBuilder) offers(t ToolInfo) bool {
+	shut := b.noShell && t.Name == builtin.Execute || b.readOnly && t.SideEffect != tool.ReadOnly
+	return !shut && b.roster.Offers(t.Name)
 }
 
 // newWorkspace settles what no file can change. It starts nothing.

@@ -79,7 +79,7 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 	v, err := w.enter()
 	if err == nil && v.tools[r.Tool] == nil {
 		v.calls.Done()
-		v, err = w.enterAfter(ctx, func(*source) bool { return true })
+		v, err = w.enterAfter(ctx, func(s *source) bool { return s.mayHave(r.Tool) })
 	}
 	if err != nil {
 		return nil, nil, err
@@ -113,9 +113,9 @@ func (c *call) question() hooks.Request {
 
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
 func (c *call) unknown() error {
-	e := &UnknownToolError{Name: c.Tool, Hidden: c.w.runtime.ledger.Holds(c.Tool)}
+	e := &UnknownToolError{Name: c.Tool, Hidden: slices.Contains(c.view.hidden, c.Tool) || c.w.runtime.ledger.Holds(c.Tool)}
 	for _, s := range c.view.sources {
-		if err := c.w.trouble(s); err != nil {
+		if err := c.w.trouble(s); err != nil && s.mayHave(c.Tool) {
 			e.hint += fmt.Sprintf("; %s is not running: %v", s.Program(), err)
 		}
 	}

@@ -1,24 +1,30 @@
 package host
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/bridge"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/stamp"
 	"github.com/basisd/basisd/plugins"
 )
 
 // declarations is what the builder and the files say, with precedence applied. Nothing in it has started.
 type declarations struct {
-	tools    []*declared.Command
-	plugins  []*plugins.Client
-	hooks    hooks.Chain
-	files    []*conf.File
-	problems []conf.Problem
+	tools   []*declared.Command
+	plugins []*plugins.Client
+	servers []*bridge.Client
+	hooks   hooks.Chain
+
+	files, hookFiles []*conf.File
+	stamps           stamp.Set // of all that a change could show in, taken before it was read
+	problems         []conf.Problem
 }
 
 func (w *Workspace) site() launch.Site {
@@ -43,10 +49,11 @@ func (w *Workspace) folder(scope conf.Scope) string {
 }
 
 func (w *Workspace) discover() *declarations {
-	d, site := &declarations{}, w.site()
+	d, site := &declarations{stamps: stamp.Set{}}, w.site()
 	find := func(name string, scopes ...conf.Scope) (files []*conf.File) {
 		for _, scope := range scopes {
 			if dir := w.folder(scope); dir != "" {
+				d.watch(dir, name)
 				files = append(files, conf.Find(dir, name, scope))
 			}
 		}
@@ -54,9 +61,40 @@ func (w *Workspace) discover() *declarations {
 	}
 	d.tools = firstByName(gather(d, site, declared.Check, w.recipe.declared, declared.Read, find("tools", conf.Workspace, conf.Global)))
 	d.plugins = firstByName(gather(d, site, plugins.Check, w.recipe.plugins, plugins.Read, find("plugins", conf.Workspace, conf.Global)))
+	for _, p := range d.plugins {
+		maps.Copy(d.stamps, stamp.Take(site.Code(p.Program())...))
+	}
+
+	var serverFiles []*conf.File
+	if !w.recipe.noDiscovery && !w.recipe.noMCP && !bridge.Nested(w.root) {
+		path := filepath.Join(w.root, ".mcp.json")
+		maps.Copy(d.stamps, stamp.Take(path))
+		serverFiles = append([]*conf.File{conf.Read(path, conf.Workspace)}, find("mcp", conf.Global)...)
+	}
+	d.servers = slices.DeleteFunc(firstByName(gather(d, site, checkServer, w.recipe.servers, bridge.Read, serverFiles)), (*bridge.Client).Skipped)
+
 	// An operator's guard speaks before any program of the repository's starts.
-	d.hooks = gather(d, site, hooks.Check, w.recipe.hooks, hooks.Read, find("hooks", conf.System, conf.Global, conf.Workspace))
+	d.hookFiles = find("hooks", conf.System, conf.Global, conf.Workspace)
+	d.hooks = gather(d, site, hooks.Check, w.recipe.hooks, hooks.Read, d.hookFiles)
 	return d
+}
+
+func checkServer(site launch.Site, s MCPServer, origin conf.Origin) (*bridge.Client, conf.Faults) {
+	return bridge.Check(site, bridge.Server(s), origin)
+}
+
+// watch stamps a file under whichever spelling it has, and its folder, which shows one that appears.
+func (d *declarations) watch(dir, name string) {
+	if _, done := d.stamps[dir]; !done {
+		maps.Copy(d.stamps, stamp.Take(dir))
+	}
+	for _, extension := range conf.Extensions {
+		for path, info := range stamp.Take(filepath.Join(dir, name+extension)) {
+			if info != nil {
+				d.stamps[path] = info
+			}
+		}
+	}
 }
 
 // gather collects one kind of entry: the supplied ones, then each file's.
@@ -80,14 +118,12 @@ func gather[Declared any, Checked programmed](
 // programmed is an entry that names a program.
 type programmed interface{ Program() launch.Program }
 
-// firstByName drops the entries of files that an earlier one shadows. Supplied
-// entries never shadow each other: the ledger refuses a name that is given twice.
+// firstByName drops the entries that an earlier one shadows.
 func firstByName[T programmed](entries []T) []T {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(entries, func(e T) bool {
-		p := e.Program()
-		shadowed := seen[p.Name] && p.Origin.Scope != conf.Supplied
-		seen[p.Name] = true
+		shadowed := seen[e.Program().Name]
+		seen[e.Program().Name] = true
 		return shadowed
 	})
 }

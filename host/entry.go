@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/internal/conf"
@@ -18,8 +19,8 @@ import (
 type ToolInfo struct {
 	tool.Spec
 
-	// Source is "runtime", "native", "declared" or "plugin:NAME", with
-	// "global:" in front for an entry of the user's global files.
+	// Source is "builtin", "runtime", "native", "declared", "plugin:NAME" or "mcp:NAME",
+	// with "global:" in front for an entry of the user's global files.
 	Source string `json:"source"`
 }
 
@@ -27,15 +28,18 @@ type ToolInfo struct {
 type entry struct {
 	tool   tool.Tool
 	info   ToolInfo
-	schema *tool.Schema
+	schema func() (*tool.Schema, error)
 	claim  audience.Claim
 }
+
+const builtinSource = "builtin"
 
 // provenance is where some tools come from.
 type provenance struct {
 	source  string
 	program launch.Program // zero for Go code
 	digest  string
+	prefix  string // of an MCP server's tools
 }
 
 func newEntries(tools []tool.Tool, from provenance) ([]*entry, error) {
@@ -55,20 +59,26 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	}
 	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}}
 	spec := &e.info.Spec
-	if err := tool.CheckName(spec.Name); err != nil {
+	if err := tool.CheckName(spec.Name); err != nil && from.prefix == "" {
 		return nil, fmt.Errorf("tool: %w", err)
 	}
-	if spec.SideEffect != tool.External {
+	if spec.SideEffect != tool.External && (spec.SideEffect != tool.ReadOnly || from.source != builtinSource) {
 		spec.SideEffect = tool.Process
 	}
 	if len(spec.InputSchema) == 0 {
 		spec.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
-	var err error
-	if ours, ok := t.(interface{ Schema() *tool.Schema }); ok && from.digest != "" {
-		e.schema = ours.Schema() // already compiled, when its file was checked
-	} else if e.schema, err = tool.CompileSchema(spec.InputSchema); err != nil {
-		return nil, fmt.Errorf("tool %q: %w", spec.Name, err)
+	switch ours, ok := t.(interface{ Schema() *tool.Schema }); {
+	case ok && from.digest != "": // compiled already, when it was checked
+		e.schema = func() (*tool.Schema, error) { return ours.Schema(), nil }
+	case from.source == builtinSource: // known to compile, and most runs of basisd use one or none
+		e.schema = sync.OnceValues(func() (*tool.Schema, error) { return tool.CompileSchema(spec.InputSchema) })
+	default:
+		schema, err := tool.CompileSchema(spec.InputSchema)
+		if err != nil {
+			return nil, fmt.Errorf("tool %q: %w", spec.Name, err)
+		}
+		e.schema = func() (*tool.Schema, error) { return schema, nil }
 	}
 
 	e.claim = audience.Claim{Name: spec.Name, Source: "a " + from.source + " tool", Declaration: from.digest}
@@ -93,7 +103,7 @@ func claimsOf(entries []*entry) []audience.Claim {
 func (e *entry) admit(raw json.RawMessage) (tool.Plan, error) {
 	in, err := tool.ParseInput(raw)
 	if err == nil {
-		err = e.schema.Validate(in)
+		err = e.validate(in)
 	}
 	planner, ok := e.tool.(tool.Planner)
 	if err != nil || !ok {
@@ -110,7 +120,15 @@ func (e *entry) admit(raw json.RawMessage) (tool.Plan, error) {
 		plan.Input = in
 		return plan, nil
 	}
-	return plan, e.schema.Validate(plan.Input)
+	return plan, e.validate(plan.Input)
+}
+
+func (e *entry) validate(in tool.Input) error {
+	schema, err := e.schema()
+	if err != nil {
+		return err
+	}
+	return schema.Validate(in)
 }
 
 // run calls the tool. An error is a tool that could not do its work at all.

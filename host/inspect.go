@@ -13,14 +13,15 @@ import (
 )
 
 // Gate is asked each time a program that the repository names is about to
-// start. An error stops it: a tool or plugin costs only itself, and a hook denies the calls that it matches.
+// start. An error stops it: a tool, plugin or server costs only itself, and a hook denies the calls that it matches.
 type Gate func(Entry) error
 
-// Entry is a tool, plugin or hook from the repository's own files, as a user would consent to it.
+// Entry is a tool, plugin, server or hook from the repository's own files, as a user would consent to it.
 type Entry struct {
-	Kind   string // "tool", "plugin" or "hook"
+	Kind   string // "tool", "plugin", "server" or "hook"
 	Name   string
-	Origin string   // file:line
+	File   string
+	Line   int
 	Terms  []string // what it would run, a line each
 	Digest string   // of the kind, the name and the terms
 }
@@ -53,12 +54,20 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	for _, e := range slices.Concat(w.runtime.globals, w.native) {
 		names = append(names, e.info.Name)
 	}
+	taken := slices.Clone(names)
 	for _, t := range d.tools {
+		if slices.Contains(taken, t.Spec().Name) {
+			origin := t.Program().Origin
+			r.Errors = append(r.Errors, Problem{origin.File, origin.Line, fmt.Sprintf("%s: a built-in or Go tool has this name: choose another", t.Program())})
+		}
 		names = append(names, t.Spec().Name)
 		r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
 	}
 	for _, p := range d.plugins {
 		r.add(site, p.Program(), p.Probe())
+	}
+	for _, s := range d.servers {
+		r.add(site, s.Program(), site.Probe(s.Program()))
 	}
 	for _, h := range d.hooks {
 		r.add(site, h.Program(), site.Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))
@@ -106,7 +115,7 @@ func (w *Workspace) warnOfIdleHooks(s *setup) {
 	w.mu.Lock()
 	entries, complete := slices.Concat(w.runtime.globals, s.fixed), true
 	for _, source := range s.sources {
-		entries, complete = append(entries, source.entries...), complete && len(source.entries) > 0
+		entries, complete = append(entries, source.entries...), complete && (len(source.entries) > 0 || source.from.prefix != "")
 	}
 	w.mu.Unlock()
 	for _, e := range entries {

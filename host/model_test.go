@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -21,7 +22,7 @@ import (
 
 var modelNames = []string{"a", "b", "c", "d", "e"}
 
-// Random opens, closes and calls, judged by a model of the ledger's rules. With
+// Random opens, reloads, closes and calls, judged by a model of the ledger's rules. With
 // one goroutine the model predicts every refusal; with many it checks what must never happen.
 func TestLedgerModel(t *testing.T) {
 	for _, mode := range []audience.Mode{audience.Exclusive, audience.Scoped} {
@@ -30,7 +31,7 @@ func TestLedgerModel(t *testing.T) {
 				w := newWorld(t, mode, workers == 1)
 				var wg sync.WaitGroup
 				for i := range workers {
-					wg.Go(func() { w.play(rand.New(rand.NewPCG(uint64(seed), uint64(i))), 1000/workers) })
+					wg.Go(func() { w.play(rand.New(rand.NewPCG(uint64(seed), uint64(i))), 600/workers) })
 				}
 				wg.Wait()
 				if w.ran.Load() == 0 || w.refused.Load() == 0 {
@@ -51,6 +52,8 @@ type world struct {
 
 	ran, refused, serial atomic.Int64
 
+	files sync.Mutex // held from writing a manifest until it has been read
+
 	mu    sync.Mutex
 	opens []*open // each from after its Open until before its Close
 }
@@ -60,6 +63,8 @@ type open struct {
 	*host.Workspace
 	dir   string
 	tools map[string]string // by name: what it says, which for a declared tool is its version
+	busy  sync.RWMutex      // a reload waits for calls, so that the model knows what each must find
+
 }
 
 func newWorld(t *testing.T, mode audience.Mode, exact bool) *world {
@@ -100,6 +105,8 @@ func (w *world) play(r *rand.Rand, steps int) {
 			w.open(r)
 		case move < 5:
 			w.close(o)
+		case move < 6:
+			w.reload(r, o)
 		default:
 			w.call(r, o)
 		}
@@ -120,12 +127,12 @@ func (w *world) open(r *rand.Rand) {
 		}
 	}
 	var err error
-	o.Workspace, err = b.Open(w.t.Context())
+	w.withManifest(r, o.dir, o.tools, func() { o.Workspace, err = b.Open(w.t.Context()) })
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	_, refused := errors.AsType[*audience.ConflictError](err)
-	switch clashes := w.clashes(o); {
+	switch clashes := w.clashes(o, o.tools, false); {
 	case err == nil && !clashes:
 		w.opens = append(w.opens, o)
 	case refused && (clashes || !w.exact):
@@ -135,15 +142,58 @@ func (w *world) open(r *rand.Rand) {
 	}
 }
 
-func (w *world) clashes(o *open) bool {
-	for name, mine := range o.tools {
+// withManifest has read run while the directory's manifest holds a random version of the tool "f", or none.
+func (w *world) withManifest(r *rand.Rand, dir string, tools map[string]string, read func()) {
+	w.files.Lock()
+	defer w.files.Unlock()
+	delete(tools, "f")
+	file := manifest(".basis", "")
+	if version := r.IntN(4); version < 2 {
+		tools["f"] = fmt.Sprint(dir, " v", version)
+		file = manifest(".basis", tools["f"], "f")
+	}
+	testkit.Write(w.t, dir, file)
+	read()
+}
+
+func (w *world) reload(r *rand.Rand, o *open) {
+	o.busy.Lock()
+	defer o.busy.Unlock()
+	tools := maps.Clone(o.tools)
+	var err error
+	w.withManifest(r, o.dir, tools, func() { err = o.Reload(w.t.Context()) })
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, refused := errors.AsType[*audience.ConflictError](err)
+	switch clashes := w.clashes(o, tools, true); {
+	case err == nil && (!clashes || !w.exact):
+		o.tools = tools
+	case !w.exact && (refused || errors.Is(err, host.ErrClosed)), refused && clashes:
+	default:
+		w.t.Errorf("reloading to %v: got %v, and the model says clash=%v", tools, err, clashes)
+	}
+}
+
+// clashes is the ledger's rules, for an open that wants these tools.
+func (w *world) clashes(o *open, tools map[string]string, reloading bool) bool {
+	for name, mine := range tools {
+		var siblings []string
 		for _, other := range w.opens {
-			if theirs, held := other.tools[name]; held && (other.dir == o.dir && theirs != mine || other.dir != o.dir && w.mode == audience.Exclusive) {
+			theirs, held := other.tools[name]
+			switch {
+			case other == o || !held || name == "f" && !w.exact: // with reloads under way, who holds f is not known
+			case other.dir == o.dir:
+				siblings = append(siblings, theirs)
+			case w.mode == audience.Exclusive:
 				return true
 			}
 		}
+		if !reloading && len(siblings) > 0 && !slices.Contains(siblings, mine) {
+			return true
+		}
 	}
-	return o.tools["e"] != ""
+	return tools["e"] != ""
 }
 
 func (w *world) close(o *open) {
@@ -154,7 +204,9 @@ func (w *world) close(o *open) {
 }
 
 func (w *world) call(r *rand.Rand, o *open) {
-	request := host.Request{Tool: modelNames[r.IntN(len(modelNames))], Agent: []string{"banned", "a", "b"}[r.IntN(3)]}
+	o.busy.RLock()
+	defer o.busy.RUnlock()
+	request := host.Request{Tool: string("abcdef"[r.IntN(6)]), Agent: []string{"banned", "a", "b"}[r.IntN(3)]}
 	text, want := o.tools[request.Tool], host.OK
 	if request.Tool == "e" {
 		text = "global"

@@ -13,13 +13,12 @@ import (
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/audit"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/tool"
 	"github.com/hashicorp/go-hclog"
 )
-
-const defaultRetention = 90 * 24 * time.Hour
 
 // RuntimeBuilder is the recipe for a Runtime. It is a value: each With method returns a changed copy.
 type RuntimeBuilder struct {
@@ -65,7 +64,7 @@ func (b RuntimeBuilder) WithDataDir(dir string) RuntimeBuilder {
 	return b
 }
 
-// WithAuditRetention sets how long the audit log is kept: 90 days, unless set.
+// WithAuditRetention sets how long the audit log is kept. The data folder remembers it; until set, it is 90 days.
 func (b RuntimeBuilder) WithAuditRetention(keep time.Duration) RuntimeBuilder {
 	b.retention = keep
 	return b
@@ -108,7 +107,7 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 	if b.retention < 0 {
 		return nil, errors.New("the audit log's retention is negative")
 	}
-	r.audit = audit.NewWriter(audit.Dir(dataDir), cmp.Or(b.retention, defaultRetention))
+	r.audit = audit.NewWriter(audit.Dir(dataDir), b.retention)
 
 	for _, i := range b.interceptors {
 		p, faults := hooks.CheckInterceptor(launch.Site{Log: r.log}, i)
@@ -117,9 +116,12 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 		}
 		r.interceptors = append(r.interceptors, p)
 	}
-	if r.globals, err = newEntries(b.tools, provenance{source: "runtime"}); err != nil {
+	builtins, builtinErr := newEntries(builtin.Tools(), provenance{source: builtinSource})
+	own, err := newEntries(b.tools, provenance{source: "runtime"})
+	if err := cmp.Or(builtinErr, err); err != nil {
 		return nil, err
 	}
+	r.globals = append(builtins, own...)
 	if r.ledger, err = audience.NewLedger(b.mode, claimsOf(r.globals)...); err != nil {
 		return nil, err
 	}

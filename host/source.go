@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/basisd/basisd/internal/bridge"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/stamp"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -16,12 +19,15 @@ type provider interface {
 	Digest() string
 	Start(ctx context.Context, offer func([]tool.Tool) error) error
 	Err() error
+	Retry()
 	Close()
 }
 
 // source is a provider's place in a workspace.
 type source struct {
 	provider
+	from    provenance
+	code    stamp.Set // a plugin's program, as it was before it started
 	start   func()
 	settled chan struct{} // closed when the first start has succeeded or failed
 
@@ -31,16 +37,28 @@ type source struct {
 	refusal error // why its first offer could not join
 }
 
-func (w *Workspace) newSource(p provider, label string) *source {
-	s := &source{provider: p, settled: make(chan struct{})}
-	from := provenance{label, p.Program(), p.Digest()}
+func (w *Workspace) newSource(p provider, from provenance) *source {
+	from.program, from.digest = p.Program(), p.Digest()
+	s := &source{provider: p, from: from, settled: make(chan struct{}), joined: !w.recipe.lazy}
+	if from.prefix == "" {
+		s.code = stamp.Take(w.site().Code(from.program)...)
+	}
 	s.start = sync.OnceFunc(func() {
 		go func() {
 			defer close(s.settled)
-			_ = p.Start(w.life, func(tools []tool.Tool) error { return w.offer(s, tools, from) }) // it logs its own failure
+			_ = p.Start(w.life, func(tools []tool.Tool) error { return w.offer(s, tools) }) // it logs its own failure
 		}()
 	})
 	return s
+}
+
+func (s *source) sameAs(other *source) bool {
+	return s.from.digest == other.from.digest && s.from.program.Origin.Scope == other.from.program.Origin.Scope && s.code.Equal(other.code)
+}
+
+// mayHave reports whether the source could be the one to provide a tool.
+func (s *source) mayHave(name string) bool {
+	return strings.HasPrefix(name, s.from.prefix) && strings.HasPrefix(name, bridge.NamePrefix) == (s.from.prefix != "")
 }
 
 // await starts sources, and waits until they have settled or ctx ends.
@@ -59,7 +77,6 @@ func await(ctx context.Context, sources []*source) {
 // join adds sources that were started on first use. It goes in the manifest's
 // order, so that a contested name never falls to whichever was quicker.
 func (w *Workspace) join(sources []*source) {
-	changed := false
 	w.mu.Lock()
 	for _, s := range sources {
 		if s.joined || !w.inView(s) {
@@ -69,12 +86,9 @@ func (w *Workspace) join(sources []*source) {
 		if s.refusal = w.publish(w.view.setup, w.lease.Claim); s.refusal != nil {
 			s.entries = nil
 		}
-		changed = changed || len(s.entries) > 0
 	}
 	w.mu.Unlock()
-	if changed {
-		w.notify()
-	}
+	w.notify()
 }
 
 func (w *Workspace) inView(s *source) bool {
@@ -82,21 +96,18 @@ func (w *Workspace) inView(s *source) bool {
 }
 
 // offer takes a source's tools. If they are malformed, or a name is taken, that source alone is left with none.
-func (w *Workspace) offer(s *source, tools []tool.Tool, from provenance) error {
-	entries, err := newEntries(tools, from)
+func (w *Workspace) offer(s *source, tools []tool.Tool) error {
+	entries, err := newEntries(tools, s.from)
 	w.mu.Lock()
-	live := s.joined && w.inView(s)
 	s.entries, s.refusal = entries, nil
-	if live {
+	if s.joined && w.inView(s) {
 		if refusal := w.publish(w.view.setup, w.lease.Replace); refusal != nil {
 			s.entries, err = nil, refusal
 			_ = w.publish(w.view.setup, w.lease.Replace) // giving up names is never refused
 		}
 	}
 	w.mu.Unlock()
-	if live {
-		w.notify()
-	}
+	w.notify()
 	return err
 }
 
@@ -105,6 +116,12 @@ func (w *Workspace) trouble(s *source) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return cmp.Or(s.refusal, s.Err())
+}
+
+func (w *Workspace) serving(s *source) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(s.entries) > 0 && s.Err() == nil
 }
 
 func closeSources(sources []*source) {

@@ -4,20 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/basisd/basisd/audience"
-	"github.com/basisd/basisd/hooks"
-)
-
-const (
-	// startPatience is how long Open waits for plugins. A slower one adds its tools when it is ready.
-	startPatience = 5 * time.Second
-	// closePatience is how long Close waits for cancelled calls to end.
-	closePatience = 5 * time.Second
+	"github.com/basisd/basisd/internal/stamp"
 )
 
 // Workspace is an open directory with its tools and its policy. It is safe for concurrent use.
@@ -33,92 +26,64 @@ type Workspace struct {
 	view     *view      // nil once closed
 	lease    *audience.Lease
 	watchers map[*func()]bool
+	changed  bool          // the watchers have yet to hear of a change
+	seen     stamp.Set     // the files, as they were when last read
+	retired  chan struct{} // closed when every earlier setup has been closed
 
-	closing  sync.Once
-	closeErr error
-}
-
-// setup is what one reading of the files gave.
-type setup struct {
-	fixed   []*entry
-	sources []*source
-	chain   hooks.Chain
-	policy  string
-	calls   sync.WaitGroup
+	reloading sync.Mutex
+	closing   sync.Once
+	closeErr  error
 }
 
 // view is all that a call can reach. It never changes: a new one takes its place.
 type view struct {
 	*setup
-	tools map[string]*entry
+	tools  map[string]*entry
+	hidden []string
 }
 
 // Root returns the workspace's canonical directory.
 func (w *Workspace) Root() string { return w.root }
 
-func (w *Workspace) load(ctx context.Context) error {
-	d := w.discover()
-	if len(d.problems) > 0 {
-		return configError(d.problems)
-	}
-	for _, stray := range w.strayFiles() {
-		w.runtime.log.Warn(stray.String())
-	}
-	s := &setup{fixed: slices.Clone(w.native), chain: slices.Concat(w.runtime.interceptors, d.hooks)}
-	s.policy = s.chain.Digest()
-	for _, t := range d.tools {
-		e, err := newEntry(t, provenance{"declared", t.Program(), t.Digest()})
-		if err != nil {
-			return err
+// publish claims a setup's names and makes it the view, or does neither. The caller holds w.mu.
+func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error {
+	claimed, bridged := slices.Clone(s.fixed), []*entry(nil)
+	for _, source := range s.sources {
+		switch {
+		case !source.joined:
+		case source.from.prefix == "":
+			claimed = append(claimed, source.entries...)
+		default: // a server's names are its open's own affair
+			bridged = append(bridged, source.entries...)
 		}
-		s.fixed = append(s.fixed, e)
 	}
-	for _, p := range d.plugins {
-		source := w.newSource(p, "plugin:"+p.Program().Name)
-		source.joined = !w.recipe.lazy
-		s.sources = append(s.sources, source)
-	}
-
-	if !w.recipe.lazy {
-		patient, cancel := context.WithTimeout(ctx, startPatience)
-		await(patient, s.sources)
-		cancel()
-	}
-	err := context.Cause(ctx)
-	if err == nil {
-		w.mu.Lock()
-		err = w.publish(s, w.lease.Claim)
-		w.mu.Unlock()
-	}
-	if err != nil {
-		w.end()
-		closeSources(s.sources)
+	if err := claim(claimsOf(claimed)); err != nil {
 		return err
 	}
-	if !w.recipe.lazy {
-		w.warnOfIdleHooks(s)
+	v := &view{setup: s, tools: map[string]*entry{}}
+	for _, e := range slices.Concat(claimed, bridged, w.runtime.globals) {
+		if w.recipe.offers(e.info) {
+			v.tools[e.info.Name] = e
+		} else {
+			v.hidden = append(v.hidden, e.info.Name)
+		}
 	}
+	w.changed = w.changed || w.view != nil && !v.listsAs(w.view)
+	w.view = v
 	return nil
 }
 
-// publish claims a setup's names and makes it the view, or does neither. The caller holds w.mu.
-func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error {
-	own := slices.Clone(s.fixed)
-	for _, source := range s.sources {
-		if source.joined {
-			own = append(own, source.entries...)
-		}
+// listsAs reports whether a client would see no difference between two views.
+func (v *view) listsAs(other *view) bool {
+	return maps.EqualFunc(v.tools, other.tools, func(a, b *entry) bool { return reflect.DeepEqual(v.infoOf(a), other.infoOf(b)) })
+}
+
+func (v *view) infoOf(e *entry) ToolInfo {
+	info := e.info
+	if info.OutputSchema != nil && v.chain.Reviews(info.Name) {
+		info.OutputSchema = nil // a client would refuse a result that a hook has replaced with text
 	}
-	if err := claim(claimsOf(own)); err != nil {
-		return err
-	}
-	w.view = &view{s, map[string]*entry{}}
-	for _, e := range append(own, w.runtime.globals...) {
-		if w.recipe.roster.Offers(e.info.Name) {
-			w.view.tools[e.info.Name] = e
-		}
-	}
-	return nil
+	return info
 }
 
 // enter returns the current view, which stays usable until the caller says v.calls.Done().
@@ -133,7 +98,7 @@ func (w *Workspace) enter() (*view, error) {
 }
 
 // Tools lists what the workspace offers, by name. Until ctx ends it waits for
-// plugins that are starting for the first time, and then it lists what there is.
+// plugins and servers that are starting for the first time, and then it lists what there is.
 func (w *Workspace) Tools(ctx context.Context) []ToolInfo {
 	v, err := w.enterAfter(ctx, func(*source) bool { return true })
 	if err != nil {
@@ -142,7 +107,7 @@ func (w *Workspace) Tools(ctx context.Context) []ToolInfo {
 	defer v.calls.Done()
 	infos := make([]ToolInfo, 0, len(v.tools))
 	for _, e := range v.tools {
-		infos = append(infos, e.info)
+		infos = append(infos, v.infoOf(e))
 	}
 	slices.SortFunc(infos, func(a, b ToolInfo) int { return strings.Compare(a.Name, b.Name) })
 	return infos
@@ -161,7 +126,7 @@ func (w *Workspace) enterAfter(ctx context.Context, wanted func(*source) bool) (
 	return w.enter()
 }
 
-// OnChange has fn called whenever the list of tools may have changed, until stop is called. fn must not block.
+// OnChange has fn called whenever the list of tools has changed, until stop is called. fn must not block.
 func (w *Workspace) OnChange(fn func()) (stop func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -173,16 +138,20 @@ func (w *Workspace) OnChange(fn func()) (stop func()) {
 	}
 }
 
+// notify tells the watchers, if the list of tools has changed since they last heard.
 func (w *Workspace) notify() {
 	w.mu.Lock()
-	watchers := slices.Collect(maps.Keys(w.watchers))
+	var watchers []*func()
+	if w.changed {
+		watchers, w.changed = slices.Collect(maps.Keys(w.watchers)), false
+	}
 	w.mu.Unlock()
 	for _, fn := range watchers {
 		(*fn)()
 	}
 }
 
-// Close releases the workspace's names, cancels its calls, stops its plugins and closes its tools.
+// Close releases the workspace's names, cancels its calls, stops its plugins and servers, and closes its tools.
 func (w *Workspace) Close() error {
 	w.closing.Do(func() {
 		w.stop()
@@ -197,21 +166,14 @@ func (w *Workspace) Close() error {
 
 func (w *Workspace) stop() {
 	w.mu.Lock()
-	v := w.view
+	w.retire(w.view.setup, nil)
+	retired := w.retired
 	w.view = nil
 	w.lease.Release()
 	w.mu.Unlock()
 
 	w.end()
-	ended := make(chan struct{})
-	go func() {
-		v.calls.Wait()
-		close(ended)
-	}()
-	select {
-	case <-ended:
-	case <-time.After(closePatience):
-		w.runtime.log.Warn("closing with a call that ignores its cancellation", "workspace", w.root)
-	}
-	closeSources(v.sources)
+	<-retired
+	w.reloading.Lock() // a reload under way has sources of its own to close
+	defer w.reloading.Unlock()
 }

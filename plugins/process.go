@@ -20,12 +20,8 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-const (
-	// exitGrace is how long a plugin has to exit by itself once we let go of it.
-	exitGrace = time.Second
-	// pingTimeout is how long a plugin has to show that it is alive, after a call was given up on.
-	pingTimeout = 2 * time.Second
-)
+// pingTimeout is how long a plugin has to show that it is alive, after a call was given up on.
+const pingTimeout = 2 * time.Second
 
 // startTimeout bounds the handshake, and then the listing of tools.
 var startTimeout = 15 * time.Second
@@ -120,6 +116,12 @@ func (p *process) open(request *proto.OpenRequest) (err error) {
 // Done is closed when the Open stream ends: the plugin has died, or hung up.
 func (p *process) Done() <-chan struct{} { return p.done }
 
+// Ending says how a plugin that is Done ended.
+func (p *process) Ending() string {
+	p.Close()
+	return p.runner.process.Ending()
+}
+
 // Close ends the plugin: first by letting go of it, then with signals.
 func (p *process) Close() {
 	p.close.Do(func() {
@@ -129,10 +131,7 @@ func (p *process) Close() {
 			return
 		}
 		if p.catalog != nil {
-			select {
-			case <-process.Exited():
-			case <-time.After(exitGrace):
-			}
+			process.ExitsSoon()
 		}
 		process.Stop()
 		p.client.Kill() // frees go-plugin's own side, and waits for the last of the output
@@ -145,11 +144,9 @@ func (p *process) describe(err error) error {
 	s := status.Convert(err)
 	switch s.Code() {
 	case codes.Unavailable:
-		select {
-		case <-p.runner.process.Exited():
-			p.Close()
-			return fmt.Errorf("it %s%s", p.runner.process.Ending(), p.runner.lastWords())
-		case <-time.After(exitGrace):
+		if p.runner.process.ExitsSoon() {
+			ending := p.Ending() // first, since it waits for the last of the output
+			return fmt.Errorf("it %s%s", ending, p.runner.lastWords())
 		}
 	case codes.ResourceExhausted:
 		return fmt.Errorf("a message is past the limit of %d MiB: %s", proto.MaxMessage>>20, s.Message())

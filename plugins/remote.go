@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -30,7 +31,20 @@ func newRemote(c *Client, t *proto.Tool) *remote {
 func (r *remote) Spec() tool.Spec { return r.spec }
 
 func (r *remote) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	return r.client.call(ctx, r.spec, call)
+	timeout := r.client.plugin.Timeout
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, child.TimeoutError(timeout))
+	defer cancel()
+	return r.client.Call(ctx, func(p *process) bool { return p.offers(r.spec) }, func(p *process) (tool.Result, error) {
+		result, err := p.call(ctx, r.spec.Name, call)
+		switch {
+		case err == nil:
+			return resultOf(result)
+		case ctx.Err() != nil:
+			go p.checkAlive()
+			return tool.Result{}, context.Cause(ctx)
+		}
+		return tool.Result{}, p.describe(err)
+	})
 }
 
 // offers reports whether this life of the plugin has the tool that a call was validated for.
@@ -40,22 +54,22 @@ func (p *process) offers(spec tool.Spec) bool {
 	})
 }
 
-func (p *process) call(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
+func (p *process) call(ctx context.Context, name string, call tool.Call) (*proto.Result, error) {
 	request := &proto.CallRequest{Tool: name, Input: call.Input, Id: call.ID, Workspace: valid(call.Workspace), Agent: valid(call.Agent)}
 	stream, err := p.rpc.Call(ctx, request, grpc.MaxCallRecvMsgSize(proto.MaxMessage))
 	if err != nil {
-		return tool.Result{}, err
+		return nil, err
 	}
 	var result *proto.Result
 	for {
 		event, err := stream.Recv()
 		switch {
 		case err != nil && result != nil:
-			return resultOf(result), nil
+			return result, nil
 		case errors.Is(err, io.EOF):
-			return tool.Result{}, errors.New("it ended the call without a result")
+			return nil, errors.New("it ended the call without a result")
 		case err != nil:
-			return tool.Result{}, err
+			return nil, err
 		case result != nil: // read on to the end, or gRPC has to reset the stream
 		case event.GetProgress() != nil:
 			step := event.GetProgress()
@@ -66,18 +80,19 @@ func (p *process) call(ctx context.Context, name string, call tool.Call) (tool.R
 	}
 }
 
-func resultOf(r *proto.Result) tool.Result {
-	result := tool.Result{Structured: r.GetStructured(), IsError: r.GetIsError()}
-	for _, c := range r.GetContent() {
-		if image := c.GetImage(); image != nil {
-			result.Content = append(result.Content, tool.Content{Type: tool.ImageContent, Data: image.GetData(), MIMEType: image.GetMimeType()})
-			continue
+func resultOf(r *proto.Result) (tool.Result, error) {
+	result := tool.Result{Content: make([]tool.Content, len(r.GetContent())), Structured: r.GetStructured(), IsError: r.GetIsError()}
+	for i, c := range r.GetContent() {
+		switch c := c.GetContent().(type) {
+		case *proto.Content_Image:
+			result.Content[i] = tool.Content{Type: tool.ImageContent, Data: c.Image.GetData(), MIMEType: c.Image.GetMimeType()}
+		case *proto.Content_Text:
+			result.Content[i] = tool.Content{Type: tool.TextContent, Text: child.Cut(c.Text, tool.MaxOutput)}
+		default:
+			if err := result.Content[i].UnmarshalJSON(r.GetContent()[i].GetBlock()); err != nil {
+				return tool.Result{}, fmt.Errorf("it returned a malformed content block: %w", err)
+			}
 		}
-		text := child.Stream{Data: []byte(c.GetText())}
-		if extra := len(text.Data) - tool.MaxOutput; extra > 0 {
-			text = child.Stream{Data: text.Data[:tool.MaxOutput], Dropped: int64(extra)}
-		}
-		result.Content = append(result.Content, tool.Content{Type: tool.TextContent, Text: text.String()})
 	}
-	return result
+	return result, nil
 }

@@ -104,12 +104,8 @@ func (r *runner) HostToPlugin(network, address string) (string, string, error) {
 	return network, address, nil
 }
 
-// lastWords is what the plugin wrote to stderr, as the end of a sentence.
 func (r *runner) lastWords() string {
-	if words := r.command.Secrets.Quote(r.stderr.Bytes()); words != "" {
-		return "; its stderr: " + words
-	}
-	return ""
+	return r.stderr.LastWords(r.command.Secrets)
 }
 
 // explain words a failed handshake, once the process has ended and its output is read.

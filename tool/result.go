@@ -16,24 +16,6 @@ type Result struct {
 	IsError    bool            `json:"is_error"`
 }
 
-// Content is one part of a result.
-type Content struct {
-	Type     ContentType `json:"type"`
-	Text     string      `json:"text,omitempty"`
-	Data     []byte      `json:"data,omitempty"`
-	MIMEType string      `json:"mime_type,omitempty"`
-}
-
-// ContentType says which fields of a Content are set.
-type ContentType string
-
-const (
-	// TextContent has Text.
-	TextContent ContentType = "text"
-	// ImageContent has Data and MIMEType.
-	ImageContent ContentType = "image"
-)
-
 // Text returns a result that is one piece of text.
 func Text(text string) Result {
 	return Result{Content: []Content{{Type: TextContent, Text: text}}}

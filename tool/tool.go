@@ -29,12 +29,19 @@ type Spec struct {
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"input_schema"`
 	SideEffect  SideEffect      `json:"side_effect"`
+
+	// OutputSchema describes a result's structured output. basisd passes it on, and does not enforce it.
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// MCP is an object of further members for MCP clients: title, annotations, icons and _meta.
+	MCP json.RawMessage `json:"mcp,omitempty"`
 }
 
 // SideEffect says how far a call can reach.
 type SideEffect string
 
 const (
+	// ReadOnly tools change nothing. Only basisd's built-in tools are believed when they claim it.
+	ReadOnly SideEffect = "read_only"
 	// Process tools act on this machine. It is the default.
 	Process SideEffect = "process"
 	// External tools also act on other systems.

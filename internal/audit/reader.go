@@ -171,7 +171,8 @@ func (r *Reader) finish(id string, e Ending) error {
 	}
 	delete(r.unfinished, id)
 	e.Steps, e.DecidedBy, e.Reason = append(l.Steps, e.Steps...), cmp.Or(e.DecidedBy, l.DecidedBy), cmp.Or(e.Reason, l.Reason)
-	if l.Ending = e; l.queued {
+	l.Ending = e
+	if l.queued {
 		return r.flush(window)
 	}
 	return r.emit(l)

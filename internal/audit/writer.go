@@ -6,6 +6,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -27,7 +28,8 @@ type Writer struct {
 // Dir returns the log's folder within a data folder.
 func Dir(dataDir string) string { return filepath.Join(dataDir, "audit") }
 
-// NewWriter returns a Writer that deletes days older than keep. It touches nothing until the first call.
+// NewWriter returns a Writer that deletes days older than keep; zero means as
+// last set for this folder, or else 90 days. It touches nothing until the first call.
 func NewWriter(dir string, keep time.Duration) *Writer { return &Writer{dir: dir, keep: keep} }
 
 var userName = sync.OnceValue(func() string {
@@ -99,13 +101,31 @@ func (w *Writer) open(day string) error {
 	w.file, w.day = file, day
 
 	days, _ := listDays(w.dir)
-	oldest := time.Now().Add(-w.keep).UTC().Format(time.DateOnly)
+	oldest := time.Now().Add(-w.retention()).UTC().Format(time.DateOnly)
 	for _, old := range days {
 		if old < oldest && old != day {
 			_ = os.Remove(filepath.Join(w.dir, old+extension))
 		}
 	}
 	return nil
+}
+
+// retention is kept beside the log, or one process started without the setting would delete what the others keep.
+func (w *Writer) retention() time.Duration {
+	path := filepath.Join(w.dir, "retention")
+	text, _ := os.ReadFile(path)
+	stored, err := time.ParseDuration(strings.TrimSpace(string(text)))
+	switch {
+	case w.keep > 0 && w.keep != stored:
+		temporary := path + strconv.Itoa(os.Getpid())
+		if os.WriteFile(temporary, []byte(w.keep.String()+"\n"), 0o600) == nil {
+			_ = os.Rename(temporary, path)
+		}
+		return w.keep
+	case err == nil && stored > 0:
+		return stored
+	}
+	return 90 * 24 * time.Hour
 }
 
 func (w *Writer) closeFile() {

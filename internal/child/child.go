@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// termGrace is the time between TERM and KILL.
-	termGrace = time.Second
+	// grace is how long a child has to exit when asked: by hanging up on it, or by TERM.
+	grace = time.Second
 	// drainGrace is how long an exited child's descendants may keep its output open.
 	drainGrace = 200 * time.Millisecond
 )
@@ -118,16 +118,23 @@ func (p *Process) Ending() string {
 	return fmt.Sprintf("exited with code %d", p.ExitCode())
 }
 
+// ExitsSoon gives the child a moment to exit, and reports whether it has.
+func (p *Process) ExitsSoon() bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(grace):
+		return false
+	}
+}
+
 // Stop ends the child and its group, with TERM and then KILL. Its output can still be read.
 func (p *Process) Stop() {
 	select {
 	case <-p.exited:
 	default:
 		p.signal(syscall.SIGTERM)
-		select {
-		case <-p.exited:
-		case <-time.After(termGrace):
-		}
+		p.ExitsSoon()
 	}
 	p.finish()
 	<-p.exited

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +16,12 @@ import (
 type Secrets []string
 
 // With returns the secrets and one more, in each form that a child may print
-// it: as it is, a line at a time, and escaped for JSON. Very short values, such
+// it: as it is, a line at a time, and escaped for JSON or a URL. Very short values, such
 // as "1", are left out: they are no secret, and masking them would garble the rest.
 func (s Secrets) With(value string) Secrets {
 	escaped, _ := json.Marshal(value)
 	forms := append(strings.Split(value, "\n"), value, strings.Trim(string(escaped), `"`), strings.Trim(strconv.Quote(value), `"`))
-	for _, form := range forms {
+	for _, form := range append(forms, url.PathEscape(value)) {
 		if form = strings.TrimSpace(form); len(form) >= 4 && !slices.Contains(s, form) {
 			s = append(s, form)
 		}
@@ -84,4 +85,12 @@ func (t *Tail) Bytes() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.data[:len(t.data):len(t.data)]
+}
+
+// LastWords returns a kept stderr as the end of a sentence, or "".
+func (t *Tail) LastWords(s Secrets) string {
+	if words := s.Quote(t.Bytes()); words != "" {
+		return "; its stderr: " + words
+	}
+	return ""
 }

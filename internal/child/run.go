@@ -50,6 +50,14 @@ func (s Stream) String() string {
 	return fmt.Sprintf("%s\n[output cut at %d MiB; %d more bytes were dropped]", s.Data, len(s.Data)>>20, s.Dropped)
 }
 
+// Cut is Stream.String for text that arrived whole.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return Stream{[]byte(text[:limit]), int64(len(text) - limit)}.String()
+}
+
 // Run runs a job. The error is for a program that did not start.
 func Run(ctx context.Context, job Job) (Output, error) {
 	if err := context.Cause(ctx); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -25,8 +26,13 @@ func (a *app) callCommand() *cobra.Command {
 		Long: `Calls a tool as an agent would: the input is validated, the hooks are asked,
 and the call is logged. The input is a JSON object, or - to read it from stdin.
 The output goes to stdout, and a failure's reason to stderr.`,
-		Example:           `  basisd call go_test '{"pkg": "./..."}'` + "\n  basisd call go_test - --json < input.json",
-		Args:              cobra.RangeArgs(1, 2),
+		Example: `  basisd call go_test '{"pkg": "./..."}'` + "\n  basisd call go_test - --json < input.json",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 1 || len(args) > 2 {
+				return errors.New(`give a tool's name and its input as one argument, as in: basisd call read_file '{"path": "README.md"}'`)
+			}
+			return nil
+		},
 		ValidArgsFunction: a.completeTool,
 		RunE: func(c *cobra.Command, args []string) error {
 			input, err := readInput(c.Context(), args[1:])
@@ -133,7 +139,8 @@ func reportOf(result tool.Result, err error) callReport {
 
 func (a *app) completeTool(c *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	if a.logLevel = "off"; len(args) == 0 && a.start() == nil {
+	a.logLevel = "off"
+	if len(args) == 0 && a.start() == nil {
 		tools, _ := a.listTools(c.Context())
 		for _, t := range tools {
 			names = append(names, t.Name+"\t"+plain.Cut(t.Description, 60))

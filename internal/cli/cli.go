@@ -74,7 +74,7 @@ Exit codes: 0 done; 1 the tool failed or the workspace did not open;
 		SilenceUsage:      true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return a.start() },
 	}
-	a.flags.register(root)
+	a.register(root)
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
 		a.mcpCommand(), a.logCommand(), a.versionCommand(),

@@ -14,6 +14,8 @@ type flags struct {
 	dir         string
 	trustAll    bool
 	noDiscovery bool
+	noShell     bool
+	readOnly    bool
 	only, hide  []string
 	logLevel    string
 }
@@ -23,6 +25,8 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringVarP(&f.dir, "dir", "C", "", "use the workspace at `DIR` (default: the nearest with .basis/, else the git root)")
 	set.BoolVar(&f.trustAll, "trust", os.Getenv("BASIS_TRUST") == "1", "start the repository's programs without consent, as in CI (or BASIS_TRUST=1)")
 	set.BoolVar(&f.noDiscovery, "no-discovery", false, "read none of the repository's files, nor your global ones")
+	set.BoolVar(&f.noShell, "no-shell", false, "leave out the execute tool")
+	set.BoolVar(&f.readOnly, "read-only", false, "offer only the built-in tools that change nothing")
 	set.StringSliceVar(&f.only, "only", nil, "offer only the tools that match these `GLOBS`")
 	set.StringSliceVar(&f.hide, "hide", nil, "leave out the tools that match these `GLOBS`")
 	set.StringVar(&f.logLevel, "log-level", "warn", "log to stderr at this `LEVEL`: trace, debug, info, warn, error or off")

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/basisd/basisd/host"
 	"github.com/spf13/cobra"
@@ -62,7 +61,7 @@ func (a *app) init() error {
 		return err
 	}
 	ours := slices.DeleteFunc(report.Entries, func(e host.Entry) bool {
-		return !slices.Contains(written, e.Origin[:strings.LastIndexByte(e.Origin, ':')])
+		return !slices.Contains(written, e.File)
 	})
 	if err := p.grant(ours); err != nil {
 		return err

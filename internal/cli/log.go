@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/folders"
@@ -33,7 +34,7 @@ func (a *app) logCommand() *cobra.Command {
 		RunE:    func(c *cobra.Command, _ []string) error { return a.showLog(c.Context(), f) },
 	}
 	c.Flags().BoolVar(&f.asJSON, "json", false, "print each call as a line of JSON, with every hook's answer")
-	c.Flags().BoolVar(&f.denied, "denied", false, "only the calls that were denied")
+	c.Flags().BoolVar(&f.denied, "denied", false, "only the calls that were denied, or whose output was withheld")
 	c.Flags().BoolVar(&f.all, "all", false, "every workspace, not just this one")
 	c.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on to show calls as they end")
 	c.Flags().StringVar(&f.since, "since", "", "only calls since `T`: 90m, 7d, 2026-01-31 or an RFC 3339 time")
@@ -47,10 +48,11 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 	}
 	shown := 0
 	reader.Emit = func(c audit.Call) error {
-		if !f.all && c.Workspace != root || f.denied && c.Outcome != string(host.Denied) {
+		if !f.all && c.Workspace != root || f.denied && !wasDenied(c) {
 			return ctx.Err()
 		}
-		if shown++; f.asJSON {
+		shown++
+		if f.asJSON {
 			return cmp.Or(printJSON(c), ctx.Err())
 		}
 		_, err := fmt.Fprintln(a.stdout, logLine(c, f.all))
@@ -69,6 +71,14 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 		fmt.Fprintln(a.stderr, "No calls match.")
 	}
 	return nil
+}
+
+// wasDenied also counts a call that ran, and whose output a hook withheld.
+func wasDenied(c audit.Call) bool {
+	if n := len(c.Steps); n > 0 && c.Steps[n-1].Event == string(hooks.PostToolUse) && c.Steps[n-1].By == c.DecidedBy {
+		return c.Steps[n-1].Decision == string(hooks.Deny) || c.Steps[n-1].Decision == string(hooks.Failed)
+	}
+	return c.Outcome == string(host.Denied)
 }
 
 // logReader returns a reader of the log, and the root of the workspace that the command line means.
@@ -119,7 +129,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 }
 
 func logLine(c audit.Call, withWorkspace bool) string {
-	line := fmt.Sprintf("%s  %-7s  ", c.Time.Local().Format(time.DateTime), c.Outcome)
+	line := fmt.Sprintf("%s  %-11s  ", c.Time.Local().Format(time.DateTime), c.Outcome)
 	if withWorkspace {
 		line += plain.Line(c.Workspace) + "  "
 	}

@@ -3,23 +3,20 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/mcpserver"
-	"github.com/basisd/basisd/tool"
 	"github.com/spf13/cobra"
 )
 
 type mcpFlags struct {
-	address string
-	hosts   []string
+	builtins, noBridge bool
+	address            string
+	hosts              []string
 }
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -29,6 +26,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Short: "Serve the workspace's tools to an agent, over MCP",
 		Long: `Serves the workspace over stdio or, with --http, at /mcp. Given NAME=DIR pairs,
 one process serves each DIR at /mcp/NAME, and none can reach another's tools.
+Edits to the files take effect as it runs.
 
 Off loopback a bearer token is required: BASIS_TOKEN opens every workspace, and
 BASIS_TOKEN_NAME only the one called NAME.`,
@@ -42,20 +40,22 @@ BASIS_TOKEN_NAME only the one called NAME.`,
 			case len(args) > 0:
 				return usagef("several workspaces need --http; for one over stdio, use -C DIR")
 			}
-			return a.serveStdio(c.Context())
+			return a.serveStdio(c.Context(), f)
 		},
 	}
+	c.Flags().BoolVar(&f.builtins, "builtins", false, "also offer the built-in file and command tools; most agents have their own")
+	c.Flags().BoolVar(&f.noBridge, "no-bridge", false, "leave out the servers of .mcp.json and the global mcp.json")
 	c.Flags().StringVar(&f.address, "http", "", "serve streamable HTTP at `ADDR`, such as 127.0.0.1:8080")
 	c.Flags().StringSliceVar(&f.hosts, "allow-host", nil, "`NAMES` by which clients may reach it, besides localhost and IP addresses")
 	return c
 }
 
-func (a *app) serveStdio(ctx context.Context) error {
+func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 	p, err := a.here()
 	if err != nil {
 		return err
 	}
-	w, err := a.openServed(ctx, p)
+	w, err := a.openServed(ctx, p, f)
 	if err != nil {
 		return err
 	}
@@ -66,106 +66,22 @@ func (a *app) serveStdio(ctx context.Context) error {
 	return mcpserver.New(w, version()).ServeStdio(ctx, os.Stdin, os.Stdout)
 }
 
-func (a *app) openServed(ctx context.Context, p place) (*host.Workspace, error) {
+// openServed opens a workspace that follows its files, and the user's consent.
+func (a *app) openServed(ctx context.Context, p place, f mcpFlags) (*host.Workspace, error) {
+	if !f.builtins {
+		offered := a.roster()
+		for _, t := range builtin.Tools() {
+			offered = offered.Hide(t.Spec().Name)
+		}
+		p.builder = p.builder.WithToolRoster(offered)
+	}
+	if f.noBridge {
+		p.builder = p.builder.WithoutMCPFiles()
+	}
 	a.warnUntrusted(p)
-	return p.builder.Open(ctx)
-}
-
-// mount is a workspace to serve over HTTP.
-type mount struct {
-	place
-	mcpserver.Endpoint
-	variables []string // that may hold its token
-}
-
-func (a *app) serveHTTP(ctx context.Context, f mcpFlags, args []string) error {
-	mounts, err := a.mounts(args)
-	if err != nil {
-		return err
+	w, err := p.builder.Open(ctx)
+	if err == nil {
+		go w.Watch(ctx, p.consent.Path)
 	}
-	address, err := net.ResolveTCPAddr("tcp", f.address)
-	if err != nil {
-		return usagef("--http %s: %v; use HOST:PORT, such as 127.0.0.1:8080", f.address, err)
-	}
-	for _, m := range mounts {
-		if len(m.Tokens) == 0 && !address.IP.IsLoopback() {
-			return usagef("%s is open to other machines, so %s needs a token: set %s, or listen on 127.0.0.1",
-				f.address, m.Path, strings.Join(m.variables, " or "))
-		}
-	}
-
-	recipe, err := a.runtime()
-	if err != nil {
-		return err
-	}
-	runtime, err := recipe.Build()
-	if err != nil {
-		return err
-	}
-	defer runtime.Close()
-	var endpoints []mcpserver.Endpoint
-	for _, m := range mounts {
-		if !a.noDiscovery {
-			m.builder = m.builder.WithRuntime(runtime)
-		}
-		w, err := a.openServed(ctx, m.place)
-		if err != nil {
-			return err
-		}
-		defer w.Close()
-		m.Server = mcpserver.New(w, version())
-		endpoints = append(endpoints, m.Endpoint)
-	}
-
-	listener, err := net.ListenTCP("tcp", address)
-	if err != nil {
-		return err
-	}
-	for _, m := range mounts {
-		fmt.Fprintf(a.stderr, "Serving %s at http://%s%s\n", m.root, listener.Addr(), m.Path)
-	}
-	return mcpserver.ServeHTTP(ctx, listener, endpoints, f.hosts)
-}
-
-func (a *app) mounts(args []string) ([]mount, error) {
-	if len(args) == 0 {
-		p, err := a.here()
-		return []mount{newMount(p, "/mcp")}, err
-	}
-	var mounts []mount
-	for _, arg := range args {
-		name, dir, _ := strings.Cut(arg, "=")
-		if dir == "" || tool.CheckName(name) != nil {
-			return nil, usagef("%q: expected NAME=DIR, with a NAME of letters, digits, _ and -", arg)
-		}
-		variable := "BASIS_TOKEN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		if slices.ContainsFunc(mounts, func(m mount) bool { return slices.Contains(m.variables, variable) }) {
-			return nil, usagef("%q: another workspace has this name, or one that would share %s", name, variable)
-		}
-		if rest, ok := strings.CutPrefix(dir, "~/"); ok { // not every shell expands it after "="
-			dir = os.Getenv("HOME") + "/" + rest
-		} else if a.dir != "" && !strings.HasPrefix(dir, "/") {
-			dir = a.dir + "/" + dir
-		}
-		root, err := folders.Canonical(dir)
-		if err != nil {
-			return nil, err
-		}
-		p, err := a.placeAt(root)
-		if err != nil {
-			return nil, err
-		}
-		mounts = append(mounts, newMount(p, "/mcp/"+name, variable))
-	}
-	return mounts, nil
-}
-
-func newMount(p place, path string, ownVariable ...string) mount {
-	m := mount{place: p, Endpoint: mcpserver.Endpoint{Path: path}, variables: append(ownVariable, "BASIS_TOKEN")}
-	for _, variable := range m.variables {
-		if token := strings.TrimSpace(os.Getenv(variable)); token != "" {
-			m.Tokens = append(m.Tokens, token)
-		}
-	}
-	return m
+	return w, err
 }

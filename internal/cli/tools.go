@@ -53,7 +53,7 @@ func (a *app) listTools(ctx context.Context) ([]host.ToolInfo, error) {
 
 func (a *app) printTools(tools []host.ToolInfo) error {
 	if len(tools) == 0 {
-		fmt.Fprintln(a.stderr, "There are no tools to offer. `basisd init` writes an example.")
+		fmt.Fprintln(a.stderr, "No tool is offered.")
 		return nil
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)

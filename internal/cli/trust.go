@@ -91,7 +91,7 @@ func (a *app) warnUntrusted(p place) {
 		return
 	}
 	if pending, _ := p.untrusted(); len(pending) > 0 {
-		a.log.Warn(fmt.Sprintf("%s of %s cannot run until you review them with `basisd trust`", count(len(pending), "entry", "entries"), p.root))
+		a.log.Warn(fmt.Sprintf("in %s, %s cannot run until reviewed with `basisd trust`", p.root, count(len(pending), "entry", "entries")))
 	}
 }
 
@@ -116,9 +116,23 @@ func (p place) gate(e host.Entry) error {
 	case p.consent.Has(e.Digest):
 		return nil
 	case p.consent.Knows(e.Kind, e.Name):
-		return fmt.Errorf("it has changed since it was trusted: the user must review it, with `basisd trust` in %s", p.root)
+		return fmt.Errorf("it has changed since it was trusted%s: the user must review it, with `basisd trust` in %s", orItsFiles(e), p.root)
 	}
 	return fmt.Errorf("it is not trusted yet: the user must review it, with `basisd trust` in %s", p.root)
+}
+
+// orItsFiles points at the likeliest surprise: a hook that writes to a file which its command names.
+func orItsFiles(e host.Entry) string {
+	var names []string
+	for _, term := range e.Terms {
+		if file, ok := strings.CutPrefix(term, "file: "); ok {
+			names = append(names, file[:strings.LastIndex(file, " sha256 ")])
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return ", or a file that it names has (" + strings.Join(names, ", ") + ")"
 }
 
 func (p place) untrusted() ([]host.Entry, error) {
@@ -139,7 +153,7 @@ func (p place) show(w io.Writer, entries []host.Entry) {
 		if p.consent.Knows(e.Kind, e.Name) {
 			state = "changed"
 		}
-		fmt.Fprintf(w, "%s %s %q (%s)\n", state, e.Kind, e.Name, plain.Line(strings.TrimPrefix(e.Origin, p.root+"/")))
+		fmt.Fprintf(w, "%s %s %q (%s:%d)\n", state, e.Kind, e.Name, plain.Line(strings.TrimPrefix(e.File, p.root+"/")), e.Line)
 		for _, term := range e.Terms {
 			fmt.Fprintf(w, "    %s\n", plain.Line(term))
 		}

@@ -42,7 +42,10 @@ func (a *app) placeAt(root string) (place, error) {
 		return place{}, err
 	}
 	p := place{root: root, consent: trust.For(dataDir, root)}
-	p.builder = host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime).WithToolRoster(a.roster())
+	p.builder = host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime).WithToolRoster(a.roster()).WithShell(!a.noShell)
+	if a.readOnly {
+		p.builder = p.builder.WithReadOnly()
+	}
 	if !a.trustAll {
 		p.builder = p.builder.WithGate(p.gate)
 	}

@@ -17,7 +17,8 @@ import (
 // Consent is what a user agrees to for one entry of a repository.
 type Consent struct {
 	Kind, Name string
-	Origin     string
+	File       string
+	Line       int
 	Terms      []string // what the digest covers, a line each
 	Digest     string
 }
@@ -47,12 +48,14 @@ func (s Site) Consent(p Program) Consent {
 		Term("cwd", p.Dir, p.Dir != ""),
 		Term("env", p.Env, len(p.Env) > 0),
 		Term("pass_env", p.PassEnv, len(p.PassEnv) > 0),
+		Term("url", p.URL, p.URL != ""),
+		Term("headers", p.Headers, len(p.Headers) > 0),
 		p.Terms,
 	)
 	if p.Kind == Hook {
 		terms = append(terms, s.namedFiles(p)...)
 	}
-	return Consent{p.Kind, p.Name, p.Origin.String(), terms, Digest(p.Kind, p.Name, terms)}
+	return Consent{p.Kind, p.Name, p.Origin.File, p.Origin.Line, terms, Digest(p.Kind, p.Name, terms)}
 }
 
 // Term renders one line of a consent, or none if it does not apply.
@@ -66,20 +69,13 @@ func Term(key string, value any, applies bool) []string {
 // namedFiles digests the repository's files that a hook's command names, so
 // that a guard cannot be edited behind its user's back.
 func (s Site) namedFiles(p Program) []string {
+	paths := s.Code(p)
 	v := s.Vars(p.Origin)
-	dir := s.StartDir(p, v.Expand)
-	var paths []string
-	for i, word := range p.Argv {
-		word = shellWorkdir.Replace(v.Expand(word))
-		if i == 0 {
-			program, _ := locate(word, s.Root, s.environment(p, v)["PATH"])
-			paths = append(paths, program)
-			continue
-		}
+	for _, word := range p.Argv[min(1, len(p.Argv)):] {
+		word = v.Expand(word)
 		_, flagValue, _ := strings.Cut(word, "=")
-		for _, name := range append(scriptsIn(strings.NewReplacer(s.Root, ".", `"`, "").Replace(word), dir, s.Root), word, flagValue) {
-			paths = append(paths, within(dir, name))
-		}
+		dir := s.StartDir(p, v.Expand)
+		paths = append(paths, within(dir, word), within(dir, flagValue))
 	}
 	var terms []string
 	for _, path := range paths {
@@ -90,8 +86,20 @@ func (s Site) namedFiles(p Program) []string {
 	return terms
 }
 
-// shellWorkdir reads the workspace's root in inline shell text.
-var shellWorkdir = strings.NewReplacer("$BASIS_WORKDIR", ".")
+// Code returns the files that a command is seen to run: its program, and the scripts among its arguments.
+func (s Site) Code(p Program) []string {
+	if len(p.Argv) == 0 {
+		return nil
+	}
+	v := s.Vars(p.Origin)
+	program, _ := locate(v.Expand(p.Argv[0]), s.base(p), s.environment(p, v)["PATH"])
+	paths := []string{program}
+	fromRoot := strings.NewReplacer(s.Root+"/", "./", s.Root+`"/`, "./", "$BASIS_WORKDIR", ".", `"`, "")
+	for _, word := range p.Argv[1:] {
+		paths = append(paths, scriptsIn(fromRoot.Replace(v.Expand(word)), s.StartDir(p, v.Expand), s.Root)...)
+	}
+	return paths
+}
 
 var scriptExtensions = []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk"}
 
@@ -101,7 +109,7 @@ func scriptsIn(text string, dirs ...string) (paths []string) {
 	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>\"'`", r) }) {
 		for _, dir := range dirs {
 			info, err := os.Stat(within(dir, word))
-			if err == nil && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(word))) {
+			if err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(word))) {
 				paths = append(paths, within(dir, word))
 			}
 		}

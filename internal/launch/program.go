@@ -33,9 +33,10 @@ const (
 	Tool   = "tool"
 	Plugin = "plugin"
 	Hook   = "hook"
+	Server = "server"
 )
 
-// Program is what an entry says about the process it wants.
+// Program is what an entry says about the process it wants, or the address.
 type Program struct {
 	Kind, Name string
 	Origin     conf.Origin
@@ -43,6 +44,8 @@ type Program struct {
 	Dir        string
 	Env        map[string]string
 	PassEnv    []string
+	URL        string // in place of Argv, for an entry that is reached over HTTP
+	Headers    map[string]string
 	Terms      []string // whatever else consent covers, each as "key: value"
 }
 
@@ -59,7 +62,10 @@ func ReadCommand(n *conf.Node) []string {
 
 // Check adds what is wrong with the program to faults.
 func (p Program) Check(faults *conf.Faults) {
-	if len(p.Argv) == 0 || p.Argv[0] == "" {
+	switch {
+	case p.URL != "" && len(p.Argv) > 0:
+		faults.Add("url", "give a command or a url, not both")
+	case p.URL == "" && (len(p.Argv) == 0 || p.Argv[0] == ""):
 		faults.Add("command", `a command is needed: list the program and its arguments, as in ["./script", "--flag"]`)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
@@ -108,10 +114,14 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 
 // Probe reports what would keep the program from starting, short of consent. It runs nothing.
 func (s Site) Probe(p Program) error {
+	s.Gate = nil
+	if p.URL != "" {
+		_, err := s.Endpoint(p)
+		return err
+	}
 	if len(p.Argv) == 0 {
 		return nil
 	}
-	s.Gate = nil
 	c, err := s.Command(p)
 	if err != nil {
 		return err

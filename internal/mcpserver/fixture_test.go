@@ -15,6 +15,7 @@ import (
 	"github.com/basisd/basisd/internal/mcpserver"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/roster"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -50,7 +51,8 @@ func newSite(t *testing.T) site {
 
 // open opens an archive as a workspace. Its plugins start on first use, which changes its list of tools.
 func (s site) open(archive string) *host.Workspace {
-	w, err := host.NewWorkspaceBuilder(testkit.Dir(s.t, archive)).WithRuntime(s.runtime).WithLazyStart().Open(s.t.Context())
+	w, err := host.NewWorkspaceBuilder(testkit.Dir(s.t, archive)).WithRuntime(s.runtime).WithLazyStart().
+		WithToolRoster(roster.Hide("*_file", "list_files", "search", "execute")).Open(s.t.Context())
 	must(s.t, err)
 	return w
 }

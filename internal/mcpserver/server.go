@@ -3,10 +3,10 @@ package mcpserver
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/bridge"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -35,7 +35,8 @@ func New(w *host.Workspace, version string) *Server {
 	hooks.AddBeforeCallTool(func(_ context.Context, _ any, r *mcp.CallToolRequest) {
 		r.Params.Name, r.Params.Arguments = door, r.Params.Name // the input is in RawArguments
 	})
-	s.mcp = server.NewMCPServer("basisd", version, server.WithToolCapabilities(true), server.WithHooks(hooks))
+	s.mcp = server.NewMCPServer("basisd", version, server.WithToolCapabilities(true), server.WithHooks(hooks),
+		server.WithExperimental(bridge.Signature(w.Root())))
 	s.mcp.AddTool(mcp.NewTool(door), s.call)
 	w.OnChange(func() { s.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil) })
 	return s
@@ -46,9 +47,7 @@ func (s *Server) list(ctx context.Context, _ any, _ *mcp.ListToolsRequest, resul
 	cancel() // no waiting for a slow plugin: clients are notified when it is ready
 	result.Tools = []mcp.Tool{}
 	for _, info := range s.workspace.Tools(now) {
-		t := mcp.NewToolWithRawSchema(info.Name, info.Description, info.InputSchema)
-		t.Annotations.OpenWorldHint = new(info.SideEffect == tool.External)
-		result.Tools = append(result.Tools, t)
+		result.Tools = append(result.Tools, wireTool(info.Spec))
 	}
 }
 
@@ -94,16 +93,4 @@ func (s *Server) progress(ctx context.Context, token mcp.ProgressToken, p tool.P
 		return
 	}
 	_ = s.mcp.SendNotificationToClient(ctx, method, params)
-}
-
-func wireResult(r tool.Result) *mcp.CallToolResult {
-	out := &mcp.CallToolResult{RawStructuredContent: r.Structured, IsError: r.IsError}
-	for _, c := range r.Content {
-		if c.Type == tool.ImageContent {
-			out.Content = append(out.Content, mcp.NewImageContent(base64.StdEncoding.EncodeToString(c.Data), c.MIMEType))
-		} else {
-			out.Content = append(out.Content, mcp.NewTextContent(c.Text))
-		}
-	}
-	return out
 }

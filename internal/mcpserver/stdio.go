@@ -20,6 +20,8 @@ const (
 	maxInFlight = 1000
 	// lastCalls is how long calls may go on once the client has closed its end.
 	lastCalls = 5 * time.Second
+	// lastAnswers is how long cancelled calls have to answer a client that may have stopped reading.
+	lastAnswers = 2 * time.Second
 )
 
 // ServeStdio serves one client, a message to a line, until in or ctx ends.
@@ -46,8 +48,21 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	case <-ctx.Done():
 	}
 	c.stopAccepting()
-	defer time.AfterFunc(lastCalls, func() { stop(nil) }).Stop()
-	c.running.Wait()
+	finished := make(chan struct{})
+	go func() {
+		c.running.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-ctx.Done():
+	case <-time.After(lastCalls):
+		stop(fmt.Errorf("cancelled, %s after the client closed its end", lastCalls))
+	}
+	select {
+	case <-finished:
+	case <-time.After(lastAnswers):
+	}
 	return err
 }
 

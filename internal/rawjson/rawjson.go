@@ -47,3 +47,15 @@ func With(object json.RawMessage, key string, value json.RawMessage) json.RawMes
 func IsObject(data []byte) bool {
 	return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && utf8.Valid(data) && json.Valid(data)
 }
+
+// ObjectSchema says what a schema may leave unsaid but MCP clients insist on: the input is an object.
+func ObjectSchema(schema json.RawMessage) json.RawMessage {
+	if len(bytes.TrimSpace(schema)) == 0 {
+		schema = json.RawMessage("{}")
+	}
+	raw, value, err := Parse(schema)
+	if top, ok := value.(map[string]any); err == nil && ok && top["type"] == nil {
+		return With(raw, "type", json.RawMessage(`"object"`))
+	}
+	return schema
+}

@@ -12,7 +12,7 @@ func Closest(word string, choices []string) string {
 	if word == "" || len(word) > 128 {
 		return ""
 	}
-	best, bestDistance := "", len(word)/3+2
+	best, bestDistance := "", min(len(word), max(3, len(word)/3+1))
 	for _, choice := range choices {
 		lower := strings.ToLower(choice)
 		d := distance(word, lower)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/basisd/basisd/plugins/sdk"
 )
@@ -43,9 +44,9 @@ func simple(name string, fn func(context.Context, sdk.Call) (any, error)) sdk.To
 	return sdk.Func(name, "A test tool.", func(ctx context.Context, call sdk.Call, _ struct{}) (any, error) { return fn(ctx, call) })
 }
 
-// mark appends a line to a file in the workspace.
-func mark(call sdk.Call, file, line string) {
-	if f, err := os.OpenFile(filepath.Join(call.Workspace, file), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
+// mark appends a line to a file.
+func mark(dir, file, line string) {
+	if f, err := os.OpenFile(filepath.Join(dir, file), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
 		fmt.Fprintln(f, line)
 		_ = f.Close()
 	}
@@ -69,10 +70,16 @@ func wellBehaved(c pluginConfig) []sdk.Tool {
 			return "counted", nil
 		}),
 		simple("wait", func(ctx context.Context, call sdk.Call) (any, error) {
-			mark(call, "waiting", strconv.Itoa(os.Getpid()))
-			<-ctx.Done()
-			mark(call, "cancelled", "yes")
-			return nil, ctx.Err()
+			mark(call.Workspace, "waiting", strconv.Itoa(os.Getpid()))
+			for Read(call.Workspace, "go on") == "" {
+				select {
+				case <-time.After(10 * time.Millisecond):
+				case <-ctx.Done():
+					mark(call.Workspace, "cancelled", "yes")
+					return nil, ctx.Err()
+				}
+			}
+			return "waited", nil
 		}),
 		simple("meet", func(context.Context, sdk.Call) (any, error) { // returns once eight calls are in it
 			party.Done()
@@ -91,7 +98,7 @@ func illBehaved() []sdk.Tool {
 		simple("fail", func(context.Context, sdk.Call) (any, error) { return nil, errors.New("it went wrong") }),
 		simple("panic", func(context.Context, sdk.Call) (any, error) { panic("oh no") }),
 		simple("crash", func(_ context.Context, call sdk.Call) (any, error) {
-			mark(call, "crashes", "once")
+			mark(call.Workspace, "crashes", "once")
 			sdk.Logger().Error("last words")
 			syscall.Exit(3)
 			return nil, nil

@@ -18,7 +18,7 @@ import (
 )
 
 // Roles are the programs that a test binary can stand in for. Each reads its arguments from os.Args[1:].
-var Roles = map[string]func(){"testplugin": Plugin}
+var Roles = map[string]func(){"testplugin": Plugin, "testserver": Server}
 
 // Main runs a package's tests with a temporary HOME and no other variable of
 // the machine's but PATH. Started by a Command, it plays that role instead.

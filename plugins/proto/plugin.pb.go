@@ -480,6 +480,7 @@ type Content struct {
 	//
 	//	*Content_Text
 	//	*Content_Image
+	//	*Content_Block
 	Content       isContent_Content `protobuf_oneof:"content"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -540,6 +541,15 @@ func (x *Content) GetImage() *Image {
 	return nil
 }
 
+func (x *Content) GetBlock() []byte {
+	if x != nil {
+		if x, ok := x.Content.(*Content_Block); ok {
+			return x.Block
+		}
+	}
+	return nil
+}
+
 type isContent_Content interface {
 	isContent_Content()
 }
@@ -552,9 +562,16 @@ type Content_Image struct {
 	Image *Image `protobuf:"bytes,2,opt,name=image,proto3,oneof"`
 }
 
+type Content_Block struct {
+	// Any other MCP content block, as JSON: audio, a resource, a link to one.
+	Block []byte `protobuf:"bytes,3,opt,name=block,proto3,oneof"`
+}
+
 func (*Content_Text) isContent_Content() {}
 
 func (*Content_Image) isContent_Content() {}
+
+func (*Content_Block) isContent_Content() {}
 
 type Image struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -642,10 +659,11 @@ const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"structured\x18\x02 \x01(\fR\n" +
 	"structured\x12\x19\n" +
-	"\bis_error\x18\x03 \x01(\bR\aisError\"[\n" +
+	"\bis_error\x18\x03 \x01(\bR\aisError\"s\n" +
 	"\aContent\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\tH\x00R\x04text\x12/\n" +
-	"\x05image\x18\x02 \x01(\v2\x17.basisd.plugin.v1.ImageH\x00R\x05imageB\t\n" +
+	"\x05image\x18\x02 \x01(\v2\x17.basisd.plugin.v1.ImageH\x00R\x05image\x12\x16\n" +
+	"\x05block\x18\x03 \x01(\fH\x00R\x05blockB\t\n" +
 	"\acontent\"8\n" +
 	"\x05Image\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1b\n" +
@@ -707,6 +725,7 @@ func file_plugin_proto_init() {
 	file_plugin_proto_msgTypes[7].OneofWrappers = []any{
 		(*Content_Text)(nil),
 		(*Content_Image)(nil),
+		(*Content_Block)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -91,6 +91,9 @@ func (r Result) wire() *proto.Result {
 			Image: &proto.Image{Data: image.Data, MimeType: image.MIMEType},
 		}})
 	}
+	for _, block := range r.Blocks {
+		out.Content = append(out.Content, &proto.Content{Content: &proto.Content_Block{Block: block}})
+	}
 	return out
 }
 

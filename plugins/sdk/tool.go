@@ -41,7 +41,8 @@ func (c Call) Progress(done, total float64, message string) {
 type Result struct {
 	Text       string
 	Images     []Image
-	Structured json.RawMessage // a JSON object
+	Blocks     []json.RawMessage // further MCP content blocks: audio, a resource, a link to one
+	Structured json.RawMessage   // a JSON object
 	IsError    bool
 }
 

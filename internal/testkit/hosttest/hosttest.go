@@ -74,11 +74,13 @@ func (b *Bed) Want(outcome host.Outcome, name, input string, parts ...string) st
 	return text
 }
 
-// Names lists the tools on offer.
+// Names lists the tools on offer, but for the built-in ones.
 func (b *Bed) Names() []string {
 	var names []string
 	for _, info := range b.Tools(b.t.Context()) {
-		names = append(names, info.Name)
+		if info.Source != "builtin" {
+			names = append(names, info.Name)
+		}
 	}
 	return names
 }

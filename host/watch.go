@@ -1,0 +1,68 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/basisd/basisd/internal/stamp"
+)
+
+// watchInterval is how often Watch looks. Files must be the same at two looks before they are read.
+const watchInterval = 150 * time.Millisecond
+
+// Watch reloads the workspace whenever its files, its plugins' programs or the
+// further paths change, until ctx ends or the workspace closes. It logs a reload that fails.
+func (w *Workspace) Watch(ctx context.Context, paths ...string) {
+	ticks := time.NewTicker(watchInterval)
+	defer ticks.Stop()
+	extra, failure := stamp.Set{}, ""
+	for _, path := range paths {
+		extra[path] = nil // one that exists causes a first reload, in case it has changed since Open
+	}
+	for last := stamp.Set(nil); ; {
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return
+		case <-w.life.Done():
+			return
+		}
+		w.mu.Lock()
+		seen := maps.Clone(w.seen)
+		w.mu.Unlock()
+		maps.Copy(seen, extra)
+		now := seen.Again()
+		if settled := now.Equal(last); !settled || now.Equal(seen) {
+			last = now
+			continue
+		}
+
+		err := w.reload(ctx, func() bool { return now.Again().Equal(now) })
+		if errors.Is(err, errUnsettled) {
+			continue
+		}
+		for path := range extra {
+			extra[path] = now[path]
+		}
+		failure = w.reportReload(err, failure)
+	}
+}
+
+// reportReload logs a failure once, and the end of it.
+func (w *Workspace) reportReload(err error, before string) (failure string) {
+	switch {
+	case errors.Is(err, ErrClosed) || errors.Is(err, context.Canceled):
+	case err == nil && before != "":
+		w.runtime.log.Warn(fmt.Sprintf("the files of %s are mended, and now in effect", w.root))
+	case err == nil:
+		w.runtime.log.Info("reloaded", "workspace", w.root)
+	default:
+		if failure = err.Error(); failure != before {
+			w.runtime.log.Warn(fmt.Sprintf("keeping the last good state of %s: %s", w.root, failure))
+		}
+	}
+	return failure
+}
