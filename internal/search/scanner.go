@@ -119,7 +119,7 @@ func (s *scanner) scanLongLine() {
 	}
 	if s.automaton.accepts(state) {
 		from, to := max(start, matchAt-2*maxTextBytes), min(end, matchAt+2*maxTextBytes)
-		around := s.buffer[:to-from]
+		around := make([]byte, to-from)
 		if n, _ := s.file.ReadAt(around, from); n == len(around) {
 			s.hits = append(s.hits, Hit{s.path, s.line, excerpt(around, int(matchAt-from))})
 		}
