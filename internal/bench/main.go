@@ -26,7 +26,7 @@ type benchmark struct {
 }
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
+	if err := withSearch(os.Args[1:], withRead(run)); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
