@@ -73,10 +73,15 @@ func Run(ctx context.Context, job Job) (Output, error) {
 	var streams sync.WaitGroup
 	streams.Go(func() { out.Stdout = collect(p.Stdout, job.Limit) })
 	streams.Go(func() { out.Stderr = collect(p.Stderr, job.Limit) })
-	streams.Go(func() {
+	feed := func() {
 		_, _ = p.Stdin.Write(job.Stdin) // a child need not read its input
 		_ = p.Stdin.Close()
-	})
+	}
+	if len(job.Stdin) <= 4096 { // any pipe holds that much
+		feed()
+	} else {
+		streams.Go(feed)
+	}
 
 	timeout := time.NewTimer(job.Timeout)
 	defer timeout.Stop()

@@ -3,7 +3,6 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/bridge"
@@ -52,18 +51,28 @@ func (s *Server) list(ctx context.Context, _ any, _ *mcp.ListToolsRequest, resul
 }
 
 func (s *Server) call(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	request := host.Request{Tool: r.Params.Arguments.(string), Input: r.Params.RawArguments, Agent: clientName(ctx)}
-	if meta := r.Params.Meta; meta != nil && meta.ProgressToken != nil {
-		request.OnProgress = func(p tool.Progress) { s.progress(ctx, meta.ProgressToken, p) }
+	var token mcp.ProgressToken
+	if r.Params.Meta != nil {
+		token = r.Params.Meta.ProgressToken
 	}
-	result, err := s.workspace.Call(ctx, request)
-	if unknown, ok := errors.AsType[*host.UnknownToolError](err); ok {
+	result, unknown := s.govern(ctx, r.Params.Arguments.(string), r.Params.RawArguments, token)
+	if unknown != nil {
 		return nil, server.NewHandlerError(invalidParams{unknown})
 	}
-	if err != nil { // a denial too is a result, which the model can read and act on
-		result = tool.Errorf("%v", err)
-	}
 	return wireResult(result), nil
+}
+
+// govern makes a call. Only an unknown tool is an error: a denial is a result, which the model can read and act on.
+func (s *Server) govern(ctx context.Context, name string, input []byte, token mcp.ProgressToken) (tool.Result, error) {
+	request := host.Request{Tool: name, Input: input, Agent: clientName(ctx)}
+	if token != nil {
+		request.OnProgress = func(p tool.Progress) { s.progress(ctx, token, p) }
+	}
+	result, err := s.workspace.Call(ctx, request)
+	if err != nil && host.OutcomeOf(result, err) != host.Unknown {
+		return tool.Errorf("%v", err), nil
+	}
+	return result, err
 }
 
 type invalidParams struct{ error }

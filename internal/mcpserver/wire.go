@@ -51,3 +51,20 @@ type block struct {
 }
 
 func (b block) MarshalJSON() ([]byte, error) { return b.content.MarshalJSON() }
+
+type response struct {
+	Version string                   `json:"jsonrpc"`
+	ID      json.RawMessage          `json:"id"`
+	Result  *callResult              `json:"result,omitempty"`
+	Error   *mcp.JSONRPCErrorDetails `json:"error,omitempty"`
+}
+
+type callResult struct {
+	Content    []tool.Content  `json:"content"`
+	Structured json.RawMessage `json:"structuredContent,omitempty"`
+	IsError    bool            `json:"isError,omitempty"`
+}
+
+func failure(id json.RawMessage, code int, message string) response {
+	return response{Version: mcp.JSONRPC_VERSION, ID: id, Error: &mcp.JSONRPCErrorDetails{Code: code, Message: message}}
+}
