@@ -40,6 +40,14 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 // which looks only at "output" misses nothing.
 func outputOf(result tool.Result) json.RawMessage {
 	text := result.Text()
+	for _, c := range result.Content {
+		var block struct {
+			Meta json.RawMessage `json:"_meta"`
+		}
+		if json.Unmarshal(rawjson.Must(c), &block) == nil && block.Meta != nil {
+			text += "\n" + string(block.Meta)
+		}
+	}
 	if text == string(result.Structured) && json.Valid(result.Structured) {
 		return result.Structured
 	}

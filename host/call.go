@@ -76,11 +76,10 @@ type call struct {
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
 func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Context, error) {
 	began := time.Now()
-	v, err := w.enter()
-	if err == nil && v.tools[r.Tool] == nil {
-		v.calls.Done()
-		v, err = w.enterAfter(ctx, func(s *source) bool { return s.mayHave(r.Tool) })
+	if v, err := w.current(); err == nil && v.tools[r.Tool] == nil {
+		w.need(ctx, slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !s.mayHave(r.Tool) }))
 	}
+	v, exit, err := w.enter(r.Tool)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -89,7 +88,7 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 	leave := func() {
 		unlink()
 		cancel(nil)
-		v.calls.Done()
+		exit()
 	}
 	return &call{Request: r, w: w, view: v, leave: leave, id: newID(), began: began, entry: v.tools[r.Tool]}, ctx, nil
 }

@@ -53,7 +53,9 @@ func (w *Workspace) discover() *declarations {
 	find := func(name string, scopes ...conf.Scope) (files []*conf.File) {
 		for _, scope := range scopes {
 			if dir := w.folder(scope); dir != "" {
-				d.watch(dir, name)
+				for _, extension := range conf.Extensions {
+					maps.Copy(d.stamps, stamp.Take(filepath.Join(dir, name+extension)))
+				}
 				files = append(files, conf.Find(dir, name, scope))
 			}
 		}
@@ -81,20 +83,6 @@ func (w *Workspace) discover() *declarations {
 
 func checkServer(site launch.Site, s MCPServer, origin conf.Origin) (*bridge.Client, conf.Faults) {
 	return bridge.Check(site, bridge.Server(s), origin)
-}
-
-// watch stamps a file under whichever spelling it has, and its folder, which shows one that appears.
-func (d *declarations) watch(dir, name string) {
-	if _, done := d.stamps[dir]; !done {
-		maps.Copy(d.stamps, stamp.Take(dir))
-	}
-	for _, extension := range conf.Extensions {
-		for path, info := range stamp.Take(filepath.Join(dir, name+extension)) {
-			if info != nil {
-				d.stamps[path] = info
-			}
-		}
-	}
 }
 
 // gather collects one kind of entry: the supplied ones, then each file's.

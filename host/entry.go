@@ -30,6 +30,7 @@ type entry struct {
 	info   ToolInfo
 	schema func() (*tool.Schema, error)
 	claim  audience.Claim
+	source *source // nil unless a plugin or a server provides it
 }
 
 const builtinSource = "builtin"
@@ -41,6 +42,8 @@ type provenance struct {
 	digest  string
 	prefix  string // of an MCP server's tools
 }
+
+func (p provenance) bridged() bool { return p.prefix != "" }
 
 func newEntries(tools []tool.Tool, from provenance) ([]*entry, error) {
 	entries := make([]*entry, len(tools))
@@ -59,7 +62,7 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	}
 	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}}
 	spec := &e.info.Spec
-	if err := tool.CheckName(spec.Name); err != nil && from.prefix == "" {
+	if err := tool.CheckName(spec.Name); err != nil && !from.bridged() {
 		return nil, fmt.Errorf("tool: %w", err)
 	}
 	if spec.SideEffect != tool.External && (spec.SideEffect != tool.ReadOnly || from.source != builtinSource) {

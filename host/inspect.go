@@ -115,7 +115,7 @@ func (w *Workspace) warnOfIdleHooks(s *setup) {
 	w.mu.Lock()
 	entries, complete := slices.Concat(w.runtime.globals, s.fixed), true
 	for _, source := range s.sources {
-		entries, complete = append(entries, source.entries...), complete && (len(source.entries) > 0 || source.from.prefix != "")
+		entries, complete = append(entries, source.entries...), complete && (len(source.entries) > 0 || source.from.bridged())
 	}
 	w.mu.Unlock()
 	for _, e := range entries {

@@ -64,7 +64,7 @@ func TestReloadRestartsOnlyWhatChanged(t *testing.T) {
 	testkit.Gone(t, server)
 }
 
-func TestABadEditChangesNothing(t *testing.T) {
+func TestABadEditKeepsTheLastGoodState(t *testing.T) {
 	deny := hookThatSays(`{"decision":"deny"}`, ", tools: [guarded]")
 	for want, edit := range map[string]string{
 		"tools.yaml:2":            "-- .basis/tools.yaml --\nschema: 1\ntools: {a: [\n",
@@ -90,16 +90,42 @@ func TestABadEditChangesNothing(t *testing.T) {
 }
 
 func TestAPluginStaysUntilItsReplacementStarts(t *testing.T) {
-	b := hosttest.Open(t, longLived)
-	plugin := b.Want(host.OK, "pid", "")
-	reload(t, b, "-- plugin --\n#!/bin/sh\nexit 1\n")
-	b.Want(host.OK, "pid", "", plugin)
-	testkit.Contains(t, b.Logged(), "exited with code 1", "goes on as it was")
+	for want, script := range map[string]string{
+		"exited with code 1": `[ -e ready ] || exit 1`,
+		"the name is held":   `[ -e ready ] && : > names || echo search > names`,
+	} {
+		b := hosttest.Open(t, strings.Replace(longLived, "[./plugin]", "[./plugin], config: {names_file: names}", 1))
+		plugin := b.Want(host.OK, "pid", "")
+		reload(t, b, "-- plugin --\n#!/bin/sh\n"+script+"\nexec \"$SELF\" testplugin\n"+hookThatSays(`{"decision":"deny"}`, ", tools: [echo]"))
+		b.Want(host.OK, "pid", "", plugin)
+		b.Want(host.Denied, "echo", "")
+		testkit.Eventually(t, "the log says so", func() bool { return strings.Contains(b.Logged(), "goes on as it was") })
+		testkit.Contains(t, b.Logged(), want)
+
+		testkit.Write(t, b.Dir, "-- ready --\n")
+		testkit.Gone(t, plugin)
+		b.Want(host.OK, "pid", "")
+	}
+}
+
+func TestANewGuardDoesNotWaitOnAnUnrelatedMistake(t *testing.T) {
+	b := hosttest.Open(t, manifest(".basis", "one", "a"))
+	testkit.Write(t, b.Dir, "-- .mcp.json --\n{\n"+hookThatSays(`{"decision":"deny"}`, ""))
+	testkit.Contains(t, fmt.Sprint(b.Reload(t.Context())), ".mcp.json:1")
+	b.Want(host.Denied, "a", "")
+}
+
+func TestFileToolsKeepOutOfOurOwnFolders(t *testing.T) {
+	b := hosttest.New(t, "")
+	b.Builder = b.Builder.WithRuntimeBuilder(b.Runtime.WithConfigDir(b.Dir + "/.config/basis").WithDataDir(b.Dir + "/data"))
+	b.Open().Want(host.OK, "write_file", `{"path": ".config/other", "content": ""}`)
+	for _, path := range []string{".config/basis/hooks.json", "data/trust/x.jsonl"} {
+		b.Want(host.Failed, "write_file", `{"path": "`+path+`", "content": ""}`, "never change")
+	}
 }
 
 func TestACallInFlightKeepsItsHooksAndItsPlugin(t *testing.T) {
 	b := hosttest.Open(t, longLived+hookThatSays(`{"decision":"replace","output":"old policy"}`, ", event: post_tool_use, tools: [wait]"))
-	testkit.Write(t, b.Dir, "-- .basis/plugins.yaml --\nschema: 1\nplugins: {p: {command: [./plugin], timeout_ms: 60000}}\n")
 	done := make(chan string)
 	go func() {
 		_, text := b.Try("wait", "")

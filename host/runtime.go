@@ -116,7 +116,7 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 		}
 		r.interceptors = append(r.interceptors, p)
 	}
-	builtins, builtinErr := newEntries(builtin.Tools(), provenance{source: builtinSource})
+	builtins, builtinErr := newEntries(builtin.Tools(r.configDir, dataDir, folders.System), provenance{source: builtinSource})
 	own, err := newEntries(b.tools, provenance{source: "runtime"})
 	if err := cmp.Or(builtinErr, err); err != nil {
 		return nil, err

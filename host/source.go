@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -31,34 +32,39 @@ type source struct {
 	start   func()
 	settled chan struct{} // closed when the first start has succeeded or failed
 
+	calls sync.WaitGroup // in flight to its tools
+
 	// Guarded by the workspace's lock.
 	entries []*entry
-	joined  bool  // its entries are in the view, and each new offer goes straight there
-	refusal error // why its first offer could not join
+	joined  bool    // its entries are in the view, and each new offer goes straight there
+	standIn *source // its earlier version, which serves until this one has started
+	refusal error   // why its first offer could not join
 }
 
 func (w *Workspace) newSource(p provider, from provenance) *source {
 	from.program, from.digest = p.Program(), p.Digest()
 	s := &source{provider: p, from: from, settled: make(chan struct{}), joined: !w.recipe.lazy}
-	if from.prefix == "" {
+	if !from.bridged() {
 		s.code = stamp.Take(w.site().Code(from.program)...)
 	}
 	s.start = sync.OnceFunc(func() {
 		go func() {
 			defer close(s.settled)
-			_ = p.Start(w.life, func(tools []tool.Tool) error { return w.offer(s, tools) }) // it logs its own failure
+			err := p.Start(w.life, func(tools []tool.Tool) error { return w.offer(s, tools) }) // it logs its own failure
+			w.mu.Lock()
+			stoodIn := s.standIn != nil && w.inView(s)
+			w.mu.Unlock()
+			if err != nil && stoodIn {
+				w.runtime.log.Warn(fmt.Sprintf("%s goes on as it was until its new version starts; if the two cannot run at once, restart basisd", from.program))
+			}
 		}()
 	})
 	return s
 }
 
-func (s *source) sameAs(other *source) bool {
-	return s.from.digest == other.from.digest && s.from.program.Origin.Scope == other.from.program.Origin.Scope && s.code.Equal(other.code)
-}
-
 // mayHave reports whether the source could be the one to provide a tool.
 func (s *source) mayHave(name string) bool {
-	return strings.HasPrefix(name, s.from.prefix) && strings.HasPrefix(name, bridge.NamePrefix) == (s.from.prefix != "")
+	return strings.HasPrefix(name, s.from.prefix) && strings.HasPrefix(name, bridge.NamePrefix) == s.from.bridged()
 }
 
 // await starts sources, and waits until they have settled or ctx ends.
@@ -74,9 +80,10 @@ func await(ctx context.Context, sources []*source) {
 	}
 }
 
-// join adds sources that were started on first use. It goes in the manifest's
-// order, so that a contested name never falls to whichever was quicker.
-func (w *Workspace) join(sources []*source) {
+// need waits for sources' first start, and adds those that start on first use. It goes
+// in the manifest's order, so that a contested name never falls to whichever was quicker.
+func (w *Workspace) need(ctx context.Context, sources []*source) {
+	await(ctx, sources)
 	w.mu.Lock()
 	for _, s := range sources {
 		if s.joined || !w.inView(s) {
@@ -92,22 +99,33 @@ func (w *Workspace) join(sources []*source) {
 }
 
 func (w *Workspace) inView(s *source) bool {
-	return w.view != nil && slices.Contains(w.view.sources, s)
+	return w.view != nil && slices.Contains(w.view.running(), s)
 }
 
 // offer takes a source's tools. If they are malformed, or a name is taken, that source alone is left with none.
 func (w *Workspace) offer(s *source, tools []tool.Tool) error {
 	entries, err := newEntries(tools, s.from)
-	w.mu.Lock()
-	s.entries, s.refusal = entries, nil
-	if s.joined && w.inView(s) {
-		if refusal := w.publish(w.view.setup, w.lease.Replace); refusal != nil {
-			s.entries, err = nil, refusal
-			_ = w.publish(w.view.setup, w.lease.Replace) // giving up names is never refused
-		}
+	for _, e := range entries {
+		e.source = s
 	}
-	w.mu.Unlock()
-	w.notify()
+	defer w.notify()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s.entries, s.refusal = entries, nil
+	if !s.joined || !w.inView(s) {
+		return err
+	}
+	standIn := s.standIn
+	s.standIn = nil
+	if err == nil {
+		err = w.publish(w.view.setup, w.lease.Replace)
+	}
+	if err != nil {
+		s.entries, s.standIn = nil, standIn
+		_ = w.publish(w.view.setup, w.lease.Replace) // it asks for no name that it does not hold
+	} else if standIn != nil {
+		w.retire(standIn)
+	}
 	return err
 }
 
@@ -118,16 +136,18 @@ func (w *Workspace) trouble(s *source) error {
 	return cmp.Or(s.refusal, s.Err())
 }
 
-func (w *Workspace) serving(s *source) bool {
+func (w *Workspace) hasJoined(s *source) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return len(s.entries) > 0 && s.Err() == nil
+	return s.joined
 }
 
-func closeSources(sources []*source) {
-	var wg sync.WaitGroup
+// retire closes sources that are out of the view, each once its calls have ended.
+func (w *Workspace) retire(sources ...*source) {
 	for _, s := range sources {
-		wg.Go(s.Close)
+		w.retiring.Go(func() {
+			w.drain(&s.calls)
+			s.Close()
+		})
 	}
-	wg.Wait()
 }

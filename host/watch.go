@@ -11,14 +11,14 @@ import (
 )
 
 // watchInterval is how often Watch looks. Files must be the same at two looks before they are read.
-const watchInterval = 150 * time.Millisecond
+const watchInterval = 200 * time.Millisecond
 
 // Watch reloads the workspace whenever its files, its plugins' programs or the
 // further paths change, until ctx ends or the workspace closes. It logs a reload that fails.
 func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 	ticks := time.NewTicker(watchInterval)
 	defer ticks.Stop()
-	extra, failure := stamp.Set{}, ""
+	extra, failing := stamp.Set{}, false
 	for _, path := range paths {
 		extra[path] = nil // one that exists causes a first reload, in case it has changed since Open
 	}
@@ -40,29 +40,26 @@ func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 			continue
 		}
 
-		err := w.reload(ctx, func() bool { return now.Again().Equal(now) })
+		_, err := w.reload(func() bool { return now.Again().Equal(now) })
 		if errors.Is(err, errUnsettled) {
 			continue
 		}
 		for path := range extra {
 			extra[path] = now[path]
 		}
-		failure = w.reportReload(err, failure)
+		w.reportReload(err, failing)
+		failing = err != nil
 	}
 }
 
-// reportReload logs a failure once, and the end of it.
-func (w *Workspace) reportReload(err error, before string) (failure string) {
+func (w *Workspace) reportReload(err error, wasFailing bool) {
 	switch {
-	case errors.Is(err, ErrClosed) || errors.Is(err, context.Canceled):
-	case err == nil && before != "":
+	case errors.Is(err, ErrClosed):
+	case err != nil:
+		w.runtime.log.Warn(fmt.Sprintf("keeping the last good state of %s: %v", w.root, err))
+	case wasFailing:
 		w.runtime.log.Warn(fmt.Sprintf("the files of %s are mended, and now in effect", w.root))
-	case err == nil:
-		w.runtime.log.Info("reloaded", "workspace", w.root)
 	default:
-		if failure = err.Error(); failure != before {
-			w.runtime.log.Warn(fmt.Sprintf("keeping the last good state of %s: %s", w.root, failure))
-		}
+		w.runtime.log.Info("reloaded", "workspace", w.root)
 	}
-	return failure
 }

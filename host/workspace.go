@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/internal/stamp"
@@ -26,10 +28,11 @@ type Workspace struct {
 	view     *view      // nil once closed
 	lease    *audience.Lease
 	watchers map[*func()]bool
-	changed  bool          // the watchers have yet to hear of a change
-	seen     stamp.Set     // the files, as they were when last read
-	retired  chan struct{} // closed when every earlier setup has been closed
+	changed  bool      // the watchers have yet to hear of a change
+	seen     stamp.Set // the files, as they were when last read
 
+	calls     sync.WaitGroup // in flight
+	retiring  sync.WaitGroup // sources on their way out
 	reloading sync.Mutex
 	closing   sync.Once
 	closeErr  error
@@ -49,12 +52,13 @@ func (w *Workspace) Root() string { return w.root }
 func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error {
 	claimed, bridged := slices.Clone(s.fixed), []*entry(nil)
 	for _, source := range s.sources {
+		serving := cmp.Or(source.standIn, source)
 		switch {
 		case !source.joined:
-		case source.from.prefix == "":
-			claimed = append(claimed, source.entries...)
-		default: // a server's names are its open's own affair
-			bridged = append(bridged, source.entries...)
+		case source.from.bridged(): // a server's names are its open's own affair
+			bridged = append(bridged, serving.entries...)
+		default:
+			claimed = append(claimed, serving.entries...)
 		}
 	}
 	if err := claim(claimsOf(claimed)); err != nil {
@@ -86,44 +90,50 @@ func (v *view) infoOf(e *entry) ToolInfo {
 	return info
 }
 
-// enter returns the current view, which stays usable until the caller says v.calls.Done().
-func (w *Workspace) enter() (*view, error) {
+func (w *Workspace) current() (*view, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.view == nil {
 		return nil, ErrClosed
 	}
-	w.view.calls.Add(1)
 	return w.view, nil
+}
+
+// enter returns the current view for a call to the named tool, which stays usable until leave.
+func (w *Workspace) enter(name string) (v *view, leave func(), err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.view == nil {
+		return nil, nil, ErrClosed
+	}
+	w.calls.Add(1)
+	e := w.view.tools[name]
+	if e == nil || e.source == nil {
+		return w.view, w.calls.Done, nil
+	}
+	e.source.calls.Add(1)
+	return w.view, func() {
+		e.source.calls.Done()
+		w.calls.Done()
+	}, nil
 }
 
 // Tools lists what the workspace offers, by name. Until ctx ends it waits for
 // plugins and servers that are starting for the first time, and then it lists what there is.
 func (w *Workspace) Tools(ctx context.Context) []ToolInfo {
-	v, err := w.enterAfter(ctx, func(*source) bool { return true })
+	if v, err := w.current(); err == nil {
+		w.need(ctx, v.sources)
+	}
+	v, err := w.current()
 	if err != nil {
 		return nil
 	}
-	defer v.calls.Done()
 	infos := make([]ToolInfo, 0, len(v.tools))
 	for _, e := range v.tools {
 		infos = append(infos, v.infoOf(e))
 	}
 	slices.SortFunc(infos, func(a, b ToolInfo) int { return strings.Compare(a.Name, b.Name) })
 	return infos
-}
-
-// enterAfter is enter, once the wanted sources have had their first start.
-func (w *Workspace) enterAfter(ctx context.Context, wanted func(*source) bool) (*view, error) {
-	v, err := w.enter()
-	if err != nil {
-		return nil, err
-	}
-	defer v.calls.Done()
-	sources := slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !wanted(s) })
-	await(ctx, sources)
-	w.join(sources)
-	return w.enter()
 }
 
 // OnChange has fn called whenever the list of tools has changed, until stop is called. fn must not block.
@@ -166,14 +176,33 @@ func (w *Workspace) Close() error {
 
 func (w *Workspace) stop() {
 	w.mu.Lock()
-	w.retire(w.view.setup, nil)
-	retired := w.retired
+	w.retire(w.view.running()...)
 	w.view = nil
 	w.lease.Release()
 	w.mu.Unlock()
 
 	w.end()
-	<-retired
-	w.reloading.Lock() // a reload under way has sources of its own to close
-	defer w.reloading.Unlock()
+	w.drain(&w.calls)
+	w.retiring.Wait()
+}
+
+// closePatience is how long Close waits for cancelled calls to end.
+const closePatience = 5 * time.Second
+
+// drain waits for calls to end: for as long as they take, until the workspace closes.
+func (w *Workspace) drain(calls *sync.WaitGroup) {
+	ended := make(chan struct{})
+	go func() {
+		calls.Wait()
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-w.life.Done():
+	}
+	select {
+	case <-ended:
+	case <-time.After(closePatience):
+		w.runtime.log.Warn("closing with a call that ignores its cancellation", "workspace", w.root)
+	}
 }

@@ -87,7 +87,7 @@ func resultOf(r *proto.Result) (tool.Result, error) {
 		case *proto.Content_Image:
 			result.Content[i] = tool.Content{Type: tool.ImageContent, Data: c.Image.GetData(), MIMEType: c.Image.GetMimeType()}
 		case *proto.Content_Text:
-			result.Content[i] = tool.Content{Type: tool.TextContent, Text: child.Cut(c.Text, tool.MaxOutput)}
+			result.Content[i] = tool.Content{Type: tool.TextContent, Text: c.Text}
 		default:
 			if err := result.Content[i].UnmarshalJSON(r.GetContent()[i].GetBlock()); err != nil {
 				return tool.Result{}, fmt.Errorf("it returned a malformed content block: %w", err)

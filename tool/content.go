@@ -1,10 +1,12 @@
 package tool
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/basisd/basisd/internal/rawjson"
 )
@@ -16,7 +18,13 @@ type Content struct {
 	Data     []byte
 	MIMEType string
 
-	raw json.RawMessage // the block that it was decoded from, which is passed on unchanged
+	decoded *decoded
+}
+
+// decoded is the block that a Content came from, and what was read in it.
+type decoded struct {
+	raw json.RawMessage
+	as  Content
 }
 
 // ContentType is the type of an MCP content block. Any other than these two comes from decoding one.
@@ -36,23 +44,32 @@ type block struct {
 	MIMEType string      `json:"mimeType,omitempty"`
 }
 
-// MarshalJSON encodes the content as a block. One that was decoded comes out exactly as it came in.
+// MarshalJSON encodes the content as a block. One that was decoded, and not changed since, comes out as it came in.
 func (c Content) MarshalJSON() ([]byte, error) {
 	switch {
-	case c.raw != nil:
-		return c.raw, nil
-	case c.Type == ImageContent:
+	case c.unchanged():
+		return c.decoded.raw, nil
+	case c.Type == ImageContent || c.Type == "audio":
 		return rawjson.Marshal(block{Type: c.Type, Data: c.Data, MIMEType: c.MIMEType})
 	}
 	return rawjson.Marshal(block{Type: TextContent, Text: &c.Text})
 }
 
+func (c Content) unchanged() bool {
+	d := c.decoded
+	return d != nil && c.Type == d.as.Type && c.Text == d.as.Text && c.MIMEType == d.as.MIMEType && bytes.Equal(c.Data, d.as.Data)
+}
+
 // UnmarshalJSON decodes a block of any type.
 func (c *Content) UnmarshalJSON(data []byte) error {
-	// Exact keys, once each: otherwise a hook and a client could read different texts in it.
 	raw, value, err := rawjson.Parse(data)
 	if err != nil {
-		return err
+		// Such as a repeated key, in which a hook and a client could read different texts: settle on one reading.
+		value = nil
+		if err := json.Unmarshal(data, &value); err != nil {
+			return err
+		}
+		raw = rawjson.Must(value)
 	}
 	members, _ := value.(map[string]any)
 	resource, _ := members["resource"].(map[string]any)
@@ -60,20 +77,29 @@ func (c *Content) UnmarshalJSON(data []byte) error {
 	if kind == "" {
 		return errors.New(`a content block needs a "type"`)
 	}
-	*c = Content{Type: ContentType(kind), MIMEType: cmp.Or(stringAt(members, "mimeType"), stringAt(resource, "mimeType")), raw: raw}
+	*c = Content{Type: ContentType(kind), MIMEType: cmp.Or(stringAt(members, "mimeType"), stringAt(resource, "mimeType"))}
 	switch {
 	case c.Type == TextContent:
 		c.Text = stringAt(members, "text")
 	case kind == "image" || kind == "audio":
-		c.Data, err = base64.StdEncoding.DecodeString(stringAt(members, "data"))
+		c.Data = bytesAt(members, "data")
 	case resource["text"] != nil:
 		c.Text = stringAt(resource, "uri") + "\n" + stringAt(resource, "text")
+	case resource["blob"] != nil && strings.HasPrefix(c.MIMEType, "text/"):
+		c.Text = stringAt(resource, "uri") + "\n" + string(bytesAt(resource, "blob"))
 	case resource["blob"] != nil:
-		c.Data, err = base64.StdEncoding.DecodeString(stringAt(resource, "blob"))
+		c.Text, c.Data = stringAt(resource, "uri"), bytesAt(resource, "blob")
 	default:
 		c.Text = string(raw)
 	}
-	return err
+	c.decoded = &decoded{raw, *c}
+	return nil
+}
+
+// bytesAt reads as much as is base64, padded or not.
+func bytesAt(members map[string]any, key string) []byte {
+	data, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(stringAt(members, key), "="))
+	return data
 }
 
 func stringAt(members map[string]any, key string) string {

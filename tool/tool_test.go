@@ -1,6 +1,7 @@
 package tool_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,5 +142,25 @@ func TestResultText(t *testing.T) {
 	r.Structured = []byte(`{"a":1}`)
 	if got, want := r.Text(), "hello\n[image: image/png, 3 bytes]\n{\"a\":1}"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestContentIsPassedOnUnlessChangedOrAmbiguous(t *testing.T) {
+	for _, c := range []struct{ block, text, encoded string }{
+		{`{"type":"text","text":"hi","n":1.10}`, "hi", `{"type":"text","text":"hi","n":1.10}`},
+		{`{"type":"text","text":"a","text":"cut \ud83d"}`, "cut \uFFFD", `{"text":"cut ` + "\uFFFD" + `","type":"text"}`},
+		{`{"type":"resource","resource":{"uri":"a:b","mimeType":"text/plain","blob":"aGk"}}`, "a:b\nhi", ""},
+	} {
+		var content tool.Content
+		if err := content.UnmarshalJSON([]byte(c.block)); err != nil {
+			t.Fatal(err)
+		}
+		if encoded, _ := content.MarshalJSON(); content.Text != c.text || string(encoded) != cmp.Or(c.encoded, c.block) {
+			t.Errorf("%s reads %q and encodes as %s", c.block, content.Text, encoded)
+		}
+		content.Text = "***"
+		if encoded, _ := content.MarshalJSON(); string(encoded) != `{"type":"text","text":"***"}` {
+			t.Errorf("once changed, %s encodes as %s", c.block, encoded)
+		}
 	}
 }

@@ -80,7 +80,7 @@ func Check(site launch.Site, s Server, origin conf.Origin) (*Client, conf.Faults
 		Argv: s.Command, Dir: s.Dir, Env: s.Env, PassEnv: s.PassEnv, URL: s.URL, Headers: s.Headers,
 	}
 	program.Check(&faults)
-	c := &Client{site: site, server: s, prefix: prefixOf(s.Name), skipped: isOurselves(s.Command)}
+	c := &Client{site: site, server: s, prefix: prefixOf(s.Name), skipped: s.Dir == "" && isOurselves(s.Command)}
 	c.Service = keeper.NewService(site, program, c.connect)
 	return c, faults
 }

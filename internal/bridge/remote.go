@@ -70,11 +70,6 @@ func resultOf(raw json.RawMessage) (tool.Result, error) {
 		return tool.Result{}, errors.New("it asked the client for more input, which is not bridged")
 	}
 	result := tool.Result{Content: wire.Content, IsError: wire.IsError}
-	for i, c := range result.Content {
-		if len(c.Text) > tool.MaxOutput {
-			result.Content[i] = tool.Content{Type: tool.TextContent, Text: child.Cut(c.Text, tool.MaxOutput)}
-		}
-	}
 	if rawjson.IsObject(wire.Structured) {
 		result.Structured = wire.Structured
 	} else if len(wire.Structured) > 0 && string(wire.Structured) != "null" && len(result.Content) == 0 {

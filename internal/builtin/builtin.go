@@ -16,8 +16,9 @@ import (
 const Execute = "execute"
 
 // Tools returns the built-in tools. Each is a [tool.Planner], and may serve many workspaces at once.
-func Tools() []tool.Tool {
-	return []tool.Tool{listFiles, readFile, searchFiles, writeFile, editFile, execute}
+// The file tools never write in ours, basisd's own folders, should one lie inside a workspace.
+func Tools(ours ...string) []tool.Tool {
+	return []tool.Tool{listFiles, readFile, searchFiles, writeFile.sparing(ours), editFile.sparing(ours), execute}
 }
 
 // request is a tool's decoded input.
@@ -33,6 +34,12 @@ type checker interface{ check() error }
 type builtin[R request] struct {
 	spec     tool.Spec
 	defaults R
+	ours     []string
+}
+
+func (b builtin[R]) sparing(ours []string) *builtin[R] {
+	b.ours = ours
+	return &b
 }
 
 func (b *builtin[R]) Spec() tool.Spec { return b.spec }
@@ -57,6 +64,7 @@ func (b *builtin[R]) Call(ctx context.Context, call tool.Call) (tool.Result, err
 		return tool.Result{}, err
 	}
 	defer w.root.Close()
+	w.ours = b.ours
 	return r.run(ctx, w)
 }
 

@@ -37,18 +37,27 @@ func (w workspace) protector(p place) string {
 			return name
 		}
 	}
+	for _, folder := range w.ours {
+		if home, err := w.resolve(folder); folder != "" && err == nil && holds(home.name, p.name) {
+			return "basisd's own folders"
+		}
+	}
 	return ""
 }
 
-// homes lists where a protected entry of the root really is: it may be a link, and so may the files in .basis.
+// homes lists where a protected entry of the root really is: it may be a link, and so may the files in .basis and the hooks of .git.
 func (w workspace) homes(name string) (homes []string) {
 	for paths := []string{name}; len(paths) > 0; paths = paths[1:] {
 		p, err := w.resolve(paths[0])
 		if err != nil || slices.Contains(homes, p.name) {
 			continue
 		}
-		if homes = append(homes, p.name); name == ".basis" {
+		homes = append(homes, p.name)
+		switch {
+		case name == ".basis":
 			paths = append(paths, w.linksIn(p.name)...)
+		case paths[0] == ".git":
+			paths = append(paths, ".git/hooks", ".git/config")
 		}
 	}
 	return homes

@@ -12,6 +12,7 @@ import (
 type workspace struct {
 	dir  string // canonical
 	root *os.Root
+	ours []string // folders that are never written
 }
 
 func openWorkspace(dir string) (workspace, error) {
@@ -19,7 +20,7 @@ func openWorkspace(dir string) (workspace, error) {
 	if err != nil {
 		return workspace{}, fmt.Errorf("cannot open the workspace: %w", err)
 	}
-	return workspace{dir, root}, nil
+	return workspace{dir: dir, root: root}, nil
 }
 
 // openRegular opens a file for reading. It opens nothing else: a pipe could

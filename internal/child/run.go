@@ -47,15 +47,12 @@ func (s Stream) String() string {
 	if s.Dropped == 0 {
 		return string(s.Data)
 	}
-	return fmt.Sprintf("%s\n[output cut at %d MiB; %d more bytes were dropped]", s.Data, len(s.Data)>>20, s.Dropped)
+	return string(s.Data) + CutNotice(len(s.Data), s.Dropped)
 }
 
-// Cut is Stream.String for text that arrived whole.
-func Cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return Stream{[]byte(text[:limit]), int64(len(text) - limit)}.String()
+// CutNotice follows output that has reached its limit.
+func CutNotice(limit int, dropped int64) string {
+	return fmt.Sprintf("\n[output cut at %d MiB; %d more bytes were dropped]", limit>>20, dropped)
 }
 
 // Run runs a job. The error is for a program that did not start.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/tool"
 )
@@ -85,5 +86,22 @@ func (s *Service[T]) Call(ctx context.Context, has func(T) bool, call func(T) (t
 	if err != nil {
 		err = fmt.Errorf("%s failed during the call, which may have had effects and was not repeated: %w", s.program, err)
 	}
+	result.Content = cut(result.Content)
 	return result, err
+}
+
+// cut holds a result's text, all parts together, to the limit on any program's output.
+func cut(content []tool.Content) []tool.Content {
+	total, last := 0, -1
+	var kept string
+	for i, c := range content {
+		if room := tool.MaxOutput - total; last < 0 && len(c.Text) > room {
+			last, kept = i, c.Text[:room]
+		}
+		total += len(c.Text)
+	}
+	if last < 0 {
+		return content
+	}
+	return append(content[:last], tool.Content{Type: tool.TextContent, Text: kept + child.CutNotice(tool.MaxOutput, int64(total-tool.MaxOutput))})
 }

@@ -46,6 +46,10 @@ func compile(q Query) (*plan, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
+	// The matcher tries every combination of alternatives, and cannot be interrupted.
+	if strings.Count(q.Glob, "{") > 3 || strings.Count(q.Glob, ",") > 30 || strings.Count(q.Glob, "**") > 4 {
+		return nil, errors.New("the glob is too involved: the limits are three {…} groups, 30 commas and four **")
+	}
 	if !doublestar.ValidatePattern(q.Glob) {
 		return nil, fmt.Errorf("the glob `%s` is malformed: close each [ and {, or put a backslash before it; `*.go` and `src/**/*.{ts,tsx}` are globs", q.Glob)
 	}

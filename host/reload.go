@@ -1,0 +1,112 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/basisd/basisd/internal/conf"
+)
+
+// Reload reads the files again, and swaps in what they now say. Calls in flight
+// finish under the hooks that they started with. Plugins and servers whose entry and
+// program are unchanged keep running, and one that has changed serves until its new version has started.
+//
+// On an error, of the kinds that Open gives, the tools stay as they were. So do
+// the hooks, unless their own files are sound: a new guard never waits on an
+// unrelated mistake. A hooks file that has vanished or emptied is an error, since it may be half written.
+func (w *Workspace) Reload(ctx context.Context) error {
+	starting, err := w.reload(func() bool { return true })
+	awaitPatiently(ctx, starting)
+	return err
+}
+
+var errUnsettled = errors.New("the files were written to as they were read")
+
+// reload asks settled, once the files are read, whether to go on with them. It returns the sources that it has started.
+func (w *Workspace) reload(settled func() bool) ([]*source, error) {
+	w.reloading.Lock()
+	defer w.reloading.Unlock()
+	old, err := w.current()
+	if err != nil {
+		return nil, err
+	}
+	d := w.discover()
+	if !settled() {
+		return nil, errUnsettled
+	}
+	w.mu.Lock()
+	w.seen = d.stamps
+	w.mu.Unlock()
+
+	lost := lostHooks(old.hookFiles, d.hookFiles)
+	d.problems = append(d.problems, lost...)
+	s, err := w.prepare(d)
+	if err == nil {
+		err = w.swap(s)
+	}
+	if err != nil {
+		if len(lost) == 0 && !slices.ContainsFunc(d.hookFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
+			_ = w.swap(&setup{old.fixed, slices.Clone(old.sources), w.policyOf(d)}) // the names are those that it holds
+		}
+		return nil, err
+	}
+
+	var starting []*source
+	for _, source := range s.sources {
+		source.Retry() // whatever changed may be what it lacked, such as consent
+		if w.hasJoined(source) {
+			source.start()
+			starting = append(starting, source)
+		}
+	}
+	w.warnOfIdleHooks(s)
+	return starting, nil
+}
+
+// lostHooks finds the files that said which hooks there are, and no longer do.
+func lostHooks(before, now []*conf.File) (problems []conf.Problem) {
+	for i, f := range before {
+		if f.Root.Get("hooks").IsList() && !now[i].Root.Get("hooks").IsList() && len(now[i].Problems) == 0 {
+			problems = append(problems, conf.Problem{
+				Origin: conf.Origin{File: f.Path}, Message: `its list of hooks is gone: to remove them all, write "hooks": []`,
+			})
+		}
+	}
+	return problems
+}
+
+// swap makes s the view, with what it can take over from the one before, and retires the rest.
+func (w *Workspace) swap(s *setup) error {
+	defer w.notify()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.view == nil {
+		return ErrClosed
+	}
+	before := w.view.running()
+	for i, next := range s.sources {
+		s.sources[i] = next.succeed(before)
+	}
+	if err := w.publish(s, w.lease.Replace); err != nil {
+		return err
+	}
+	after := s.running()
+	w.retire(slices.DeleteFunc(before, func(prior *source) bool { return slices.Contains(after, prior) })...)
+	return nil
+}
+
+// succeed returns the running source that s would be the same as, or else s, with its forerunner standing in.
+func (s *source) succeed(running []*source) *source {
+	for _, prior := range running {
+		a, b := prior.from.program, s.from.program
+		switch {
+		case a.Kind != b.Kind || a.Name != b.Name:
+		case a.Origin.Scope == b.Origin.Scope && prior.from.digest == s.from.digest && prior.code.Equal(s.code):
+			return prior
+		case prior.joined && len(prior.entries) > 0:
+			s.standIn, s.joined = prior, true
+		}
+	}
+	return s
+}
