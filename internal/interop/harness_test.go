@@ -22,7 +22,7 @@ import (
 // patience is only there to end a test that has failed.
 const patience = 2 * time.Minute
 
-// installed is the folder, outside the checkout, that holds basisd and the example plugins.
+// installed is the folder, outside the checkout, that holds basisd and the plugins.
 var installed string
 
 func TestMain(m *testing.M) {
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(installed)
-	build := exec.Command("go", "build", "-o", installed, "../../cmd/basisd", "../../examples/plugins/...")
+	build := exec.Command("go", "build", "-tags", "interop", "-o", installed, "../../cmd/basisd", "../../examples/plugins/...", "./fixtures")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building basisd: %v\n%s", err, output))
 	}
@@ -54,14 +54,26 @@ func (u user) command(t *testing.T, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// npm prepares one of the programs that package.json pins.
-func (u user) npm(t *testing.T, name string, args ...string) *exec.Cmd {
+// ours returns the full path of a file in this folder, for programs that start in another.
+func ours(t *testing.T, name string) string {
 	t.Helper()
-	program, err := filepath.Abs(filepath.Join("node_modules", ".bin", name))
-	if _, missing := os.Stat(program); err != nil || missing != nil {
+	path, err := filepath.Abs(name)
+	if _, missing := os.Stat(path); err != nil || missing != nil {
 		t.Fatalf("%v: run these tests with `make interop`", errors.Join(err, missing))
 	}
-	return u.command(t, program, args...)
+	return path
+}
+
+// pinned returns the path of one of the programs that package.json pins.
+func pinned(t *testing.T, name string) string {
+	t.Helper()
+	return ours(t, filepath.Join("node_modules", ".bin", name))
+}
+
+// npm prepares a pinned program.
+func (u user) npm(t *testing.T, name string, args ...string) *exec.Cmd {
+	t.Helper()
+	return u.command(t, pinned(t, name), args...)
 }
 
 // basisd runs a command that must succeed, and returns its stdout.
@@ -85,22 +97,24 @@ func (u user) repository(t *testing.T, archive string) string {
 	return dir
 }
 
-var announcement = regexp.MustCompile(`at (http://127\.0\.0\.1:\d+)/mcp`)
-
-// serve starts `basisd mcp --http` on a free port, and returns its URL without
-// a path. When the test ends the server must stop cleanly.
+// serve starts `basisd mcp --http` on a free port, and returns its URL without a path.
 func (u user) serve(t *testing.T, env []string, args ...string) string {
 	t.Helper()
-	stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stderr.Close()
 	cmd := u.command(t, filepath.Join(installed, "basisd"), slices.Concat([]string{"mcp", "--http", "127.0.0.1:0"}, args)...)
-	cmd.Env, cmd.Stderr = append(cmd.Env, env...), stderr
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	cmd.Env = append(cmd.Env, env...)
+	return listen(t, cmd)
+}
+
+var announcement = regexp.MustCompile(`at (http://127\.0\.0\.1:\d+)/`)
+
+// listen starts a server, and returns the URL that it announces. When the test ends it must stop cleanly.
+func listen(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	must(t, err)
+	defer stderr.Close()
+	cmd.Stderr = stderr
+	must(t, cmd.Start())
 	t.Cleanup(func() {
 		if err := errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil || t.Failed() {
 			t.Errorf("the server ended with error %v, having said:\n%s", err, testkit.Read(stderr.Name()))
@@ -112,4 +126,11 @@ func (u user) serve(t *testing.T, env []string, args ...string) string {
 		return match != nil
 	})
 	return match[1]
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

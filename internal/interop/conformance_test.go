@@ -1,0 +1,26 @@
+//go:build interop
+
+package interop
+
+import (
+	"testing"
+
+	"github.com/basisd/basisd/internal/testkit"
+)
+
+func TestConformance(t *testing.T) {
+	u := newUser(t)
+	dir := u.repository(t, `
+-- .basis/plugins.yaml --
+schema: 1
+plugins:
+  fixtures: {command: [fixtures]}
+`)
+	url := u.serve(t, nil, "-C", dir) + "/mcp"
+	suite := u.npm(t, "conformance", "server", "--url", url, "--suite", "all", "--expected-failures", ours(t, "testdata/baseline.yaml"))
+	report, err := suite.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, report)
+	}
+	testkit.Contains(t, string(report), "Baseline check passed")
+}
