@@ -1,34 +1,20 @@
 package hooks
 
-import (
-	"path"
-	"slices"
-	"strings"
+import "slices"
 
-	"github.com/basisd/basisd/tool"
-)
-
-// Action is what a call does, whichever tool does it.
+// Action is what a call does, whichever tool or agent does it. Paths are clean,
+// with links resolved, and relative to the workspace's root when inside it.
 type Action struct {
-	Kind     string     `json:"kind"`     // "shell" for a call that starts a command, else "other"
-	Commands [][]string `json:"commands"` // each as its arguments, the program by its base name
+	Kind     string     `json:"kind"`     // "shell", "read", "write", "search" or "other"
+	Commands [][]string `json:"commands"` // each simple command as its arguments, the program by its base name
 	Reads    []string   `json:"reads"`
 	Writes   []string   `json:"writes"`
-	Opaque   bool       `json:"opaque"` // which program will run cannot be known
-}
-
-func actionOf(plan tool.Plan) Action {
-	a := Action{Kind: "other", Commands: [][]string{}, Reads: []string{}, Writes: []string{}}
-	if len(plan.Command) > 0 {
-		argv := slices.Clone(plan.Command)
-		argv[0] = path.Base(argv[0])
-		a.Kind, a.Commands, a.Opaque = "shell", [][]string{argv}, strings.Contains(argv[0], "${")
-	}
-	return a
+	Removes  []string   `json:"removes"` // those of Writes that are deleted with all that is in them
+	Opaque   bool       `json:"opaque"`  // which program will run cannot be known
 }
 
 func (a Action) clone() Action {
-	a.Commands, a.Reads, a.Writes = slices.Clone(a.Commands), slices.Clone(a.Reads), slices.Clone(a.Writes)
+	a.Commands, a.Reads, a.Writes, a.Removes = slices.Clone(a.Commands), slices.Clone(a.Reads), slices.Clone(a.Writes), slices.Clone(a.Removes)
 	for i, argv := range a.Commands {
 		a.Commands[i] = slices.Clone(argv)
 	}

@@ -24,10 +24,10 @@ func (c Chain) Digest() string {
 	return launch.Digest(digests)[:16]
 }
 
-func (c Chain) matching(event Event, tool string) Chain {
+func (c Chain) matching(event Event, r Request) Chain {
 	var matched Chain
 	for _, p := range c {
-		if p.event == event && p.Matches(tool) {
+		if p.matches(event, r) {
 			matched = append(matched, p)
 		}
 	}
@@ -47,11 +47,11 @@ type Verdict struct {
 // Before judges a call. admit validates and plans each rewritten input.
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
 	h := hearing{Verdict: Verdict{Decision: Allow, Plan: plan}, request: r, admit: admit}
-	if asked := c.matching(PreToolUse, r.Tool); len(asked) > 0 {
+	if asked := c.matching(PreToolUse, r); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
 	// A hook without consent could not judge the output, so there must be none.
-	for _, p := range c.matching(PostToolUse, r.Tool) {
+	for _, p := range c.matching(PostToolUse, r) {
 		if err := p.site.Admit(p.program); err != nil && h.Decision != Deny {
 			h.Steps = append(h.Steps, Step{Hook: p.name, Event: PostToolUse, Decision: Failed, Reason: err.Error()})
 			h.deny(p, true, err.Error())
@@ -70,6 +70,7 @@ type hearing struct {
 func (h *hearing) hear(ctx context.Context, asked Chain) {
 	h.request.Event = PreToolUse
 	h.adopt(h.Plan)
+	h.Steps = make([]Step, 0, len(asked))
 	var rewriter *Participant
 	var stale Chain // those who have not seen the input as it now is
 	for i, p := range asked {
@@ -126,7 +127,8 @@ func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Inp
 }
 
 func (h *hearing) adopt(plan tool.Plan) {
-	h.Plan, h.request.Input, h.request.Action = plan, plan.Input.JSON(), actionOf(plan)
+	h.Plan = plan
+	h.request.about(plan)
 }
 
 const noReason = "no reason given"
@@ -135,7 +137,23 @@ func (v *Verdict) deny(p *Participant, failed bool, reason string) {
 	v.Decision, v.By, v.Failed, v.Reason = Deny, p.name, failed, cmp.Or(reason, noReason)
 }
 
-// Reviews reports whether any participant is asked about a tool's results.
-func (c Chain) Reviews(tool string) bool {
-	return slices.ContainsFunc(c, func(p *Participant) bool { return p.event == PostToolUse && p.Matches(tool) })
+// Reviews reports whether any participant is asked about the result of such a request.
+func (c Chain) Reviews(r Request) bool {
+	return slices.ContainsFunc(c, func(p *Participant) bool { return p.matches(PostToolUse, r) })
+}
+
+// Keeping returns the chain with earlier's resident hooks in place of their equals, so that those keep running.
+func (c Chain) Keeping(earlier Chain) Chain {
+	kept := slices.Clone(c)
+	for i, p := range kept {
+		if _, stays := p.asker.(*resident); !stays {
+			continue
+		}
+		if j := slices.IndexFunc(earlier, func(q *Participant) bool {
+			return q.digest == p.digest && q.program.Origin.File == p.program.Origin.File
+		}); j >= 0 {
+			kept[i] = earlier[j]
+		}
+	}
+	return kept
 }

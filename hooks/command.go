@@ -10,11 +10,13 @@ import (
 	"github.com/basisd/basisd/tool"
 )
 
+var errTooLong = fmt.Errorf("its answer is past the limit of %d MiB", tool.MaxOutput>>20)
+
 // command asks by starting a program for each request.
 type command struct{ *Participant }
 
 func (c command) ask(ctx context.Context, r Request) (Answer, error) {
-	out, secrets, err := c.run(ctx, r.line())
+	out, secrets, err := c.run(ctx, r.line(""))
 	if c.site.Log.IsDebug() {
 		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", secrets.Quote(out.Stdout.Data), "stderr", secrets.Quote(out.Stderr.Data))
 	}
@@ -49,7 +51,7 @@ func (c command) run(ctx context.Context, stdin []byte) (child.Output, child.Sec
 	}
 	out, err := child.Run(ctx, child.Job{Command: cmd, Stdin: stdin, Timeout: c.timeout, Limit: tool.MaxOutput})
 	if err == nil && out.Stdout.Dropped > 0 {
-		err = fmt.Errorf("printed more than the limit of %d MiB", tool.MaxOutput>>20)
+		err = errTooLong
 	}
 	return out, cmd.Secrets, err
 }

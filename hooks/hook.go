@@ -19,10 +19,21 @@ type Hook struct {
 	Timeout   time.Duration // five seconds, if zero
 	OnFailure Decision      // Deny, unless it is Allow
 
-	Command []string // started for each request
-	Dir     string
-	Env     map[string]string
-	PassEnv []string // names or globs of the host's variables to pass on
+	// One of Command, URL and When says how it is asked.
+
+	Command  []string // started for each request, unless Resident
+	Resident bool     // started once, and asked line by line
+	Format   string   // "claude" for a program written as a Claude Code hook
+	Dir      string
+	Env      map[string]string
+	PassEnv  []string // names or globs of the host's variables to pass on
+
+	URL     string // each request is posted there
+	Headers map[string]string
+
+	When     string   // a condition in CEL
+	Decision Decision // when it holds: Deny, unless it is Ask
+	Reason   string
 }
 
 // Read reads a hooks file. What is wrong with it is left in f.Problems.
@@ -30,7 +41,8 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 	var participants []*Participant
 	section, passEnv := f.Section("hooks")
 	for _, n := range section.Items() {
-		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "cwd", "env") == nil {
+		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "resident", "format", "cwd", "env",
+			"url", "headers", "when", "decision", "reason") == nil {
 			continue
 		}
 		p, faults := Check(site, Hook{
@@ -43,6 +55,13 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 			Dir:       n.Get("cwd").Text(),
 			Env:       n.Get("env").TextMap(),
 			PassEnv:   passEnv,
+			Resident:  n.Get("resident").Bool(),
+			Format:    n.Get("format").Text(),
+			URL:       n.Get("url").Text(),
+			Headers:   n.Get("headers").TextMap(),
+			When:      n.Get("when").Text(),
+			Decision:  Decision(n.Get("decision").Text()),
+			Reason:    n.Get("reason").Text(),
 		}, n.Origin())
 		faults.Report(n)
 		participants = append(participants, p)
@@ -57,12 +76,48 @@ func Check(site launch.Site, h Hook, origin conf.Origin) (*Participant, conf.Fau
 	p.site, p.failOpen, p.digest = site, h.OnFailure == Allow, launch.Digest(h)
 	p.program = launch.Program{
 		Kind: launch.Hook, Name: h.Name, Origin: origin,
-		Argv: h.Command, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv,
+		Argv: h.Command, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv, URL: h.URL, Headers: h.Headers,
 		Terms: launch.Term("on_failure", cmp.Or(h.OnFailure, Deny), true),
 	}
+	h.checkKeys(&faults)
+	switch {
+	case h.When != "":
+		p.asker = newJudge(site, h, &faults)
+		return p, faults
+	case h.URL != "":
+		p.asker = webhook{p}
+	case h.Format == "claude":
+		p.asker = claude{command{p}}
+	case h.Resident:
+		p.asker = &resident{Participant: p}
+	default:
+		p.asker = command{p}
+	}
 	p.program.Check(&faults)
-	p.asker = command{p}
 	return p, faults
+}
+
+// checkKeys refuses a key that this kind of hook would ignore, since its author expects it to count.
+func (h Hook) checkKeys(faults *conf.Faults) {
+	conf.OneOf(faults, "format", h.Format, "claude")
+	for _, key := range []struct {
+		name        string
+		given, fits bool
+		needs       string
+	}{
+		{"when", h.When != "", len(h.Command) == 0 && h.URL == "", `a hook with no "command" or "url"`},
+		{"decision", h.Decision != "", h.When != "", `"when"`},
+		{"reason", h.Reason != "", h.When != "", `"when"`},
+		{"headers", len(h.Headers) > 0, h.URL != "", `"url"`},
+		{"resident", h.Resident, len(h.Command) > 0 && h.Format == "", `"command", and no "format"`},
+		{"format", h.Format != "", len(h.Command) > 0, `"command"`},
+		{"cwd", h.Dir != "", len(h.Command) > 0, `"command"`},
+		{"env", len(h.Env) > 0, len(h.Command) > 0, `"command"`},
+	} {
+		if key.given && !key.fits {
+			faults.Add(key.name, "this goes only with %s", key.needs)
+		}
+	}
 }
 
 func newParticipant(name string, event Event, tools []string, timeout time.Duration) (*Participant, conf.Faults) {

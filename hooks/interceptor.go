@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/launch"
 )
@@ -28,18 +27,18 @@ func CheckInterceptor(site launch.Site, i Interceptor) (*Participant, conf.Fault
 	if i.Func == nil {
 		faults.Add("", "an interceptor needs a Func")
 	}
-	p.site, p.digest, p.asker = site, launch.Digest(i.Name, i.Event, i.Tools), function{i.Func, p.timeout}
+	p.site, p.digest, p.asker = site, launch.Digest(i.Name, i.Event, i.Tools), function{p, i.Func}
 	return p, faults
 }
 
 // function asks Go code, on a goroutine of its own so that the timeout holds.
 type function struct {
-	fn      func(context.Context, Request) (Answer, error)
-	timeout time.Duration
+	*Participant
+	fn func(context.Context, Request) (Answer, error)
 }
 
 func (f function) ask(ctx context.Context, r Request) (Answer, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, child.TimeoutError(f.timeout))
+	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
 	// Copies, so that the only way to change a call is an answer that the others see.
 	r.Input, r.Output, r.Action = bytes.Clone(r.Input), bytes.Clone(r.Output), r.Action.clone()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/roster"
@@ -40,8 +41,13 @@ func (p *Participant) String() string { return fmt.Sprintf("hook %q", p.name) }
 // Program returns what the participant would start.
 func (p *Participant) Program() launch.Program { return p.program }
 
-// Matches reports whether the participant is asked about a tool.
-func (p *Participant) Matches(tool string) bool { return p.tools.Offers(tool) }
+func (p *Participant) matches(event Event, r Request) bool {
+	return p.event == event && (p.tools.Offers(r.Tool) || r.Like != "" && p.tools.Offers(r.Like))
+}
+
+func (p *Participant) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, p.timeout, child.TimeoutError(p.timeout))
+}
 
 // Unmatched reports a pattern in the participant's tools that fits none of the
 // names. incomplete says that there may be tools whose names are not yet known.
@@ -71,6 +77,7 @@ type Step struct {
 	Hook     string
 	Event    Event
 	Recheck  bool
+	Rule     bool            // the hook is one, so Allow means that its condition did not hold
 	Decision Decision        // the answer, or Failed
 	Reason   string          // for Failed, what broke
 	Input    json.RawMessage // for Modify, the new input
@@ -80,11 +87,9 @@ type Step struct {
 // consult asks the participant. When it fails, the step says so, and the answer is what its failure policy gives.
 func (p *Participant) consult(ctx context.Context, r Request) (Answer, Step) {
 	start := time.Now()
-	a, err := p.asker.ask(ctx, r)
-	if err == nil {
-		err = a.check(r.Event)
-	}
-	step := Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Duration: time.Since(start)}
+	a, err := p.answer(ctx, r)
+	_, isRule := p.asker.(judge)
+	step := Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Rule: isRule, Duration: time.Since(start)}
 	if err == nil {
 		step.Decision, step.Reason = a.Decision, a.Reason
 		return a, step
@@ -98,6 +103,17 @@ func (p *Participant) consult(ctx context.Context, r Request) (Answer, Step) {
 		return Answer{Decision: Allow}, step
 	}
 	return Answer{Decision: Deny, Reason: step.Reason}, step
+}
+
+func (p *Participant) answer(ctx context.Context, r Request) (Answer, error) {
+	if r.unknown != nil {
+		return Answer{}, fmt.Errorf("it cannot judge a request of an unknown shape: %w", r.unknown)
+	}
+	a, err := p.asker.ask(ctx, r)
+	if err != nil {
+		return Answer{}, err
+	}
+	return a, a.check(r.Event)
 }
 
 // describe words a failure. After a call, a hook's own words may repeat the

@@ -12,7 +12,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/basisd/basisd/internal/action"
 	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/rule"
+	"github.com/basisd/basisd/tool"
 )
 
 // Event is the moment at which a participant is asked.
@@ -56,6 +59,20 @@ type Request struct {
 	// After the call: a structured result as itself, and any other as a JSON string.
 	Output  json.RawMessage `json:"output,omitempty"`
 	IsError bool            `json:"-"`
+
+	Session string `json:"session_id,omitempty"` // the conversation, if the caller named one
+	Foreign bool   `json:"-"`                    // the tool is the agent's own
+	Like    string `json:"like,omitempty"`       // what basisd would call such a tool
+
+	facts   *rule.Facts
+	unknown error // why there is no Action
+}
+
+// about fills in what the plan says.
+func (r *Request) about(plan tool.Plan) {
+	a := action.Of(plan, r.Workspace)
+	r.Input, r.Action, r.unknown = plan.Input.JSON(), Action(a), plan.Unknown
+	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: plan.Input.Fields()}
 }
 
 // Answer is a participant's reply.
@@ -67,13 +84,14 @@ type Answer struct {
 	IsError  *bool           // for Replace; nil keeps the tool's own verdict
 }
 
-// line encodes the request for a program.
-func (r Request) line() []byte {
+// line encodes the request for a program. A resident's has an id.
+func (r Request) line(id string) []byte {
 	wire := struct {
-		Schema int `json:"hook_schema"`
+		Schema int    `json:"hook_schema"`
+		ID     string `json:"id,omitempty"`
 		Request
 		IsError *bool `json:"is_error,omitempty"`
-	}{Schema: 1, Request: r}
+	}{Schema: 1, ID: id, Request: r}
 	if r.Event == PostToolUse {
 		wire.IsError = &r.IsError
 	}

@@ -12,11 +12,12 @@ import (
 // After judges the result of a call that ran as planned, and returns what the caller may read.
 func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
 	v := Verdict{Decision: Allow, Plan: plan}
-	asked := c.matching(PostToolUse, r.Tool)
+	asked := c.matching(PostToolUse, r)
 	if len(asked) == 0 {
 		return result, v
 	}
-	r.Event, r.Input, r.Action = PostToolUse, plan.Input.JSON(), actionOf(plan)
+	r.Event = PostToolUse
+	r.about(plan)
 	r.Output, r.IsError = outputOf(result), result.IsError
 	for _, p := range asked {
 		a, step := p.consult(ctx, r)

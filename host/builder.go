@@ -40,6 +40,7 @@ type WorkspaceBuilder struct {
 	gate        Gate
 	noDiscovery bool
 	noMCP       bool
+	hooksOnly   bool
 	noShell     bool
 	readOnly    bool
 	lazy        bool
@@ -94,6 +95,12 @@ func (b WorkspaceBuilder) WithMCP(servers ...MCPServer) WorkspaceBuilder {
 // WithoutMCPFiles reads neither .mcp.json nor the global mcp.json, for an agent that connects to those servers itself.
 func (b WorkspaceBuilder) WithoutMCPFiles() WorkspaceBuilder {
 	b.noMCP = true
+	return b
+}
+
+// WithHooksOnly reads no file of tools, plugins or servers, for a workspace that only judges an agent's own calls.
+func (b WorkspaceBuilder) WithHooksOnly() WorkspaceBuilder {
+	b.hooksOnly, b.noMCP = true, true
 	return b
 }
 

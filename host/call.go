@@ -23,6 +23,7 @@ type Request struct {
 
 	OnProgress func(tool.Progress) // may be nil
 	Approver   Approver            // in place of the workspace's, for this call
+	Foreign    *Foreign            // for a tool that is the agent's own
 }
 
 // Call validates a request, has the hooks judge it, records it and runs it.
@@ -31,6 +32,9 @@ type Request struct {
 // error is an [*UnknownToolError], a [*tool.InputError], a [*DeniedError], a
 // [*GuardError], [ErrClosed], or the context's, which leaves it open whether the tool had effects.
 func (w *Workspace) Call(ctx context.Context, r Request) (tool.Result, error) {
+	if r.Foreign != nil {
+		return tool.Result{}, errNotForeign
+	}
 	c, ctx, err := w.begin(ctx, r)
 	if err != nil {
 		return tool.Result{}, err
@@ -76,7 +80,7 @@ type call struct {
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
 func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Context, error) {
 	began := time.Now()
-	if v, err := w.current(); err == nil && v.tools[r.Tool] == nil {
+	if v, err := w.current(); err == nil && v.tools[r.Tool] == nil && r.Foreign == nil {
 		w.need(ctx, slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !s.mayHave(r.Tool) }))
 	}
 	v, exit, err := w.enter(r.Tool)
@@ -95,19 +99,30 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 
 // judge leaves the chain's word in c.verdict. An error means that there is none.
 func (c *call) judge(ctx context.Context) error {
-	if c.entry == nil {
+	if c.entry == nil && c.Foreign == nil {
 		return cmp.Or(context.Cause(ctx), c.unknown()) // it may have ended before a plugin could say
 	}
-	plan, err := c.entry.admit(c.Input)
+	plan, err := c.admit(c.Input)
 	if err != nil {
 		return err
 	}
-	c.verdict = c.view.chain.Before(ctx, c.question(), plan, c.entry.admit)
+	c.verdict = c.view.chain.Before(ctx, c.question(), plan, c.admit)
 	return context.Cause(ctx)
 }
 
+func (c *call) admit(input json.RawMessage) (tool.Plan, error) {
+	if c.Foreign != nil {
+		return c.Foreign.admit(input)
+	}
+	return c.entry.admit(input)
+}
+
 func (c *call) question() hooks.Request {
-	return hooks.Request{Workspace: c.w.root, Agent: c.Agent, CallID: c.id, Tool: c.Tool}
+	r := hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool}
+	if c.Foreign != nil {
+		r.Foreign, r.Like = true, c.Foreign.Like
+	}
+	return r
 }
 
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
@@ -144,7 +159,7 @@ func (c *call) permit(ctx context.Context) error {
 
 func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) {
 	onProgress := c.OnProgress
-	if onProgress != nil && c.view.chain.Reviews(c.Tool) {
+	if onProgress != nil && c.view.chain.Reviews(c.question()) {
 		// A post hook never sees progress, so its text could carry what the hook would redact.
 		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
 	}

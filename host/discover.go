@@ -28,7 +28,7 @@ type declarations struct {
 }
 
 func (w *Workspace) site() launch.Site {
-	site := launch.Site{Root: w.root, Log: w.runtime.log}
+	site := launch.Site{Root: w.root, Log: w.runtime.log, Folders: w.runtime.folders}
 	if gate := w.recipe.gate; gate != nil {
 		site.Gate = func(c launch.Consent) error { return guarded(func() error { return gate(Entry(c)) }) }
 	}
@@ -52,7 +52,7 @@ func (w *Workspace) discover() *declarations {
 	d, site := &declarations{stamps: stamp.Set{}}, w.site()
 	find := func(name string, scopes ...conf.Scope) (files []*conf.File) {
 		for _, scope := range scopes {
-			if dir := w.folder(scope); dir != "" {
+			if dir := w.folder(scope); dir != "" && (name == "hooks" || !w.recipe.hooksOnly) {
 				for _, extension := range conf.Extensions {
 					maps.Copy(d.stamps, stamp.Take(filepath.Join(dir, name+extension)))
 				}

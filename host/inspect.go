@@ -77,7 +77,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 }
 
 func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
-	if p.Origin.Scope == conf.Workspace {
+	if p.NeedsConsent() {
 		r.Entries = append(r.Entries, Entry(site.Consent(p)))
 	}
 	for _, warning := range warnings {

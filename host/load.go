@@ -90,7 +90,7 @@ func (w *Workspace) load(ctx context.Context) error {
 		w.retiring.Wait()
 		return err
 	}
-	if !w.recipe.lazy {
+	if !w.recipe.lazy && !w.recipe.hooksOnly {
 		w.warnOfIdleHooks(s)
 	}
 	return nil

@@ -24,6 +24,7 @@ const (
 	Invalid     Outcome = "invalid" // the input
 	Unknown     Outcome = "unknown" // the tool
 	Interrupted Outcome = audit.Interrupted
+	Delegated   Outcome = "delegated" // an agent's own tool, which the agent was left to run
 )
 
 // OutcomeOf classifies what [Workspace.Call] returned.
@@ -63,6 +64,10 @@ func (c *call) recordDecision(refusal error) error {
 	}
 	if final := c.verdict.Plan.Input.JSON(); final != nil && !sameJSON(final, record.Input) {
 		record.FinalInput = final
+	}
+	if c.Foreign != nil {
+		record.Foreign = &audit.Foreign{Like: c.Foreign.Like, Dir: c.Foreign.Dir}
+		record.Decision, record.Outcome, record.DurationMS = string(c.verdict.Decision), string(Delegated), audit.Millis(time.Since(c.began))
 	}
 	if refusal != nil {
 		record.Decision, record.DurationMS = string(hooks.Deny), audit.Millis(time.Since(c.began))
@@ -104,12 +109,15 @@ func (c *call) recordOutcome(result tool.Result, review hooks.Verdict, interrupt
 }
 
 func endingOf(v hooks.Verdict) audit.Ending {
-	e := audit.Ending{DecidedBy: v.By, Reason: v.Reason, Steps: make([]audit.Step, len(v.Steps))}
-	for i, s := range v.Steps {
-		e.Steps[i] = audit.Step{
+	e := audit.Ending{DecidedBy: v.By, Reason: v.Reason, Steps: []audit.Step{}}
+	for _, s := range v.Steps {
+		if s.Rule && s.Decision == hooks.Allow {
+			continue // the policy's digest says which rules there were
+		}
+		e.Steps = append(e.Steps, audit.Step{
 			By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Decision: string(s.Decision),
 			Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
-		}
+		})
 	}
 	return e
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/conf"
 )
 
@@ -88,9 +89,12 @@ func (w *Workspace) swap(s *setup) error {
 	for i, next := range s.sources {
 		s.sources[i] = next.succeed(before)
 	}
+	earlier := w.view.chain
+	s.chain = s.chain.Keeping(earlier)
 	if err := w.publish(s, w.lease.Replace); err != nil {
 		return err
 	}
+	w.retireHooks(earlier, s.chain)
 	after := s.running()
 	w.retire(slices.DeleteFunc(before, func(prior *source) bool { return slices.Contains(after, prior) })...)
 	return nil
@@ -109,4 +113,12 @@ func (s *source) succeed(running []*source) *source {
 		}
 	}
 	return s
+}
+
+func (w *Workspace) retireHooks(earlier, kept hooks.Chain) {
+	for _, p := range earlier {
+		if !slices.Contains(kept, p) {
+			w.retiring.Go(p.Retire)
+		}
+	}
 }

@@ -86,6 +86,7 @@ type Runtime struct {
 	globals      []*entry
 	interceptors hooks.Chain
 	configDir    string
+	folders      []string // all of basisd's own
 	audit        *audit.Writer
 	log          hclog.Logger
 
@@ -116,7 +117,8 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 		}
 		r.interceptors = append(r.interceptors, p)
 	}
-	builtins, builtinErr := newEntries(builtin.Tools(r.configDir, dataDir, folders.System), provenance{source: builtinSource})
+	r.folders = slices.DeleteFunc([]string{r.configDir, dataDir, folders.System}, func(dir string) bool { return dir == "" })
+	builtins, builtinErr := newEntries(builtin.Tools(r.folders...), provenance{source: builtinSource})
 	own, err := newEntries(b.tools, provenance{source: "runtime"})
 	if err := cmp.Or(builtinErr, err); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/audience"
+	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/stamp"
 )
 
@@ -84,7 +85,7 @@ func (v *view) listsAs(other *view) bool {
 
 func (v *view) infoOf(e *entry) ToolInfo {
 	info := e.info
-	if info.OutputSchema != nil && v.chain.Reviews(info.Name) {
+	if info.OutputSchema != nil && v.chain.Reviews(hooks.Request{Tool: info.Name}) {
 		info.OutputSchema = nil // a client would refuse a result that a hook has replaced with text
 	}
 	return info
@@ -177,6 +178,7 @@ func (w *Workspace) Close() error {
 func (w *Workspace) stop() {
 	w.mu.Lock()
 	w.retire(w.view.running()...)
+	w.retireHooks(w.view.chain, nil)
 	w.view = nil
 	w.lease.Release()
 	w.mu.Unlock()

@@ -12,9 +12,13 @@ type Planner interface {
 type Plan struct {
 	Input   Input    // the input that will run: the one given, or that with defaults filled in
 	Command []string // the program and arguments that it would start, if any
+	Shell   string   // in place of Command: text that a shell would run
 	Dir     string   // where the command would start; empty for the workspace root
 
 	// Files, as the input names them: from the workspace root, or absolute.
 	Reads, Writes []string
 	Searches      bool // Reads are where it lists or searches, not files that it returns
+
+	// Unknown says why the fields above could not be worked out, if they could not. No hook can then judge the call.
+	Unknown error
 }

@@ -34,6 +34,7 @@ type Call struct {
 	Session   string    `json:"session,omitempty"`
 	Agent     string    `json:"agent"`
 	Tool      string    `json:"tool"`
+	Foreign   *Foreign  `json:"foreign,omitempty"`
 
 	// An input is an object. One that is too long, or is not JSON, is kept as
 	// a string that holds its start, beside the digest of the whole.
@@ -42,9 +43,15 @@ type Call struct {
 	FinalInput       json.RawMessage `json:"final_input,omitempty"`
 	FinalInputSHA256 string          `json:"final_input_sha256,omitempty"`
 
-	Decision     string `json:"decision"` // allow or deny
+	Decision     string `json:"decision"` // allow or deny; ask, if the agent was left to ask
 	PolicyDigest string `json:"policy_digest"`
 	Ending
+}
+
+// Foreign marks a call to an agent's own tool, with what it takes to judge it again.
+type Foreign struct {
+	Like string `json:"like,omitempty"`
+	Dir  string `json:"cwd,omitempty"`
 }
 
 // Ending is the part of a Call that its second line completes.

@@ -38,7 +38,7 @@ func (w workspace) protector(p place) string {
 		}
 	}
 	for _, folder := range w.ours {
-		if home, err := w.resolve(folder); folder != "" && err == nil && holds(home.name, p.name) {
+		if home, err := w.resolve(folder); err == nil && holds(home.name, p.name) {
 			return "basisd's own folders"
 		}
 	}

@@ -29,12 +29,28 @@ type NoConsentError struct{ Err error }
 func (e *NoConsentError) Error() string { return e.Err.Error() }
 func (e *NoConsentError) Unwrap() error { return e.Err }
 
-// Admit asks the gate about a repository's program, as it is at this moment.
-func (s Site) Admit(p Program) error {
-	if s.Gate == nil || p.Origin.Scope != conf.Workspace {
+// NeedsConsent reports whether a repository names the program. A rule starts nothing, and needs none.
+func (p Program) NeedsConsent() bool {
+	return p.Origin.Scope == conf.Workspace && (len(p.Argv) > 0 || p.URL != "")
+}
+
+// Admit asks the gate about a program, as it is at this moment.
+func (s Site) Admit(p Program) error { return s.Ask(s.Question(p)) }
+
+// Question returns what the gate is asked about a program, or nil if nothing.
+func (s Site) Question(p Program) *Consent {
+	if s.Gate == nil || !p.NeedsConsent() {
 		return nil
 	}
-	if err := s.Gate(s.Consent(p)); err != nil {
+	return new(s.Consent(p))
+}
+
+// Ask puts a question to the gate.
+func (s Site) Ask(question *Consent) error {
+	if question == nil {
+		return nil
+	}
+	if err := s.Gate(*question); err != nil {
 		return &NoConsentError{err}
 	}
 	return nil
@@ -68,22 +84,28 @@ func Term(key string, value any, applies bool) []string {
 
 // namedFiles digests the repository's files that a hook's command names, so
 // that a guard cannot be edited behind its user's back.
-func (s Site) namedFiles(p Program) []string {
-	paths := s.Code(p)
-	v := s.Vars(p.Origin)
-	for _, word := range p.Argv[min(1, len(p.Argv)):] {
-		word = v.Expand(word)
-		_, flagValue, _ := strings.Cut(word, "=")
-		dir := s.StartDir(p, v.Expand)
-		paths = append(paths, within(dir, word), within(dir, flagValue))
-	}
-	var terms []string
-	for _, path := range paths {
-		if term := s.fileTerm(path); term != "" && !slices.Contains(terms, term) {
+func (s Site) namedFiles(p Program) (terms []string) {
+	for _, path := range s.Named(p) {
+		if term := s.fileTerm(path); term != "" {
 			terms = append(terms, term)
 		}
 	}
 	return terms
+}
+
+// Named returns the files that a command names: its Code, and any argument or flag's value that is one.
+func (s Site) Named(p Program) []string {
+	paths, v := s.Code(p), s.Vars(p.Origin)
+	dir := s.StartDir(p, v.Expand)
+	for _, word := range p.Argv[min(1, len(p.Argv)):] {
+		word = v.Expand(word)
+		_, flagValue, _ := strings.Cut(word, "=")
+		paths = append(paths, within(dir, word), within(dir, flagValue))
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
 }
 
 // Code returns the files that a command is seen to run: its program, and the scripts among its arguments.
@@ -120,9 +142,6 @@ func scriptsIn(text string, dirs ...string) (paths []string) {
 func (s Site) fileTerm(path string) string {
 	name, err := filepath.Rel(s.Root, path)
 	if err != nil || !filepath.IsLocal(name) {
-		return ""
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
 	sum, err := FileDigest(path)

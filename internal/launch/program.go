@@ -26,6 +26,8 @@ type Site struct {
 	Root string
 	Gate func(Consent) error // asked before each start of a repository's program; may be nil
 	Log  hclog.Logger
+
+	Folders []string // basisd's own, for the rules that protect them
 }
 
 // The kinds of entry.

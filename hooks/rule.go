@@ -1,0 +1,41 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/basisd/basisd/internal/action"
+	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/rule"
+	"github.com/basisd/basisd/tool"
+)
+
+// judge asks a rule.
+type judge struct {
+	rule    *rule.Rule
+	answer  Answer // when it holds
+	folders func() []string
+}
+
+func (j judge) ask(ctx context.Context, r Request) (Answer, error) {
+	r.facts.Folders = j.folders
+	holds, err := j.rule.Holds(ctx, r.facts)
+	if err != nil || !holds {
+		return Answer{Decision: Allow}, err
+	}
+	return j.answer, nil
+}
+
+func newJudge(site launch.Site, h Hook, faults *conf.Faults) judge {
+	if h.Event == PostToolUse {
+		conf.OneOf(faults, "decision", h.Decision, Deny)
+	}
+	conf.OneOf(faults, "decision", h.Decision, Deny, Ask)
+	compiled, err := rule.Compile(h.When)
+	if err != nil {
+		faults.Add("when", "%v", err)
+	}
+	folders := func() []string { return action.Of(tool.Plan{Writes: site.Folders}, site.Root).Writes }
+	return judge{compiled, Answer{Decision: cmp.Or(h.Decision, Deny), Reason: h.Reason}, folders}
+}

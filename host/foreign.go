@@ -1,0 +1,84 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/tool"
+)
+
+// Foreign marks a Request as a call to an agent's own tool, which the workspace judges and the agent runs.
+type Foreign struct {
+	Like string // what basisd would call the tool, such as "execute", for the hooks' lists of tools
+	Dir  string // the agent's current folder, for the log
+
+	// Plan says what an input would do. If it cannot, each hook that matches
+	// has failed. It may be nil for a tool of which nothing is known.
+	Plan func(tool.Input) (tool.Plan, error)
+
+	// CanAsk says that the agent will put a hook's question to its user.
+	CanAsk bool
+}
+
+var errNotForeign = errors.New("a request with Foreign goes to Delegate and Review, and any other to Call")
+
+// Delegate is Call for a foreign request: it judges and records it, and leaves
+// the running to the agent. With no error, the verdict is Allow, or Ask if the
+// agent can ask, and its Plan has the input to run. The errors are those of Call.
+func (w *Workspace) Delegate(ctx context.Context, r Request) (hooks.Verdict, error) {
+	if r.Foreign == nil {
+		return hooks.Verdict{}, errNotForeign
+	}
+	c, ctx, err := w.begin(ctx, r)
+	if err != nil {
+		return hooks.Verdict{}, err
+	}
+	defer c.leave()
+	err = c.judge(ctx)
+	if err == nil && (c.verdict.Decision != hooks.Ask || !r.Foreign.CanAsk) {
+		err = c.permit(ctx)
+	}
+	return c.verdict, c.recordDecision(err)
+}
+
+// Review puts the result of a foreign call to the hooks. If they change or
+// withhold it, that is recorded, and the agent must show its model the result returned.
+func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (_ tool.Result, changed bool, err error) {
+	if r.Foreign == nil {
+		return tool.Result{}, false, errNotForeign
+	}
+	c, ctx, err := w.begin(ctx, r)
+	if err != nil {
+		return tool.Result{}, false, err
+	}
+	defer c.leave()
+	if !c.view.chain.Reviews(c.question()) {
+		return result, false, nil
+	}
+	plan, err := c.admit(c.Input)
+	if err != nil {
+		return tool.Result{}, false, err
+	}
+	reviewed, verdict := c.view.chain.After(ctx, c.question(), plan, result)
+	if reviewed.Text() == result.Text() && reviewed.IsError == result.IsError && len(reviewed.Content) == len(result.Content) {
+		return result, false, nil
+	}
+	c.verdict, c.verdict.Decision = verdict, hooks.Allow
+	return reviewed, true, c.recordDecision(nil)
+}
+
+// admit is entry.admit for a tool whose schema we do not have.
+func (f *Foreign) admit(raw json.RawMessage) (tool.Plan, error) {
+	in, err := tool.ParseInput(raw)
+	if err != nil || f.Plan == nil {
+		return tool.Plan{Input: in}, err
+	}
+	var plan tool.Plan
+	if err := guarded(func() (err error) { plan, err = f.Plan(in); return err }); err != nil {
+		plan = tool.Plan{Unknown: err}
+	}
+	plan.Input = in
+	return plan, nil
+}

@@ -1,0 +1,103 @@
+package rule
+
+import (
+	"encoding/json"
+	"strings"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"github.com/basisd/basisd/internal/action"
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Facts is what rules can know of one call. Each is converted for CEL once,
+// when a rule first asks for it. It is not for concurrent use.
+type Facts struct {
+	action.Action
+	Tool, Workspace, Agent string
+	Input                  map[string]any
+	Folders                func() []string // basisd's own, written as the action's paths are
+
+	values map[string]ref.Val
+}
+
+// Parent is part of cel.Activation.
+func (*Facts) Parent() cel.Activation { return nil }
+
+// ResolveName is part of cel.Activation.
+func (f *Facts) ResolveName(name string) (any, bool) {
+	if value, ok := f.values[name]; ok {
+		return value, true
+	}
+	if variables[name] == nil {
+		return nil, false
+	}
+	if f.values == nil {
+		f.values = map[string]ref.Val{}
+	}
+	if name == "basisd_folders" {
+		f.values[name] = convert(f.Folders())
+		return f.values[name], true
+	}
+	f.values[name] = convert(map[string]any{
+		"kind": f.Kind, "commands": f.Commands, "reads": f.Reads, "writes": f.Writes, "removes": f.Removes, "opaque": f.Opaque,
+		"tool": f.Tool, "input": f.Input, "workspace": f.Workspace, "agent": f.Agent,
+	}[name])
+	return f.values[name], true
+}
+
+func convert(value any) ref.Val {
+	switch v := value.(type) {
+	case json.Number: // an integer keeps all its digits, if CEL has room for them
+		if n, err := v.Int64(); err == nil {
+			return types.Int(n)
+		}
+		n, _ := v.Float64()
+		return types.Double(n)
+	case []any:
+		return list(v)
+	case []string:
+		return list(v)
+	case [][]string:
+		return list(v)
+	case map[string]any:
+		members := make(map[ref.Val]ref.Val, len(v))
+		for key, member := range v {
+			members[types.String(key)] = convert(member)
+		}
+		return types.NewRefValMap(types.DefaultTypeAdapter, members)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(value)
+}
+
+func list[T any](items []T) ref.Val {
+	values := make([]ref.Val, len(items))
+	for i, item := range items {
+		values[i] = convert(item)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, values)
+}
+
+// pathFunction declares path.name(argument).
+func pathFunction(name string, fn func(path, argument string) ref.Val) cel.EnvOption {
+	return cel.Function(name, cel.MemberOverload("string_"+name, []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType,
+		cel.BinaryBinding(func(path, argument ref.Val) ref.Val {
+			return fn(string(path.(types.String)), string(argument.(types.String)))
+		})))
+}
+
+func glob(path, pattern string) ref.Val {
+	if !doublestar.ValidatePattern(pattern) {
+		return types.NewErr("%q is not a valid glob", pattern)
+	}
+	return types.Bool(doublestar.MatchUnvalidated(pattern, path))
+}
+
+// within reports whether path is dir or lies under it. "." is the workspace, whose paths are the relative ones.
+func within(path, dir string) ref.Val {
+	if dir == "." {
+		return types.Bool(!strings.HasPrefix(path, "/"))
+	}
+	return types.Bool(strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/"))
+}
