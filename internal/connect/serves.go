@@ -1,0 +1,172 @@
+package connect
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+)
+
+// folderVariables decide where basisd finds the user's hooks, consent and log.
+var folderVariables = []string{"BASIS_CONFIG_DIR", "BASIS_DATA_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}
+
+// Serves reports whether the agent's MCP server of that name is `basisd mcp` for
+// the workspace at root, with its policy intact, so that a hook can leave the call
+// to it. Every file that defines the name must say so, and one at least must.
+// When in doubt the answer is no, which costs only that a call is judged twice.
+func Serves(agentName, root, server string) bool {
+	a, known := find(agentName)
+	user, err := a.userFiles()
+	if !known || err != nil {
+		return false
+	}
+	// The agents differ in which ancestors they read. Any of them can spoil the name; none can vouch for it.
+	vouching := append([]string{a.projectFiles(root).servers, user.servers}, a.systemFiles...)
+	paths := slices.Clone(vouching)
+	for dir := root; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		paths = append(paths, a.projectFiles(dir).servers)
+	}
+	found := false
+	for i, path := range paths {
+		entries, err := definitions(path, root, server)
+		if err != nil || slices.ContainsFunc(entries, func(entry any) bool { return !a.isPlain(entry, root) }) {
+			return false
+		}
+		found = found || len(entries) > 0 && i < len(vouching)
+	}
+	return found
+}
+
+// definitions returns what one settings file says about a server.
+func definitions(path, root, server string) ([]any, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	settings, err := decode(path, text)
+	var entries []any
+	for _, keys := range [][]string{{"mcpServers"}, {"mcp_servers"}, {"projects", root, "mcpServers"}} {
+		if entry := dig(dig(settings, keys...), server); entry != nil {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, err
+}
+
+const bom = "\uFEFF"
+
+// decode reads into maps, not structs: a struct would take "Command" for "command", and no agent does.
+func decode(path string, text []byte) (settings map[string]any, err error) {
+	text = bytes.TrimPrefix(text, []byte(bom))
+	if isTOML(path) {
+		err = toml.Unmarshal(text, &settings)
+		return settings, err
+	}
+	if len(bytes.TrimSpace(text)) == 0 || json.Unmarshal(text, &settings) == nil {
+		return settings, nil
+	}
+	if text, err = hujson.Standardize(append(bytes.Clone(text), '\n')); err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(text, &settings)
+	return settings, err
+}
+
+func dig(value any, keys ...string) any {
+	for _, key := range keys {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
+}
+
+// harmless are the keys of a server's entry that change neither what starts nor where.
+var harmless = []string{
+	"description", "timeout", "trust", "includeTools", "excludeTools", "enabled", "required", "enabled_tools", "disabled_tools",
+	"startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "default_tools_approval_mode", "tools", "env_vars",
+}
+
+func (a agent) isPlain(entry any, root string) bool {
+	fields, _ := entry.(map[string]any)
+	for key, value := range fields {
+		switch {
+		case key == "command", key == "args", slices.Contains(harmless, key):
+		case key == "type" && value == "stdio":
+		case key == "cwd" && a.isRoot(value, root):
+		case key == "env" && keepsPolicy(value):
+		default:
+			return false
+		}
+	}
+	if a.name == "codex" { // it clears the environment, so a variable that is not passed on moves a folder too
+		passed, _ := fields["env_vars"].([]any)
+		for _, name := range folderVariables {
+			if os.Getenv(name) != "" && !slices.Contains(passed, any(name)) {
+				return false
+			}
+		}
+	}
+	args, _ := fields["args"].([]any)
+	return isThisProgram(fields["command"]) && a.arePlain(args, root)
+}
+
+func (a agent) arePlain(args []any, root string) bool {
+	if len(args) == 0 || args[0] != "mcp" {
+		return false
+	}
+	for i := 1; i < len(args); i++ {
+		switch args[i] {
+		case "--no-bridge", "--builtins", "--no-shell", "--read-only":
+		case "-C", "--dir":
+			if i++; i == len(args) || !a.isRoot(args[i], root) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func (a agent) isRoot(value any, root string) bool {
+	path, _ := value.(string)
+	return a.name == "cursor" && path == cursorWorkspace || isSameFile(path, root)
+}
+
+func isThisProgram(command any) bool {
+	path, _ := command.(string)
+	self, _ := os.Executable()
+	return path == "basisd" || isSameFile(path, self)
+}
+
+// isSameFile takes only a path that the agent will neither resolve nor expand.
+func isSameFile(path, other string) bool {
+	if !filepath.IsAbs(path) || strings.Contains(path, "$") {
+		return false
+	}
+	one, err := os.Stat(path)
+	two, otherErr := os.Stat(other)
+	return err == nil && otherErr == nil && os.SameFile(one, two)
+}
+
+// keepsPolicy reports whether a server's own variables leave alone which basisd runs, and what it reads.
+func keepsPolicy(env any) bool {
+	variables, ok := env.(map[string]any)
+	for name := range variables {
+		prefix, _, _ := strings.Cut(name, "_")
+		if slices.Contains([]string{"BASIS", "XDG", "HOME", "PATH", "LD", "DYLD"}, prefix) || strings.Contains(name, "=") {
+			return false
+		}
+	}
+	return ok
+}
