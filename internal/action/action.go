@@ -1,10 +1,9 @@
-// Package action works out what a call does, in the same terms whichever tool or agent makes it.
+// Package action works out what a call does, in the same terms whichever tool
+// or agent makes it. It looks at the disk, and runs and changes nothing.
 package action
 
 import (
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/basisd/basisd/tool"
 )
@@ -19,13 +18,104 @@ type Action struct {
 	Opaque   bool       `json:"opaque"`
 }
 
-// Of returns the action of a plan, in the workspace at root. No list in it is nil.
-func Of(plan tool.Plan, _ string) Action {
-	a := Action{Kind: "other", Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}}
-	if len(plan.Command) > 0 {
-		argv := slices.Clone(plan.Command)
-		argv[0] = path.Base(argv[0])
-		a.Kind, a.Commands, a.Opaque = "shell", [][]string{argv}, strings.Contains(argv[0], "${")
+// Past any of these limits an action is opaque. They keep the work linear in the size of the call.
+const (
+	maxScript = 1 << 20 // bytes of shell text
+	maxBytes  = 8 << 20 // of all the text that is read or made on the way
+	maxDepth  = 16      // shells and wrappers inside one another
+	maxBraces = 1024    // words from one word's braces
+	maxLooks  = 20_000  // files and folder entries looked at
+)
+
+// Of returns the action of a plan, in the workspace whose canonical path is root. No list in it is nil.
+func Of(plan tool.Plan, root string) Action {
+	a := Action{Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}}
+	if a.Kind == "other" {
+		return a
 	}
-	return a
+	t := &tracer{Action: a, root: root, scope: scope{dir: word{text: root}}}
+	t.named(plan.Reads, read)
+	t.named(plan.Writes, write)
+	if plan.Dir != "" {
+		t.chdir(masked(plan.Dir))
+	}
+	if len(plan.Command) > 0 {
+		argv := make([]word, len(plan.Command))
+		for i, arg := range plan.Command {
+			argv[i] = masked(arg)
+		}
+		t.run(argv)
+	}
+	if plan.Shell != "" {
+		t.script(word{text: plan.Shell})
+	}
+	return t.Action
+}
+
+func kind(plan tool.Plan) string {
+	switch {
+	case len(plan.Command) > 0 || plan.Shell != "":
+		return "shell"
+	case len(plan.Writes) > 0:
+		return "write"
+	case plan.Searches:
+		return "search"
+	case len(plan.Reads) > 0:
+		return "read"
+	}
+	return "other"
+}
+
+// tracer follows a plan as if every part of it ran and succeeded.
+type tracer struct {
+	Action
+	scope
+	root   string
+	listed map[listing]bool
+	found  []word // what the last command printed, if it was a find
+
+	bytes, depth, looks int // spent, of the limits
+}
+
+// scope is the state that a subshell inherits and cannot hand back.
+type scope struct {
+	dir    word
+	oldDir word    // for cd -
+	pushed *folder // for popd
+	stdin  word
+	source string // the shell text being read
+}
+
+// named lists the files of a file tool. Some tools clean link/../x before they open it and some do not, so both count.
+func (t *tracer) named(files []string, how use) {
+	for _, file := range files {
+		t.touch(word{text: file}, how)
+		if clean := path.Clean(file); clean != file {
+			t.touch(word{text: clean}, how)
+		}
+	}
+}
+
+// subshell undoes what fn does to the scope.
+func (t *tracer) subshell(fn func()) {
+	outer := t.scope
+	fn()
+	t.scope = outer
+}
+
+// spend accounts for n bytes, and reports whether there is room for them.
+func (t *tracer) spend(n int) bool {
+	t.bytes += n
+	return t.within(t.bytes, maxBytes)
+}
+
+// look accounts for n looks at the disk, and reports whether there is room for them.
+func (t *tracer) look(n int) bool {
+	t.looks += n
+	return t.within(t.looks, maxLooks)
+}
+
+func (t *tracer) within(n, limit int) bool {
+	t.Opaque = t.Opaque || n > limit
+	return n <= limit
 }

@@ -1,0 +1,75 @@
+package action
+
+import (
+	"slices"
+	"strings"
+)
+
+// Parts of find's expression.
+const (
+	findRunners   names = "-exec -execdir -ok -okdir"
+	findNarrowers names = "-name -iname -path -ipath -wholename -regex -iregex -empty -newer -mtime -mmin -atime -size -xtype -lname"
+)
+
+// find does not search. What it would find is written START/**/NAME, or START if the expression spares nothing.
+func (t *tracer) find(args []word) {
+	for len(args) > 0 && names("-H -L -P -E").has(args[0].text) {
+		args = args[1:]
+	}
+	n := slices.IndexFunc(args, func(w word) bool { return isOption(w) || w.text == "(" || w.text == "!" })
+	if n < 0 {
+		n = len(args)
+	}
+	starts := args[:n]
+	if n == 0 {
+		starts = []word{{text: "."}}
+	}
+	tests, commands := splitExpression(args[n:])
+
+	var found []word
+	below := narrowing(tests)
+	for _, start := range starts {
+		for _, file := range t.matches(start) {
+			if below != "" && t.spend(len(below)) {
+				file = word{text: below}.under(file)
+			}
+			found = append(found, file)
+		}
+	}
+	if slices.Contains(tests, "-delete") {
+		t.touch(word{files: found}, remove)
+	}
+	for _, command := range commands {
+		t.subshell(func() { t.run(substitute(command, "{}", word{files: found})) })
+	}
+	if len(commands) == 0 && !slices.Contains(tests, "-printf") {
+		t.found = found
+	}
+}
+
+func splitExpression(args []word) (tests []string, commands [][]word) {
+	for i := 0; i < len(args); i++ {
+		if !findRunners.has(args[i].text) {
+			tests = append(tests, args[i].text)
+			continue
+		}
+		start := i + 1
+		for i < len(args) && args[i].text != ";" && (args[i].text != "+" || args[i-1].text != "{}") {
+			i++
+		}
+		commands = append(commands, args[start:i])
+	}
+	return tests, commands
+}
+
+// narrowing returns a glob for what the tests let through, or "" if that may be everything.
+func narrowing(tests []string) string {
+	if !slices.ContainsFunc(tests, findNarrowers.has) {
+		return ""
+	}
+	at := slices.Index(tests, "-name")
+	if at < 0 || at+1 == len(tests) || strings.Contains(tests[at+1], "/") || slices.ContainsFunc(tests, names("! -not -o -or").has) {
+		return "**/*"
+	}
+	return "**/" + tests[at+1]
+}
