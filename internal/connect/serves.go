@@ -3,8 +3,6 @@ package connect
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,13 +45,11 @@ func Serves(agentName, root, server string) bool {
 
 // definitions returns what one settings file says about a server.
 func definitions(path, root, server string) ([]any, error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	text, exists, err := read(path)
+	if !exists || err != nil {
 		return nil, err
 	}
-	settings, err := decode(path, text)
+	settings, err := decode(path, []byte(text))
 	var entries []any
 	for _, keys := range [][]string{{"mcpServers"}, {"mcp_servers"}, {"projects", root, "mcpServers"}} {
 		if entry := dig(dig(settings, keys...), server); entry != nil {

@@ -1,0 +1,110 @@
+package connect
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// read returns a settings file's text, and whether there is such a file.
+func read(path string) (text string, exists bool, err error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", false, nil
+	}
+	if err == nil && !info.Mode().IsRegular() { // a pipe would keep us waiting
+		return "", true, errors.New("it is not a regular file")
+	}
+	data, err := os.ReadFile(path)
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	return string(data), true, err
+}
+
+// Apply makes the changes. Every new text is on disk before the first takes a file's place.
+func (p *Plan) Apply() error {
+	var steps []func() error
+	for _, c := range p.Changes {
+		target := follow(c.Path)
+		if c.gone && target == c.Path {
+			steps = append(steps, c.delete)
+			continue
+		}
+		if c.gone && !isTOML(c.Path) {
+			c.after = "{}\n" // a link is the user's, and needs a file to lead to
+		}
+		draft := target + ".basisd-" + rand.Text()
+		defer os.RemoveAll(draft)
+		if err := c.write(draft); err != nil {
+			return fmt.Errorf("%s: %w; nothing was changed", c.Path, err)
+		}
+		steps = append(steps, func() error { return os.Rename(draft, target) })
+	}
+	for i, c := range p.Changes {
+		if err := steps[i](); err != nil {
+			return err
+		}
+		if c.fresh {
+			keepUndo(c.Path, c.undo)
+		}
+	}
+	return nil
+}
+
+// follow returns where a link leads, even if nothing is there yet.
+func follow(path string) string {
+	for range 40 { // a loop has failed to be read already
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			dir, _ := filepath.Split(path)
+			next = dir + next // not Join, whose tidying misreads ".." after a linked folder
+		}
+		path = next
+	}
+	return path
+}
+
+func (c Change) write(draft string) error {
+	mode := fs.FileMode(0o666)
+	if c.private || c.existed {
+		mode = 0o600
+	}
+	dir, _ := filepath.Split(draft)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(c.after)
+	if info, missing := os.Stat(c.Path); missing == nil {
+		err = errors.Join(err, f.Chmod(info.Mode().Perm()))
+	}
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	// A running agent writes these files too.
+	if now, _, err := read(c.Path); err != nil || now != c.before {
+		return errors.New("something else has just written it: try again")
+	}
+	return nil
+}
+
+// delete removes the file, and the agent's folder if that was all it held.
+func (c Change) delete() error {
+	err := os.Remove(c.Path)
+	for _, a := range agents {
+		if dir := filepath.Dir(c.Path); filepath.Base(dir) == a.folder && follow(dir) == dir {
+			_ = os.Remove(dir)
+		}
+	}
+	return err
+}
