@@ -1,0 +1,77 @@
+package agents
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/basisd/basisd/internal/rawjson"
+)
+
+const bom = "\uFEFF"
+
+// object is a JSON object whose values keep their bytes, and whose keys match only exactly.
+type object map[string]json.RawMessage
+
+// message is a JSON object to be written.
+type message = map[string]any
+
+// readObject refuses a repeated key, which another reader might settle the other way.
+func readObject(data []byte) (object, error) {
+	data = bytes.TrimLeft(data, bom+" \t\r\n")
+	if !bytes.HasPrefix(data, []byte("{")) || !json.Valid(data) {
+		return nil, errors.New("something other than one JSON object")
+	}
+	o, dec := object{}, json.NewDecoder(bytes.NewReader(data))
+	for _, _ = dec.Token(); dec.More(); { // valid, so nothing here can fail
+		token, _ := dec.Token()
+		key, _ := token.(string)
+		if o[key] != nil {
+			return nil, fmt.Errorf("an object with %.32q twice", key)
+		}
+		var value json.RawMessage
+		_ = dec.Decode(&value)
+		o[key] = value
+	}
+	return o, nil
+}
+
+// objectOf is readObject for a value that may well be something else, for which it gives nil.
+func objectOf(data []byte) object {
+	o, _ := readObject(data)
+	return o
+}
+
+// has reports whether a key is there, and not null.
+func (o object) has(key string) bool { return o[key] != nil && string(o[key]) != "null" }
+
+// text returns the string at a key, or "".
+func (o object) text(key string) string {
+	s, _ := textOf(o[key])
+	return s
+}
+
+// texts returns the list of strings at a key, or nil.
+func (o object) texts(key string) []string {
+	var list []string
+	if json.Unmarshal(o[key], &list) != nil {
+		return nil
+	}
+	return list
+}
+
+func textOf(value json.RawMessage) (s string, ok bool) {
+	ok = bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &s) == nil
+	return s, ok
+}
+
+// sameValue reports whether two values differ only in how they are spelt.
+func sameValue(a, b json.RawMessage) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	_, x, errA := rawjson.Parse(a)
+	_, y, errB := rawjson.Parse(b)
+	return errA == nil && errB == nil && bytes.Equal(rawjson.Must(x), rawjson.Must(y))
+}
