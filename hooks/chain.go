@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/internal/action"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/tool"
 )
@@ -43,6 +44,9 @@ type Verdict struct {
 	Plan     tool.Plan // what would run, after every rewrite
 	Steps    []Step
 }
+
+// Action returns what the plan would do in the workspace at root, as the participants were told.
+func (v Verdict) Action(root string) Action { return Action(action.Of(v.Plan, root)) }
 
 // Before judges a call. admit validates and plans each rewritten input.
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
@@ -111,6 +115,10 @@ func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Inp
 		} else if !strings.Contains(h.Reason, reason) { // one answer settles them all, so show them all
 			h.Reason += fmt.Sprintf("; %s also asks: %s", p, reason)
 		}
+		if !given(a.Input) {
+			break
+		}
+		fallthrough // the question is about its rewrite
 	case Modify:
 		plan, err := h.admit(a.Input)
 		if err != nil {

@@ -26,6 +26,7 @@ var cast = script("rewrite", `grep -q ok.txt && echo '{"decision":"modify","inpu
 	script("lock", `grep -q locked.txt && echo '{"decision":"deny","reason":"it is locked"}' || `+allow) +
 	script("ask", `echo '{"decision":"ask","reason":"are you sure?"}'`) +
 	script("doubt", `echo '{"decision":"ask","reason":"really?"}'`) +
+	script("propose", `echo '{"decision":"ask","input":{"path":"locked.txt"}}'`) +
 	script("watch", `cat >> seen; `+allow)
 
 func chainOf(names string) string {
@@ -53,6 +54,7 @@ func TestChains(t *testing.T) {
 		{"spoil", host.Denied, "path: expected string", "spoil:failed"},
 		{"ask watch", host.Denied, "are you sure? (it needs approval, and there is nobody to ask)", "ask:ask watch:allow approver:failed"},
 		{"ask doubt", host.Denied, `are you sure?; hook "doubt" also asks: really?`, "ask:ask doubt:ask approver:failed"},
+		{"propose lock", host.Denied, "it is locked", "propose:ask lock:deny"},
 		{"ask rewrite lock", host.Denied, "it is locked", "ask:ask rewrite:modify lock:deny"},
 	} {
 		t.Run(c.chain, func(t *testing.T) {
@@ -202,7 +204,7 @@ func TestApproval(t *testing.T) {
 	} {
 		b := hosttest.New(t, chainOf("ask rewrite"))
 		b.Builder = b.Builder.WithApprover(func(_ context.Context, a host.Approval) (bool, error) {
-			testkit.Contains(t, fmt.Sprintf("%s", a), `{t {"path":"locked.txt"} [sh -c tee`, "ask are you sure?")
+			testkit.Contains(t, a.String(), `Hook "ask" asks: are you sure?`, `input:   {"path":"locked.txt"}`, `command: ["sh","-c","tee`)
 			return approver()
 		})
 		outcome := map[bool]host.Outcome{true: host.OK, false: host.Denied}[want == ""]

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/spell"
@@ -55,6 +57,7 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 	if p.patterns != nil && len(p.patterns) == 0 {
 		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
 	}
+	names = slices.Concat(names, agents.ToolNames())
 	for _, pattern := range p.patterns {
 		// An agent may reach an MCP server by itself, so its tools need not be ours.
 		if strings.HasPrefix(pattern, "mcp__") || slices.Contains(names, pattern) || slices.ContainsFunc(names, roster.Only(pattern).Offers) {
@@ -82,6 +85,14 @@ type Step struct {
 	Reason   string          // for Failed, what broke
 	Input    json.RawMessage // for Modify, the new input
 	Duration time.Duration
+}
+
+// Record returns the step as the audit log keeps it.
+func (s Step) Record() audit.Step {
+	return audit.Step{
+		By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Decision: string(s.Decision),
+		Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
+	}
 }
 
 // consult asks the participant. When it fails, the step says so, and the answer is what its failure policy gives.

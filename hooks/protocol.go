@@ -62,7 +62,7 @@ type Request struct {
 
 	Session string `json:"session_id,omitempty"` // the conversation, if the caller named one
 	Foreign bool   `json:"-"`                    // the tool is the agent's own
-	Like    string `json:"like,omitempty"`       // what basisd would call such a tool
+	Like    string `json:"like,omitempty"`       // its other name: basisd's for such a tool, or a bridged tool's before it was made legal
 
 	facts   *rule.Facts
 	unknown error // why there is no Action
@@ -79,7 +79,7 @@ func (r *Request) about(plan tool.Plan) {
 type Answer struct {
 	Decision Decision
 	Reason   string          // for Deny and Ask
-	Input    json.RawMessage // for Modify: the whole new input
+	Input    json.RawMessage // for Modify, and if it likes for Ask: the whole new input
 	Output   json.RawMessage // for Replace: a JSON string for text, or an object
 	IsError  *bool           // for Replace; nil keeps the tool's own verdict
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/rawjson"
 )
 
 // approvalTimeout is how long a person has to answer.
@@ -30,6 +32,23 @@ type Approval struct {
 	Command []string        // what it would start, if that is known
 	AskedBy string          // the first hook that asked
 	Reason  string          // its reason, followed by those of any others
+}
+
+// String is the question as a person should read it. Nothing in it can pass for another line, or act on a terminal.
+func (a Approval) String() string {
+	text := fmt.Sprintf("Hook %q asks: %s\n\ntool:    %s\ninput:   %s\n", a.AskedBy, excerpt(a.Reason), excerpt(a.Tool), excerpt(string(a.Input)))
+	if len(a.Command) > 0 {
+		text += fmt.Sprintf("command: %s\n", excerpt(string(rawjson.Must(a.Command))))
+	}
+	return text
+}
+
+func excerpt(text string) string {
+	const most = 8 << 10
+	if len(text) > most {
+		return fmt.Sprintf("%s… (and %d more bytes, NOT SHOWN)", plain.Line(text[:most]), len(text)-most)
+	}
+	return plain.Line(text)
 }
 
 // approve settles an Ask verdict as Allow or Deny.

@@ -121,6 +121,8 @@ func (c *call) question() hooks.Request {
 	r := hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool}
 	if c.Foreign != nil {
 		r.Foreign, r.Like = true, c.Foreign.Like
+	} else {
+		r.Like = c.entry.alias
 	}
 	return r
 }
@@ -132,6 +134,9 @@ func (c *call) unknown() error {
 		if err := c.w.trouble(s); err != nil && s.mayHave(c.Tool) {
 			e.hint += fmt.Sprintf("; %s is not running: %v", s.Program(), err)
 		}
+	}
+	if c.w.stale.Load() {
+		e.hint += "; the last edit to the workspace's files was refused, as the server's log explains"
 	}
 	if meant := spell.Closest(c.Tool, slices.Sorted(maps.Keys(c.view.tools))); meant != "" {
 		e.hint += fmt.Sprintf("; did you mean %q?", meant)

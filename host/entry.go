@@ -30,6 +30,7 @@ type entry struct {
 	info   ToolInfo
 	schema func() (*tool.Schema, error)
 	claim  audience.Claim
+	alias  string  // a bridged tool's name as it was, if we had to change it
 	source *source // nil unless a plugin or a server provides it
 }
 
@@ -84,9 +85,15 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 		e.schema = func() (*tool.Schema, error) { return schema, nil }
 	}
 
+	if renamed, ok := t.(interface{ Original() string }); ok && from.bridged() && renamed.Original() != spec.Name {
+		e.alias = renamed.Original()
+	}
 	e.claim = audience.Claim{Name: spec.Name, Source: "a " + from.source + " tool", Declaration: from.digest}
 	if from.digest != "" {
-		e.claim.Source = fmt.Sprintf("%s, %s", from.program, from.program.Origin)
+		e.claim.Source = from.program.Origin.String()
+		if from.program.Kind != launch.Tool {
+			e.claim.Source = fmt.Sprintf("%s, %s", from.program, from.program.Origin)
+		}
 	}
 	if from.program.Origin.Scope == conf.Global {
 		e.info.Source, e.claim.GlobalEntry = "global:"+from.source, from.program.String()

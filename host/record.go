@@ -111,13 +111,9 @@ func (c *call) recordOutcome(result tool.Result, review hooks.Verdict, interrupt
 func endingOf(v hooks.Verdict) audit.Ending {
 	e := audit.Ending{DecidedBy: v.By, Reason: v.Reason, Steps: []audit.Step{}}
 	for _, s := range v.Steps {
-		if s.Rule && s.Decision == hooks.Allow {
-			continue // the policy's digest says which rules there were
+		if !s.Rule || s.Decision != hooks.Allow { // the policy's digest stands for the rules that did not apply
+			e.Steps = append(e.Steps, s.Record())
 		}
-		e.Steps = append(e.Steps, audit.Step{
-			By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Decision: string(s.Decision),
-			Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
-		})
 	}
 	return e
 }

@@ -46,6 +46,7 @@ func (w *Workspace) reload(settled func() bool) ([]*source, error) {
 	if err == nil {
 		err = w.swap(s)
 	}
+	w.stale.Store(err != nil)
 	if err != nil {
 		if len(lost) == 0 && !slices.ContainsFunc(d.hookFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
 			_ = w.swap(&setup{old.fixed, slices.Clone(old.sources), w.policyOf(d)}) // the names are those that it holds

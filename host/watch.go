@@ -18,10 +18,7 @@ const watchInterval = 200 * time.Millisecond
 func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 	ticks := time.NewTicker(watchInterval)
 	defer ticks.Stop()
-	extra, failing := stamp.Set{}, false
-	for _, path := range paths {
-		extra[path] = nil // one that exists causes a first reload, in case it has changed since Open
-	}
+	extra, failing := stamp.Take(paths...), false
 	for last := stamp.Set(nil); ; {
 		select {
 		case <-ticks.C:

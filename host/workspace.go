@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/basisd/basisd/audience"
@@ -29,8 +30,9 @@ type Workspace struct {
 	view     *view      // nil once closed
 	lease    *audience.Lease
 	watchers map[*func()]bool
-	changed  bool      // the watchers have yet to hear of a change
-	seen     stamp.Set // the files, as they were when last read
+	changed  bool        // the watchers have yet to hear of a change
+	stale    atomic.Bool // the last reload failed
+	seen     stamp.Set   // the files, as they were when last read
 
 	calls     sync.WaitGroup // in flight
 	retiring  sync.WaitGroup // sources on their way out
@@ -85,7 +87,7 @@ func (v *view) listsAs(other *view) bool {
 
 func (v *view) infoOf(e *entry) ToolInfo {
 	info := e.info
-	if info.OutputSchema != nil && v.chain.Reviews(hooks.Request{Tool: info.Name}) {
+	if info.OutputSchema != nil && v.chain.Reviews(hooks.Request{Tool: info.Name, Like: e.alias}) {
 		info.OutputSchema = nil // a client would refuse a result that a hook has replaced with text
 	}
 	return info

@@ -26,13 +26,8 @@ func (a *app) callCommand() *cobra.Command {
 		Long: `Calls a tool as an agent would: the input is validated, the hooks are asked,
 and the call is logged. The input is a JSON object, or - to read it from stdin.
 The output goes to stdout, and a failure's reason to stderr.`,
-		Example: `  basisd call go_test '{"pkg": "./..."}'` + "\n  basisd call go_test - --json < input.json",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 1 || len(args) > 2 {
-				return errors.New(`give a tool's name and its input as one argument, as in: basisd call read_file '{"path": "README.md"}'`)
-			}
-			return nil
-		},
+		Example:           `  basisd call go_test '{"pkg": "./..."}'` + "\n  basisd call go_test - --json < input.json",
+		Args:              nameAndInput,
 		ValidArgsFunction: a.completeTool,
 		RunE: func(c *cobra.Command, args []string) error {
 			input, err := readInput(c.Context(), args[1:])
@@ -44,6 +39,13 @@ The output goes to stdout, and a failure's reason to stderr.`,
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print the outcome and the output as one JSON object")
 	return c
+}
+
+func nameAndInput(_ *cobra.Command, args []string) error {
+	if len(args) < 1 || len(args) > 2 {
+		return errors.New(`give a tool's name and its input as one argument, as in: basisd call read_file '{"path": "README.md"}'`)
+	}
+	return nil
 }
 
 func readInput(ctx context.Context, args []string) ([]byte, error) {
@@ -86,6 +88,9 @@ func (a *app) call(ctx context.Context, request host.Request, asJSON bool) error
 		return err
 	}
 	defer w.Close()
+	if a.approve == approvePrompt {
+		request.Approver = a.askAtTerminal
+	}
 	if isTerminal(os.Stderr) {
 		request.OnProgress = a.showProgress
 	}

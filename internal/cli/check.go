@@ -6,6 +6,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/policy"
 	"github.com/spf13/cobra"
 )
 
@@ -30,6 +31,9 @@ func (a *app) check() error {
 	report, err := p.builder.Inspect()
 	if err != nil {
 		return err
+	}
+	if path, _, problems := policy.ReadCases(p.root); path != "" && !a.noDiscovery {
+		report.Files, report.Errors = append(report.Files, path), append(report.Errors, problems...)
 	}
 	a.printProblems("", report.Errors)
 	a.printProblems("warning: ", report.Warnings)

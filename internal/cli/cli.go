@@ -77,7 +77,7 @@ Exit codes: 0 done; 1 the tool failed or the workspace did not open;
 	a.register(root)
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
-		a.mcpCommand(), a.logCommand(), a.versionCommand(),
+		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.policyCommand(), a.logCommand(), a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -17,6 +17,7 @@ type flags struct {
 	noShell     bool
 	readOnly    bool
 	only, hide  []string
+	approve     string
 	logLevel    string
 }
 
@@ -29,6 +30,7 @@ func (f *flags) register(root *cobra.Command) {
 	set.BoolVar(&f.readOnly, "read-only", false, "offer only the built-in tools that change nothing")
 	set.StringSliceVar(&f.only, "only", nil, "offer only the tools that match these `GLOBS`")
 	set.StringSliceVar(&f.hide, "hide", nil, "leave out the tools that match these `GLOBS`")
+	set.StringVar(&f.approve, "approve", approvePrompt, "the `ANSWER` when a hook asks: always, never, or prompt to ask a person")
 	set.StringVar(&f.logLevel, "log-level", "warn", "log to stderr at this `LEVEL`: trace, debug, info, warn, error or off")
 	_ = root.MarkPersistentFlagDirname("dir")
 }
@@ -36,6 +38,9 @@ func (f *flags) register(root *cobra.Command) {
 func (f *flags) check() error {
 	if hclog.LevelFromString(f.logLevel) == hclog.NoLevel {
 		return fmt.Errorf("--log-level %q: use trace, debug, info, warn, error or off", f.logLevel)
+	}
+	if f.approve != approveAlways && f.approve != approvePrompt && f.approve != approveNever {
+		return fmt.Errorf("--approve %q: use always, prompt or never", f.approve)
 	}
 	return f.roster().Check()
 }

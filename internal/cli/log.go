@@ -16,7 +16,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const followInterval = 200 * time.Millisecond
+const (
+	followInterval = 200 * time.Millisecond
+	sinceUsage     = "only calls since `T`: 90m, 7d, 2026-01-31 or an RFC 3339 time"
+)
 
 type logFlags struct {
 	asJSON, denied, all, follow bool
@@ -37,7 +40,7 @@ func (a *app) logCommand() *cobra.Command {
 	c.Flags().BoolVar(&f.denied, "denied", false, "only the calls that were denied, or whose output was withheld")
 	c.Flags().BoolVar(&f.all, "all", false, "every workspace, not just this one")
 	c.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on to show calls as they end")
-	c.Flags().StringVar(&f.since, "since", "", "only calls since `T`: 90m, 7d, 2026-01-31 or an RFC 3339 time")
+	c.Flags().StringVar(&f.since, "since", "", sinceUsage)
 	return c
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/basisd/basisd/host"
@@ -63,7 +64,13 @@ func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 	if isTerminal(os.Stdin) {
 		fmt.Fprintf(a.stderr, "Serving %s over stdio. An agent should start this command; Ctrl-C stops it.\n", p.root)
 	}
-	return mcpserver.New(w, version()).ServeStdio(ctx, os.Stdin, os.Stdout)
+	return a.server(w).ServeStdio(ctx, os.Stdin, os.Stdout)
+}
+
+func (a *app) server(w *host.Workspace) *mcpserver.Server {
+	s := mcpserver.New(w, version())
+	s.NoQuestions = a.approve != approvePrompt
+	return s
 }
 
 // openServed opens a workspace that follows its files, and the user's consent.
@@ -71,6 +78,9 @@ func (a *app) openServed(ctx context.Context, p place, f mcpFlags) (*host.Worksp
 	if !f.builtins {
 		offered := a.roster()
 		for _, t := range builtin.Tools() {
+			if name := t.Spec().Name; slices.Contains(a.only, name) || a.readOnly && name == "read_file" {
+				a.log.Warn(fmt.Sprintf("%s is a built-in tool, and those are served only with --builtins", name))
+			}
 			offered = offered.Hide(t.Spec().Name)
 		}
 		p.builder = p.builder.WithToolRoster(offered)

@@ -55,7 +55,7 @@ func (a *app) serveHTTP(ctx context.Context, f mcpFlags, args []string) error {
 			return err
 		}
 		defer w.Close()
-		m.Server = mcpserver.New(w, version())
+		m.Server = a.server(w)
 		endpoints = append(endpoints, m.Endpoint)
 	}
 

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	testkit.Main(m)
 }
 
-// TestScripts runs testdata/*.txtar, with basisd and testplugin on PATH and $WORK/home as HOME.
+// TestScripts runs testdata/*.txtar, with basisd, testplugin and testserver on PATH and $WORK/home as HOME.
 func TestScripts(t *testing.T) {
 	bin := testkit.Dir(t, `
 -- basisd --
@@ -35,6 +35,9 @@ exec "$SELF" basisd "$@"
 -- testplugin --
 #!/bin/sh
 exec "$SELF" testplugin
+-- testserver --
+#!/bin/sh
+exec "$SELF" testserver
 `)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",

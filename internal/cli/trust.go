@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +59,7 @@ func (a *app) trust(ctx context.Context, p place, yes bool) error {
 	case yes:
 	case !isTerminal(os.Stdin):
 		return usagef("there is no terminal to ask at: read the list above, then run basisd trust --yes")
-	case !a.confirm(ctx, "Trust them?"):
+	case !a.confirm(ctx, os.Stdin, "Trust them?"):
 		return errors.New("nothing was trusted")
 	}
 	if err := p.grant(pending); err != nil {
@@ -79,7 +78,8 @@ func (a *app) offerTrust(ctx context.Context, p place) error {
 	if err != nil || len(pending) == 0 {
 		return err
 	}
-	if p.show(a.stderr, pending); a.confirm(ctx, "Trust them?") {
+	p.show(a.stderr, pending)
+	if a.confirm(ctx, os.Stdin, "Trust them?") {
 		return p.grant(pending)
 	}
 	return nil
@@ -92,22 +92,6 @@ func (a *app) warnUntrusted(p place) {
 	}
 	if pending, _ := p.untrusted(); len(pending) > 0 {
 		a.log.Warn(fmt.Sprintf("in %s, %s cannot run until reviewed with `basisd trust`", p.root, count(len(pending), "entry", "entries")))
-	}
-}
-
-func (a *app) confirm(ctx context.Context, question string) bool {
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
-	case <-ctx.Done():
-		fmt.Fprintln(a.stderr)
-		return false
 	}
 }
 

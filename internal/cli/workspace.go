@@ -42,7 +42,7 @@ func (a *app) placeAt(root string) (place, error) {
 		return place{}, err
 	}
 	p := place{root: root, consent: trust.For(dataDir, root)}
-	p.builder = host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime).WithToolRoster(a.roster()).WithShell(!a.noShell)
+	p.builder = host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime).WithToolRoster(a.roster()).WithShell(!a.noShell).WithApprover(a.standingAnswer())
 	if a.readOnly {
 		p.builder = p.builder.WithReadOnly()
 	}

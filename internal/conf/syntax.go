@@ -46,6 +46,7 @@ var (
 		{regexp.MustCompile(`[\[,]\s*[^\s"',\[]*(\$\{|\{\{)|(: |- )\{\{`), "put quotes around a value that has {{…}} or ${…}"},
 		{regexp.MustCompile(`([\[,]|: |- )\s*\*`), "put quotes around a value that starts with *"},
 		{regexp.MustCompile(`"[^"]*[^"\\]\\[^"\\nt]`), "put single quotes around a value that has a backslash"},
+		{regexp.MustCompile(`\{.*: [^"'{\[,]*\?`), "inside {…}, put quotes around a value that has a ?"},
 		{regexp.MustCompile(`: [^"'{\[].*: `), `put quotes around a value that has ": " in it`},
 	})
 

@@ -24,6 +24,7 @@ type wire struct {
 	name   string
 	http   bool
 	modern bool // no handshake: every request says who is asking
+	forms  bool // the client can put a question to its user
 }
 
 const oldVersion, modernVersion = "2025-06-18", "2026-07-28"
@@ -97,9 +98,16 @@ func pipeTo(t *testing.T, ws *host.Workspace) *client {
 	return c
 }
 
+func (w wire) capabilities() json.RawMessage {
+	if w.forms {
+		return json.RawMessage(`{"elicitation":{}}`)
+	}
+	return json.RawMessage("{}")
+}
+
 func (c *client) greet() *client {
 	if !c.modern {
-		c.send(`{"id":0,"method":"initialize","params":{"protocolVersion":"` + oldVersion + `","capabilities":{},"clientInfo":{"name":"tester","version":"1"}}}`)
+		c.send(`{"id":0,"method":"initialize","params":{"protocolVersion":"` + oldVersion + `","capabilities":` + string(c.capabilities()) + `,"clientInfo":{"name":"tester","version":"1"}}}`)
 		c.expect(`{"id":0,"result":{"protocolVersion":"` + oldVersion + `","capabilities":{"tools":{"listChanged":true}}}}`)
 		c.send(`{"method":"notifications/initialized"}`)
 	}
@@ -120,7 +128,7 @@ func (c *client) send(message string) {
 		meta := map[string]any{
 			mcp.MetaKeyProtocolVersion:    modernVersion,
 			mcp.MetaKeyClientInfo:         mcp.Implementation{Name: "tester", Version: "1"},
-			mcp.MetaKeyClientCapabilities: struct{}{},
+			mcp.MetaKeyClientCapabilities: c.capabilities(),
 		}
 		_ = json.Unmarshal(m.Params["_meta"], &meta) // there may be none
 		m.Params["_meta"] = rawjson.Must(meta)

@@ -30,6 +30,7 @@ func (c *stdioConn) dispatch(ctx context.Context, message []byte) {
 	switch {
 	case e.Method == mcp.MethodNotificationCancelled:
 		c.withdraw(string(e.Params.RequestID))
+	case e.Method == "" && c.answered(e.ID, message):
 	case e.ID == nil || string(e.ID) == "null" || e.Method == "" || e.Method == mcp.MethodInitialize:
 		c.send(handle(ctx)) // at once, since what follows depends on it
 	case wellFormed && e.Method == mcp.MethodToolsCall && e.Params.Meta[mcp.MetaKeyProtocolVersion] == nil:
@@ -46,7 +47,7 @@ func (c *stdioConn) call(ctx context.Context, e *envelope) any {
 	if raw := e.Params.Meta["progressToken"]; raw != nil && string(raw) != "null" {
 		token = raw
 	}
-	result, unknown := c.server.govern(ctx, e.Params.Name, e.Params.Arguments, token)
+	result, unknown := c.server.govern(ctx, c.server.request(ctx, e.Params.Name, e.Params.Arguments, token))
 	if unknown != nil {
 		return failure(e.ID, mcp.INVALID_PARAMS, unknown.Error())
 	}
@@ -122,6 +123,7 @@ func (c *stdioConn) stopAccepting() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true
+	close(c.inputEnded)
 	for _, r := range c.requests {
 		if r.method == mcp.MethodSubscriptionsListen {
 			r.cancel()

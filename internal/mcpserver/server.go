@@ -3,6 +3,8 @@ package mcpserver
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/bridge"
@@ -22,8 +24,13 @@ const door = "door"
 
 // Server is one workspace's MCP server.
 type Server struct {
-	workspace *host.Workspace
-	mcp       *server.MCPServer
+	// NoQuestions leaves a hook's questions to the workspace's approver, and puts none to clients.
+	NoQuestions bool
+
+	workspace   *host.Workspace
+	mcp         *server.MCPServer
+	parked      sync.Map // ticket to *parked
+	parkedCount atomic.Int64
 }
 
 // New returns a server for a workspace, which stays the caller's to close.
@@ -55,24 +62,38 @@ func (s *Server) call(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallTool
 	if r.Params.Meta != nil {
 		token = r.Params.Meta.ProgressToken
 	}
-	result, unknown := s.govern(ctx, r.Params.Arguments.(string), r.Params.RawArguments, token)
-	if unknown != nil {
-		return nil, server.NewHandlerError(invalidParams{unknown})
+	request := s.request(ctx, r.Params.Arguments.(string), r.Params.RawArguments, token)
+	if request.Approver != nil && server.IsModernRequest(ctx) {
+		return s.callInRounds(ctx, request, r.Params.MultiRoundTripParams)
 	}
-	return wireResult(result), nil
+	return reply(s.govern(ctx, request))
 }
 
-// govern makes a call. Only an unknown tool is an error: a denial is a result, which the model can read and act on.
-func (s *Server) govern(ctx context.Context, name string, input []byte, token mcp.ProgressToken) (tool.Result, error) {
+func (s *Server) request(ctx context.Context, name string, input []byte, token mcp.ProgressToken) host.Request {
 	request := host.Request{Tool: name, Input: input, Agent: clientName(ctx)}
 	if token != nil {
 		request.OnProgress = func(p tool.Progress) { s.progress(ctx, token, p) }
 	}
+	if s.canAsk(ctx) {
+		request.Approver = s.elicit
+	}
+	return request
+}
+
+// govern makes a call. Only an unknown tool is an error: a denial is a result, which the model can read and act on.
+func (s *Server) govern(ctx context.Context, request host.Request) (tool.Result, error) {
 	result, err := s.workspace.Call(ctx, request)
 	if err != nil && host.OutcomeOf(result, err) != host.Unknown {
 		return tool.Errorf("%v", err), nil
 	}
 	return result, err
+}
+
+func reply(result tool.Result, unknown error) (*mcp.CallToolResult, error) {
+	if unknown != nil {
+		return nil, server.NewHandlerError(invalidParams{unknown})
+	}
+	return wireResult(result), nil
 }
 
 type invalidParams struct{ error }

@@ -31,7 +31,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	c := &stdioConn{server: s, out: out, fail: stop, idle: make(chan func()), requests: map[string]*request{}}
-	c.notifications = make(chan mcp.JSONRPCNotification, 64)
+	c.notifications, c.inputEnded = make(chan mcp.JSONRPCNotification, 64), make(chan struct{})
 	if err := s.mcp.RegisterSession(ctx, c); err != nil {
 		return err
 	}
@@ -72,6 +72,9 @@ type stdioConn struct {
 	fail    func(error)
 	idle    chan func() // workers that wait for a request
 	running sync.WaitGroup
+
+	questions  sync.Map // our requests, by id, to the chan []byte that waits for the answer
+	inputEnded chan struct{}
 
 	writing sync.Mutex
 	out     io.Writer

@@ -1,0 +1,143 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync/atomic"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/tool"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// questionID names our one question among a result's requests for input.
+const questionID = "approval"
+
+// maxParked bounds the calls that wait for a client to come back with an answer.
+const maxParked = 1000
+
+// The form has a box to tick, because some clients accept an empty form without showing it.
+func form(a host.Approval) mcp.ElicitationParams {
+	allow := map[string]any{"type": "boolean", "title": "Allow this call", "default": false}
+	return mcp.ElicitationParams{
+		Message:         a.String(),
+		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{"allow": allow}, "required": []string{"allow"}},
+	}
+}
+
+func allowed(r *mcp.ElicitationResult) bool {
+	if r == nil || r.Action != mcp.ElicitationResponseActionAccept {
+		return false
+	}
+	content, _ := r.Content.(map[string]any)
+	return content["allow"] == true
+}
+
+// canAsk reports whether the client can show its user a form.
+func (s *Server) canAsk(ctx context.Context) bool {
+	var capabilities *mcp.ClientCapabilities
+	if server.IsModernRequest(ctx) {
+		capabilities = server.RequestProtocolInfoFromContext(ctx).ClientCapabilities
+	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
+		capabilities = new(session.GetClientCapabilities())
+	}
+	if s.NoQuestions || capabilities == nil || capabilities.Elicitation == nil {
+		return false
+	}
+	return capabilities.Elicitation.Form != nil || capabilities.Elicitation.URL == nil
+}
+
+// elicit asks a client that shook hands, which takes a request in the middle of a call.
+func (s *Server) elicit(ctx context.Context, a host.Approval) (bool, error) {
+	request := mcp.ElicitationRequest{Params: form(a)}
+	request.Method = string(mcp.MethodElicitationCreate)
+	result, err := s.mcp.RequestElicitation(ctx, request)
+	return allowed(result), err
+}
+
+// parked is a call under the revision of 2026-07-28, where a question is a result and its answer is
+// the request sent again. The call itself waits here in between, so the hooks are asked once, it is
+// logged once, and the answer can only ever release the very call that the user was shown.
+type parked struct {
+	request    host.Request
+	ticket     string
+	cancel     context.CancelFunc
+	question   chan host.Approval
+	answer     chan bool
+	onProgress atomic.Pointer[func(tool.Progress)] // of whichever request now waits on it
+
+	done   chan struct{}
+	result tool.Result
+	err    error
+}
+
+func (s *Server) callInRounds(ctx context.Context, request host.Request, round mcp.MultiRoundTripParams) (*mcp.CallToolResult, error) {
+	var p *parked
+	if round.RequestState == "" {
+		p = s.park(ctx, request)
+	} else if p = s.resume(request, round); p == nil {
+		return reply(tool.Errorf("not run: no call like this one is waiting for that answer, which may have come too late; call again"), nil)
+	}
+	defer context.AfterFunc(ctx, p.cancel)()
+	select {
+	case <-p.done:
+		return reply(p.result, p.err)
+	case a := <-p.question:
+		p.onProgress.Store(nil)
+		return server.NewInputRequestBuilder(p.ticket).Elicit(questionID, form(a)).ToolResult(), nil
+	}
+}
+
+func (s *Server) park(ctx context.Context, request host.Request) *parked {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	p := &parked{request: request, ticket: rand.Text(), cancel: cancel, question: make(chan host.Approval, 1), answer: make(chan bool, 1), done: make(chan struct{})}
+	p.onProgress.Store(&p.request.OnProgress)
+	request.OnProgress = func(step tool.Progress) {
+		if report := p.onProgress.Load(); report != nil && *report != nil {
+			(*report)(step)
+		}
+	}
+	request.Approver = func(ctx context.Context, a host.Approval) (bool, error) { return s.await(ctx, p, a) }
+	go func() {
+		defer close(p.done)
+		defer cancel()
+		p.result, p.err = s.govern(ctx, request)
+	}()
+	return p
+}
+
+func (s *Server) await(ctx context.Context, p *parked, a host.Approval) (bool, error) {
+	defer s.parkedCount.Add(-1)
+	if s.parkedCount.Add(1) > maxParked {
+		return false, errors.New("too many calls are waiting for an answer")
+	}
+	s.parked.Store(p.ticket, p)
+	defer s.parked.Delete(p.ticket)
+	p.question <- a
+	select {
+	case yes := <-p.answer:
+		return yes, nil
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+}
+
+// resume spends a ticket. It returns nil unless the request repeats the call that it was issued for.
+func (s *Server) resume(request host.Request, round mcp.MultiRoundTripParams) *parked {
+	held, ok := s.parked.LoadAndDelete(round.RequestState)
+	if !ok {
+		return nil
+	}
+	p := held.(*parked)
+	first, _ := tool.ParseInput(p.request.Input)
+	again, err := tool.ParseInput(request.Input)
+	if err != nil || request.Tool != p.request.Tool || !again.Equal(first) {
+		p.answer <- false
+		return nil
+	}
+	p.onProgress.Store(&request.OnProgress)
+	p.answer <- allowed(server.ElicitationResponse(round.InputResponses, questionID))
+	return p
+}
