@@ -4,22 +4,42 @@
 package stamp
 
 import (
-	"io/fs"
+	"errors"
 	"maps"
-	"os"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // Set is some paths as they were at one moment. A missing file has a nil entry.
-type Set map[string]fs.FileInfo
+type Set map[string]*state
+
+type state struct {
+	device, inode uint64
+	size          int64
+	mode          uint32
+	modified      unix.Timespec
+	changed       unix.Timespec // which, unlike modified, no program can set back
+}
 
 // Take stamps paths.
 func Take(paths ...string) Set {
 	s := make(Set, len(paths))
 	for _, path := range paths {
-		s[path], _ = os.Stat(path)
+		s[path] = stateOf(path)
 	}
 	return s
+}
+
+func stateOf(path string) *state {
+	var s unix.Stat_t
+	switch err := unix.Stat(path, &s); {
+	case errors.Is(err, unix.EINTR):
+		return stateOf(path)
+	case err != nil:
+		return nil
+	}
+	return &state{uint64(s.Dev), s.Ino, s.Size, uint32(s.Mode), s.Mtim, s.Ctim} //nolint:unconvert // narrower on macOS
 }
 
 // Again stamps the same paths as they are now.
@@ -27,10 +47,5 @@ func (s Set) Again() Set { return Take(slices.Collect(maps.Keys(s))...) }
 
 // Equal reports whether both have the same paths, in the same state.
 func (s Set) Equal(other Set) bool {
-	return maps.EqualFunc(s, other, func(a, b fs.FileInfo) bool {
-		if a == nil || b == nil {
-			return a == b
-		}
-		return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
-	})
+	return maps.EqualFunc(s, other, func(a, b *state) bool { return a == b || a != nil && b != nil && *a == *b })
 }
