@@ -1,8 +1,10 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -38,8 +40,39 @@ func (r Result) Text() string {
 			parts[i] = fmt.Sprintf("[%s: %s, %d bytes]", c.Type, c.MIMEType, len(c.Data))
 		}
 	}
-	if len(r.Structured) > 0 && (len(parts) != 1 || parts[0] != string(r.Structured)) {
+	if len(r.Structured) > 0 && !slices.ContainsFunc(parts, r.repeatedBy) {
 		parts = append(parts, string(r.Structured))
 	}
 	return strings.Join(parts, "\n")
+}
+
+// wrappers are how servers begin an object that only holds their text. Any
+// other key could say something itself, and a post hook must get to read that.
+var wrappers = []string{`{"content":`, `{"result":`, `{"text":`}
+
+// repeatedBy reports whether text has all that the structured output says.
+func (r Result) repeatedBy(text string) bool {
+	if text == string(r.Structured) {
+		return true
+	}
+	structured, compacted := compact(r.Structured), compact([]byte(text))
+	for _, wrapper := range wrappers {
+		if rest, ok := strings.CutPrefix(structured, wrapper); ok {
+			value := strings.TrimSuffix(rest, "}")
+			var inner any
+			if value == compacted || json.Unmarshal([]byte(value), &inner) == nil && inner == text {
+				return true
+			}
+		}
+	}
+	return structured != "" && structured == compacted
+}
+
+// compact returns JSON without its spacing, and "" for anything else.
+func compact(data []byte) string {
+	var out bytes.Buffer
+	if json.Compact(&out, data) != nil {
+		return ""
+	}
+	return out.String()
 }
