@@ -4,6 +4,7 @@ package bridge
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/keeper"
 	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/spell"
 )
 
 const defaultTimeout = 10 * time.Minute
@@ -29,43 +29,6 @@ type Server struct {
 	Headers   map[string]string
 	Transport string
 	Timeout   time.Duration
-}
-
-// Read reads a .mcp.json. Other agents read the same file, so keys that we do not know pass.
-func Read(site launch.Site, f *conf.File) []*Client {
-	for key, n := range f.Root.Members() {
-		if f.Root.Get("mcpServers") == nil && n.IsObject() && spell.Closest(key, []string{"mcpServers"}) != "" {
-			site.Log.Warn(n.Origin().String() + `: no server is read from this file: they belong under "mcpServers"`)
-		}
-	}
-	var clients []*Client
-	for name, n := range f.Root.Get("mcpServers").Members() {
-		if !n.IsObject() {
-			n.Errorf(`expected an object with a "command" or a "url"`)
-			continue
-		}
-		s := Server{
-			Name:      name,
-			Dir:       n.Get("cwd").Text(),
-			Env:       n.Get("env").TextMap(),
-			PassEnv:   f.Root.Get("pass_env").Patterns(),
-			URL:       cmp.Or(n.Get("url"), n.Get("httpUrl"), n.Get("serverUrl")).Text(),
-			Headers:   n.Get("headers").TextMap(),
-			Transport: n.Get("type").Text(),
-			Timeout:   n.Get("timeout_ms").Millis(),
-		}
-		if program := n.Get("command").Text(); program != "" {
-			s.Command = append([]string{program}, n.Get("args").Texts()...)
-		} else if s.URL == "" {
-			cmp.Or(n.Get("command"), n).Errorf(`a server needs a "command", with its "args", or a "url"`)
-			continue
-		}
-		c, faults := Check(site, s, n.Origin())
-		faults.Report(n)
-		c.skipped = c.skipped || n.Get("disabled").Bool()
-		clients = append(clients, c)
-	}
-	return clients
 }
 
 // Check binds a declaration to a workspace, and says what is wrong with it.
@@ -92,10 +55,15 @@ type Client struct {
 	server  Server
 	prefix  string
 	skipped bool
+
+	// What only an entry in a file can have.
+	choice  choice
+	fault   error // why it cannot be used
+	envFile bool
 }
 
 // Digest identifies the declaration, wherever it was written.
-func (c *Client) Digest() string { return launch.Digest(c.server) }
+func (c *Client) Digest() string { return launch.Digest(c.server, c.choice, fmt.Sprint(c.fault)) }
 
 // Prefix is how the names of the server's tools begin.
 func (c *Client) Prefix() string { return c.prefix }

@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/internal/keeper"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/tool"
+	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -49,7 +50,7 @@ func (c *Client) list(ctx context.Context, conn *connection, offer keeper.Offer)
 			err = errors.New("it is listed twice")
 		}
 		if err != nil {
-			c.site.Log.Warn(fmt.Sprintf("%s: the tool %.80q is left out: %v", c.Program(), r.name, err))
+			c.site.Log.Log(levelOf(err), fmt.Sprintf("%s: the tool %.80q is left out: %v", c.Program(), r.name, err))
 			continue
 		}
 		tools, schemas[r.spec.Name] = append(tools, r), string(r.spec.InputSchema)
@@ -58,18 +59,39 @@ func (c *Client) list(ctx context.Context, conn *connection, offer keeper.Offer)
 	return offer(tools)
 }
 
+var (
+	errUnwanted = errors.New("the server's entry turns it off")
+	errTask     = errors.New("it runs only as a task, and tasks are not bridged")
+)
+
+// levelOf keeps what is nobody's mistake out of the warnings, which show on every start.
+func levelOf(err error) hclog.Level {
+	if errors.Is(err, errUnwanted) || errors.Is(err, errTask) {
+		return hclog.Debug
+	}
+	return hclog.Warn
+}
+
 func (c *Client) newRemote(definition json.RawMessage) (*remote, error) {
 	var d struct {
 		Name         string          `json:"name"`
 		Description  string          `json:"description"`
 		InputSchema  json.RawMessage `json:"inputSchema"`
 		OutputSchema json.RawMessage `json:"outputSchema"`
+		Execution    struct {
+			TaskSupport string `json:"taskSupport"`
+		} `json:"execution"`
 		extras
 	}
 	err := json.Unmarshal(definition, &d)
 	r := &remote{client: c, name: d.Name}
-	if err != nil || d.Name == "" {
+	switch {
+	case err != nil || d.Name == "":
 		return r, errors.New("its definition is malformed")
+	case !c.choice.wants(d.Name):
+		return r, errUnwanted
+	case d.Execution.TaskSupport == "required":
+		return r, errTask
 	}
 	// A server's own word that it only reads is no reason to believe it.
 	r.spec = tool.Spec{

@@ -26,6 +26,9 @@ var (
 
 // connect begins one life of the server, and offers its tools.
 func (c *Client) connect(ctx context.Context, offer keeper.Offer) (*connection, error) {
+	if err := c.unusable(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, child.TimeoutError(startTimeout))
 	defer cancel()
 	conn, err := c.open(ctx, c.server.Transport)
@@ -80,16 +83,13 @@ func (c *Client) dial(conn *connection, kind string) (err error) {
 		return err
 	}
 	url, headers := conn.endpoint.URL, conn.endpoint.Headers
-	switch kind {
-	case "", "http", "streamable-http", "streamableHttp", "streamable_http":
-		conn.transport, err = transport.NewStreamableHTTP(url,
-			transport.WithHTTPHeaders(headers), transport.WithContinuousListening(), transport.WithHTTPLogger(silent))
-	case "sse":
+	if kind == "sse" {
 		conn.transport, err = transport.NewSSE(url,
 			transport.WithHeaders(headers), transport.WithResponseTimeout(c.server.Timeout+startTimeout), transport.WithSSELogger(silent))
-	default:
-		err = fmt.Errorf("its type %q is not one that basisd speaks: use stdio, http or sse", kind)
+		return err
 	}
+	conn.transport, err = transport.NewStreamableHTTP(url,
+		transport.WithHTTPHeaders(headers), transport.WithContinuousListening(), transport.WithHTTPLogger(silent)) //nolint:staticcheck // older servers announce changes only there
 	return err
 }
 

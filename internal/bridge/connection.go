@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,9 +65,20 @@ func (conn *connection) explain(err error) error {
 		return errors.New("it " + conn.Ending())
 	}
 	if _, ok := errors.AsType[*transport.AuthorizationRequiredError](err); ok {
-		return errors.New(`it wants authorization: give it a token in "headers", since OAuth is not bridged`)
+		return conn.unauthorized()
 	}
 	return conn.endpoint.Explain(err)
+}
+
+var credentialHeader = regexp.MustCompile(`(?i)auth|token|key`)
+
+func (conn *connection) unauthorized() error {
+	for _, name := range slices.Sorted(maps.Keys(conn.endpoint.Headers)) {
+		if credentialHeader.MatchString(name) {
+			return fmt.Errorf("it refused the token in the header %q (HTTP 401): check that it is right and has not expired", name)
+		}
+	}
+	return errors.New(`it wants authorization: give it a token in "headers", since OAuth is not bridged`)
 }
 
 // refusal is a JSON-RPC error: the server is there, and said no.

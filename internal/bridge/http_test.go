@@ -87,6 +87,7 @@ func TestHTTPFailuresSayWhyAndKeepSecrets(t *testing.T) {
 	gone.Close()
 	for want, file := range map[string]string{
 		"wants authorization": servers(`"s": {"url": "` + web.URL + `"}`),
+		"refused the token":   servers(`"s": {"url": "` + web.URL + `", "headers": {"Authorization": "Bearer ${TOKEN}-old"}}`),
 		"check its url":       at(web.URL, ""),
 		"connection refused":  at(gone.URL+"/?key=${TOKEN}", ""),
 	} {

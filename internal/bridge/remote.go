@@ -23,6 +23,9 @@ type remote struct {
 
 func (r *remote) Spec() tool.Spec { return r.spec }
 
+// Original returns the name that the tool would have, had nothing in it to change. Hooks match that too.
+func (r *remote) Original() string { return NamePrefix + r.client.server.Name + "__" + r.name }
+
 // Schema returns as much of the input schema as can be enforced.
 func (r *remote) Schema() *tool.Schema { return r.schema }
 

@@ -101,6 +101,9 @@ func (c comparison) sameTools() {
 	c.t.Helper()
 	want := map[string]object{}
 	for name, tool := range c.direct.tools(c.t) {
+		if execution, _ := tool["execution"].(object); execution["taskSupport"] == "required" {
+			continue
+		}
 		delete(tool, "execution") // it speaks of tasks, a capability that basisd does not advertise
 		tool["name"] = prefix + name
 		want[prefix+name] = tool
