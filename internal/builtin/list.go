@@ -19,7 +19,8 @@ var listFiles = &builtin[listRequest]{
 	spec: tool.Spec{
 		Name: "list_files",
 		Description: "List the files and folders under a folder of the workspace, one path a line; folders end in /. " +
-			"It leaves out .git, dependency, cache and build folders, and what git ignores. It stops at 2000 paths, and says so.",
+			"It leaves out .git and what git ignores, and shows dependency, cache and build folders without their contents: list one to see inside. " +
+			"It stops at 2000 paths, and says so.",
 		SideEffect: tool.ReadOnly,
 		InputSchema: []byte(`{
 			"type": "object",

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/basisd/basisd/internal/testkit"
@@ -28,8 +29,8 @@ needle
 
 func TestList(t *testing.T) {
 	dir := testkit.Dir(t, project)
-	equal(t, succeed(t, dir, "list_files", `{}`), ".gitignore\nsrc/\nsrc/a.go\nsrc/deep/\n")
-	equal(t, succeed(t, dir, "list_files", `{"depth":1.0}`), ".gitignore\nsrc/\n")
+	equal(t, succeed(t, dir, "list_files", `{}`), ".gitignore\nnode_modules/\nsrc/\nsrc/a.go\nsrc/deep/\n")
+	equal(t, succeed(t, dir, "list_files", `{"depth":1.0}`), ".gitignore\nnode_modules/\nsrc/\n")
 	link(t, dir, map[string]string{"alias": dir + "/src"})
 	equal(t, succeed(t, dir, "list_files", `{"path":"alias"}`), "src/a.go\nsrc/deep/\nsrc/deep/b.txt\n")
 	equal(t, succeed(t, dir, "list_files", `{"path":"src/a.go"}`), "src/a.go\n")
@@ -79,4 +80,15 @@ func TestSearch(t *testing.T) {
 		equal(t, result.Text(), want)
 		equal(t, string(result.Structured), want)
 	}
+}
+
+func TestSearchSaysWhyItCannotSearchItsRoot(t *testing.T) {
+	for content, want := range map[string]string{"x\x00": "it is binary", "\xff\xfex\x00": "it is UTF-16", "\xfe\xff\x65\xe5": "it is UTF-16"} {
+		dir := holding(t, content)
+		refuse(t, dir, "search", `{"pattern":"x","root":"f"}`, `cannot search "f": `+want)
+		equal(t, succeed(t, dir, "search", `{"pattern":"."}`), `{"hits":[],"truncated":false}`)
+	}
+	dir := testkit.Dir(t, "")
+	must(t, syscall.Mkfifo(dir+"/pipe", 0o644))
+	refuse(t, dir, "search", `{"pattern":"x","root":"pipe"}`, "it is a pipe")
 }

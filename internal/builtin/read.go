@@ -28,7 +28,7 @@ var readFile = &builtin[readRequest]{
 				"path": {"type": "string", "minLength": 1, "description": "The file, relative to the workspace root."},
 				"start": {"type": "integer", "minimum": 1, "default": 1, "description": "The first line to read, counting from 1."},
 				"end": {"type": "integer", "minimum": 1, "description": "The last line to read. Leave it out to read on to the end of the file."},
-				"offset": {"type": "integer", "minimum": 0, "default": 0, "description": "Bytes of the first line to skip. Only for going on in a line that was cut: the notice gives the value."}
+				"skip_bytes": {"type": "integer", "minimum": 0, "default": 0, "description": "Bytes of the first line to skip. Only for going on in a line that was cut: the notice gives the value."}
 			},
 			"required": ["path"],
 			"additionalProperties": false
@@ -37,8 +37,9 @@ var readFile = &builtin[readRequest]{
 }
 
 type readRequest struct {
-	Path               string
-	Start, End, Offset integer
+	Path       string
+	Start, End integer
+	SkipBytes  integer `json:"skip_bytes"`
 }
 
 func (r readRequest) check() error {
@@ -78,7 +79,7 @@ func (r readRequest) read(ctx context.Context, w workspace) (string, error) {
 	case isBinary(head):
 		return fmt.Sprintf("[a binary file of %s: not shown]\n", count(info.Size(), "byte")), nil
 	}
-	if err := t.seek(r.Start, r.Offset); err != nil {
+	if err := t.seek(r.Start, r.SkipBytes); err != nil {
 		return "", err
 	}
 	window, err := t.ahead(pageSize)
@@ -108,7 +109,7 @@ func (r readRequest) page(window []byte) string {
 			for !utf8.RuneStart(line[room]) {
 				room--
 			}
-			return fmt.Sprintf("%s%s\n[line %d is cut at 64 KiB: go on with %s, offset=%d]\n", number, line[:room], n, r.from(n), r.Offset+integer(room))
+			return fmt.Sprintf("%s%s\n[line %d is cut at 64 KiB: go on with %s, skip_bytes=%d]\n", number, line[:room], n, r.from(n), r.SkipBytes+integer(room))
 		}
 		n++
 	}

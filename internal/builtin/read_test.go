@@ -34,19 +34,19 @@ func TestReadFilesAsTheyAre(t *testing.T) {
 func TestReadRanges(t *testing.T) {
 	dir := holding(t, "one\ntwo\n\nfür")
 	for arguments, want := range map[string]string{
-		`"start":2.0,"end":3e0`:        "2\ttwo\n3\t\n",
-		`"end":1`:                      "1\tone\n",
-		`"start":3,"end":1e400`:        "3\t\n4\tfür\n",
-		`"start":2,"end":2,"offset":1`: "2\two\n",
+		`"start":2.0,"end":3e0`:            "2\ttwo\n3\t\n",
+		`"end":1`:                          "1\tone\n",
+		`"start":3,"end":1e400`:            "3\t\n4\tfür\n",
+		`"start":2,"end":2,"skip_bytes":1`: "2\two\n",
 	} {
 		equal(t, succeed(t, dir, "read_file", `{"path":"f",`+arguments+`}`), want)
 	}
 	for arguments, want := range map[string]string{
-		`"start":5`:            "it has only 4 lines",
-		`"start":1e30`:         "it has only 4 lines",
-		`"offset":3`:           "line 1 ends before offset 3",
-		`"start":4,"offset":9`: "line 4 ends before offset 9",
-		`"start":4,"offset":2`: "in the middle of a character",
+		`"start":5`:                "it has only 4 lines",
+		`"start":1e30`:             "it has only 4 lines",
+		`"skip_bytes":3`:           "line 1 ends before skip_bytes=3",
+		`"start":4,"skip_bytes":9`: "line 4 ends before skip_bytes=9",
+		`"start":4,"skip_bytes":2`: "in the middle of a character",
 	} {
 		refuse(t, dir, "read_file", `{"path":"f",`+arguments+`}`, want)
 	}
@@ -58,7 +58,7 @@ func TestACutRangeKeepsItsEnd(t *testing.T) {
 	testkit.Contains(t, succeed(t, dir, "read_file", `{"path":"f","start":4,"end":8}`), "x\n[cut at 64 KiB: go on with start=6, end=8]\n")
 }
 
-var goOn = regexp.MustCompile(`(?m)^\[.*go on with start=(\d+)(?:, offset=(\d+))?\]\n`)
+var goOn = regexp.MustCompile(`(?m)^\[.*go on with start=(\d+)(?:, skip_bytes=(\d+))?\]\n`)
 
 func TestFollowingTheNoticesReadsEverything(t *testing.T) {
 	lines := []string{strings.Repeat("日本語😀", 20_000), "", strings.Repeat("x", pageSize-noticeRoom-2), strings.Repeat("y", 2*pageSize)}
@@ -70,7 +70,7 @@ func TestFollowingTheNoticesReadsEverything(t *testing.T) {
 
 	got := make([]string, len(lines))
 	for next := []string{"", "1", ""}; next != nil; {
-		page := succeed(t, dir, "read_file", `{"path":"f","start":`+next[1]+`,"offset":`+cmp.Or(next[2], "0")+`}`)
+		page := succeed(t, dir, "read_file", `{"path":"f","start":`+next[1]+`,"skip_bytes":`+cmp.Or(next[2], "0")+`}`)
 		if len(page) > 64<<10 || !utf8.ValidString(page) {
 			t.Fatalf("the page at %q has %d bytes, or is not UTF-8", next[1:], len(page))
 		}

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 
 	"github.com/basisd/basisd/internal/search"
 	"github.com/basisd/basisd/tool"
@@ -19,7 +20,7 @@ var searchFiles = &builtin[searchRequest]{
 			"properties": {
 				"pattern": {"type": "string", "minLength": 1, "description": "A regular expression in RE2 syntax, matched against each line. Escape characters such as ( and . with a backslash."},
 				"root": {"type": "string", "default": ".", "description": "The folder or file to search, relative to the workspace root."},
-				"glob": {"type": "string", "description": "Search only the files that match, as in *.go or src/**/*.ts."},
+				"glob": {"type": "string", "description": "Search only the files that match, as in *.go or src/**/*.ts. Commas separate several globs, and one that starts with ! leaves files out."},
 				"ignore_case": {"type": "boolean", "default": false, "description": "Match letters in either case."},
 				"max_hits": {"type": "integer", "minimum": 1, "maximum": 10000, "default": 100, "description": "The most hits to return."}
 			},
@@ -51,6 +52,9 @@ func (r searchRequest) plan() tool.Plan { return searches(r.Root) }
 func (r searchRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	start, err := w.existing(r.Root)
 	if err != nil {
+		return tool.Result{}, cannot("search", r.Root, err)
+	}
+	if _, err := regular(w.root.Stat(start)); err != nil && !errors.Is(err, errFolder) {
 		return tool.Result{}, cannot("search", r.Root, err)
 	}
 	hits, truncated, err := search.Run(ctx, w.root, r.query(start))

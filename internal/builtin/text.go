@@ -42,11 +42,11 @@ func (t text) ahead(n int) ([]byte, error) {
 func (t text) pass(n int) { _, _ = t.stream.Discard(n) }
 
 // seek moves from the start of the text to so many bytes into a line.
-func (t text) seek(line, offset integer) error {
+func (t text) seek(line, skip integer) error {
 	if err := t.seekLine(line); err != nil {
 		return err
 	}
-	for left := offset; ; {
+	for left := skip; ; {
 		data, err := t.ahead(pageSize)
 		if err != nil {
 			return err
@@ -54,12 +54,12 @@ func (t text) seek(line, offset integer) error {
 		data, _, ended := bytes.Cut(data, []byte("\n"))
 		switch size := integer(len(data)); {
 		case left < size && !utf8.RuneStart(data[left]):
-			return fmt.Errorf("offset %d is in the middle of a character: use the offset from the notice", offset)
+			return fmt.Errorf("skip_bytes=%d is in the middle of a character: use the value from the notice", skip)
 		case left < size || left == 0 && size == 0:
 			t.pass(int(left))
 			return nil
 		case ended || size == 0:
-			return fmt.Errorf("line %d ends before offset %d: leave the offset out to read the line from its start", line, offset)
+			return fmt.Errorf("line %d ends before skip_bytes=%d: leave that out to read the line from its start", line, skip)
 		default:
 			t.pass(len(data))
 			left -= size

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -51,10 +52,13 @@ func agreesWithRegexp(t *testing.T, q Query, text string, buffer int) {
 		}
 	}
 	p, err := compile(q)
+	if errors.Is(err, errNewline) && want == nil {
+		return
+	}
 	must(t, err)
 	s := newScanner(p, math.MaxInt, func(string) bool { return true })
 	s.buffer = s.buffer[:buffer]
-	if got := s.scan("f", strings.NewReader(text)); !slices.Equal(got, want) {
+	if got, err := s.scan("f", strings.NewReader(text)); err != nil || !slices.Equal(got, want) {
 		t.Fatalf("%+v with a buffer of %d in %.2000q:\n got %+v\nwant %+v", q, buffer, text, got, want)
 	}
 }

@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"regexp/syntax"
+	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Query is one search.
 type Query struct {
 	Pattern    string // in the syntax of package regexp
 	Start      string // a file or a folder: a clean path from the root, with no symlink in it
-	Glob       string // with a slash it matches the path from the root or from Start; without, the base name
+	Glob       string // which files: globs between commas, with a ! before those that leave files out
 	IgnoreCase bool
 	MaxHits    int
 }
@@ -28,9 +26,10 @@ func Check(q Query) error {
 
 // plan is a compiled query, which the workers share.
 type plan struct {
-	program     *syntax.Prog
-	needles     []needle // every match contains one; nil if none is worth looking for
-	start, glob string
+	program *syntax.Prog
+	needles []needle // every match contains one; nil if none is worth looking for
+	start   string
+	files   globs
 }
 
 func compile(q Query) (*plan, error) {
@@ -46,14 +45,36 @@ func compile(q Query) (*plan, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	// The matcher tries every combination of alternatives, and cannot be interrupted.
-	if strings.Count(q.Glob, "{") > 3 || strings.Count(q.Glob, ",") > 30 || strings.Count(q.Glob, "**") > 4 {
-		return nil, errors.New("the glob is too involved: the limits are three {…} groups, 30 commas and four **")
+	if needsNewline(re) {
+		return nil, errNewline
 	}
-	if !doublestar.ValidatePattern(q.Glob) {
-		return nil, fmt.Errorf("the glob `%s` is malformed: close each [ and {, or put a backslash before it; `*.go` and `src/**/*.{ts,tsx}` are globs", q.Glob)
+	start := cmp.Or(q.Start, ".")
+	files, err := parseGlobs(q.Glob, start)
+	if err != nil {
+		return nil, err
 	}
-	return &plan{program: program, needles: required(re), start: cmp.Or(q.Start, "."), glob: q.Glob}, nil
+	return &plan{program: program, needles: required(re), start: start, files: files}, nil
+}
+
+var errNewline = errors.New("the pattern needs a line break, but each line is matched alone, without its ending: " +
+	`search for one of the lines, with $ for its end, or write \\n for a backslash and an n`)
+
+// needsNewline reports whether every match would hold a line's ending.
+func needsNewline(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return slices.Contains(re.Rune, '\n')
+	case syntax.OpCharClass:
+		return slices.Equal(re.Rune, []rune("\n\n\r\r")) // [\r\n], as ranges
+	case syntax.OpAlternate:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !needsNewline(sub) })
+	case syntax.OpRepeat:
+		return re.Min > 0 && needsNewline(re.Sub[0])
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(re.Sub, needsNewline)
+	default:
+		return false
+	}
 }
 
 func explain(err error) error {
@@ -71,13 +92,4 @@ func explain(err error) error {
 		advice = "use a simpler one, with counts in order and of at most 1000"
 	}
 	return fmt.Errorf("the pattern is not a valid regular expression (%s: `%s`): %s", bad.Code, bad.Expr, advice)
-}
-
-// selects reports whether the glob admits a file.
-func (p *plan) selects(file string) bool {
-	if !strings.Contains(p.glob, "/") {
-		return p.glob == "" || doublestar.MatchUnvalidated(p.glob, path.Base(file))
-	}
-	glob := strings.TrimPrefix(p.glob, "./")
-	return doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob, strings.TrimPrefix(file, p.start+"/"))
 }

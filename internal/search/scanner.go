@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"unicode/utf8"
 )
@@ -42,12 +43,14 @@ func (s *scanner) read() (chunk []byte, isLast bool) {
 	return s.buffer[:n], n < len(s.buffer)
 }
 
-func (s *scanner) scan(path string, file io.ReaderAt) []Hit {
+func (s *scanner) scan(path string, file io.ReaderAt) ([]Hit, error) {
 	s.path, s.file, s.offset, s.line, s.hits = path, file, 0, 1, nil
 	for s.wanted() {
 		chunk, isLast := s.read()
-		if s.offset == 0 && bytes.IndexByte(chunk, 0) >= 0 {
-			break
+		if s.offset == 0 {
+			if err := checkText(chunk); err != nil {
+				return nil, err
+			}
 		}
 		if s.offset == 0 && bytes.HasPrefix(chunk, bom) {
 			s.offset = int64(len(bom))
@@ -66,7 +69,23 @@ func (s *scanner) scan(path string, file io.ReaderAt) []Hit {
 		s.line += bytes.Count(uncounted, newline)
 		s.offset += int64(len(whole))
 	}
-	return s.hits
+	return s.hits, nil
+}
+
+var (
+	errUTF16  = errors.New("it is UTF-16, which is not searched: read_file can show it")
+	errBinary = errors.New("it is binary, with a NUL byte near its start, and only text is searched")
+)
+
+// checkText judges a file by its first chunk.
+func checkText(head []byte) error {
+	switch {
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return errUTF16
+	case bytes.IndexByte(head, 0) >= 0:
+		return errBinary
+	}
+	return nil
 }
 
 // scanLines searches whole lines. It counts them only as far as the last hit, and returns the rest.

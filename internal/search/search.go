@@ -7,6 +7,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"runtime"
@@ -28,7 +29,7 @@ type Hit struct {
 }
 
 // Run returns the first q.MaxHits hits in path order, and whether there are more.
-// It skips what walk.Files does, binary files, and files that it cannot read.
+// It skips what walk.Files does, and files that are not text or cannot be read. To start at such a file is an error.
 func Run(ctx context.Context, root *os.Root, q Query) (hits []Hit, truncated bool, err error) {
 	p, err := compile(q)
 	if err != nil {
@@ -36,23 +37,35 @@ func Run(ctx context.Context, root *os.Root, q Query) (hits []Hit, truncated boo
 	}
 	best := &earliest{limit: max(q.MaxHits, 0), hits: []Hit{}}
 	visitors := make([]walk.Visitor, min(runtime.GOMAXPROCS(0), maxWorkers))
+	var unsearched error // why not, if the start is a file
 	for i := range visitors {
 		s := newScanner(p, best.limit, func(path string) bool { return ctx.Err() == nil && best.wants(path) })
 		visitors[i] = func(path string, open func() (*walk.File, error)) bool {
-			if !p.selects(path) {
+			if !p.files.selects(path) {
 				return true
 			}
-			if file, err := open(); err == nil {
-				defer file.Close()
-				best.add(s.scan(path, file))
+			hits, err := scanFile(s, path, open)
+			if path == p.start {
+				unsearched = err
 			}
+			best.add(hits)
 			return best.wants(path)
 		}
 	}
-	if err := walk.Files(ctx, root, p.start, visitors...); err != nil {
+	err = walk.Files(ctx, root, p.start, visitors...)
+	if err = cmp.Or(err, unsearched); err != nil {
 		return nil, false, err
 	}
 	return best.hits, best.truncated, nil
+}
+
+func scanFile(s *scanner, path string, open func() (*walk.File, error)) ([]Hit, error) {
+	file, err := open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return s.scan(path, file)
 }
 
 // earliest keeps the first hits in path order, whatever order the files finish in.

@@ -58,6 +58,10 @@ func TestStartAndGlob(t *testing.T) {
 		{".", "./*.go", "a.go"},
 		{".", "src/*.go", "src/b.go"},
 		{".", "**/*.{md,ts}", "a.md src/in/c.ts"},
+		{".", "!*.go", "a.md src/in/c.ts"},
+		{".", "*.md,*.ts", "a.md src/in/c.ts"},
+		{".", "*.{go,ts}, !src/in/**,", "a.go src/b.go"},
+		{".", `[a,].md,b\,*.go`, "a.md"},
 		{"src", "src/**/*.go", "src/b.go src/in/c.go"},
 		{"src", "in/*.go", "src/in/c.go"},
 		{"src/b.go", "", "src/b.go"},
@@ -125,7 +129,8 @@ func TestAScanStopsWithinAChunk(t *testing.T) {
 	must(t, err)
 	for text, want := range map[string]int{"x\n": 1, "y\n": 3, "y": 3} {
 		file := &endless{text: text}
-		newScanner(p, 5, func(string) bool { return file.reads < 3 }).scan("f", file)
+		_, err := newScanner(p, 5, func(string) bool { return file.reads < 3 }).scan("f", file)
+		must(t, err)
 		if file.reads != want {
 			t.Errorf("%q: %d reads, want %d", text, file.reads, want)
 		}
@@ -143,14 +148,17 @@ func TestCancel(t *testing.T) {
 
 func TestCheckSaysWhatToDo(t *testing.T) {
 	for q, want := range map[Query]string{
-		{Pattern: "f(x"}:       "(missing closing ): `f(x`): put a backslash before",
-		{Pattern: "a(?!b)"}:    "no lookahead",
-		{Pattern: "(?<=a)b"}:   "or lookbehind",
-		{Pattern: `(a)\1`}:     "no backreferences",
-		{Pattern: "a{1,2000}"}: "at most 1000",
-		{Glob: "*.{go"}:        "the glob `*.{go` is malformed",
+		{Pattern: "f(x"}:          "(missing closing ): `f(x`): put a backslash before",
+		{Pattern: "a(?!b)"}:       "no lookahead",
+		{Pattern: "(?<=a)b"}:      "or lookbehind",
+		{Pattern: `(a)\1`}:        "no backreferences",
+		{Pattern: "a{1,2000}"}:    "at most 1000",
+		{Pattern: `a\r?\n\s*b`}:   "needs a line break",
+		{Pattern: `a[\r\n]+b`}:    "needs a line break",
+		{Pattern: "(a\n|\nb){2}"}: "needs a line break",
+		{Glob: "*.{go"}:           "the glob `*.{go` is malformed",
 	} {
 		testkit.Contains(t, fmt.Sprint(Check(q)), want)
 	}
-	must(t, Check(Query{Pattern: `f\(x`, Glob: "**/*.go"}))
+	must(t, Check(Query{Pattern: `f\(x[^\n]\n?(\n|$)`, Glob: "**/*.go"}))
 }

@@ -55,7 +55,7 @@ func (q *queue) work(ctx context.Context, visit Visitor) {
 	for q.take(&e) {
 		switch {
 		case ctx.Err() != nil:
-		case e.kind.IsDir():
+		case e.kind.IsDir() && !slices.Contains(installed, e.name):
 			_ = q.expand(e)
 		case e.kind.IsRegular() && !visit(e.path, open):
 			q.stopAfter(e.path)

@@ -8,7 +8,8 @@ import (
 
 // List returns the files and folders below start, down to depth (1 is its
 // children), in path order. Folders end in a slash, and a start that is not a
-// folder lists as itself. Beyond limit, the deepest paths are cut first.
+// folder lists as itself. Installed and built folders are named but not entered.
+// Beyond limit, the deepest paths are cut first.
 func List(ctx context.Context, root *os.Root, start string, depth, limit int) (paths []string, cut bool, err error) {
 	top, err := locate(root, start)
 	if err != nil {
@@ -44,11 +45,9 @@ func (l *listing) descend(ctx context.Context, from entry, level int) error {
 		if !l.wants(level) || ctx.Err() != nil {
 			break
 		}
-		if e.kind.IsDir() && slices.Contains(built, e.name) {
-			continue
-		}
 		l.add(e.path, level)
-		if e.kind.IsDir() && l.wants(level+1) {
+		isJunk := slices.Contains(installed, e.name) || slices.Contains(built, e.name)
+		if e.kind.IsDir() && !isJunk && l.wants(level+1) {
 			_ = l.descend(ctx, e, level+1) // a folder that cannot be read lists as empty
 		}
 	}

@@ -75,7 +75,7 @@ func (e entry) enter() (*folder, error) {
 	return newFolder(os.NewFile(uintptr(fd), e.path), e.path, e.parent.rules.below(e.name)), nil
 }
 
-// read opens the entry as a folder, and returns what is not skipped there, in path order.
+// read opens the entry as a folder, and returns what git does not ignore there, in path order.
 // The caller releases the folder.
 func (e entry) read() (*folder, []entry, error) {
 	dir, err := e.enter()
@@ -96,8 +96,7 @@ func (e entry) read() (*folder, []entry, error) {
 	kept := make([]entry, 0, len(all))
 	for _, d := range all {
 		name := d.Name()
-		isJunk := name == ".git" || d.IsDir() && slices.Contains(installed, name) // a worktree's .git is a file
-		if !isJunk && !dir.rules.ignores(name, d.IsDir()) {
+		if name != ".git" && !dir.rules.ignores(name, d.IsDir()) {
 			kept = append(kept, dir.entry(name, d.Type()))
 		}
 	}

@@ -39,9 +39,9 @@ func tree(t *testing.T, files map[string]string) *os.Root {
 }
 
 func project(t *testing.T) *os.Root {
-	files := map[string]string{".gitignore": "*.log\n/out/\n/cache/**\n!/cache/keep\n", ".venv/.gitignore": "*\n"}
+	files := map[string]string{".gitignore": "*.log\n/out/\n/dist/\n/cache/**\n!/cache/keep\n", ".venv/.gitignore": "*\n"}
 	for path := range strings.FieldsSeq(`.git/HEAD .venv/lib.py a.go a/b/c/d.go a/x.go a/x.log a0 build/gen.go build/gen.log
-		cache/keep cache/lost node_modules/m/i.js node_modules/m/node_modules/n.js out/o.log z/dist z/.git`) {
+		cache/keep cache/lost dist/d.js node_modules/m/i.js node_modules/m/node_modules/n.js out/o.log z/dist z/.git`) {
 		files[path] = ""
 	}
 	root := tree(t, files)
@@ -72,18 +72,18 @@ func TestList(t *testing.T) {
 		want         string
 		cut          bool
 	}{
-		{".", 1, 7, ".gitignore a.go a/ a0 cache/ link z/", false},
-		{".", 9, 99, ".gitignore a.go a/ a/b/ a/b/c/ a/b/c/d.go a/x.go a0 cache/ cache/keep link z/ z/dist z/pipe", false},
-		{".", 9, 9, ".gitignore a.go a/ a/b/ a/x.go a0 cache/ link z/", true},
-		{".", 9, 7, ".gitignore a.go a/ a0 cache/ link z/", true},
-		{".", 9, 3, ".gitignore a.go a/", true},
+		{".", 1, 10, ".gitignore .venv/ a.go a/ a0 build/ cache/ link node_modules/ z/", false},
+		{".", 9, 99, ".gitignore .venv/ a.go a/ a/b/ a/b/c/ a/b/c/d.go a/x.go a0 build/ cache/ cache/keep link node_modules/ z/ z/dist z/pipe", false},
+		{".", 9, 12, ".gitignore .venv/ a.go a/ a/b/ a/x.go a0 build/ cache/ link node_modules/ z/", true},
+		{".", 9, 10, ".gitignore .venv/ a.go a/ a0 build/ cache/ link node_modules/ z/", true},
+		{".", 9, 3, ".gitignore .venv/ a.go", true},
 		{".", 9, 0, "", true},
 		{"a", 2, 99, "a/b/ a/b/c/ a/x.go", false},
 		{"a/x.log", 1, 99, "a/x.log", false},
 		{"build", 1, 99, "build/gen.go", false},
 		{"out", 1, 99, "out/o.log", false},
 		{".venv", 1, 99, ".venv/.gitignore .venv/lib.py", false},
-		{"node_modules/m", 9, 99, "node_modules/m/i.js", false},
+		{"node_modules/m", 9, 99, "node_modules/m/i.js node_modules/m/node_modules/", false},
 	} {
 		paths, cut, err := List(t.Context(), root, c.start, c.depth, c.limit)
 		if got := strings.Join(paths, " "); got != c.want || cut != c.cut || err != nil {
