@@ -1,4 +1,97 @@
 package hooks
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/rawjson"
+)
+
 // claude asks a program that was written as a Claude Code hook.
 type claude struct{ command }
+
+func (c claude) ask(ctx context.Context, r Request) (Answer, error) {
+	views, err := agents.Call{Agent: r.Agent, Tool: r.Tool, Like: r.Like, Foreign: r.Foreign, Input: r.Input, Root: r.Workspace}.AsClaude()
+	if err != nil {
+		return Answer{}, fmt.Errorf("it cannot be shown this call: %w", err)
+	}
+	answer := Answer{Decision: Allow}
+	for _, view := range views {
+		a, err := c.askAbout(ctx, r, view)
+		switch {
+		case err != nil || a.Decision == Deny:
+			return a, err
+		case a.Decision == Allow:
+		case a.Decision == Replace:
+			answer, r.Output = a, a.Output
+		case answer.Decision == Allow:
+			answer = a
+		case a.Decision != answer.Decision:
+			return askAndRewrite, nil
+		}
+	}
+	return answer, nil
+}
+
+// An Answer says one thing, and to drop either half would go against the hook.
+var askAndRewrite = Answer{Decision: Deny, Reason: "it both asked and rewrote the call, and a hook may do only one: split it in two"}
+
+func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answer, error) {
+	out, secrets, err := c.run(ctx, claudeRequest(r, view), "CLAUDE_PROJECT_DIR="+r.Workspace)
+	if c.site.Log.IsDebug() {
+		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", secrets.Quote(out.Stdout.Data), "stderr", secrets.Quote(out.Stderr.Data))
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	reply, err := claudeReply(out, secrets)
+	a := Answer{Decision: Decision(reply.Decision), Reason: secrets.Hide(reply.Reason)}
+	switch {
+	case err != nil || a.Decision == Deny:
+	case r.Event == PreToolUse && reply.Output != nil, r.Event == PostToolUse && reply.Input != nil:
+		err = errors.New("answered with a change that belongs to the other event")
+	case a.Decision == Ask && reply.Input != nil:
+		a = askAndRewrite
+	case a.Decision == Ask:
+	case reply.Input != nil:
+		a.Decision = Modify
+		if a.Input, err = view.Restore(reply.Input); err != nil {
+			err = errors.New(secrets.Hide(err.Error()))
+		}
+	case reply.Output != nil:
+		a.Decision, a.Output = Replace, view.Output(reply.Output)
+	default:
+		a.Decision = Allow
+	}
+	return a, err
+}
+
+func claudeRequest(r Request, view agents.View) []byte {
+	request := map[string]any{
+		"hook_event_name": "PreToolUse", "session_id": r.Session, "transcript_path": "", "cwd": r.Workspace, "permission_mode": "default",
+		"tool_name": view.Tool, "tool_input": view.Input, "tool_use_id": r.CallID,
+	}
+	if r.Event == PostToolUse {
+		request["hook_event_name"], request["tool_response"] = "PostToolUse", view.Response(r.Output)
+	}
+	return append(rawjson.Must(request), '\n')
+}
+
+// claudeReply weighs how the program ended against what it printed.
+func claudeReply(out child.Output, secrets child.Secrets) (agents.Reply, error) {
+	if out.ExitCode == 2 && !out.Stopped {
+		return agents.Reply{Decision: string(Deny), Reason: strings.TrimSpace(out.Stderr.String())}, nil
+	}
+	reply, err := agents.ReadReply(out.Stdout.Data)
+	switch {
+	case out.Stopped, out.ExitCode > 128, !out.OK() && reply.Decision == "": // past 128, a signal ended it
+		return agents.Reply{}, &failure{out.Ending, secrets.Quote(out.Stderr.Data)}
+	case err != nil:
+		return agents.Reply{}, &failure{err.Error(), secrets.Quote(out.Stdout.Data)}
+	}
+	return reply, nil
+}

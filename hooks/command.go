@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/tool"
@@ -44,10 +45,15 @@ func readAnswer(data []byte, secrets child.Secrets) (Answer, error) {
 	return a, nil
 }
 
-func (c command) run(ctx context.Context, stdin []byte) (child.Output, child.Secrets, error) {
+// run starts the program. env is what its format promises it, which is no part of the entry or of consent to it.
+func (c command) run(ctx context.Context, stdin []byte, env ...string) (child.Output, child.Secrets, error) {
 	cmd, err := c.site.Command(c.program)
 	if err != nil {
 		return child.Output{}, nil, err
+	}
+	for _, pair := range env {
+		name, _, _ := strings.Cut(pair, "=")
+		cmd.Env = append(slices.DeleteFunc(cmd.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") }), pair)
 	}
 	out, err := child.Run(ctx, child.Job{Command: cmd, Stdin: stdin, Timeout: c.timeout, Limit: tool.MaxOutput})
 	if err == nil && out.Stdout.Dropped > 0 {

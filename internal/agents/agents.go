@@ -36,6 +36,8 @@ type native struct {
 	like    string
 	paths   []string // the keys that may name its files or, for a shell, its folder
 	patches bool     // its command is a patch or, for a shell, may apply one
+
+	renames map[string]string // its keys, by Claude Code's names for them, where the two differ
 }
 
 var (
@@ -65,8 +67,8 @@ var natives = map[string]map[string]native{
 		"read_file":           {like: readFile, paths: filePath},
 		"read_many_files":     {like: readFile, paths: []string{"include", "paths"}},
 		"write_file":          {like: writeFile, paths: filePath},
-		"replace":             {like: editFile, paths: filePath},
-		"grep_search":         {like: search, paths: dirPath},
+		"replace":             {like: editFile, paths: filePath, renames: map[string]string{"replace_all": "allow_multiple"}},
+		"grep_search":         {like: search, paths: dirPath, renames: map[string]string{"glob": "include_pattern"}},
 		"search_file_content": {like: search, paths: dirPath},
 		"glob":                {like: listFiles, paths: dirPath},
 		"list_directory":      {like: listFiles, paths: dirPath},

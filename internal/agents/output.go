@@ -26,6 +26,9 @@ func (r *Request) Result() tool.Result {
 	if !ok {
 		text = string(rawjson.Must(output))
 	}
+	if problem := objectOf(o["error"]).text("message"); r.Agent == gemini && !strings.Contains(text, problem) {
+		text, ok = text+"\n"+problem, true // its model reads this too
+	}
 	result := tool.Text(text)
 	if !ok && rawjson.IsObject(output) {
 		result.Structured = json.RawMessage(text)

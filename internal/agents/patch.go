@@ -3,11 +3,10 @@ package agents
 import (
 	"errors"
 	"fmt"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -61,73 +60,45 @@ func patchesIn(text, dir string) (changes []change, err error) {
 	if !strings.Contains(text, "apply_patch") && !strings.Contains(text, "applypatch") {
 		return nil, nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := parseShell(text)
 	if err != nil {
 		return nil, fmt.Errorf("the command may apply a patch, and cannot be read: %w", err)
 	}
+	start := dir
 	syntax.Walk(file, func(node syntax.Node) bool {
 		statement, ok := node.(*syntax.Stmt)
 		if !ok || err != nil {
 			return err == nil
 		}
-		var found []change
-		switch program, args := wordsOf(statement); {
-		case program == "cd" && len(args) > 0:
-			dir = from(dir, args[len(args)-1])
+		words, _ := wordsOf(statement)
+		read, source := readPatch, ""
+		switch program := programOf(words); {
+		case program == "cd" && len(words) > 1:
+			if dir = from(dir, words[len(words)-1]); statement.Pos().Offset() == 0 {
+				start = dir
+			}
+			return true
 		case program == "apply_patch" || program == "applypatch":
-			found, err = readPatch(strings.Join(append(args, documentsOf(statement)...), "\n"), dir)
-		case slices.Contains([]string{"sh", "bash", "zsh"}, program) && len(args) > 1 && len(args[1]) < len(text):
-			found, err = patchesIn(args[1], dir)
+			source = strings.Join(append(words, documentsOf(statement, text)...), "\n")
+		case slices.Contains([]string{"sh", "bash", "zsh"}, program) && len(words) > 2 && len(words[2]) < len(text):
+			read, source = patchesIn, words[2]
+		default:
+			return true
 		}
-		changes = append(changes, found...)
+		// A cd that does not open the command may not have held, so both folders count.
+		for _, dir := range slices.Compact([]string{start, dir}) {
+			var found []change
+			found, err = read(source, dir)
+			changes = append(changes, found...)
+		}
 		return true
 	})
 	return changes, err
 }
 
-// wordsOf returns a simple command's program, by its base name, and its arguments.
-func wordsOf(statement *syntax.Stmt) (program string, args []string) {
-	call, ok := statement.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
-		return "", nil
-	}
-	for _, word := range call.Args {
-		args = append(args, unquoted(word))
-	}
-	return path.Base(args[0]), args[1:]
-}
-
-// documentsOf returns the text that a statement writes out for its own stdin.
-func documentsOf(statement *syntax.Stmt) []string {
-	var texts []string
-	for _, r := range statement.Redirs {
-		if r.Hdoc != nil {
-			var text strings.Builder
-			_ = syntax.NewPrinter().Print(&text, r.Hdoc) // Codex takes it as written
-			texts = append(texts, text.String())
-		} else if r.Op == syntax.WordHdoc {
-			texts = append(texts, unquoted(r.Word))
-		}
-	}
-	return texts
-}
-
-// unquoted returns a word's value, or nothing if only a running shell could know it.
-func unquoted(word *syntax.Word) string {
-	known := true
-	syntax.Walk(word, func(node syntax.Node) bool {
-		switch node.(type) {
-		case nil, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
-		default:
-			known = false
-		}
-		return known
-	})
-	if !known {
+func programOf(words []string) string {
+	if len(words) == 0 {
 		return ""
 	}
-	plain := *word
-	plain.Parts = append([]syntax.WordPart{&syntax.SglQuoted{}}, word.Parts...) // keeps a leading ~ as it is
-	value, _ := expand.Literal(&expand.Config{}, &plain)
-	return value
+	return filepath.Base(words[0])
 }

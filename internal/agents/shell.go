@@ -1,0 +1,95 @@
+package agents
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The parser recurses, and a full stack cannot be recovered from.
+const maxShell = 256 << 10
+
+func parseShell(text string) (*syntax.File, error) {
+	if len(text) > maxShell {
+		return nil, errors.New("it is past the limit of 256 KiB")
+	}
+	return syntax.NewParser().Parse(strings.NewReader(text), "")
+}
+
+// quote returns shell text that runs argv.
+func quote(argv []string) string {
+	bare := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		if words[i] = word; !bare.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// unquote is the reverse of quote, for text that is one program and its arguments and nothing more.
+func unquote(text string) (argv []string, ok bool) {
+	file, err := parseShell(text)
+	if err != nil || len(file.Stmts) != 1 {
+		return nil, false
+	}
+	s := file.Stmts[0]
+	argv, plain := wordsOf(s)
+	return argv, plain && len(s.Redirs) == 0 && !s.Negated && !s.Background
+}
+
+// wordsOf returns the words of a simple command, with "" for any that only a
+// running shell could know. plain says that they are all there is to it.
+func wordsOf(statement *syntax.Stmt) (words []string, plain bool) {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok {
+		return nil, false
+	}
+	plain = len(call.Assigns) == 0
+	for _, word := range call.Args {
+		value, known := valueOf(word)
+		words, plain = append(words, value), plain && known
+	}
+	return words, plain
+}
+
+func valueOf(word *syntax.Word) (value string, known bool) {
+	for i, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.SglQuoted:
+		case *syntax.Lit:
+			if strings.ContainsAny(part.Value, "*?[{") || i == 0 && strings.HasPrefix(part.Value, "~") {
+				return "", false
+			}
+		case *syntax.DblQuoted:
+			for _, inner := range part.Parts {
+				if _, ok := inner.(*syntax.Lit); !ok {
+					return "", false
+				}
+			}
+		default:
+			return "", false
+		}
+	}
+	fields, err := expand.Fields(&expand.Config{}, word)
+	return strings.Join(fields, ""), err == nil
+}
+
+// documentsOf returns what a statement in text writes out for its own stdin.
+func documentsOf(statement *syntax.Stmt, text string) []string {
+	var documents []string
+	for _, r := range statement.Redirs {
+		if r.Hdoc != nil { // Codex takes it as written
+			end := min(r.Hdoc.End().Offset(), uint(len(text)))
+			documents = append(documents, text[min(r.Hdoc.Pos().Offset(), end):end])
+		} else if r.Op == syntax.WordHdoc {
+			value, _ := valueOf(r.Word)
+			documents = append(documents, value)
+		}
+	}
+	return documents
+}
