@@ -22,23 +22,21 @@ func (c claude) ask(ctx context.Context, r Request) (Answer, error) {
 	answer := Answer{Decision: Allow}
 	for _, view := range views {
 		a, err := c.askAbout(ctx, r, view)
-		switch {
-		case err != nil || a.Decision == Deny:
+		if err != nil || a.Decision == Deny {
 			return a, err
-		case a.Decision == Allow:
-		case a.Decision == Replace:
-			answer, r.Output = a, a.Output
-		case answer.Decision == Allow:
-			answer = a
-		case a.Decision != answer.Decision:
-			return askAndRewrite, nil
+		}
+		if a.Decision != Allow && answer.Decision != Ask {
+			answer.Decision, answer.Reason = a.Decision, a.Reason
+		}
+		if a.Input != nil {
+			answer.Input = a.Input
+		}
+		if a.Output != nil {
+			answer.Output, r.Output = a.Output, a.Output
 		}
 	}
 	return answer, nil
 }
-
-// An Answer says one thing, and to drop either half would go against the hook.
-var askAndRewrite = Answer{Decision: Deny, Reason: "it both asked and rewrote the call, and a hook may do only one: split it in two"}
 
 func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answer, error) {
 	out, secrets, err := c.run(ctx, claudeRequest(r, view), "CLAUDE_PROJECT_DIR="+r.Workspace)
@@ -54,14 +52,14 @@ func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answ
 	case err != nil || a.Decision == Deny:
 	case r.Event == PreToolUse && reply.Output != nil, r.Event == PostToolUse && reply.Input != nil:
 		err = errors.New("answered with a change that belongs to the other event")
-	case a.Decision == Ask && reply.Input != nil:
-		a = askAndRewrite
-	case a.Decision == Ask:
 	case reply.Input != nil:
-		a.Decision = Modify
+		if a.Decision != Ask {
+			a.Decision = Modify
+		}
 		if a.Input, err = view.Restore(reply.Input); err != nil {
 			err = errors.New(secrets.Hide(err.Error()))
 		}
+	case a.Decision == Ask:
 	case reply.Output != nil:
 		a.Decision, a.Output = Replace, view.Output(reply.Output)
 	default:

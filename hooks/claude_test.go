@@ -126,6 +126,14 @@ func TestAClaudeHooksRewriteIsCarriedOver(t *testing.T) {
 	}
 }
 
+func TestAClaudeHookMayAskAboutItsRewrite(t *testing.T) {
+	b := claudeHook(t, hooks.PreToolUse, specific(`"permissionDecision":"ask","permissionDecisionReason":"sure?","updatedInput":{"command":"make -n"}`))
+	v, err := b.Decide(t.Context(), foreignCall(b, "gemini", "run_shell_command", `{"command":"make"}`))
+	if err != nil || v.Decision != hooks.Ask || v.Reason != "sure?" || v.Plan.Shell != "make -n" {
+		t.Errorf("got %+v, %v", v, err)
+	}
+}
+
 func TestAClaudeHookAfterTheCall(t *testing.T) {
 	const echo = `{"argv":["echo","s3cret"]}`
 	for _, c := range []struct {
