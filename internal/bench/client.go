@@ -55,7 +55,7 @@ func (c *client) initialize() error {
 	return err
 }
 
-// echo is a load on the echo tool. Each call has its own text, which must come back under its id.
+// echo calls the echo tool, so many at a time. Each call has its own text, which must come back under its id.
 func (c *client) echo(calls, atOnce int) error {
 	for calls > 0 || len(c.pending) > 0 {
 		for ; calls > 0 && len(c.pending) < atOnce; calls-- {

@@ -8,15 +8,14 @@ import (
 
 // declaredCall is a declared tool that runs cat, against a bare server that does the same.
 var declaredCall = benchmark{
-	name:   "declared",
-	target: 1.15,
-	roles:  map[string]func() error{"bare-cat": serveBareCat},
-	setup: func(l *lab) (basisd, floor load, err error) {
+	name:  "declared",
+	roles: map[string]func() error{"bare-cat": serveBareCat},
+	measure: func(l *lab) ([]row, error) {
 		echo := object{"description": echoDescription, "input_schema": echoSchema, "command": []string{"cat"}}
 		if err := l.declare("tools", object{echoName: echo}); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		return l.overStdio("bare-cat")
+		return overStdio(l, "bare-cat", 1.15)
 	},
 }
 

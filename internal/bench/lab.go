@@ -20,7 +20,7 @@ type lab struct {
 	cancel  context.CancelFunc
 	home    string
 	self    string // this program
-	clients []*client
+	closers []func()
 }
 
 func newLab(ctx context.Context) (*lab, error) {
@@ -37,8 +37,8 @@ func newLab(ctx context.Context) (*lab, error) {
 }
 
 func (l *lab) close() {
-	for _, c := range l.clients {
-		c.close()
+	for _, end := range l.closers {
+		end()
 	}
 	l.cancel()
 	_ = os.RemoveAll(l.home)
@@ -74,20 +74,21 @@ func (l *lab) declare(kind string, entries any) error {
 	return nil
 }
 
-// overStdio starts `basisd mcp`, and this program in the role of its floor. Each must serve the echo tool.
-func (l *lab) overStdio(floorRole string) (basisd, floor load, err error) {
-	if basisd, err = l.connect(l.basisd("mcp")); err != nil {
-		return nil, nil, err
-	}
-	floor, err = l.connect(l.command(l.self, floorRole))
-	return basisd, floor, err
-}
-
-func (l *lab) connect(server *exec.Cmd) (load, error) {
+// connect starts an MCP server that offers the echo tool.
+func (l *lab) connect(server *exec.Cmd) (*client, error) {
 	c, err := startClient(server)
 	if err != nil {
 		return nil, err
 	}
-	l.clients = append(l.clients, c)
-	return c.echo, c.initialize()
+	l.closers = append(l.closers, c.close)
+	return c, c.initialize()
+}
+
+// prints runs a command that must succeed, with exactly this output.
+func prints(cmd *exec.Cmd, want string) error {
+	got, err := cmd.Output()
+	if err == nil && string(got) != want {
+		err = fmt.Errorf("got %.200q, want %q", got, want)
+	}
+	return err
 }

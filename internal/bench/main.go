@@ -15,18 +15,18 @@ import (
 	"syscall"
 )
 
-var benchmarks = []benchmark{declaredCall, pluginCall}
+// The memory of read comes first: Linux counts ours in a child's peak, and the others make it grow.
+var benchmarks = []benchmark{readHugeFile, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree}
 
-// benchmark is one speed target.
+// benchmark is one speed target, or a few of a kind.
 type benchmark struct {
-	name   string
-	target float64 // the most that basisd's p50 may be, as a multiple of the floor's
-	setup  func(*lab) (basisd, floor load, err error)
-	roles  map[string]func() error // programs that setup needs, which this one stands in for
+	name    string
+	measure func(*lab) ([]row, error)
+	roles   map[string]func() error // programs that measure needs, which this one stands in for
 }
 
 func main() {
-	if err := withSearch(os.Args[1:], withRead(run)); err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -64,26 +64,4 @@ func choose(names []string) ([]benchmark, error) {
 		chosen = append(chosen, benchmarks[i])
 	}
 	return chosen, nil
-}
-
-func report(ctx context.Context, chosen []benchmark) error {
-	fmt.Printf("%-10s %19s %15s %19s\n", "", "p50, µs", "", fmt.Sprintf("calls/s, %d callers", callers))
-	fmt.Printf("%-10s %9s %9s %7s %7s %9s %9s\n", "benchmark", "basisd", "floor", "ratio", "target", "basisd", "floor")
-	var missed []string
-	for _, b := range chosen {
-		basisd, floor, err := b.measure(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", b.name, err)
-		}
-		ratio := basisd.p50() / floor.p50()
-		fmt.Printf("%-10s %9.0f %9.0f %6.2fx %6.2fx %9.0f %9.0f\n",
-			b.name, basisd.p50(), floor.p50(), ratio, b.target, basisd.rate(), floor.rate())
-		if ratio > b.target {
-			missed = append(missed, b.name)
-		}
-	}
-	if len(missed) > 0 {
-		return fmt.Errorf("missed the target: %s", strings.Join(missed, ", "))
-	}
-	return nil
 }

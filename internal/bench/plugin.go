@@ -15,14 +15,13 @@ import (
 
 // pluginCall is a plugin's tool, against a bare server that calls the same plugin through go-plugin alone.
 var pluginCall = benchmark{
-	name:   "plugin",
-	target: 1.4,
-	roles:  map[string]func() error{"echo-plugin": serveEchoPlugin, "bare-plugin": serveBarePlugin},
-	setup: func(l *lab) (basisd, floor load, err error) {
+	name:  "plugin",
+	roles: map[string]func() error{"echo-plugin": serveEchoPlugin, "bare-plugin": serveBarePlugin},
+	measure: func(l *lab) ([]row, error) {
 		if err := l.declare("plugins", object{"echo": object{"command": []string{l.self, "echo-plugin"}}}); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		return l.overStdio("bare-plugin")
+		return overStdio(l, "bare-plugin", 1.4)
 	},
 }
 

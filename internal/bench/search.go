@@ -1,25 +1,16 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/basisd/basisd/internal/search"
-)
-
-const (
-	searchTarget = 1.5
-	searchRounds = 21
 )
 
 var searches = []struct {
@@ -32,83 +23,47 @@ var searches = []struct {
 	{"class", search.Query{Pattern: `[A-Z]\w+Timeout\b`}},
 }
 
-// withSearch adds the benchmark "search" to those that others runs. It has its
-// own table, since one search takes as long as a thousand of their calls.
-func withSearch(names []string, others func(names []string) error) error {
-	rest := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "search" })
-	switch {
-	case len(names) > 0 && len(rest) == len(names):
-		return others(names)
-	case len(names) > 0 && len(rest) == 0:
-		return reportSearch()
-	}
-	return errors.Join(others(rest), reportSearch())
-}
-
-// reportSearch times search.Run over the Go source tree, against ripgrep.
-func reportSearch() error {
+// searchTree is search.Run over the Go source tree, against ripgrep.
+var searchTree = benchmark{name: "search", measure: func(l *lab) (rows []row, err error) {
 	if _, err := exec.LookPath("rg"); err != nil {
-		return errors.New("search: its floor is ripgrep, and rg is not on the PATH: install the ripgrep package")
+		return nil, errors.New("its floor is ripgrep, and rg is not on the PATH: install the ripgrep package")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	l, err := newLab(ctx)
+	goroot, err := exec.CommandContext(l.ctx, "go", "env", "GOROOT").Output()
 	if err != nil {
-		return err
-	}
-	defer l.close()
-	goroot, err := exec.CommandContext(ctx, "go", "env", "GOROOT").Output()
-	if err != nil {
-		return fmt.Errorf("go env GOROOT: %w", err)
+		return nil, fmt.Errorf("go env GOROOT: %w", err)
 	}
 	tree, err := os.OpenRoot(filepath.Join(strings.TrimSpace(string(goroot)), "src"))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer tree.Close()
-
-	fmt.Printf("%-10s %19s\n", "", "p50, ms")
-	fmt.Printf("%-10s %9s %9s %7s %7s %9s\n", "search", "basisd", "ripgrep", "ratio", "target", "hits")
-	var missed []string
 	for _, s := range searches {
-		basisd, floor, hits, err := measureSearch(l, tree, s.query)
+		times, err := measureSearch(l, tree, s.query)
 		if err != nil {
-			return fmt.Errorf("search, %s: %w", s.name, err)
+			return rows, fmt.Errorf("%s: %w", s.name, err)
 		}
-		ratio := basisd.p50() / floor.p50()
-		fmt.Printf("%-10s %9.1f %9.1f %6.2fx %6.2fx %9d\n", s.name, basisd.p50()/1e3, floor.p50()/1e3, ratio, searchTarget, hits)
-		if ratio > searchTarget {
-			missed = append(missed, s.name)
-		}
+		rows = append(rows, row{s.name, times[0], times[1], "ms", 1.5})
 	}
-	if len(missed) > 0 {
-		return fmt.Errorf("search missed the target: %s", strings.Join(missed, ", "))
-	}
-	return nil
-}
+	return rows, nil
+}}
 
-func measureSearch(l *lab, tree *os.Root, q search.Query) (basisd, floor *side, hits int, err error) {
+func measureSearch(l *lab, tree *os.Root, q search.Query) ([]float64, error) {
 	q.Start, q.MaxHits = ".", math.MaxInt
 	var ours []search.Hit
 	var theirs []byte
-	basisd = &side{name: "basisd", load: func(int, int) (err error) {
+	basisd := func() (err error) {
 		ours, _, err = search.Run(l.ctx, tree, q)
 		return err
-	}}
-	floor = &side{name: "ripgrep", load: func(int, int) (err error) {
+	}
+	floor := func() (err error) {
 		theirs, err = ripgrep(l, tree.Name(), q).Output()
 		return err
-	}}
-	once := func(s *side) error {
-		start := time.Now()
-		err := s.load(1, 1)
-		s.singles = append(s.singles, time.Since(start))
-		return err
 	}
-	if err := interleave(searchRounds, once, basisd, floor); err != nil {
-		return nil, nil, 0, err
+	times, err := turns{rounds: 21, times: 1}.medians(time.Millisecond, basisd, floor)
+	if err != nil {
+		return nil, err
 	}
-	return basisd, floor, len(ours), sameHits(ours, string(theirs))
+	return times, sameHits(ours, string(theirs))
 }
 
 // ripgrep searches the same files as search.Run. It is not asked to sort, which would cost it its threads.
