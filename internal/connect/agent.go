@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // agent is where one agent keeps its settings, and how it spells them.
@@ -105,5 +104,3 @@ func (a agent) userFiles() (files, error) {
 func (a agent) filesIn(dir string) files {
 	return files{servers: filepath.Join(dir, a.serversFile), hooks: filepath.Join(dir, a.hooksFile)}
 }
-
-func isTOML(path string) bool { return strings.HasSuffix(path, ".toml") }

@@ -21,9 +21,8 @@ const (
 )
 
 func (a agent) serverIn(path, text string) (serverState, error) {
-	key := "mcp_servers"
+	key := serversKey(path)
 	if !isTOML(path) {
-		key = "mcpServers"
 		if _, err := parseSettings(text, key); err != nil {
 			return absent, err
 		}

@@ -1,15 +1,12 @@
 package connect
 
 import (
-	"bytes"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // folderVariables decide where basisd finds the user's hooks, consent and log.
@@ -25,16 +22,22 @@ func Serves(agentName, root, server string) bool {
 	if !known || err != nil {
 		return false
 	}
-	// The agents differ in which ancestors they read. Any of them can spoil the name; none can vouch for it.
+	// The agent may have been started below the root, and the agents differ in which
+	// folders above they read. Any of those can spoil the name; none can vouch for it.
+	start := root
+	if dir, err := folders.Canonical("."); err == nil && strings.HasPrefix(dir, root+"/") {
+		start = dir
+	}
 	vouching := append([]string{a.projectFiles(root).servers, user.servers}, a.systemFiles...)
 	paths := slices.Clone(vouching)
-	for dir := root; dir != filepath.Dir(dir); {
-		dir = filepath.Dir(dir)
-		paths = append(paths, a.projectFiles(dir).servers)
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if path := a.projectFiles(dir).servers; !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
 	}
 	found := false
 	for i, path := range paths {
-		entries, err := definitions(path, root, server)
+		entries, err := definitions(path, server, root, start)
 		if err != nil || slices.ContainsFunc(entries, func(entry any) bool { return !a.isPlain(entry, root) }) {
 			return false
 		}
@@ -43,47 +46,18 @@ func Serves(agentName, root, server string) bool {
 	return found
 }
 
-// definitions returns what one settings file says about a server.
-func definitions(path, root, server string) ([]any, error) {
+// definitions returns what one settings file says about a server. Claude Code's has a part for each project.
+func definitions(path, server string, projects ...string) ([]any, error) {
 	text, exists, err := read(path)
 	if !exists || err != nil {
 		return nil, err
 	}
 	settings, err := decode(path, []byte(text))
-	var entries []any
-	for _, keys := range [][]string{{"mcpServers"}, {"mcp_servers"}, {"projects", root, "mcpServers"}} {
-		if entry := dig(dig(settings, keys...), server); entry != nil {
-			entries = append(entries, entry)
-		}
+	entries := []any{dig(settings, serversKey(path), server)}
+	for _, project := range projects {
+		entries = append(entries, dig(settings, "projects", project, "mcpServers", server))
 	}
-	return entries, err
-}
-
-const bom = "\uFEFF"
-
-// decode reads into maps, not structs: a struct would take "Command" for "command", and no agent does.
-func decode(path string, text []byte) (settings map[string]any, err error) {
-	text = bytes.TrimPrefix(text, []byte(bom))
-	if isTOML(path) {
-		err = toml.Unmarshal(text, &settings)
-		return settings, err
-	}
-	if len(bytes.TrimSpace(text)) == 0 || json.Unmarshal(text, &settings) == nil {
-		return settings, nil
-	}
-	if text, err = hujson.Standardize(append(bytes.Clone(text), '\n')); err != nil {
-		return nil, err
-	}
-	err = json.Unmarshal(text, &settings)
-	return settings, err
-}
-
-func dig(value any, keys ...string) any {
-	for _, key := range keys {
-		object, _ := value.(map[string]any)
-		value = object[key]
-	}
-	return value
+	return slices.DeleteFunc(entries, func(entry any) bool { return entry == nil }), err
 }
 
 // harmless are the keys of a server's entry that change neither what starts nor where.
