@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install demo test lint interop bench proto
+.PHONY: build install demo test lint interop interop-agents bench proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -18,12 +18,16 @@ test:
 
 lint: ## needs golangci-lint 2
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
-	go vet -tags interop ./...
+	go vet -tags interop,agents ./...
 	golangci-lint run
 
 interop: ## outside MCP clients against the built binary; needs Node.js 24
 	cd internal/interop && npm ci --no-audit --no-fund --ignore-scripts
 	go test -tags interop -count 1 ./internal/interop
+
+interop-agents: ## the real Gemini CLI and Codex under one policy; needs Node.js 24 and a large download
+	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts
+	go test -tags agents -count 1 ./internal/interop/agents
 
 bench: build ## each speed target, beside its floor
 	go build -o bin/ ./internal/bench

@@ -1,0 +1,6 @@
+// Package agents tests the installed program under real coding agents, each set
+// up by `basisd connect` and driven by a scripted model on loopback.
+//
+// The tests need Node.js 24 and the large packages pinned in package.json, so
+// they are behind the build tag "agents". Run them with `make interop-agents`.
+package agents
