@@ -18,9 +18,9 @@ type judge struct {
 	folders func() []string
 }
 
-func (j judge) ask(ctx context.Context, r Request) (Answer, error) {
+func (j judge) ask(_ context.Context, r Request) (Answer, error) {
 	r.facts.Folders = j.folders
-	holds, err := j.rule.Holds(ctx, r.facts)
+	holds, err := j.rule.Holds(r.facts)
 	if err != nil || !holds {
 		return Answer{Decision: Allow}, err
 	}

@@ -67,7 +67,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 		r.add(site, p.Program(), p.Probe())
 	}
 	for _, s := range d.servers {
-		r.add(site, s.Program(), site.Probe(s.Program()))
+		r.add(site, s.Program(), append(s.Cautions(), s.Probe())...)
 	}
 	for _, h := range d.hooks {
 		r.add(site, h.Program(), site.Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))

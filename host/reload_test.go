@@ -205,3 +205,13 @@ func TestPostures(t *testing.T) {
 		}
 	}
 }
+
+func TestAHookMatchesABridgedToolByItsOriginalNameToo(t *testing.T) {
+	b := hosttest.Open(t, `
+-- .mcp.json --
+{"mcpServers": {"my.docs": {"command": "$SELF", "args": ["testserver"]}}}
+-- catalog --
+{"name": "pages.get"}
+`+hookThatSays(`{"decision":"deny"}`, `, tools: ["mcp__my.docs__pages.*"]`))
+	b.Want(host.Denied, b.Names()[0], "")
+}

@@ -121,9 +121,7 @@ func (a *app) answer(ctx context.Context, r *agents.Request) ([]byte, error) {
 
 	request := host.Request{
 		Tool: r.Tool, Input: r.Input, Agent: r.Agent, Session: r.Session,
-		Foreign: &host.Foreign{Like: r.Like, Dir: r.Dir, Plan: r.Plan, CanAsk: r.CanAsk()},
-		// The terminal is the agent's, so we never prompt on it.
-		Approver: func(context.Context, host.Approval) (bool, error) { return false, host.ErrNobodyToAsk },
+		Foreign: &host.Foreign{Like: r.Like, Dir: r.Dir, Plan: r.Plan, CanAsk: r.CanAsk() && a.approve == approvePrompt},
 	}
 	if !r.After {
 		return delegate(ctx, w, request, r)

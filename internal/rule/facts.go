@@ -19,7 +19,8 @@ type Facts struct {
 	Input                  map[string]any
 	Folders                func() []string // basisd's own, written as the action's paths are
 
-	values map[string]ref.Val
+	values  map[string]ref.Val
+	isSmall *bool
 }
 
 // Parent is part of cel.Activation.

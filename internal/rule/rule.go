@@ -2,7 +2,6 @@
 package rule
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,7 +37,12 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 })
 
 // Rule is a compiled condition.
-type Rule struct{ program cel.Program }
+type Rule struct {
+	metered func() (cel.Program, error)
+	// Counting steps takes longer than the steps do. free does not count: it is for
+	// small facts, and is nil unless no small facts could take the rule past the limit.
+	free cel.Program
+}
 
 // Compile compiles a condition. Its error is one line, which says where in the text the mistake is.
 func Compile(text string) (*Rule, error) {
@@ -53,8 +57,14 @@ func Compile(text string) (*Rule, error) {
 	if t := checked.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("it must come to true or false, but its value is a %s", t)
 	}
-	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100), cel.EvalOptions(cel.OptOptimize))
-	return &Rule{program}, err
+	optimize := cel.EvalOptions(cel.OptOptimize)
+	r := &Rule{metered: sync.OnceValues(func() (cel.Program, error) { return env.Program(checked, optimize, cel.CostLimit(costLimit)) })}
+	if worst, err := env.EstimateCost(checked, smallSizes{}); err == nil && worst.Max <= costLimit {
+		r.free, err = env.Program(checked, optimize)
+		return r, err
+	}
+	_, err = r.metered()
+	return r, err
 }
 
 func explain(e *cel.Error, manyLines bool) error {
@@ -72,8 +82,14 @@ func explain(e *cel.Error, manyLines bool) error {
 }
 
 // Holds evaluates the condition.
-func (r *Rule) Holds(ctx context.Context, facts *Facts) (bool, error) {
-	value, _, err := r.program.ContextEval(ctx, facts)
+func (r *Rule) Holds(facts *Facts) (_ bool, err error) {
+	program := r.free
+	if program == nil || !facts.small() {
+		if program, err = r.metered(); err != nil {
+			return false, err
+		}
+	}
+	value, _, err := program.Eval(facts)
 	if err != nil {
 		if key, missing := strings.CutPrefix(err.Error(), "no such key: "); missing {
 			return false, fmt.Errorf("the input has no %.64q: test for it first, with has(input.NAME)", key)

@@ -1,0 +1,59 @@
+package rule
+
+import (
+	"maps"
+	"slices"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/checker"
+)
+
+// Facts are small if no list or map in them, and no string, is longer than this. Nearly every call's are.
+const (
+	smallCount  = 32
+	smallLength = 256
+)
+
+// smallSizes tells CEL's estimator how large small facts can be.
+type smallSizes struct{}
+
+func (smallSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
+	if len(node.Path()) == 0 {
+		return nil // a computed value, which may be any size
+	}
+	if kind := node.Type().Kind(); kind == cel.ListKind || kind == cel.MapKind {
+		return &checker.SizeEstimate{Max: smallCount}
+	}
+	return &checker.SizeEstimate{Max: smallLength}
+}
+
+func (smallSizes) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
+	return nil
+}
+
+func (f *Facts) small() bool {
+	if f.isSmall == nil {
+		f.isSmall = new(allSmall([]any{f.Commands, f.Reads, f.Writes, f.Removes, f.Input, f.Tool, f.Workspace, f.Agent}))
+	}
+	return *f.isSmall
+}
+
+func allSmall[T any](values []T) bool {
+	return len(values) <= smallCount && !slices.ContainsFunc(values, func(value T) bool { return !isSmall(value) })
+}
+
+func isSmall(value any) bool {
+	switch v := value.(type) {
+	case string:
+		return len(v) <= smallLength
+	case []string:
+		return allSmall(v)
+	case [][]string:
+		return allSmall(v)
+	case []any:
+		return allSmall(v)
+	case map[string]any:
+		return allSmall(slices.Collect(maps.Keys(v))) && allSmall(slices.Collect(maps.Values(v)))
+	}
+	return true
+}
