@@ -147,7 +147,7 @@ func (t *tracer) chdir(to word) {
 	if dir.known() {
 		dir = word{text: path.Clean(dir.text)}
 	}
-	if t.spend(len(dir.text)) {
+	if t.within(len(dir.text), maxPath) && t.spend(len(dir.text)) {
 		t.dir, t.oldDir = dir, t.dir
 	}
 }

@@ -78,7 +78,12 @@ func (o *options) take(args []word, valued names) []word {
 		add(name, strings.IndexByte(arg.text, '=')+1)
 		return rest
 	}
+	var seen [256]bool // keeps the list short, however long the cluster
 	for i := 1; i < len(arg.text); i++ {
+		if seen[arg.text[i]] {
+			continue
+		}
+		seen[arg.text[i]] = true
 		name := "-" + arg.text[i:i+1]
 		if valued.has(name) && i+1 < len(arg.text) {
 			add(name, i+1)

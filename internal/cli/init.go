@@ -15,7 +15,7 @@ import (
 //go:embed starter
 var starter embed.FS
 
-var starterFiles = []string{"tools", "hooks"}
+var starterFiles = []string{"tools", "hooks", "policy_test"}
 
 const starterTour = `
 Try a call that is allowed, and one that is denied:
@@ -23,12 +23,12 @@ Try a call that is allowed, and one that is denied:
   basisd call count_lines '{"path": ".basis/tools.yaml"}'
   basisd call count_lines '{"path": ".env"}'
 
-Then see both with ` + "`basisd log`, and give your agent the server `basisd mcp`.\n"
+Then see both with ` + "`basisd log`, try the rules with `basisd policy test`,\nand put your agent under them with `basisd connect`.\n"
 
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init",
-		Short:   "Write a .basis/ with a working tool and a hook",
+		Short:   "Write a .basis/ with a working tool and a starter policy",
 		Long:    "Writes the files of .basis/ that are not there yet, and trusts only those. It overwrites nothing.",
 		Example: "  basisd init\n  basisd init -C ~/src/api",
 		Args:    cobra.NoArgs,
@@ -47,6 +47,9 @@ func (a *app) init() error {
 		if file := existing(stem); file != "" {
 			fmt.Fprintf(a.stdout, "Kept  %s\n", shorten(file))
 			continue
+		}
+		if name == "policy_test" && !slices.Contains(written, filepath.Join(p.root, ".basis", "hooks.yaml")) {
+			continue // our cases would fail against someone else's hooks
 		}
 		content, _ := starter.ReadFile("starter/" + name + ".yaml")
 		if err := create(stem+".yaml", content); err != nil {
