@@ -31,7 +31,10 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v
 		case Replace:
 			result = replacement(a, result.IsError)
-			r.Output, r.IsError = outputOf(result), result.IsError
+			if output := outputOf(result); !bytes.Equal(output, r.Output) {
+				r.Output, v.By, v.Reason = output, p.name, "it replaced the output"
+			}
+			r.IsError = result.IsError
 		}
 	}
 	return result, v

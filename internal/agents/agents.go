@@ -4,6 +4,7 @@
 package agents
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +21,12 @@ const (
 
 // Names are the agents whose formats are known.
 var Names = []string{claude, codex, gemini, cursor}
+
+// mcpNames are what those agents call themselves as MCP clients.
+var mcpNames = map[string]string{"claude-code": claude, "codex-mcp-client": codex, "gemini-cli-mcp-client": gemini, "cursor-vscode": cursor}
+
+// OfClient returns the agent behind an MCP client's name, so that it has one name by either route. Any other name stays.
+func OfClient(name string) string { return cmp.Or(mcpNames[name], name) }
 
 // What basisd calls each kind of tool.
 const (

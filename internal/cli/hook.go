@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,7 @@ If basisd itself cannot answer, it exits with code 2, which blocks the call.`,
 }
 
 func (a *app) hook(ctx context.Context, agent string) error {
+	debug.SetGCPercent(800) // an agent waits on this process, which ends before a collection would repay its time
 	ctx, cancel := context.WithTimeoutCause(ctx, hookDeadline, fmt.Errorf("no decision was reached within %s", hookDeadline))
 	defer cancel()
 	data, err := readStdin(ctx, maxHookRequest+1)

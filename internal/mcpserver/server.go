@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/bridge"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -104,7 +105,7 @@ func (e invalidParams) JSONRPCError() mcp.JSONRPCError {
 
 func clientName(ctx context.Context) string {
 	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {
-		return session.GetClientInfo().Name
+		return agents.OfClient(session.GetClientInfo().Name)
 	}
 	return "mcp"
 }
