@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"cel.dev/cel-go/cel"
-	"cel.dev/cel-go/checker"
+	"cel.dev/cel-go/common/cost"
 )
 
 // Facts are small if no list or map in them, and no string, is longer than this. Nearly every call's are.
@@ -17,17 +17,17 @@ const (
 // smallSizes tells CEL's estimator how large small facts can be.
 type smallSizes struct{}
 
-func (smallSizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
+func (smallSizes) EstimateSize(node cost.AstNode) *cost.SizeEstimate {
 	if len(node.Path()) == 0 {
 		return nil // a computed value, which may be any size
 	}
 	if kind := node.Type().Kind(); kind == cel.ListKind || kind == cel.MapKind {
-		return &checker.SizeEstimate{Max: smallCount}
+		return &cost.SizeEstimate{Max: smallCount}
 	}
-	return &checker.SizeEstimate{Max: smallLength}
+	return &cost.SizeEstimate{Max: smallLength}
 }
 
-func (smallSizes) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {
+func (smallSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode) *cost.CallEstimate {
 	return nil
 }
 
