@@ -33,7 +33,8 @@ func Of(plan tool.Plan, root string) Action {
 	if a.Kind == "other" {
 		return a
 	}
-	t := &tracer{Action: a, root: root, scope: scope{dir: word{text: root}}}
+	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
+	t := &tracer{Action: a, root: root, scope: scope{dir: word{text: root}, stdin: piped}}
 	t.named(plan.Reads, read)
 	t.named(plan.Writes, write)
 	if plan.Dir != "" {

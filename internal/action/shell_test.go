@@ -64,7 +64,7 @@ func TestCommands(t *testing.T) {
 
 var opaqueCases = []string{
 	`eval a`, `$CMD`, `"$(a)" b`, `$(echo /bin/a)`, `/bin/gi?`, `sudo $CMD`, `env "$@"`, `a 'open`,
-	`a | sh`, `a | sudo bash -`, `a | (b; sh)`, `a | bash /dev/stdin`, `a > >(sh)`, `a | sudo -s`,
+	`sh`, `bash -i`, `a | sh`, `a | sudo bash -`, `a | (b; sh)`, `a | bash /dev/stdin`, `a > >(sh)`, `a | sudo -s`,
 	`sh <(a)`, `sh < <(a)`, `source <(a)`, `sh -c "$x"`, `sh -c "a $x"`, `sh $flag a`, `sh <<< $x`, "sh <<E\na $x\nE",
 	`xargs env`, `xargs sh -c`, `xargs -I{} sh -c 'a {}'`, `find -exec {} \;`,
 }
