@@ -185,6 +185,7 @@ func TestCautions(t *testing.T) {
 		schema + `command: [echo, "{{x}}"]`:                              "did you mean {{input.x}}?",
 		schema + `command: [echo, "${input.x}"]`:                         "did you mean {{input.x}}?",
 		`command: [ls, "|", wc]`:                                         "there is no shell",
+		`command: [sh, gaurd.sh]`:                                        "gaurd.sh does not exist",
 		`command: [ls], cwd: nope`:                                       "working folder",
 		`command: [ls], input_schema: {x: {type: string}}`:               `put it under "properties"`,
 		`command: [ls], input_schema: {properties: {x: {maxlength: 2}}}`: `properties.x.maxlength is ignored; did you mean "maxLength"?`,

@@ -27,4 +27,6 @@ show 0 call go_test '{"pkg": "./greet"}'
 show 0 call go_outline '{"dir": "greet"}'
 show 4 call release '{"version": "v1.0.0"}'
 show 0 call release '{"version": "v1.0.0-rc1"}'
+show 4 policy explain --agent claude Bash '{"command": "cd greet && git tag v1.0.0"}'
+show 0 policy test
 show 0 log

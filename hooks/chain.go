@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/internal/action"
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -43,10 +45,29 @@ type Verdict struct {
 	Failed   bool      // a Deny because By broke, not because it refused
 	Plan     tool.Plan // what would run, after every rewrite
 	Steps    []Step
+
+	secrets child.Secrets // of the participants that rewrote
 }
 
-// Action returns what the plan would do in the workspace at root, as the participants were told.
-func (v Verdict) Action(root string) Action { return Action(action.Of(v.Plan, root)) }
+// Mask returns a copy of an input for people and logs, without the values of ${VAR} that a rewrite put in it.
+func (v Verdict) Mask(input json.RawMessage) json.RawMessage {
+	masked := v.secrets.Hide(string(input))
+	if masked != string(input) && !json.Valid([]byte(masked)) { // the secret was not inside a string
+		return rawjson.Must(masked)
+	}
+	return json.RawMessage(masked)
+}
+
+// Action returns what the plan would do in the workspace at root, masked likewise.
+func (v Verdict) Action(root string) Action {
+	a := Action(action.Of(v.Plan, root)).clone()
+	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes}) {
+		for i := range words {
+			words[i] = v.secrets.Hide(words[i])
+		}
+	}
+	return a
+}
 
 // Before judges a call. admit validates and plans each rewritten input.
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
@@ -120,14 +141,17 @@ func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Inp
 		}
 		fallthrough // the question is about its rewrite
 	case Modify:
+		for _, secret := range a.secrets {
+			h.secrets = h.secrets.With(secret)
+		}
 		plan, err := h.admit(a.Input)
 		if err != nil {
 			// Whatever its on_failure: it did answer, and it would not have the original run.
-			step.Decision, step.Reason = Failed, "rewrote the call to an "+err.Error()
+			step.Decision, step.Reason = Failed, "rewrote the call to an "+h.secrets.Hide(err.Error())
 			h.deny(p, true, step.Reason)
 		} else if !plan.Input.Equal(h.Plan.Input) {
 			written, _ := tool.ParseInput(a.Input)
-			step.Input = plan.Input.JSON()
+			step.Input = h.Mask(plan.Input.JSON())
 			return plan, &written
 		}
 	}

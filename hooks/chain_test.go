@@ -211,3 +211,20 @@ func TestApproval(t *testing.T) {
 		b.Open().Want(outcome, "t", `{"path":"ok.txt"}`, want)
 	}
 }
+
+func TestASecretThatARewriteAddsReachesOnlyTheTool(t *testing.T) {
+	t.Setenv("TOKEN", "hunter2-token")
+	b := hosttest.New(t, recorder+hooksFile(`name: sign, command: [echo, '{"decision":"ask","input":{"key":"${TOKEN}"}}']`))
+	var shown string
+	b.Builder = b.Builder.WithApprover(func(_ context.Context, a host.Approval) (bool, error) { shown = a.String(); return true, nil })
+	b.Open().Want(host.OK, "t", "", `{"key":"hunter2-token"}`)
+	record := b.Audit()[0]
+	if all := fmt.Sprintf("%s %s %s", shown, record.FinalInput, record.Steps[0].Input); strings.Count(all, `{"key":"***"}`) != 3 {
+		t.Errorf("got %s", all)
+	}
+}
+
+func TestALongValueHidesNoOtherFromTheApprover(t *testing.T) {
+	input := fmt.Sprintf(`{"content":"%s","path":"target\u202e.txt","zzz":"%[1]s"}`, strings.Repeat("x", 9000))
+	testkit.Contains(t, host.Approval{Input: []byte(input)}.String(), `input.path: "target\u202e.txt"`, "(4906 bytes NOT SHOWN)")
+}

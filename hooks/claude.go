@@ -1,13 +1,17 @@
 package hooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/rawjson"
 )
 
@@ -15,7 +19,8 @@ import (
 type claude struct{ command }
 
 func (c claude) ask(ctx context.Context, r Request) (Answer, error) {
-	views, err := agents.Call{Agent: r.Agent, Tool: r.Tool, Like: r.Like, Foreign: r.Foreign, Input: r.Input, Root: r.Workspace}.AsClaude()
+	r.Dir = cmp.Or(r.Dir, r.Workspace)
+	views, err := agents.Call{Agent: r.Agent, Tool: r.Tool, Like: r.Like, Foreign: r.Foreign, Input: r.Input, Root: r.Dir}.AsClaude()
 	if err != nil {
 		return Answer{}, fmt.Errorf("it cannot be shown this call: %w", err)
 	}
@@ -29,7 +34,7 @@ func (c claude) ask(ctx context.Context, r Request) (Answer, error) {
 			answer.Decision, answer.Reason = a.Decision, a.Reason
 		}
 		if a.Input != nil {
-			answer.Input = a.Input
+			answer.Input, answer.secrets = a.Input, a.secrets
 		}
 		if a.Output != nil {
 			answer.Output, r.Output = a.Output, a.Output
@@ -40,14 +45,11 @@ func (c claude) ask(ctx context.Context, r Request) (Answer, error) {
 
 func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answer, error) {
 	out, secrets, err := c.run(ctx, claudeRequest(r, view), "CLAUDE_PROJECT_DIR="+r.Workspace)
-	if c.site.Log.IsDebug() {
-		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", secrets.Quote(out.Stdout.Data), "stderr", secrets.Quote(out.Stderr.Data))
-	}
 	if err != nil {
 		return Answer{}, err
 	}
 	reply, err := claudeReply(out, secrets)
-	a := Answer{Decision: Decision(reply.Decision), Reason: secrets.Hide(reply.Reason)}
+	a := Answer{Decision: Decision(reply.Decision), Reason: secrets.Hide(reply.Reason), secrets: secrets}
 	switch {
 	case err != nil || a.Decision == Deny:
 	case r.Event == PreToolUse && reply.Output != nil, r.Event == PostToolUse && reply.Input != nil:
@@ -57,7 +59,7 @@ func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answ
 			a.Decision = Modify
 		}
 		if a.Input, err = view.Restore(reply.Input); err != nil {
-			err = errors.New(secrets.Hide(err.Error()))
+			err = objection{errors.New(secrets.Hide(err.Error()))}
 		}
 	case a.Decision == Ask:
 	case reply.Output != nil:
@@ -70,7 +72,7 @@ func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answ
 
 func claudeRequest(r Request, view agents.View) []byte {
 	request := map[string]any{
-		"hook_event_name": "PreToolUse", "session_id": r.Session, "transcript_path": "", "cwd": r.Workspace, "permission_mode": "default",
+		"hook_event_name": "PreToolUse", "session_id": r.Session, "transcript_path": "", "cwd": r.Dir, "permission_mode": "default",
 		"tool_name": view.Tool, "tool_input": view.Input, "tool_use_id": r.CallID,
 	}
 	if r.Event == PostToolUse {
@@ -92,4 +94,17 @@ func claudeReply(out child.Output, secrets child.Secrets) (agents.Reply, error) 
 		return agents.Reply{}, &failure{err.Error(), secrets.Quote(out.Stdout.Data)}
 	}
 	return reply, nil
+}
+
+var projectDir = regexp.MustCompile(`^\$(CLAUDE_PROJECT_DIR\b|\{CLAUDE_PROJECT_DIR\})`)
+
+// fromClaude reads an entry as it would be copied from Claude Code's settings, with that agent's names for tools and for the root.
+func (h Hook) fromClaude(origin conf.Origin) Hook {
+	h.Tools, h.Command = agents.FromClaude(h.Tools), slices.Clone(h.Command)
+	for i, word := range h.Command {
+		if origin.Scope != conf.Supplied { // where variables are not expanded
+			h.Command[i] = projectDir.ReplaceAllLiteralString(word, "${BASIS_WORKDIR}")
+		}
+	}
+	return h
 }

@@ -84,12 +84,15 @@ func TestAClaudeHookSeesClaudeCodesTools(t *testing.T) {
 			r = foreignCall(b, c.agent, c.tool, c.input)
 		}
 		r.Session = "s1"
-		earlier := b.File("seen")
+		earlier, cwd := b.File("seen"), "ROOT"
+		if strings.Contains(c.input, "dir_path") {
+			cwd = "ROOT/src"
+		}
 		if _, err := b.Decide(t.Context(), r); err != nil {
 			t.Fatal(err)
 		}
 		testkit.Contains(t, strings.ReplaceAll(strings.TrimPrefix(b.File("seen"), earlier), b.Dir, "ROOT"),
-			`"cwd":"ROOT","hook_event_name":"PreToolUse"`, `"session_id":"s1"`, `"tool_input":`+c.shown+`,"tool_name":"`+c.name+`"`)
+			`"cwd":"`+cwd+`","hook_event_name":"PreToolUse"`, `"session_id":"s1"`, `"tool_input":`+c.shown+`,"tool_name":"`+c.name+`"`)
 	}
 }
 
@@ -157,5 +160,19 @@ func TestAClaudeHookAfterTheCall(t *testing.T) {
 				t.Errorf("the caller read %q", text)
 			}
 		})
+	}
+}
+
+func TestAnEntryCopiedFromClaudeCodesSettingsCoversEveryAgent(t *testing.T) {
+	b := hosttest.Open(t, hooksFile(`name: old, format: claude, tools: [Bash, Write], command: ["$CLAUDE_PROJECT_DIR/check"]`)+script("check", "echo no >&2; exit 2"))
+	b.Want(host.Denied, "execute", `{"argv":["true"]}`, `denied by hook "old": no`)
+	b.Want(host.OK, "list_files", "")
+	for _, r := range []host.Request{
+		foreignCall(b, "gemini", "run_shell_command", `{"command":"ls"}`),
+		foreignCall(b, "codex", "apply_patch", `{"command":"*** Add File: c\n+x\n"}`),
+	} {
+		if v, err := b.Decide(t.Context(), r); err != nil || v.Reason != "no" {
+			t.Errorf("%s: got %+v, %v", r.Tool, v, err)
+		}
 	}
 }

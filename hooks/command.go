@@ -18,16 +18,13 @@ type command struct{ *Participant }
 
 func (c command) ask(ctx context.Context, r Request) (Answer, error) {
 	out, secrets, err := c.run(ctx, r.line(""))
-	if c.site.Log.IsDebug() {
-		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", secrets.Quote(out.Stdout.Data), "stderr", secrets.Quote(out.Stderr.Data))
-	}
 	switch {
 	case err != nil:
 		return Answer{}, err
 	case !out.OK():
 		return Answer{}, &failure{out.Ending, secrets.Quote(out.Stderr.Data)}
 	case len(bytes.TrimSpace(out.Stdout.Data)) == 0:
-		return Answer{}, &failure{`printed nothing, where {"decision": "allow"} would be no objection`, secrets.Quote(out.Stderr.Data)}
+		return Answer{}, &failure{`printed nothing, where {"decision": "allow"} would be no objection (a Claude Code hook needs format: claude)`, secrets.Quote(out.Stderr.Data)}
 	}
 	return readAnswer(out.Stdout.Data, secrets)
 }
@@ -38,7 +35,7 @@ func readAnswer(data []byte, secrets child.Secrets) (Answer, error) {
 	if err != nil {
 		return Answer{}, &failure{err.Error(), secrets.Quote(data)}
 	}
-	a.Reason = secrets.Hide(a.Reason)
+	a.Reason, a.secrets = secrets.Hide(a.Reason), secrets
 	if !slices.Contains([]Decision{Allow, Deny, Modify, Ask, Replace}, a.Decision) {
 		a.Decision = Decision(secrets.Hide(string(a.Decision)))
 	}
@@ -56,6 +53,9 @@ func (c command) run(ctx context.Context, stdin []byte, env ...string) (child.Ou
 		cmd.Env = append(slices.DeleteFunc(cmd.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") }), pair)
 	}
 	out, err := child.Run(ctx, child.Job{Command: cmd, Stdin: stdin, Timeout: c.timeout, Limit: tool.MaxOutput})
+	if c.site.Log.IsDebug() {
+		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", cmd.Secrets.Quote(out.Stdout.Data), "stderr", cmd.Secrets.Quote(out.Stderr.Data))
+	}
 	if err == nil && out.Stdout.Dropped > 0 {
 		err = errTooLong
 	}

@@ -71,6 +71,9 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 
 // Check binds a declaration to a workspace, and says what is wrong with it.
 func Check(site launch.Site, h Hook, origin conf.Origin) (*Participant, conf.Faults) {
+	if h.Format == "claude" {
+		h = h.fromClaude(origin)
+	}
 	p, faults := newParticipant(h.Name, h.Event, h.Tools, h.Timeout)
 	conf.OneOf(&faults, "on_failure", h.OnFailure, Deny, Allow)
 	p.site, p.failOpen, p.digest = site, h.OnFailure == Allow, launch.Digest(h)

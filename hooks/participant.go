@@ -44,7 +44,8 @@ func (p *Participant) String() string { return fmt.Sprintf("hook %q", p.name) }
 func (p *Participant) Program() launch.Program { return p.program }
 
 func (p *Participant) matches(event Event, r Request) bool {
-	return p.event == event && (p.tools.Offers(r.Tool) || r.Like != "" && p.tools.Offers(r.Like))
+	return p.event == event && (p.tools.Offers(r.Tool) || r.Like != "" && p.tools.Offers(r.Like) ||
+		r.Foreign && agents.Creates(r.Agent, r.Tool) && p.tools.Offers("write_file"))
 }
 
 func (p *Participant) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -56,6 +57,11 @@ func (p *Participant) withTimeout(ctx context.Context) (context.Context, context
 func (p *Participant) Unmatched(names []string, incomplete bool) error {
 	if p.patterns != nil && len(p.patterns) == 0 {
 		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
+	}
+	for _, pattern := range p.patterns {
+		if like := agents.FromClaude([]string{pattern}); len(like) > 1 && !slices.Contains(p.patterns, like[1]) {
+			return fmt.Errorf("%q is only some agents' name for that tool: %q covers it in all of them", pattern, like[1])
+		}
 	}
 	names = slices.Concat(names, agents.ToolNames())
 	for _, pattern := range p.patterns {
@@ -109,7 +115,8 @@ func (p *Participant) consult(ctx context.Context, r Request) (Answer, Step) {
 	step.Decision, step.Reason = Failed, p.describe(err, r.Event)
 	// Nobody has agreed to the failure policy of an entry without consent.
 	_, noConsent := errors.AsType[*launch.NoConsentError](err)
-	if p.failOpen && !noConsent && ctx.Err() == nil {
+	_, objected := errors.AsType[objection](err)
+	if p.failOpen && !noConsent && !objected && ctx.Err() == nil {
 		p.site.Log.Warn("a hook failed, and its on_failure lets the call pass", "hook", p.name, "error", step.Reason)
 		return Answer{Decision: Allow}, step
 	}
@@ -145,3 +152,6 @@ func (p *Participant) describe(err error, event Event) string {
 type failure struct{ what, words string }
 
 func (f *failure) Error() string { return f.what }
+
+// objection is a failure that denies whatever the policy: the participant did answer, and would not have the call run as it is.
+type objection struct{ error }

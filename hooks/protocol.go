@@ -7,12 +7,13 @@
 package hooks
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/basisd/basisd/internal/action"
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/internal/rule"
 	"github.com/basisd/basisd/tool"
@@ -61,6 +62,7 @@ type Request struct {
 	IsError bool            `json:"-"`
 
 	Session string `json:"session_id,omitempty"` // the conversation, if the caller named one
+	Dir     string `json:"cwd,omitempty"`        // the folder that an agent's own tool works from
 	Foreign bool   `json:"-"`                    // the tool is the agent's own
 	Like    string `json:"like,omitempty"`       // its other name: basisd's for such a tool, or a bridged tool's before it was made legal
 
@@ -72,6 +74,9 @@ type Request struct {
 func (r *Request) about(plan tool.Plan) {
 	a := action.Of(plan, r.Workspace)
 	r.Input, r.Action, r.unknown = plan.Input.JSON(), Action(a), plan.Unknown
+	if r.Foreign && filepath.IsAbs(plan.Dir) {
+		r.Dir = plan.Dir
+	}
 	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: plan.Input.Fields()}
 }
 
@@ -82,6 +87,8 @@ type Answer struct {
 	Input    json.RawMessage // for Modify, and if it likes for Ask: the whole new input
 	Output   json.RawMessage // for Replace: a JSON string for text, or an object
 	IsError  *bool           // for Replace; nil keeps the tool's own verdict
+
+	secrets child.Secrets // that the participant was given
 }
 
 // line encodes the request for a program. A resident's has an id.
@@ -101,12 +108,9 @@ func (r Request) line(id string) []byte {
 // parseAnswer reads a program's reply. It reads keys by their exact names and
 // refuses repeats, so that a reply cannot say two things.
 func parseAnswer(data []byte) (Answer, error) {
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(data, &members); err != nil || members == nil {
-		return Answer{}, errors.New("printed something other than one JSON object")
-	}
-	if key := repeatedKey(data); key != "" {
-		return Answer{}, fmt.Errorf("answered with %.32q twice", key)
+	members, err := rawjson.Members(data)
+	if err != nil {
+		return Answer{}, fmt.Errorf("printed %w", err)
 	}
 	a := Answer{Input: members["input"], Output: members["output"]}
 	for key, target := range map[string]any{"decision": &a.Decision, "reason": &a.Reason, "is_error": &a.IsError} {
@@ -115,20 +119,6 @@ func parseAnswer(data []byte) (Answer, error) {
 		}
 	}
 	return a, nil
-}
-
-// repeatedKey looks at the top level of a valid JSON object.
-func repeatedKey(object []byte) string {
-	dec := json.NewDecoder(bytes.NewReader(object))
-	seen := map[json.Token]bool{}
-	for _, _ = dec.Token(); dec.More(); _ = dec.Decode(new(json.RawMessage)) {
-		key, _ := dec.Token()
-		if seen[key] {
-			return fmt.Sprint(key)
-		}
-		seen[key] = true
-	}
-	return ""
 }
 
 // check reports why an answer does not fit the event.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/basisd/basisd/internal/child"
@@ -17,22 +19,39 @@ type resident struct {
 
 	mu      sync.Mutex
 	current *tenure
-	retired bool // then each request has a process of its own, which ends with it
-	tenures sync.WaitGroup
+	alive   []*tenure
+	retired bool // then each request has a process of its own
 }
 
 func (r *resident) ask(ctx context.Context, request Request) (Answer, error) {
-	ctx, cancel := r.withTimeout(ctx)
-	defer cancel()
 	t, err := r.enter()
 	if err != nil {
 		return Answer{}, err
 	}
+	answer, err := r.askIn(ctx, t, request)
+	if err == nil || ctx.Err() != nil || !t.brokeInCompany() {
+		return answer, err
+	}
+	// The fault may lie with another call, which must not decide this one.
+	r.mu.Lock()
+	t, err = r.start()
+	r.mu.Unlock()
+	if err != nil {
+		return Answer{}, err
+	}
+	t.dismiss()
+	return r.askIn(ctx, t, request)
+}
+
+func (r *resident) askIn(ctx context.Context, t *tenure, request Request) (Answer, error) {
 	defer t.leave()
+	ctx, cancel := r.withTimeout(ctx)
+	defer cancel()
 	id := rand.Text()[:12] // not a count, which a hook that is out of step could hit by accident
 	answer, err := t.exchange(ctx, id, request.line(id))
 	if _, stalled := errors.AsType[child.TimeoutError](err); stalled {
 		t.dismiss()
+		err = fmt.Errorf("%w (does it flush each answer?)", err)
 	}
 	return answer, err
 }
@@ -52,18 +71,27 @@ func (r *resident) enter() (*tenure, error) {
 		return r.current, nil // another request has just started one
 	}
 	r.dismiss()
+	t, err := r.start()
+	r.current = t
+	if r.retired {
+		r.dismiss()
+	}
+	return t, err
+}
+
+// start starts a process, with its caller entered. The caller holds r.mu.
+func (r *resident) start() (*tenure, error) {
 	files := stamp.Take(r.site.Named(r.program)...)
 	command, err := r.site.Command(r.program)
 	if err != nil {
 		return nil, err
 	}
-	if t, err = startTenure(command, r.site.Log.Named(r.name), &r.tenures); err != nil {
+	t, err := startTenure(command, r.site.Log.Named(r.name))
+	if err != nil {
 		return nil, err
 	}
-	t.files, t.consent, r.current = files, r.site.Question(r.program), t
-	if r.retired {
-		r.dismiss()
-	}
+	t.files, t.consent = files, r.site.Question(r.program)
+	r.alive = append(slices.DeleteFunc(r.alive, func(t *tenure) bool { return t.gone.Err() != nil }), t)
 	return t, nil
 }
 
@@ -81,7 +109,10 @@ func (p *Participant) Retire() {
 		r.mu.Lock()
 		r.retired = true
 		r.dismiss()
+		alive := slices.Clone(r.alive)
 		r.mu.Unlock()
-		r.tenures.Wait()
+		for _, t := range alive {
+			<-t.gone.Done()
+		}
 	}
 }

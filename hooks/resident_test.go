@@ -139,3 +139,18 @@ func TestAnEditedResidentNeedsConsentAndThenRestarts(t *testing.T) {
 	trusted.Clear()
 	b.Want(host.Denied, "t", "", "no consent")
 }
+
+func TestACallThatBreaksAResidentDoesNotDecideThoseBehindIt(t *testing.T) {
+	file := residentThat(`[ -e holding ] || { echo yes > holding; read -r line; }; echo debug`, patient+", on_failure: allow")
+	b := hosttest.Open(t, strings.Replace(file, `*) say "$id" allow`, `*) say "$id" deny`, 1))
+	done := make(chan host.Outcome)
+	go func() {
+		outcome, _ := b.Try("t", odd)
+		done <- outcome
+	}()
+	testkit.Eventually(t, "the hook holds the first request", func() bool { return b.File("holding") != "" })
+	b.Want(host.Denied, "t", "", `denied by hook "guard"`)
+	if outcome := <-done; outcome != host.OK {
+		t.Errorf("the call that broke it ended as %s", outcome)
+	}
+}

@@ -3,6 +3,7 @@ package hooks_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -28,7 +29,12 @@ func TestRules(t *testing.T) {
 		{`basisd_folders.exists(d, d.endsWith("/config"))`, "", "denied"},
 		{`input.path == "x"`, "", `failed: the input has no "path"`},
 		{`input.path`, `{"path":"x"}`, "failed: its condition came to something other"},
-		{`input.path.glob("[")`, `{"path":"x"}`, "not a valid glob"},
+		{`input.path.glob(input.path)`, `{"path":"["}`, "not a valid glob"},
+		{`["db", "./db/", workspace, workspace + "/db"].all(d, input.path.within(d))`, `{"path":"x/../db/a.sql"}`, "denied"},
+		{`["db/*", "./db/**", "db/", workspace + "/db/*.sql"].all(g, input.path.glob(g))`, `{"path":"./db/a.sql"}`, "denied"},
+		{`input.path.within("~/.aws") && input.path.glob("~/.aws/*") && !input.path.within(".")`, `{"path":"` + os.Getenv("HOME") + `/.aws/key"}`, "denied"},
+		{`input.path.within(".")`, `{"path":"../out"}`, ""},
+		{`tool.glob(input.path)`, `{"path":"` + strings.Repeat("{,}", 30) + `z"}`, "too involved"},
 		{`input.n.all(a, input.n.all(b, input.n.all(c, a == b)))`, many, "cost limit exceeded"},
 	} {
 		b := hosttest.New(t, recorder)
@@ -53,6 +59,8 @@ func TestMistakesInAHookAreReportedByLine(t *testing.T) {
 		`when: 'comands.size() > 0'`:                        `when: at column 1: there is no "comands"; did you mean "commands"?`,
 		`when: 'tool == '`:                                  "when: at column 9: Syntax error",
 		`when: 'tool == 1'`:                                 "no matching overload",
+		`when: 'tool.replace("a", input.b) == ""'`:          "must be a literal",
+		`when: 'tool.glob("[a")'`:                           "not a valid glob",
 		`when: tool`:                                        "must come to true or false",
 		`when: 'tool.matches("(")'`:                         "matches",
 		`when: opaque, decision: allow`:                     "use deny or ask",

@@ -23,18 +23,20 @@ type tenure struct {
 	files   stamp.Set
 	consent *launch.Consent
 	stderr  child.Tail
-	writing chan struct{} // held for the length of a line
-	over    chan struct{} // closed when no more answers will come
-	why     error         // set before that
+	writing chan struct{}   // held for the length of a line
+	over    chan struct{}   // closed when no more answers will come
+	why     error           // set before that
+	gone    context.Context // ends with the process
 
 	mu        sync.Mutex
 	waiting   map[string]chan []byte
 	users     int
+	shared    bool // it has had more than one request
 	dismissed bool // it takes no more requests, and ends after the last
 }
 
 // startTenure starts the hook, with its caller entered.
-func startTenure(command child.Command, log hclog.Logger, alive *sync.WaitGroup) (*tenure, error) {
+func startTenure(command child.Command, log hclog.Logger) (*tenure, error) {
 	process, err := child.Start(command)
 	if err != nil {
 		return nil, err
@@ -43,7 +45,10 @@ func startTenure(command child.Command, log hclog.Logger, alive *sync.WaitGroup)
 		process: process, secrets: command.Secrets, users: 1,
 		writing: make(chan struct{}, 1), over: make(chan struct{}), waiting: map[string]chan []byte{},
 	}
-	alive.Go(func() {
+	var end func()
+	t.gone, end = context.WithCancel(context.Background())
+	go func() {
+		defer end()
 		var copying sync.WaitGroup
 		debug := log.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
 		copying.Go(func() { t.secrets.Copy(io.MultiWriter(&t.stderr, debug), child.Drain(process.Stderr)) })
@@ -57,7 +62,7 @@ func startTenure(command child.Command, log hclog.Logger, alive *sync.WaitGroup)
 		}
 		close(t.over)
 		process.Close()
-	})
+	}()
 	return t, nil
 }
 
@@ -129,8 +134,16 @@ func (t *tenure) enter() bool {
 	defer t.mu.Unlock()
 	if !t.dismissed {
 		t.users++
+		t.shared = true
 	}
 	return !t.dismissed
+}
+
+// brokeInCompany reports whether the process is out of service, having had other requests than the caller's.
+func (t *tenure) brokeInCompany() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.dismissed && t.shared
 }
 
 func (t *tenure) leave()   { t.settle(-1, false) }

@@ -1,13 +1,14 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/basisd/basisd/hooks"
@@ -29,26 +30,41 @@ type Approver func(ctx context.Context, a Approval) (bool, error)
 type Approval struct {
 	Tool    string
 	Input   json.RawMessage // as it would run, after every rewrite
-	Command []string        // what it would start, if that is known
+	Action  hooks.Action    // what it would do
 	AskedBy string          // the first hook that asked
 	Reason  string          // its reason, followed by those of any others
 }
 
-// String is the question as a person should read it. Nothing in it can pass for another line, or act on a terminal.
+// String is the question as a person should read it. Nothing in it can pass for
+// another line or act on a terminal, and no long value can push another out of sight.
 func (a Approval) String() string {
-	text := fmt.Sprintf("Hook %q asks: %s\n\ntool:    %s\ninput:   %s\n", a.AskedBy, excerpt(a.Reason), excerpt(a.Tool), excerpt(string(a.Input)))
-	if len(a.Command) > 0 {
-		text += fmt.Sprintf("command: %s\n", excerpt(string(rawjson.Must(a.Command))))
+	var b strings.Builder
+	line := func(label string, value []byte) { fmt.Fprintf(&b, "%-8s %s\n", label+":", excerpt(string(value))) }
+	fmt.Fprintf(&b, "Hook %q asks: %s\n\n", a.AskedBy, excerpt(a.Reason))
+	line("tool", []byte(a.Tool))
+	var fields map[string]json.RawMessage
+	if len(a.Input) <= shownLength || json.Unmarshal(a.Input, &fields) != nil {
+		line("input", a.Input)
 	}
-	return text
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		line("input."+plain.Cut(key, 64), fields[key])
+	}
+	for _, command := range a.Action.Commands {
+		line("command", rawjson.Must(command))
+	}
+	if len(a.Action.Writes) > 0 {
+		line("writes", rawjson.Must(a.Action.Writes))
+	}
+	return b.String()
 }
 
+const shownLength = 4 << 10
+
 func excerpt(text string) string {
-	const most = 8 << 10
-	if len(text) > most {
-		return fmt.Sprintf("%s… (and %d more bytes, NOT SHOWN)", plain.Line(text[:most]), len(text)-most)
+	if len(text) <= shownLength {
+		return plain.Line(text)
 	}
-	return plain.Line(text)
+	return fmt.Sprintf("%s … (%d bytes NOT SHOWN) … %s", plain.Line(text[:shownLength/2]), len(text)-shownLength, plain.Line(text[len(text)-shownLength/2:]))
 }
 
 // approve settles an Ask verdict as Allow or Deny.
@@ -83,7 +99,7 @@ func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
 	defer cancel()
 	v := c.verdict
 	err = guarded(func() (err error) {
-		yes, err = approver(ctx, Approval{c.Tool, bytes.Clone(v.Plan.Input.JSON()), slices.Clone(v.Plan.Command), v.By, v.Reason})
+		yes, err = approver(ctx, Approval{c.Tool, v.Mask(v.Plan.Input.JSON()), v.Action(c.w.root), v.By, v.Reason})
 		return err
 	})
 	return yes, cmp.Or(context.Cause(ctx), err)

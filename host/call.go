@@ -120,7 +120,7 @@ func (c *call) admit(input json.RawMessage) (tool.Plan, error) {
 func (c *call) question() hooks.Request {
 	r := hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool}
 	if c.Foreign != nil {
-		r.Foreign, r.Like = true, c.Foreign.Like
+		r.Foreign, r.Like, r.Dir = true, c.Foreign.Like, c.Foreign.Dir
 	} else {
 		r.Like = c.entry.alias
 	}

@@ -99,6 +99,9 @@ func (w *Workspace) strayFiles() (strays []Problem) {
 		for _, f := range files {
 			stem, rest, _ := strings.Cut(f.Name(), ".")
 			meant := spell.Closest(stem, []string{"tools", "plugins", "hooks"})
+			if stem == "policy" || stem == "rules" {
+				meant = "hooks"
+			}
 			extension := "." + strings.TrimSuffix(strings.ToLower(rest), ".txt")
 			found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant+extension)
 			if meant != "" && slices.Contains(conf.Extensions, extension) && found != right {

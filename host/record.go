@@ -63,7 +63,7 @@ func (c *call) recordDecision(refusal error) error {
 		record.Input = []byte("{}")
 	}
 	if final := c.verdict.Plan.Input.JSON(); final != nil && !sameJSON(final, record.Input) {
-		record.FinalInput = final
+		record.FinalInput = c.verdict.Mask(final)
 	}
 	if c.Foreign != nil {
 		record.Foreign = &audit.Foreign{Like: c.Foreign.Like, Dir: c.Foreign.Dir}

@@ -57,6 +57,7 @@ var (
 var natives = map[string]map[string]native{
 	claude: {
 		"Bash":         {like: execute},
+		"PowerShell":   {like: execute}, // read as bash, and opaque where that fails
 		"Read":         {like: readFile, paths: filePath},
 		"Write":        {like: writeFile, paths: filePath},
 		"Edit":         {like: editFile, paths: filePath},
@@ -110,6 +111,25 @@ func ToolNames() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// ToolsOf returns the names of one agent's known tools, sorted.
+func ToolsOf(agent string) []string { return slices.Sorted(maps.Keys(natives[agent])) }
+
+// Creates reports whether a tool that is like edit_file also makes files, and so is like write_file too.
+func Creates(agent, toolName string) bool {
+	n := natives[agent][toolName]
+	return n.like == editFile && n.patches
+}
+
+// FromClaude adds to a list of patterns basisd's name for each of Claude Code's tools in it.
+func FromClaude(patterns []string) []string {
+	for _, pattern := range patterns {
+		if n, ok := natives[claude][pattern]; ok {
+			patterns = append(slices.Clip(patterns), n.like)
+		}
+	}
+	return patterns
 }
 
 // splitMCP takes an MCP tool's name apart. For any other tool, name is empty.

@@ -3,8 +3,6 @@ package agents
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/basisd/basisd/internal/rawjson"
 )
@@ -17,24 +15,8 @@ type object map[string]json.RawMessage
 // message is a JSON object to be written.
 type message = map[string]any
 
-// readObject refuses a repeated key, which another reader might settle the other way.
 func readObject(data []byte) (object, error) {
-	data = bytes.TrimLeft(data, bom+" \t\r\n")
-	if !bytes.HasPrefix(data, []byte("{")) || !json.Valid(data) {
-		return nil, errors.New("something other than one JSON object")
-	}
-	o, dec := object{}, json.NewDecoder(bytes.NewReader(data))
-	for _, _ = dec.Token(); dec.More(); { // valid, so nothing here can fail
-		token, _ := dec.Token()
-		key, _ := token.(string)
-		if o[key] != nil {
-			return nil, fmt.Errorf("an object with %.32q twice", key)
-		}
-		var value json.RawMessage
-		_ = dec.Decode(&value)
-		o[key] = value
-	}
-	return o, nil
+	return rawjson.Members(bytes.TrimLeft(data, bom+" \t\r\n"))
 }
 
 // objectOf is readObject for a value that may well be something else, for which it gives nil.

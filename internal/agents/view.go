@@ -39,7 +39,7 @@ type Call struct {
 	Agent, Tool, Like string
 	Foreign           bool // the tool is the agent's own
 	Input             json.RawMessage
-	Root              string // the workspace
+	Root              string // what its relative paths start from
 }
 
 // View is a call as Claude Code would have made it.

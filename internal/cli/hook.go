@@ -115,16 +115,18 @@ func (a *app) answer(ctx context.Context, r *agents.Request) ([]byte, error) {
 	if r.Server != "" && connect.Serves(r.Agent, p.root, r.Server) {
 		return r.Pass(), nil // our server judges and logs it
 	}
-	w, err := p.builder.WithHooksOnly().Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Close()
-
 	request := host.Request{
 		Tool: r.Tool, Input: r.Input, Agent: r.Agent, Session: r.Session,
 		Foreign: &host.Foreign{Like: r.Like, Dir: r.Dir, Plan: r.Plan, CanAsk: r.CanAsk() && a.approve == approvePrompt},
 	}
+	w, err := p.builder.WithHooksOnly().Open(ctx)
+	if err != nil {
+		if !r.After {
+			recordBlocked(ctx, p, request, err)
+		}
+		return nil, err
+	}
+	defer w.Close()
 	if !r.After {
 		return delegate(ctx, w, request, r)
 	}
@@ -136,6 +138,15 @@ func (a *app) answer(ctx context.Context, r *agents.Request) ([]byte, error) {
 		return r.Replace(result)
 	}
 	return r.Pass(), nil
+}
+
+// recordBlocked logs a call that broken files have blocked, by putting it to a policy that says only that.
+func recordBlocked(ctx context.Context, p place, request host.Request, why error) {
+	broken := hooks.Hook{Name: "broken files", When: "true", Reason: why.Error()}
+	if w, err := p.builder.WithoutDiscovery().WithHooks(broken).Open(ctx); err == nil {
+		_, _ = w.Delegate(ctx, request)
+		_ = w.Close()
+	}
 }
 
 func delegate(ctx context.Context, w *host.Workspace, request host.Request, r *agents.Request) ([]byte, error) {

@@ -79,10 +79,10 @@ func (a *app) explain(v hooks.Verdict, action hooks.Action, asJSON bool) (err er
 			steps = append(steps, s.Record())
 		}
 		err = printJSON(map[string]any{
-			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Plan.Input.JSON(), "action": action, "steps": steps,
+			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Mask(v.Plan.Input.JSON()), "action": action, "steps": steps,
 		})
 	} else {
-		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n", plain.Cut(string(v.Plan.Input.JSON()), 2000), plain.Cut(string(rawjson.Must(action)), 2000))
+		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n", plain.Cut(string(v.Mask(v.Plan.Input.JSON())), 2000), plain.Cut(string(rawjson.Must(action)), 2000))
 		a.printSteps(v.Steps)
 		fmt.Fprintln(a.stdout, plain.Line(policy.Describe(v)))
 	}

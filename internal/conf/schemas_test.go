@@ -11,6 +11,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/policy"
 	"github.com/basisd/basisd/internal/testkit"
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
@@ -37,8 +38,11 @@ func judge(t *testing.T, format, manifest string) (loaderErrors []host.Problem, 
 	if err != nil {
 		t.Fatal(err)
 	}
+	if format == "policy_test" {
+		_, _, report.Errors = policy.ReadCases(dir)
+	}
 	var value any
-	if err := json.Unmarshal(conf.Read(report.Files[0], conf.Workspace).Root.JSON(), &value); err != nil {
+	if err := json.Unmarshal(conf.Find(dir+"/.basis", format, conf.Workspace).Root.JSON(), &value); err != nil {
 		t.Fatal(err)
 	}
 	return report.Errors, schemaOf(t, format, "").Validate(value)

@@ -116,7 +116,7 @@ func (s Site) Code(p Program) []string {
 	v := s.Vars(p.Origin)
 	program, _ := locate(v.Expand(p.Argv[0]), s.base(p), s.environment(p, v)["PATH"])
 	paths := []string{program}
-	fromRoot := strings.NewReplacer(s.Root+"/", "./", s.Root+`"/`, "./", "$BASIS_WORKDIR", ".", `"`, "")
+	fromRoot := strings.NewReplacer(s.Root+"/", "./", s.Root+`"/`, "./", "$BASIS_WORKDIR", ".", "$CLAUDE_PROJECT_DIR", ".", `"`, "")
 	for _, word := range p.Argv[1:] {
 		paths = append(paths, scriptsIn(fromRoot.Replace(v.Expand(word)), s.StartDir(p, v.Expand), s.Root)...)
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -114,6 +115,8 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 	return c, nil
 }
 
+var interpreter = regexp.MustCompile(`^(sh|bash|python[\d.]*|node|ruby|perl)$`)
+
 // Probe reports what would keep the program from starting, short of consent. It runs nothing.
 func (s Site) Probe(p Program) error {
 	s.Gate = nil
@@ -130,6 +133,12 @@ func (s Site) Probe(p Program) error {
 	}
 	if err := c.Check(); err != nil {
 		return err
+	}
+	// The script of "python3 guard.py", which is as much its program as python3 is.
+	if len(c.Args) > 1 && interpreter.MatchString(filepath.Base(c.Path)) && slices.Contains(scriptExtensions, filepath.Ext(c.Args[1])) {
+		if _, err := os.Stat(within(c.Dir, c.Args[1])); err != nil && !strings.Contains(c.Args[1], "{{") {
+			return fmt.Errorf("%s does not exist", p.Argv[1])
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -10,13 +11,14 @@ import (
 
 const module = "github.com/basisd/basisd/"
 
-const frontEnds = `internal/(cli|mcpserver)|spf13/cobra|mcp-go/server`
+// mcp-go's server is not among them: its client, which the bridge needs, imports it.
+const frontEnds = `internal/(cli|mcpserver|connect|policy|trust)$|spf13/cobra`
 
 var rules = []struct{ packages, mustNotImport, because string }{
 	{`^tool$`, module + `([^i]|internal/(child|conf|launch))`, "the contract is what everything else stands on"},
 	{`^(audience|roster)$`, `\.`, "they are plain rules over names, and need only the standard library"},
 	{`^(declared|hooks|plugins)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
-	{`^internal/(audit|child|conf|derive|folders|keeper|launch|rawjson|spell)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
+	{`^internal/(action|agents|audit|bridge|builtin|child|conf|derive|folders|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
 		"the packages that those parts use know nothing of them"},
 	{`^host$`, frontEnds + `|database/sql$|anthropic|openai`, "an embedder pays for no front end, database or model provider"},
 	{`^plugins/(sdk|proto)$`, module + `(tool|host|plugins|internal/(child|conf|launch))$|santhosh-tekuri|mcp-go|yaml`,
@@ -24,15 +26,16 @@ var rules = []struct{ packages, mustNotImport, because string }{
 }
 
 func list(t *testing.T, format string) map[string]string {
-	cmd := exec.Command("go", "list", "-f", "{{.ImportPath}} "+format, module+"...")
+	cmd := exec.Command("go", "list", "-f", "{{.ImportPath}}\t{{.Dir}}\t"+format, module+"...")
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	packages := map[string]string{}
 	for line := range strings.Lines(string(out)) {
-		name, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		packages[strings.TrimPrefix(name, module)] = rest
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", 3)
+		packages[strings.TrimPrefix(fields[0], module)] = fields[2]
+		_, _ = os.ReadDir(fields[1]) // so that go test's cache knows that the result depends on the folder's files
 	}
 	return packages
 }

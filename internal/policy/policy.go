@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
@@ -18,13 +19,21 @@ import (
 // the agent has a tool of that name, or the workspace has none, it is the agent's own.
 func Try(ctx context.Context, w *host.Workspace, agent, name string, input json.RawMessage) (hooks.Verdict, error) {
 	request := host.Request{Agent: agent, Tool: name, Input: input}
-	if !slices.Contains(agents.Names, agent) {
-		return w.Decide(ctx, request)
-	}
+	known := slices.Contains(agents.Names, agent)
 	own := foreign(agent, name, w.Root())
-	if own.Like == "" && own.Plan == nil {
+	if !known || own.Like == "" {
 		verdict, err := w.Decide(ctx, request)
 		if _, unknown := errors.AsType[*host.UnknownToolError](err); !unknown {
+			return verdict, err
+		}
+		// Any other name may be a tool that we have not heard of, but these are slips, which would pass every rule.
+		slip := slices.ContainsFunc(agents.ToolNames(), func(other string) bool { return strings.EqualFold(other, name) })
+		switch {
+		case slip && known:
+			return verdict, fmt.Errorf("%w; %s's own are %s", err, agent, strings.Join(agents.ToolsOf(agent), ", "))
+		case slip:
+			return verdict, fmt.Errorf("%w; for an agent's own tool, name the agent: %s", err, strings.Join(agents.Names, ", "))
+		case !known:
 			return verdict, err
 		}
 	}

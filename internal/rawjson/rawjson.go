@@ -5,6 +5,8 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"unicode/utf8"
 )
 
@@ -58,4 +60,23 @@ func ObjectSchema(schema json.RawMessage) json.RawMessage {
 		return With(raw, "type", json.RawMessage(`"object"`))
 	}
 	return schema
+}
+
+// Members splits an object, keeping its values' bytes. It refuses a repeated key, which another reader might settle the other way.
+func Members(data []byte) (map[string]json.RawMessage, error) {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || !json.Valid(data) {
+		return nil, errors.New("something other than one JSON object")
+	}
+	o, dec := map[string]json.RawMessage{}, json.NewDecoder(bytes.NewReader(data))
+	for _, _ = dec.Token(); dec.More(); { // valid, so nothing here can fail
+		token, _ := dec.Token()
+		key, _ := token.(string)
+		if o[key] != nil {
+			return nil, fmt.Errorf("an object with %.32q twice", key)
+		}
+		var value json.RawMessage
+		_ = dec.Decode(&value)
+		o[key] = value
+	}
+	return o, nil
 }

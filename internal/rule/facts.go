@@ -2,13 +2,11 @@ package rule
 
 import (
 	"encoding/json"
-	"strings"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"github.com/basisd/basisd/internal/action"
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Facts is what rules can know of one call. Each is converted for CEL once,
@@ -78,27 +76,4 @@ func list[T any](items []T) ref.Val {
 		values[i] = convert(item)
 	}
 	return types.NewRefValList(types.DefaultTypeAdapter, values)
-}
-
-// pathFunction declares path.name(argument).
-func pathFunction(name string, fn func(path, argument string) ref.Val) cel.EnvOption {
-	return cel.Function(name, cel.MemberOverload("string_"+name, []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType,
-		cel.BinaryBinding(func(path, argument ref.Val) ref.Val {
-			return fn(string(path.(types.String)), string(argument.(types.String)))
-		})))
-}
-
-func glob(path, pattern string) ref.Val {
-	if !doublestar.ValidatePattern(pattern) {
-		return types.NewErr("%q is not a valid glob", pattern)
-	}
-	return types.Bool(doublestar.MatchUnvalidated(pattern, path))
-}
-
-// within reports whether path is dir or lies under it. "." is the workspace, whose paths are the relative ones.
-func within(path, dir string) ref.Val {
-	if dir == "." {
-		return types.Bool(!strings.HasPrefix(path, "/"))
-	}
-	return types.Bool(strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/"))
 }

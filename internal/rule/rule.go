@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 	"github.com/basisd/basisd/internal/spell"
 )
@@ -26,10 +28,9 @@ var variables = map[string]*cel.Type{
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	options := []cel.EnvOption{
+	options := slices.Concat(pathFunction("glob", glob), pathFunction("within", within), []cel.EnvOption{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ASTValidators(cel.ValidateRegexLiterals()),
-		pathFunction("glob", glob), pathFunction("within", within),
-	}
+	})
 	for name, t := range variables {
 		options = append(options, cel.Variable(name, t))
 	}
@@ -57,6 +58,9 @@ func Compile(text string) (*Rule, error) {
 	if t := checked.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("it must come to true or false, but its value is a %s", t)
 	}
+	if err := checkGrowth(checked); err != nil {
+		return nil, err
+	}
 	optimize := cel.EvalOptions(cel.OptOptimize)
 	r := &Rule{metered: sync.OnceValues(func() (cel.Program, error) { return env.Program(checked, optimize, cel.CostLimit(costLimit)) })}
 	if worst, err := env.EstimateCost(checked, smallSizes{}); err == nil && worst.Max <= costLimit {
@@ -65,6 +69,23 @@ func Compile(text string) (*Rule, error) {
 	}
 	_, err = r.metered()
 	return r, err
+}
+
+// checkGrowth refuses the calls that could multiply two inputs' sizes, since a call's cost is counted only once it has been made.
+func checkGrowth(checked *cel.Ast) error {
+	const longest = 16
+	for name, position := range map[string]int{"replace": 1, "join": 0} {
+		for _, call := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.FunctionMatcher(name)) {
+			args := call.AsCall().Args()
+			if len(args) <= position {
+				continue
+			}
+			if text, ok := args[position].AsLiteral().(types.String); !ok || len(text) > longest {
+				return fmt.Errorf("the text that %s puts in must be a literal of at most %d bytes", name, longest)
+			}
+		}
+	}
+	return nil
 }
 
 func explain(e *cel.Error, manyLines bool) error {

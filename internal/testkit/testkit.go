@@ -29,6 +29,9 @@ func Main(m *testing.M) {
 		syscall.Exit(0) // not os.Exit, before which the race detector sleeps for a second
 	}
 	home, err := os.MkdirTemp("", "home")
+	if err == nil {
+		home, err = filepath.EvalSymlinks(home)
+	}
 	if err != nil {
 		panic(err)
 	}
