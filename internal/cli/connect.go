@@ -57,13 +57,13 @@ func (a *app) connect(r connect.Request, dryRun bool) error {
 	switch {
 	case len(plan.Changes) == 0 && r.Remove:
 		fmt.Fprintf(a.stdout, "Nothing to remove from these settings of %s.\n", plan.Title)
-	case len(plan.Changes) == 0:
+	case len(plan.Changes) == 0 && len(plan.Off) == 0:
 		fmt.Fprintf(a.stdout, "%s is connected already.\n", plan.Title)
 	case dryRun:
 		for _, c := range plan.Changes {
 			fmt.Fprint(a.stdout, strings.ReplaceAll(c.Diff(shorten(c.Path)), "\r\n", "\n"))
 		}
-		return nil
+		return a.reportGaps(plan)
 	}
 	if err := plan.Apply(); err != nil {
 		return err
@@ -81,7 +81,18 @@ func (a *app) connect(r connect.Request, dryRun bool) error {
 	if p, err := a.placeAt(r.Root); err == nil && !r.Remove {
 		a.warnUntrusted(p)
 	}
-	return nil
+	return a.reportGaps(plan)
+}
+
+// reportGaps warns of calls that the hook would miss. Missing all of them is a failure, which a script must see too.
+func (a *app) reportGaps(plan *connect.Plan) error {
+	for _, warning := range plan.Warnings {
+		fmt.Fprintln(a.stderr, "warning:", warning)
+	}
+	if len(plan.Off) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the hook is switched off, so %s's own tools are not guarded until you change:\n  %s", plan.Title, strings.Join(plan.Off, "\n  "))
 }
 
 // connectFirst says what is missing on our own side.

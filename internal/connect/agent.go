@@ -20,8 +20,9 @@ type agent struct {
 	serversFile  string // in folder
 	systemFiles  []string
 
-	events []string
-	args   []string // for the MCP server
+	hookSwitch hookSwitch
+	events     []string
+	args       []string // for the MCP server
 }
 
 var agents = []agent{
@@ -29,6 +30,7 @@ var agents = []agent{
 		name: "claude", title: "Claude Code",
 		folder: ".claude", homeVariable: "CLAUDE_CONFIG_DIR", hooksFile: "settings.json",
 		systemFiles: []string{"/etc/claude-code/managed-mcp.json", "/Library/Application Support/ClaudeCode/managed-mcp.json"},
+		hookSwitch:  hookSwitch{files: []string{"settings.local.json", "settings.json"}, keys: []string{"disableAllHooks"}, off: true},
 		events:      []string{"PreToolUse", "PostToolUse", "PostToolUseFailure"},
 		args:        []string{"mcp", "--no-bridge"}, // it reads .mcp.json itself
 	},
@@ -36,6 +38,7 @@ var agents = []agent{
 		name: "codex", title: "Codex",
 		folder: ".codex", homeVariable: "CODEX_HOME", hooksFile: "hooks.json", serversFile: "config.toml",
 		systemFiles: []string{"/etc/codex/config.toml", "/etc/codex/managed_config.toml"},
+		hookSwitch:  hookSwitch{files: []string{"config.toml"}, keys: []string{"features", "hooks"}},
 		events:      []string{"PreToolUse", "PostToolUse"},
 		args:        []string{"mcp"},
 	},
@@ -43,6 +46,7 @@ var agents = []agent{
 		name: "gemini", title: "Gemini CLI",
 		folder: ".gemini", homeVariable: "GEMINI_CLI_HOME", hooksFile: "settings.json", serversFile: "settings.json",
 		systemFiles: []string{"/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json"},
+		hookSwitch:  hookSwitch{files: []string{"settings.json"}, keys: []string{"hooksConfig", "enabled"}},
 		events:      []string{"BeforeTool", "AfterTool"},
 		args:        []string{"mcp"},
 	},

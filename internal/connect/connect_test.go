@@ -122,7 +122,7 @@ func TestRemoveKeepsLaterEdits(t *testing.T) {
 			`{"hooks":{"PreToolUse":[{"hooks":[{"command":"basisd hook codex"},{"command":"./mine"}]}]}}`,
 			`{"hooks":{"PreToolUse":[{"hooks":[{"command":"./mine"}]}]}}`},
 		{"codex", ".codex/config.toml",
-			"a = 1\n\n[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n\n[mcp_servers.basisd.tools.x]\nb = 2\n\n# colours\n[tui]\n",
+			"a = 1\n\n[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n\n# colours\n[tui]\n",
 			"a = 1\n\n# colours\n[tui]\n"},
 		{"claude", ".mcp.json",
 			`{"mcpServers":{"basisd":{"command":"/opt/basisd","args":["mcp"]}}}`,

@@ -10,6 +10,14 @@ import (
 // hookTimeout, in seconds, is above the deadline that `basisd hook` keeps: an agent lets a call run once its hook times out.
 const hookTimeout = 60
 
+// timeout is hookTimeout in the agent's own unit.
+func (a agent) timeout() int {
+	if a.name == "gemini" {
+		return hookTimeout * 1000
+	}
+	return hookTimeout
+}
+
 // hookLine is the hook's command. Codex trusts it by its exact text, so a change
 // here switches the hook off for everyone who connects again, until they trust it anew.
 //
@@ -28,11 +36,11 @@ func (a agent) hookLine(optional bool) string {
 func (a agent) hookEntry(line string) string {
 	switch a.name {
 	case "cursor":
-		return fmt.Sprintf(`{"command":%s,"timeout":%d,"failClosed":true}`, quote(line), hookTimeout)
+		return fmt.Sprintf(`{"command":%s,"timeout":%d,"failClosed":true}`, quote(line), a.timeout())
 	case "gemini":
-		return fmt.Sprintf(`{"matcher":"*","hooks":[{"name":"basisd","type":"command","command":%s,"timeout":%d}]}`, quote(line), hookTimeout*1000)
+		return fmt.Sprintf(`{"matcher":"*","hooks":[{"name":"basisd","type":"command","command":%s,"timeout":%d}]}`, quote(line), a.timeout())
 	}
-	return fmt.Sprintf(`{"matcher":"*","hooks":[{"type":"command","command":%s,"timeout":%d}]}`, quote(line), hookTimeout)
+	return fmt.Sprintf(`{"matcher":"*","hooks":[{"type":"command","command":%s,"timeout":%d}]}`, quote(line), a.timeout())
 }
 
 // parseHooks parses a settings file, and checks the parts that hooks go into.
@@ -46,17 +54,9 @@ func (a agent) parseHooks(text string) (*node, error) {
 
 // ourHook returns the first entry of an event's list that has our command.
 func (a agent) ourHook(list *node) *node {
-	if list == nil {
-		return nil
-	}
-	lines := []string{a.hookLine(false), a.hookLine(true), "basisd hook " + a.name}
-	for _, item := range list.items {
-		if slices.Contains(lines, item.get("command").string()) {
-			return item
-		}
-		if inGroup := a.ourHook(item.get("hooks")); inGroup != nil {
-			return inGroup
-		}
+	entries := a.hooksIn(list)
+	if i := slices.IndexFunc(entries, a.isOurs); i >= 0 {
+		return entries[i]
 	}
 	return nil
 }
@@ -76,9 +76,9 @@ func (a agent) addHooks(text string, optional bool) (string, error) {
 		switch ours := a.ourHook(list); {
 		case list == nil:
 			text = root.put("["+a.hookEntry(line)+"]", "hooks", event)
-		case ours == nil:
+		case len(a.hooksIn(list)) == 0:
 			text = list.put(a.hookEntry(line))
-		case ours.get("command").string() != line:
+		case ours != nil && ours.get("command").string() != line:
 			text = ours.get("command").set(quote(line))
 		}
 	}

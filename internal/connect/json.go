@@ -89,6 +89,14 @@ func (n *node) string() string {
 	return n.value.Value.(hujson.Literal).String()
 }
 
+// source returns a value as it is written, or else "".
+func (n *node) source() string {
+	if n == nil {
+		return ""
+	}
+	return n.text[n.value.StartOffset:n.value.EndOffset]
+}
+
 // inside returns the text between the brackets.
 func (n *node) inside() string { return n.text[n.value.StartOffset+1 : n.value.EndOffset-1] }
 

@@ -18,9 +18,11 @@ type Request struct {
 
 // Plan is a request worked out in full, with nothing written yet.
 type Plan struct {
-	Title   string // the agent's name, for people
-	Changes []Change
-	Notes   []string // what the user has to know, or do next
+	Title    string // the agent's name, for people
+	Changes  []Change
+	Notes    []string // what the user has to know, or do next
+	Warnings []string // how a hook that is there already lets calls through
+	Off      []string // the settings, by file and key, that keep the hook from running at all
 }
 
 // Change is a new text for one file. A file that is left with none goes.
@@ -83,7 +85,11 @@ func Prepare(r Request) (*Plan, error) {
 			plan.Changes = append(plan.Changes, c)
 		}
 	}
-	plan.Notes = a.notes(r, f, other)
+	byHand, warnings := a.reviewHooks(f.hooks)
+	plan.Notes = append(byHand, a.notes(r, f, other)...)
+	if !r.Remove {
+		plan.Warnings, plan.Off = warnings, a.switchedOff(r, a.projectFiles(r.Root), user)
+	}
 	return plan, nil
 }
 

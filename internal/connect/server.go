@@ -16,7 +16,7 @@ type serverState int
 
 const (
 	absent   serverState = iota
-	ours                 // it runs what connect would have it run
+	ours                 // it runs what connect would have it run, and has no further keys
 	tailored             // it runs `basisd mcp` in the user's own way, and is left to them
 )
 
@@ -39,10 +39,25 @@ func (a agent) serverIn(path, text string) (serverState, error) {
 		return absent, nil
 	case filepath.Base(command) != "basisd" || !slices.Contains(args, "mcp"):
 		return absent, fmt.Errorf("%s.%s does not run `basisd mcp`: rename that server, or take it out", key, serverName)
-	case command == "basisd" && quote(args) == quote(a.args):
+	case command == "basisd" && quote(args) == quote(a.args) && hasOnlyOurKeys(path, entry):
 		return ours, nil
 	}
 	return tailored, nil
+}
+
+// hasOnlyOurKeys reports whether connect writes every key of an entry. Another may hold what the user cannot get back, such as a token.
+func hasOnlyOurKeys(path string, entry any) bool {
+	written := []string{"command", "args"}
+	if isTOML(path) {
+		written = append(written, "env_vars", "tool_timeout_sec")
+	}
+	fields, _ := entry.(map[string]any)
+	for key := range fields {
+		if !slices.Contains(written, key) {
+			return false
+		}
+	}
+	return true
 }
 
 // parseSettings parses a file that must be an object, as must its key. An empty file is an empty object.

@@ -22,7 +22,7 @@ tool_timeout_sec = 600
 
 var (
 	anyHeader = regexp.MustCompile(`^\s*\[`)
-	ourHeader = regexp.MustCompile(`^\s*\[\s*["']?mcp_servers["']?\s*\.\s*["']?basisd["']?\s*[.\]]`)
+	ourHeader = regexp.MustCompile(`^\s*\[\s*["']?mcp_servers["']?\s*\.\s*["']?basisd["']?\s*\]`)
 )
 
 func (a agent) addTable(path, text string) (string, error) {
@@ -41,7 +41,7 @@ func (a agent) addTable(path, text string) (string, error) {
 	return text, nil
 }
 
-// removeTable takes out our table and those below it, each with the blank line above.
+// removeTable takes out our table, with the blank line above.
 // Comments after a table's last key stay: they are about what follows.
 func removeTable(path, text string) (string, error) {
 	var kept, undecided []string
