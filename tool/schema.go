@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/basisd/basisd/internal/rawjson"
@@ -97,7 +99,7 @@ func catch(err *error) {
 func problemsOf(err error, known []string) []Problem {
 	if e, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		problems := leaves(e, known)
-		slices.SortStableFunc(problems, func(a, b Problem) int { return slices.Compare(a.Path, b.Path) })
+		slices.SortStableFunc(problems, func(a, b Problem) int { return slices.CompareFunc(a.Path, b.Path, compareSteps) })
 		return slices.CompactFunc(problems, func(a, b Problem) bool {
 			return a.Message == b.Message && slices.Equal(a.Path, b.Path)
 		})
@@ -106,6 +108,13 @@ func problemsOf(err error, known []string) []Problem {
 		err = e.Err
 	}
 	return []Problem{{Message: strings.NewReplacer("jsonschema: ", "", schemaURL, "").Replace(err.Error())}}
+}
+
+// compareSteps puts index 2 before index 10.
+func compareSteps(a, b string) int {
+	i, _ := strconv.Atoi(a)
+	j, _ := strconv.Atoi(b)
+	return cmp.Or(cmp.Compare(i, j), cmp.Compare(a, b))
 }
 
 func leaves(e *jsonschema.ValidationError, known []string) []Problem {

@@ -86,6 +86,7 @@ func TestValidate(t *testing.T) {
 	for _, c := range []struct{ schema, input, want string }{
 		{tree, `{"root":{"size":1,"kids":[{"size":2}]}}`, ""},
 		{tree, `{"root":{"size":1,"kids":[{"size":2},{"size":"big"}]}}`, "root.kids[1].size: expected integer, but got string"},
+		{`{"type":"object","properties":{"a":{"items":{"const":0}}}}`, `{"a":[0,0,1,0,0,0,0,0,0,0,1]}`, `a[2]: value must be "0"; a[10]: value must be "0"`},
 		{tree, `{"root":{}}`, "root: missing properties: 'size'"},
 		{tree, `{"Root":1}`, "unknown property 'Root' (the properties are root)"},
 		{`{"type":"object","properties":{"a/b c":{"type":"string"}}}`, `{"a/b c":1}`, "a/b c: expected string, but got number"},
