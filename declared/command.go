@@ -45,7 +45,7 @@ func (c *Command) Plan(in tool.Input) (tool.Plan, error) {
 	}
 	mask := c.site.Vars(c.program.Origin).Mask
 	argv, err := c.line.render(in, mask)
-	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask)}, err
+	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask), Masked: true}, err
 }
 
 // Call runs the command.

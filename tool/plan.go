@@ -14,10 +14,12 @@ type Plan struct {
 	Command []string // the program and arguments that it would start, if any
 	Shell   string   // in place of Command: text that a shell would run
 	Dir     string   // where the command would start; empty for the workspace root
+	Masked  bool     // a ${VAR} in Command or Dir stands for a value that is kept back
 
 	// Files, as the input names them: from the workspace root, or absolute.
 	Reads, Writes []string
 	Searches      bool // Reads are where it lists or searches, not files that it returns
+	Globs         bool // Reads may be patterns, which the tool expands
 
 	// Unknown says why the fields above could not be worked out, if they could not. No hook can then judge the call.
 	Unknown error

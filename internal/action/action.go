@@ -24,33 +24,49 @@ const (
 	maxBytes  = 8 << 20 // of all the text that is read or made on the way
 	maxDepth  = 16      // shells and wrappers inside one another
 	maxBraces = 1024    // words from one word's braces
+	maxPlaces = 32      // folders that the shell may be in at one point
 	maxLooks  = 20_000  // files and folder entries looked at
 )
 
 // Of returns the action of a plan, in the workspace whose canonical path is root. No list in it is nil.
 func Of(plan tool.Plan, root string) Action {
-	a := Action{Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}}
-	if a.Kind == "other" {
-		return a
+	if kind(plan) == "other" {
+		return empty(plan)
 	}
+	return trace(plan, root).Action
+}
+
+func empty(plan tool.Plan) Action {
+	return Action{Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}}
+}
+
+func trace(plan tool.Plan, root string) *tracer {
+	t := &tracer{Action: empty(plan), root: root, seen: map[string]bool{}, functions: map[string]function{}}
 	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
-	t := &tracer{Action: a, root: root, scope: scope{dir: word{text: root}, stdin: piped}}
+	t.dir, t.stdin = word{text: root}, piped
+	argument := func(text string) word { return word{text: text} }
+	if plan.Masked {
+		argument = masked
+	}
 	t.named(plan.Reads, read)
 	t.named(plan.Writes, write)
+	if plan.Globs {
+		t.globbed(plan.Reads)
+	}
 	if plan.Dir != "" {
-		t.chdir(masked(plan.Dir))
+		t.chdir(argument(plan.Dir))
 	}
 	if len(plan.Command) > 0 {
 		argv := make([]word, len(plan.Command))
 		for i, arg := range plan.Command {
-			argv[i] = masked(arg)
+			argv[i] = argument(arg)
 		}
 		t.run(argv)
 	}
 	if plan.Shell != "" {
 		t.script(word{text: plan.Shell})
 	}
-	return t.Action
+	return t
 }
 
 func kind(plan tool.Plan) string {
@@ -67,7 +83,7 @@ func kind(plan tool.Plan) string {
 	return "other"
 }
 
-// tracer follows a plan as if every part of it ran and succeeded.
+// tracer follows a plan as if every part of it ran.
 type tracer struct {
 	Action
 	scope
@@ -75,14 +91,20 @@ type tracer struct {
 	listed map[listing]bool
 	found  []word // what the last command printed, if it was a find
 
+	patches   []Patch
+	functions map[string]function
+	seen      map[string]bool // the commands that are listed
+	repeats   int             // above 0 while going over text again
+
 	bytes, depth, looks int // spent, of the limits
 }
 
 // scope is the state that a subshell inherits and cannot hand back.
 type scope struct {
-	dir    word
-	oldDir word    // for cd -
-	pushed *folder // for popd
+	place           // where the command in hand starts
+	after  outcome  // of the last command
+	tested bool     // a failure here is looked at, so set -e lets it pass
+	left   *[]place // where the loop or function in hand was cut short
 	stdin  word
 	source string // the shell text being read
 }
@@ -100,6 +122,7 @@ func (t *tracer) named(files []string, how use) {
 // subshell undoes what fn does to the scope.
 func (t *tracer) subshell(fn func()) {
 	outer := t.scope
+	t.left = nil
 	fn()
 	t.scope = outer
 }

@@ -1,6 +1,6 @@
 package action
 
-import "path"
+import "strings"
 
 // run lists a simple command, and follows it if it is of a program that we know.
 func (t *tracer) run(argv []word) {
@@ -20,7 +20,9 @@ func (t *tracer) run(argv []word) {
 	if !t.spend(size) {
 		return
 	}
-	t.Commands = append(t.Commands, command)
+	if key := strings.Join(command, "\x00"); t.repeats == 0 || !t.seen[key] {
+		t.Commands, t.seen[key] = append(t.Commands, command), true
+	}
 
 	t.depth++
 	t.follow(name, args)
@@ -31,6 +33,13 @@ func (t *tracer) follow(name string, args []word) {
 	switch name {
 	case "cd", "pushd", "popd":
 		t.navigate(name, args)
+	case "set":
+		t.setOptions(args)
+		t.after = either(t.place)
+	case "exit":
+		t.after = outcome{}
+	case "break", "continue", "return":
+		t.leave()
 	case "eval":
 		t.Opaque = true
 		t.script(joined(args))
@@ -42,7 +51,7 @@ func (t *tracer) follow(name string, args []word) {
 		if len(args) > 0 {
 			t.scriptFile(args[0])
 		}
-	case "sh", "bash", "zsh", "dash", "ksh", "ash":
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh":
 		t.subshell(func() { t.shell(args) })
 	case "find":
 		t.find(args)
@@ -50,6 +59,18 @@ func (t *tracer) follow(name string, args []word) {
 		t.xargs(args)
 	case "git":
 		t.subshell(func() { t.git(args) })
+	case "apply_patch", "applypatch":
+		t.applyPatch(args)
+	case "su", "runuser":
+		t.subshell(func() { t.su(args) })
+	case "parallel":
+		t.parallel(args)
+	case "curl":
+		t.curl(args)
+	case "jq":
+		t.jq(args)
+	case "rsync":
+		t.rsync(args)
 	case "dd":
 		t.dd(args)
 	default:
@@ -62,6 +83,8 @@ func (t *tracer) follow(name string, args []word) {
 }
 
 func (t *tracer) shell(args []word) {
+	t.errexit, t.tested = false, false
+	t.setOptions(args)
 	opts, operands := leadingOptions(plusAsMinus(args), "-o -O --rcfile --init-file")
 	if len(operands) > 0 && operands[0].text == "-" {
 		operands = operands[1:]
@@ -111,43 +134,5 @@ func (t *tracer) scriptOnStdin() {
 		t.Opaque = true
 	} else {
 		t.script(text)
-	}
-}
-
-// folder is a stack that is never changed in place, so scopes can share it.
-type folder struct {
-	dir   word
-	below *folder
-}
-
-func (t *tracer) navigate(name string, args []word) {
-	_, operands := leadingOptions(args, "")
-	to := unknown("$OLDPWD")
-	switch {
-	case name == "popd":
-		if t.pushed != nil {
-			to, t.pushed = t.pushed.dir, t.pushed.below
-		}
-	case len(operands) > 0 && operands[0].text != "-":
-		to = operands[0]
-	case len(operands) == 0 && name == "cd":
-		to = t.value("$HOME")
-	case t.oldDir.text != "":
-		to = t.oldDir
-	}
-	if name == "pushd" {
-		t.pushed = &folder{t.dir, t.pushed}
-	}
-	t.chdir(to)
-}
-
-// chdir cleans the path as a shell does, before links are resolved.
-func (t *tracer) chdir(to word) {
-	dir := t.matches(to)[0].under(t.dir)
-	if dir.known() {
-		dir = word{text: path.Clean(dir.text)}
-	}
-	if t.within(len(dir.text), maxPath) && t.spend(len(dir.text)) {
-		t.dir, t.oldDir = dir, t.dir
 	}
 }

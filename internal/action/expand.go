@@ -78,6 +78,11 @@ func (e *expansion) part(part syntax.WordPart, q quoting) {
 		for _, inner := range p.Parts {
 			e.part(inner, doubleQuotes)
 		}
+	case *syntax.ExtGlob: // taken for *, or for .* where it asks for a dot
+		if p.Op != syntax.GlobExcept && strings.HasPrefix(p.Pattern.Value, ".") {
+			e.literal(".", bare)
+		}
+		e.literal("*", bare)
 	default:
 		_, e.word.pipe = part.(*syntax.ProcSubst)
 		e.add(e.t.value(e.t.written(part)))

@@ -8,10 +8,11 @@ import (
 // Parts of find's expression.
 const (
 	findRunners   names = "-exec -execdir -ok -okdir"
+	findActions   names = findRunners + " -delete -print -print0"
 	findNarrowers names = "-name -iname -path -ipath -wholename -regex -iregex -empty -newer -mtime -mmin -atime -size -xtype -lname"
 )
 
-// find does not search. What it would find is written START/**/NAME, or START if the expression spares nothing.
+// find writes what it would find as START/**/NAME, or as START if the expression spares nothing.
 func (t *tracer) find(args []word) {
 	for len(args) > 0 && names("-H -L -P -E").has(args[0].text) {
 		args = args[1:]
@@ -30,9 +31,11 @@ func (t *tracer) find(args []word) {
 	below := narrowing(tests)
 	for _, start := range starts {
 		for _, file := range t.matches(start) {
+			s := &search{file, tests}
 			if below != "" && t.spend(len(below)) {
 				file = word{text: below}.under(file)
 			}
+			file.search = s
 			found = append(found, file)
 		}
 	}
@@ -49,8 +52,8 @@ func (t *tracer) find(args []word) {
 
 func splitExpression(args []word) (tests []string, commands [][]word) {
 	for i := 0; i < len(args); i++ {
+		tests = append(tests, args[i].text)
 		if !findRunners.has(args[i].text) {
-			tests = append(tests, args[i].text)
 			continue
 		}
 		start := i + 1

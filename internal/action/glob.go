@@ -64,15 +64,31 @@ func (t *tracer) glob(arg word) []string {
 	})
 }
 
+// globbed lists what a file tool's patterns match. A ** is tried as no folder and as one.
+func (t *tracer) globbed(patterns []string) {
+	for _, pattern := range patterns {
+		for _, each := range slices.Compact([]string{strings.ReplaceAll(pattern, "**/", ""), pattern}) {
+			for _, name := range t.glob(word{text: each, pattern: each}) {
+				t.touch(word{text: name}, read)
+			}
+		}
+	}
+}
+
 func (t *tracer) entries(dir string) []string {
+	entries := readNames(word{text: dir}.under(t.dir).text)
+	t.look(len(entries))
+	return entries
+}
+
+func readNames(dir string) []string {
 	// Without O_DIRECTORY, opening a named pipe would wait for a writer.
-	f, err := os.OpenFile(word{text: dir}.under(t.dir).text, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
 	entries, _ := f.Readdirnames(maxLooks)
-	t.look(len(entries))
 	slices.Sort(entries)
 	return entries
 }

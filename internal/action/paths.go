@@ -41,6 +41,11 @@ func (t *tracer) touchAll(args []word, how use) {
 // touch lists the files that an argument names.
 func (t *tracer) touch(arg word, how use) {
 	files := t.matches(arg)
+	for _, file := range arg.files {
+		if file.search != nil && file.search.worthListing(how) {
+			files = append(files, t.nearTop(file.search)...)
+		}
+	}
 	if how == remove && arg.pattern != "" { // so that a rule can tell rm -r * from a choice of files
 		files = append(files, word{text: arg.text})
 	}

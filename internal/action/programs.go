@@ -18,6 +18,7 @@ type program struct {
 	inPlace   names // options with which it also writes its operands
 	recursive names // options with which it deletes whole folders
 	inert     names // options with which it leaves the files alone
+	despite   names // unless one of these is there too
 	target    use   // what it does to its last operand, if that is where the others go
 }
 
@@ -32,10 +33,14 @@ var (
 		operands: read, script: true, scripted: grep.scripted, reads: grep.reads, inert: "--files",
 		valued: "-e -f -m -A -B -C -g -t -T -r -j -M --regexp --file --glob --iglob --type --type-not --replace --max-count --context",
 	}
-	awk  = program{operands: read, script: true, scripted: "-f", valued: "-f -v -F", reads: "-f"}
+	awk  = program{operands: read, script: true, scripted: "-f", valued: "-f -v -F -i --include", reads: "-f", inPlace: "-i --include"}
 	mode = program{operands: write, script: true, scripted: "--reference -w -x -r"}
 	mv   = program{operands: unlink, target: unlink, valued: "-t -S --target-directory"}
+	jq   = program{operands: read, script: true, scripted: "-f --from-file", inert: "-n --null-input"}
+	curl = program{valued: curlData + " -o -T -X -u --output --upload-file", reads: "-T --upload-file", writes: "-o --output"}
 )
+
+const curlData names = "-d -F -H --data --data-ascii --data-binary --data-urlencode --json --form --header"
 
 var programs = map[string]program{
 	"cat": reader, "tac": reader, "nl": reader, "bat": reader, "less": reader, "more": reader, "wc": reader,
@@ -48,13 +53,11 @@ var programs = map[string]program{
 	"paste": {operands: read, valued: "-d"},
 	"diff":  {operands: read, valued: "-x -I -U --exclude"},
 	"sort":  {operands: read, valued: "-k -t -o --output", writes: "-o --output"},
-	"jq":    {operands: read, script: true, scripted: "-f --from-file", inert: "-n --null-input"},
 	"sed": {
 		operands: read, script: true, scripted: "-e -f --expression --file", reads: "-f --file",
 		valued: "-e -f --expression --file", inPlace: "-i --in-place",
 	},
 	"perl": {operands: read, valued: "-e -E -I -M", inPlace: "-i"},
-	"curl": {valued: "-o -T -d -H -X -u -F --output --upload-file", reads: "-T --upload-file", writes: "-o --output"},
 	"wget": {valued: "-O --output-document", writes: "-O --output-document"},
 
 	"tee":      {operands: write},
@@ -72,12 +75,12 @@ var programs = map[string]program{
 var gitCommands = map[string]program{
 	"mv":      mv,
 	"rm":      {operands: unlink, recursive: "-r", inert: "--cached -n --dry-run"},
-	"restore": {operands: write, valued: "-s --source", inert: "-S --staged"},
+	"restore": {operands: write, valued: "-s --source", inert: "-S --staged", despite: "-W --worktree"},
 }
 
 func (t *tracer) operate(p program, args []word) {
 	opts, operands := allOptions(args, p.valued)
-	if opts.has(p.inert) {
+	if opts.has(p.inert) && !opts.has(p.despite) {
 		return
 	}
 	t.touchAll(opts.values(p.reads), read)
@@ -97,7 +100,14 @@ func (t *tracer) operate(p program, args []word) {
 	if opts.has(p.recursive) {
 		p.operands = remove
 	}
-	t.touchAll(operands, p.operands)
+	for _, operand := range operands {
+		how := p.operands
+		// Given all that a find finds, rm needs no -r to empty a folder.
+		if p.recursive != "" && len(operand.files) > 0 && operand.files[0].search != nil {
+			how = remove
+		}
+		t.touchAll([]word{operand}, how)
+	}
 }
 
 // deliver lists where cp, mv or ln puts its sources, and returns those.
@@ -132,27 +142,4 @@ func (t *tracer) isFolder(w word) bool {
 	}
 	info, err := os.Stat(w.under(t.dir).text)
 	return t.look(1) && err == nil && info.IsDir()
-}
-
-func (t *tracer) git(args []word) {
-	opts, command := leadingOptions(args, "-C -c --git-dir --work-tree --namespace")
-	if len(command) == 0 {
-		return
-	}
-	if p, ok := gitCommands[command[0].text]; ok {
-		for _, dir := range opts.values("-C") {
-			t.chdir(dir)
-		}
-		t.operate(p, command[1:])
-	}
-}
-
-func (t *tracer) dd(args []word) {
-	for _, arg := range args {
-		if strings.HasPrefix(arg.text, "if=") {
-			t.touch(arg.from(len("if=")), read)
-		} else if strings.HasPrefix(arg.text, "of=") {
-			t.touch(arg.from(len("of=")), write)
-		}
-	}
 }

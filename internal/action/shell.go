@@ -27,25 +27,28 @@ func (t *tracer) script(text word) {
 	}
 	outer := t.source
 	t.source = text.text
-	t.statements(stmts)
+	t.from([]place{t.place}, stmts...)
 	t.source = outer
 }
 
-func (t *tracer) statements(stmts []*syntax.Stmt) {
-	for _, stmt := range stmts {
-		t.statement(stmt)
+// step follows a statement from one place.
+func (t *tracer) step(stmt *syntax.Stmt, start place) {
+	t.place, t.after = start, either(start)
+	if t.repeats > 0 && !t.spend(repeatCost+int(stmt.End().Offset()-stmt.Pos().Offset())) {
+		return
 	}
-}
-
-func (t *tracer) statement(stmt *syntax.Stmt) {
 	outer := t.scope
+	t.tested = t.tested || stmt.Negated
 	for _, r := range stmt.Redirs {
 		t.redirect(r)
 	}
 	if stmt.Cmd != nil {
 		syntax.Walk(stmt.Cmd, t.visit)
 	}
-	t.stdin = outer.stdin
+	t.stdin, t.tested = outer.stdin, outer.tested
+	if stmt.Negated {
+		t.after = outcome{ok: t.after.failed, failed: t.after.ok}
+	}
 	if stmt.Background {
 		t.scope = outer
 	}
@@ -63,27 +66,40 @@ func (t *tracer) visit(node syntax.Node) bool {
 		for _, arg := range n.Args {
 			syntax.Walk(arg, t.visit)
 		}
-		t.run(t.fields(n.Args))
+		t.call(t.fields(n.Args))
 	case *syntax.DeclClause:
 		t.declare(n)
 	case *syntax.BinaryCmd:
-		if n.Op != syntax.Pipe && n.Op != syntax.PipeAll {
-			return true
+		if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
+			t.pipe(n.X, n.Y)
+		} else {
+			t.andOr(n)
 		}
-		t.pipe(n.X, n.Y)
+	case *syntax.IfClause:
+		t.ifElse(n)
+	case *syntax.CaseClause:
+		t.cases(n)
+	case *syntax.WhileClause:
+		t.loop(n.Cond, n.Do)
+	case *syntax.ForClause:
+		syntax.Walk(n.Loop, t.visit)
+		t.loop(nil, n.Do)
 	case *syntax.Subshell:
-		t.subshell(func() { t.statements(n.Stmts) })
+		t.subshell(func() { t.from(t.places(), n.Stmts...) })
 	case *syntax.CmdSubst:
-		t.subshell(func() { t.statements(n.Stmts) })
+		t.subshell(func() { t.test(n.Stmts...) }) // bash turns set -e off here
 	case *syntax.ProcSubst:
 		t.subshell(func() {
 			if n.Op == syntax.CmdOut {
 				t.stdin = piped
 			}
-			t.statements(n.Stmts)
+			t.test(n.Stmts...)
 		})
 	case *syntax.FuncDecl:
-		t.subshell(func() { t.statement(n.Body) })
+		t.subshell(func() { t.leavable(func() { t.statement(n.Body) }) })
+		if n.Name != nil {
+			t.functions[n.Name.Value] = function{n.Body, t.source}
+		}
 	default:
 		return true
 	}
@@ -161,5 +177,8 @@ func (t *tracer) hereDocument(r *syntax.Redirect) word {
 	if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) { // quoted
 		return word{text: r.Hdoc.Lit()}
 	}
-	return t.expand(r.Hdoc, document)
+	body := t.expand(r.Hdoc, document)
+	end := min(r.Hdoc.End().Offset(), uint(len(t.source)))
+	body.document = t.source[min(r.Hdoc.Pos().Offset(), end):end]
+	return body
 }

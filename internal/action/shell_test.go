@@ -41,6 +41,12 @@ var commandCases = map[string]string{
 	`command -v a; exec b`:       "command,-v,a; exec,b; b",
 	`watch -n 1 'a | b'`:         "watch,-n,1,a | b; a; b",
 	`flock x -c 'a b'`:           "flock,x,-c,a b; a,b",
+	`su - me -c 'a b'`:           "su,-,me,-c,a b; a,b",
+	`sudo --close-from 3 a b`:    "sudo,--close-from,3,a,b; 3,a,b; a,b",
+	`uv run --with x a; uv sync`: "uv,run,--with,x,a; a; uv,sync",
+	`npx --yes a b`:              "npx,--yes,a,b; a,b",
+	`parallel -j 2 a ::: b c`:    "parallel,-j,2,a,:::,b,c; a,b; a,c",
+	`parallel ::: 'a b'`:         "parallel,:::,a b; a,b",
 	`xargs -n 1 a b`:             "xargs,-n,1,a,b; a,b",
 	`find -exec a {} + -ok b \;`: "find,-exec,a,{},+,-ok,b,;; a,{}; b",
 }
@@ -66,6 +72,7 @@ var opaqueCases = []string{
 	`eval a`, `$CMD`, `"$(a)" b`, `$(echo /bin/a)`, `/bin/gi?`, `sudo $CMD`, `env "$@"`, `a 'open`,
 	`sh`, `bash -i`, `a | sh`, `a | sudo bash -`, `a | (b; sh)`, `a | bash /dev/stdin`, `a > >(sh)`, `a | sudo -s`,
 	`sh <(a)`, `sh < <(a)`, `source <(a)`, `sh -c "$x"`, `sh -c "a $x"`, `sh $flag a`, `sh <<< $x`, "sh <<E\na $x\nE",
+	`a | fish`, `a | su`, `a | parallel`, `a | apply_patch`, `apply_patch "$P"`, `apply_patch < a`,
 	`xargs env`, `xargs sh -c`, `xargs -I{} sh -c 'a {}'`, `find -exec {} \;`,
 }
 
@@ -94,6 +101,8 @@ func TestPastALimitIsOpaque(t *testing.T) {
 		"substitutions": strings.Repeat("a $(", 2000) + strings.Repeat(")", 2000),
 		"parentheses":   strings.Repeat("( ", 20_000),
 		"folders":       strings.Repeat("cd abcdefgh;", 2000),
+		"places":        strings.Repeat("cd a; cd b;", 8),
+		"recursion":     "f() { f; f; f; }; f",
 		"globs":         "cat " + strings.Repeat("*/../", 40) + "*",
 	} {
 		if !Of(tool.Plan{Shell: text}, root).Opaque {

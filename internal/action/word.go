@@ -7,13 +7,15 @@ import (
 
 // word is one argument, as far as it can be known.
 type word struct {
-	text    string // without its quotes; what cannot be known stays as written
-	tail    int    // text is certain from here on, so 0 if all of it is
-	adrift  bool   // it starts with something unknown, so it may be an absolute path
-	pattern string // text as a glob, if it has a wildcard outside quotes
-	pipe    bool   // it names a process substitution
-	implied bool   // it stands for what xargs appends, and is not in the command as written
-	files   []word // what it stands for, if it is a placeholder for what a find finds
+	text     string  // without its quotes; what cannot be known stays as written
+	tail     int     // text is certain from here on, so 0 if all of it is
+	adrift   bool    // it starts with something unknown, so it may be an absolute path
+	pattern  string  // text as a glob, if it has a wildcard outside quotes
+	pipe     bool    // it names a process substitution
+	implied  bool    // it stands for what xargs appends, and is not in the command as written
+	document string  // a here-document as it is written
+	search   *search // the find whose results it stands for
+	files    []word  // what it stands for, if it is a placeholder for what a find finds
 }
 
 func unknown(text string) word { return word{text: text, tail: len(text), adrift: true} }

@@ -1,13 +1,14 @@
 package action
 
 import (
-	"slices"
 	"strings"
 )
 
 // wrapper describes a program that runs the command in its arguments.
 type wrapper struct {
 	valued  names // options that take a value
+	flags   names // long options that are known to take none
+	verbs   names // if it has any, it runs a command only after one of these
 	chdir   names // those whose value is where the command starts
 	text    names // those whose value is shell text
 	inert   names // options with which it runs nothing
@@ -18,7 +19,22 @@ type wrapper struct {
 	builtin bool  // the command runs in this shell, so a cd lasts
 }
 
+// The runners of package managers.
+var (
+	node   = wrapper{valued: "-p -c -w -C --package --call --workspace --filter --dir", flags: "--yes --no --no-install", text: "-c --call", chdir: "-C --dir"}
+	python = wrapper{valued: "-p -w --python --with --from --extra --group --project --directory", flags: "--frozen --locked --no-sync", chdir: "--directory"}
+)
+
+func (w wrapper) after(verbs names) wrapper {
+	w.verbs = verbs
+	return w
+}
+
 var wrappers = map[string]wrapper{
+	"npx": node, "bunx": node, "pnpx": node, "uvx": python,
+	"npm": node.after("exec x"), "pnpm": node.after("exec dlx"), "yarn": node.after("exec dlx"), "bundle": {verbs: "exec"},
+	"uv": python.after("run"), "poetry": python.after("run"), "pipenv": python.after("run"), "pdm": python.after("run"),
+
 	"builtin":    {builtin: true},
 	"busybox":    {},
 	"caffeinate": {valued: "-t -w"},
@@ -37,12 +53,32 @@ var wrappers = map[string]wrapper{
 	"sudo":       {valued: "-u -g -h -p -r -t -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l", shell: "-s -i", assigns: true},
 	"taskset":    {skip: 1, inert: "-p"},
 	"time":       {valued: "-f -o --format --output"},
-	"timeout":    {valued: "-k -s --kill-after --signal", skip: 1},
+	"timeout":    {valued: "-k -s --kill-after --signal", flags: "--foreground --preserve-status", skip: 1},
 	"watch":      {valued: "-n --interval", joins: true},
 }
 
 func (t *tracer) unwrap(w wrapper, args []word) {
 	opts, command := leadingOptions(args, w.valued)
+	if w.verbs != "" && len(command) > 0 && w.verbs.has(command[0].text) {
+		more, rest := leadingOptions(command[1:], w.valued)
+		opts, command = append(opts, more...), rest
+		t.runWrapped(w, opts, command)
+	} else if w.verbs == "" {
+		t.runWrapped(w, opts, command)
+	}
+	// A long option that we do not know may have taken the next word, so that is tried too.
+	if len(opts) > 0 && len(command) > 1 {
+		last := opts[len(opts)-1]
+		if strings.HasPrefix(last.name, "--") && last.value.text == "" && !(w.valued + " " + w.flags).has(last.name) && t.within(t.depth, maxDepth) {
+			w.valued += " " + names(last.name)
+			t.depth++
+			t.repeat(func() { t.unwrap(w, args) })
+			t.depth--
+		}
+	}
+}
+
+func (t *tracer) runWrapped(w wrapper, opts options, command []word) {
 	if opts.has(w.inert) {
 		return
 	}
@@ -72,44 +108,15 @@ func (t *tracer) unwrap(w wrapper, args []word) {
 // isAssignment also takes env's lone "-", which clears the environment.
 func isAssignment(w word) bool { return w.text == "-" || !w.adrift && strings.Contains(w.text, "=") }
 
-func (t *tracer) xargs(args []word) {
-	opts, command := leadingOptions(args, "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars")
-	if len(command) == 0 {
-		return
+// su runs the text of its -c, wherever that stands, or else a shell.
+func (t *tracer) su(args []word) {
+	opts, operands := allOptions(args, "-c -g -G -s -u --command --group --shell --user")
+	switch text := opts.values("-c --command"); {
+	case len(text) > 0:
+		t.script(text[len(text)-1])
+	case opts.has("-u --user"): // runuser's other form
+		t.run(operands)
+	default:
+		t.scriptOnStdin()
 	}
-	input := piped
-	input.files = t.stdin.files
-	for _, file := range opts.values("-a --arg-file") {
-		t.touch(file, read)
-		input.files = nil
-	}
-	if marks := opts.values("-I -J -i --replace"); len(marks) > 0 {
-		command = substitute(command, marks[0].text, input)
-	} else {
-		input.implied = true
-		command = append(slices.Clone(command), input)
-	}
-	t.subshell(func() {
-		t.stdin = word{}
-		t.run(command)
-	})
-}
-
-// substitute marks the arguments in which find or xargs will put a value.
-func substitute(command []word, mark string, value word) []word {
-	if mark == "" {
-		mark = "{}"
-	}
-	command = slices.Clone(command)
-	for i, arg := range command {
-		if arg.text == mark {
-			command[i] = unknown(mark)
-			if command[i].files = value.files; value.files == nil {
-				command[i].files = []word{value}
-			}
-		} else if at := strings.LastIndex(arg.text, mark); at >= 0 {
-			command[i].tail = max(arg.tail, at+len(mark))
-		}
-	}
-	return command
 }

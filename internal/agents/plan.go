@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/tool"
@@ -17,7 +18,7 @@ func (n native) plan(in map[string]any, dir string) (tool.Plan, error) {
 	case err != nil:
 		return tool.Plan{}, err
 	case n.like == execute:
-		return n.planShell(in["command"], cmp.Or(append(paths, dir)...))
+		return planShell(in["command"], cmp.Or(append(paths, dir)...))
 	case n.patches:
 		patch, _ := in["command"].(string)
 		changes, err := readPatch(patch, dir)
@@ -29,23 +30,17 @@ func (n native) plan(in map[string]any, dir string) (tool.Plan, error) {
 	case n.like == writeFile || n.like == editFile:
 		return tool.Plan{Writes: paths}, nil
 	}
-	return tool.Plan{Reads: paths, Searches: n.searches()}, nil
+	return tool.Plan{Reads: paths, Searches: n.searches(), Globs: slices.Contains(n.paths, "include")}, nil
 }
 
 func (n native) searches() bool { return n.like == search || n.like == listFiles }
 
-func (n native) planShell(command any, dir string) (tool.Plan, error) {
+func planShell(command any, dir string) (tool.Plan, error) {
 	text, ok := command.(string)
 	if !ok {
 		return tool.Plan{}, fmt.Errorf("the input has no text in %q", "command")
 	}
-	plan := tool.Plan{Shell: text, Dir: dir}
-	if !n.patches {
-		return plan, nil
-	}
-	changes, err := patchesIn(text, dir)
-	plan.Writes = touched(changes)
-	return plan, err
+	return tool.Plan{Shell: text, Dir: dir}, nil
 }
 
 // pathsIn returns every path that an input names, as seen from dir.

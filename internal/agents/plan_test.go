@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/google/go-cmp/cmp"
 )
@@ -32,7 +31,7 @@ func TestPlans(t *testing.T) {
 		{claude, "NotebookEdit", `{"notebook_path":"/q/a"}`, tool.Plan{Writes: paths{"/q/a"}}},
 		{claude, "Grep", `{"pattern":"x","path":null}`, tool.Plan{Reads: paths{"/p"}, Searches: true}},
 		{gemini, "run_shell_command", `{"command":"ls","dir_path":"src"}`, tool.Plan{Shell: "ls", Dir: "/p/src"}},
-		{gemini, "read_many_files", `{"include":["a","../b"]}`, tool.Plan{Reads: paths{"/p/a", "/b"}}},
+		{gemini, "read_many_files", `{"include":["a","../b"]}`, tool.Plan{Reads: paths{"/p/a", "/b"}, Globs: true}},
 		{gemini, "list_directory", `{"dir_path":"src"}`, tool.Plan{Reads: paths{"/p/src"}, Searches: true}},
 		{cursor, "Shell", `{"command":"ls","working_directory":"/q"}`, tool.Plan{Shell: "ls", Dir: "/q"}},
 		{cursor, "Write", `{"file_path":"a","path":"b"}`, tool.Plan{Writes: paths{"/p/a", "/p/b"}}},
@@ -55,8 +54,6 @@ func TestInputsThatCannotBePlanned(t *testing.T) {
 		{gemini, "read_many_files", `{"include":["a",{}]}`, `"include" is not a path`},
 		{codex, "apply_patch", `{"command":"--- a/x"}`, "no patch that names a file"},
 		{codex, "apply_patch", `{"command":"*** Add File:"}`, "no file after it"},
-		{codex, "Bash", `{"command":"cat x | apply_patch"}`, "no patch that names a file"},
-		{codex, "Bash", `{"command":"apply_patch \"$P\""}`, "no patch that names a file"},
 	} {
 		if _, err := planOf(t, c[0], c[1], c[2]); !strings.Contains(fmt.Sprint(err), c[3]) {
 			t.Errorf("%s %s: got %v, want %s", c[1], c[2], err, c[3])
@@ -64,22 +61,23 @@ func TestInputsThatCannotBePlanned(t *testing.T) {
 	}
 }
 
-const patch = "*** Begin Patch\n*** Add File: a\n+$x `y`\n*** End Patch\n"
+const patch = "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\n"
 
 var shellPatches = map[string]string{
 	"apply_patch <<'EOF'\n" + patch + "EOF":                              "/p/a",
 	"cd src && applypatch <<EOF\n" + patch + "EOF":                       "/p/src/a",
-	"(cd /q); apply_patch <<'EOF'\n" + patch + "EOF":                     "/p/a /q/a",
+	"(cd /q); apply_patch <<'EOF'\n" + patch + "EOF":                     "/p/a",
 	"apply_patch <<<'" + patch + "'":                                     "/p/a",
 	`apply_patch $'*** Add File: a\n+x'`:                                 "/p/a",
 	"bash -lc " + quote([]string{quote([]string{"apply_patch", patch})}): "/p/a",
+	"env apply_patch <<EOF\n" + patch + "EOF":                            "/p/a",
 	"grep -r apply_patch .":                                              "",
 }
 
 func TestPatchesThroughTheShell(t *testing.T) {
 	for text, want := range shellPatches {
-		plan, err := planOf(t, codex, "Bash", `{"command":`+string(rawjson.Must(text))+`}`)
-		if got := strings.Join(plan.Writes, " "); err != nil || got != want || plan.Shell != text {
+		changes, err := patchesIn(text, "/p")
+		if got := strings.Join(touched(changes), " "); err != nil || got != want {
 			t.Errorf("%s: got %q, %v; want %q", text, got, err, want)
 		}
 	}

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 
@@ -11,13 +10,6 @@ import (
 
 // The parser recurses, and a full stack cannot be recovered from.
 const maxShell = 256 << 10
-
-func parseShell(text string) (*syntax.File, error) {
-	if len(text) > maxShell {
-		return nil, errors.New("it is past the limit of 256 KiB")
-	}
-	return syntax.NewParser().Parse(strings.NewReader(text), "")
-}
 
 // quote returns shell text that runs argv.
 func quote(argv []string) string {
@@ -33,7 +25,10 @@ func quote(argv []string) string {
 
 // unquote is the reverse of quote, for text that is one program and its arguments and nothing more.
 func unquote(text string) (argv []string, ok bool) {
-	file, err := parseShell(text)
+	if len(text) > maxShell {
+		return nil, false
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil || len(file.Stmts) != 1 {
 		return nil, false
 	}
@@ -77,19 +72,4 @@ func valueOf(word *syntax.Word) (value string, known bool) {
 	}
 	fields, err := expand.Fields(&expand.Config{}, word)
 	return strings.Join(fields, ""), err == nil
-}
-
-// documentsOf returns what a statement in text writes out for its own stdin.
-func documentsOf(statement *syntax.Stmt, text string) []string {
-	var documents []string
-	for _, r := range statement.Redirs {
-		if r.Hdoc != nil { // Codex takes it as written
-			end := min(r.Hdoc.End().Offset(), uint(len(text)))
-			documents = append(documents, text[min(r.Hdoc.Pos().Offset(), end):end])
-		} else if r.Op == syntax.WordHdoc {
-			value, _ := valueOf(r.Word)
-			documents = append(documents, value)
-		}
-	}
-	return documents
 }

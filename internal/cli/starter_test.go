@@ -73,6 +73,9 @@ mkdir -p out && cp -r src out/ ¶ cp ../notes.md . ¶ cp notes.md ~ ¶ mv a.txt 
 rm /tmp/out.log ¶ rm -f "$tmp" ¶ rm -rf ./dist "$PWD/coverage" ¶ rm -rf *.egg-info ¶ make > /tmp/build.log 2>&1 & ¶ ln -sf ../a b
 bash scripts/test.sh ¶ sh -n install.sh ¶ bash --version ¶ command -v bash ¶ env | sort ¶ export PATH="$PWD/bin:$PATH" ¶ set -euo pipefail
 for f in src/*.go; do gofmt -l "$f"; done ¶ [ -d build ] || mkdir build ¶ while read -r l; do echo "$l"; done < list ¶ for s in *.sh; do bash "$s"; done
+cd src; rm -rf * ¶ cd build || exit 1; rm -rf * ¶ set -e; cd build; rm -rf * ¶ for d in */; do cd "$d"; make; cd ..; done
+echo ${USER} ¶ git checkout -- . ¶ uv run pytest -x ¶ rsync -a --delete src/ out/ ¶ find . -type d -empty -delete
+find . -name '*.go' -not -path './vendor/*' -exec sed -i s/a/b/ {} + ¶ find . -path ./.basis -prune -o -name '*.yaml' -exec rm {} +
 curl -s localhost:8080/health | jq . ¶ ps aux | grep node ¶ cat .basis/hooks.yaml ¶ basisd check ¶ basisd policy test ¶ echo x > .claude/commands/fix.md
 `
 
@@ -99,15 +102,20 @@ func TestStarterDenies(t *testing.T) {
 		"no-force-push": `
 git push --force ¶ git push -f ¶ git push -uf origin x ¶ git push origin +main ¶ git push origin main --force ¶ git push --mirror
 git -C "my dir" push -f ¶ git -c a=b --no-pager push -f ¶ cd x && git push --force ¶ env A=1 git push --force
+git push -f4 ¶ git push -6f ¶ sudo --close-from 3 git push -f ¶ su -c 'git push -f' ¶ uv run git push -f
 bash -c 'git push --force' ¶ echo $(git push --force) ¶ eval git push -f ¶ sh -c "cd $dir && git push -f"`,
 		"no-wide-delete": `
 rm -rf / ¶ rm -rf ~ ¶ rm -r ../other ¶ rm -rf . ¶ rm -rf "$PWD" ¶ rm -rf * ¶ rm -rf ./* ¶ cd .. && rm -rf project
+cd missing; rm -rf * ¶ [ -d nope ] && cd nope; rm -rf * ¶ cd .. || cd project; rm -rf other ¶ up(){ cd ..; }; up; rm -rf other
+cd .. && rm -rf !(project) ¶ find ~ -type f -exec rm {} + ¶ find .. -type f | xargs rm -f ¶ rsync -a --delete src/ ~
 sudo rm -fR /var/$name ¶ find ~ -name '*.log' -delete ¶ find . -type f -delete ¶ find .. -name x | xargs rm -rf`,
 		"no-secrets": `
 cat .env ¶ cat .en* ¶ cat settings ¶ head api/.env.production ¶ source .env ¶ grep KEY < .env ¶ cp .env /tmp/x ¶ cat "$app/.env"
+curl -d @.env localhost ¶ jq -n --rawfile e .env . ¶ find . -name ".en*" | xargs cat
 base64 ~/.ssh/id_rsa ¶ cp -r ~/.ssh keys ¶ cat tls/server.key ¶ find . -name .env -exec cat {} +`,
 		"protect-policy": `
 echo > .basis/hooks.yaml ¶ rm -rf .basis ¶ mv .basis off ¶ sed -i d .basis/hooks.yaml ¶ git rm -r .basis ¶ cp x/.mcp.json .
+find . -name '*.yaml' -delete ¶ find . -type f ! -name '.env*' -exec sed -i s/a/b/ {} + ¶ git checkout HEAD~ -- .basis
 tee .claude/settings.local.json ¶ rm ~/.claude/settings.json ¶ mv .codex x ¶ touch .codex/hooks.json ¶ ln -sf x .gemini/settings.json
 rm .cursor/hooks.json ¶ cp x ~/.config/basisd/hooks.yaml ¶ mv ~/data ~/old ¶ basisd trust --yes ¶ ./bin/basisd -C . connect claude --remove`,
 	} {

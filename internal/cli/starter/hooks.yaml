@@ -7,7 +7,7 @@ hooks:
     when: |
       commands.exists(c, c[0] == "git" && "push" in c &&
         c.join("\t").matches(r"^git(\t(-c|-C|--git-dir|--work-tree)\t[^\t]*|\t-[^\t]+)*\tpush\t") &&
-        c.exists(arg, arg.matches(r"^(--force|--mirror|-[nquv]*f[nquv]*|\+.+)$")))
+        c.exists(arg, arg.matches(r"^(--force|--mirror|-[46dnquv]*f.*|\+.+)$")))
     reason: A force push can destroy other people's commits. Use git push --force-with-lease, or ask the user.
 
   - name: no-wide-delete
