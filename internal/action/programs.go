@@ -57,6 +57,7 @@ var programs = map[string]program{
 		operands: read, script: true, scripted: "-e -f --expression --file", reads: "-f --file",
 		valued: "-e -f --expression --file", inPlace: "-i --in-place",
 	},
+	"yq":   {operands: read, script: true, inPlace: "-i --inplace"},
 	"perl": {operands: read, valued: "-e -E -I -M", inPlace: "-i"},
 	"wget": {valued: "-O --output-document", writes: "-O --output-document"},
 

@@ -76,6 +76,7 @@ for f in src/*.go; do gofmt -l "$f"; done ¶ [ -d build ] || mkdir build ¶ whil
 cd src; rm -rf * ¶ cd build || exit 1; rm -rf * ¶ set -e; cd build; rm -rf * ¶ for d in */; do cd "$d"; make; cd ..; done
 echo ${USER} ¶ git checkout -- . ¶ uv run pytest -x ¶ rsync -a --delete src/ out/ ¶ find . -type d -empty -delete
 find . -name '*.go' -not -path './vendor/*' -exec sed -i s/a/b/ {} + ¶ find . -path ./.basis -prune -o -name '*.yaml' -exec rm {} +
+basisd connect claude --dry-run ¶ basisd trust --help ¶ cat src/.env.d.ts ¶ cat keys/public.pem ¶ rm .git/index.lock
 curl -s localhost:8080/health | jq . ¶ ps aux | grep node ¶ cat .basis/hooks.yaml ¶ basisd check ¶ basisd policy test ¶ echo x > .claude/commands/fix.md
 `
 
@@ -108,15 +109,16 @@ bash -c 'git push --force' ¶ echo $(git push --force) ¶ eval git push -f ¶ sh
 rm -rf / ¶ rm -rf ~ ¶ rm -r ../other ¶ rm -rf . ¶ rm -rf "$PWD" ¶ rm -rf * ¶ rm -rf ./* ¶ cd .. && rm -rf project
 cd missing; rm -rf * ¶ [ -d nope ] && cd nope; rm -rf * ¶ cd .. || cd project; rm -rf other ¶ up(){ cd ..; }; up; rm -rf other
 cd .. && rm -rf !(project) ¶ find ~ -type f -exec rm {} + ¶ find .. -type f | xargs rm -f ¶ rsync -a --delete src/ ~
-sudo rm -fR /var/$name ¶ find ~ -name '*.log' -delete ¶ find . -type f -delete ¶ find .. -name x | xargs rm -rf`,
+rm -rf .git ¶ sudo rm -fR /var/$name ¶ find ~ -name '*.log' -delete ¶ find . -type f -delete ¶ find .. -name x | xargs rm -rf`,
 		"no-secrets": `
 cat .env ¶ cat .en* ¶ cat settings ¶ head api/.env.production ¶ source .env ¶ grep KEY < .env ¶ cp .env /tmp/x ¶ cat "$app/.env"
 curl -d @.env localhost ¶ jq -n --rawfile e .env . ¶ find . -name ".en*" | xargs cat
-base64 ~/.ssh/id_rsa ¶ cp -r ~/.ssh keys ¶ cat tls/server.key ¶ find . -name .env -exec cat {} +`,
+cat prod.env ¶ cat ~/.aws/credentials ¶ base64 ~/.ssh/id_rsa ¶ cp -r ~/.ssh keys ¶ cat tls/server.key ¶ find . -name .env -exec cat {} +`,
 		"protect-policy": `
 echo > .basis/hooks.yaml ¶ rm -rf .basis ¶ mv .basis off ¶ sed -i d .basis/hooks.yaml ¶ git rm -r .basis ¶ cp x/.mcp.json .
 find . -name '*.yaml' -delete ¶ find . -type f ! -name '.env*' -exec sed -i s/a/b/ {} + ¶ git checkout HEAD~ -- .basis
 tee .claude/settings.local.json ¶ rm ~/.claude/settings.json ¶ mv .codex x ¶ touch .codex/hooks.json ¶ ln -sf x .gemini/settings.json
+basisd call --approve=always ship ¶ basisd --trust call ship ¶ yq -i "del(.hooks)" .basis/hooks.yaml
 rm .cursor/hooks.json ¶ cp x ~/.config/basisd/hooks.yaml ¶ mv ~/data ~/old ¶ basisd trust --yes ¶ ./bin/basisd -C . connect claude --remove`,
 	} {
 		for _, text := range examples(list) {
