@@ -1,0 +1,65 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Config is what config.json says. An empty field says nothing.
+type Config struct {
+	Provider string
+	Model    string
+	Effort   string // "low", "medium", "high", "xhigh" or "max"
+	BaseURL  string
+}
+
+// Over lays c over another, key by key. A model or a URL that was given beside
+// one provider is never used with a different one.
+func (c Config) Over(lower Config) Config {
+	if c.Provider != "" && lower.Provider != "" && c.Provider != lower.Provider {
+		lower.Model, lower.BaseURL = "", ""
+	}
+	return Config{
+		cmp.Or(c.Provider, lower.Provider), cmp.Or(c.Model, lower.Model), cmp.Or(c.Effort, lower.Effort), cmp.Or(c.BaseURL, lower.BaseURL),
+	}
+}
+
+// Selector chooses a model. The zero Selector leaves the choice to others, and in the end to [Newest].
+type Selector struct {
+	id     string
+	newest bool
+}
+
+// ID selects a model by its id.
+func ID(id string) Selector { return Selector{id: id} }
+
+// Newest selects the provider's most recent model.
+func Newest() Selector { return Selector{newest: true} }
+
+const listTimeout = 10 * time.Second
+
+// Resolve asks a provider for the model. An id needs no listing to be used: many endpoints have none, and none lists aliases.
+func (s Selector) Resolve(ctx context.Context, p Provider) (Info, error) {
+	listing, cancel := context.WithTimeoutCause(ctx, listTimeout, fmt.Errorf("no answer came within %s", listTimeout))
+	defer cancel()
+	models, err := p.Models(listing)
+	chosen := Info{ID: s.id}
+	switch i := slices.IndexFunc(models, func(m Info) bool { return m.ID == s.id }); {
+	case ctx.Err() != nil:
+		return Info{}, context.Cause(ctx)
+	case s.id != "" && i >= 0:
+		chosen = models[i]
+	case s.id != "":
+	case err != nil:
+		return Info{}, fmt.Errorf("no model is named, and listing %s's failed: %w", p.Name(), err)
+	case len(models) == 0:
+		return Info{}, fmt.Errorf("no model is named, and %s lists none", p.Name())
+	default:
+		chosen = slices.MaxFunc(models, func(a, b Info) int { return a.Created.Compare(b.Created) })
+	}
+	chosen.Provider = p.Name()
+	return chosen, nil
+}
