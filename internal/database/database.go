@@ -1,0 +1,52 @@
+// Package database opens basisd's one database, and keeps its tables up to date.
+//
+// Queries and migrations are in the SQL that SQLite and PostgreSQL share: $1
+// for a parameter, BIGINT microseconds for a time, TEXT for JSON, BYTEA for bytes.
+//
+// A write that has returned survives the death of its process. A power cut can
+// lose the latest writes, but never part of one, and does not damage the file.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// DB is an open database. It is safe for concurrent use, and other processes may have the same one open.
+type DB struct {
+	readers *sql.DB
+	writer  *sql.DB
+}
+
+// Write runs change in a transaction, which it commits unless change fails.
+// Writers take turns, so change must be quick, and must not call Write.
+func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := db.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err = change(tx); err == nil {
+		err = tx.Commit()
+	}
+	if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
+		return ctx.Err() // which is what rolled it back
+	}
+	return err
+}
+
+// Query reads rows, and waits for no writer. Close them before the next query: connections are few.
+func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return db.readers.QueryContext(ctx, query, args...)
+}
+
+// QueryRow is Query for one row.
+func (db *DB) QueryRow(ctx context.Context, query string, args ...any) *sql.Row {
+	return db.readers.QueryRowContext(ctx, query, args...)
+}
+
+// Close closes the database.
+func (db *DB) Close() error {
+	return errors.Join(db.readers.Close(), db.writer.Close())
+}
