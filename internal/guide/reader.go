@@ -1,0 +1,146 @@
+package guide
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/stamp"
+)
+
+// The limits, which docs/context.md lists.
+const (
+	maxFile        = 256 << 10 // bytes
+	maxTotal       = 16 << 20  // bytes, of all files
+	maxEntries     = 500       // of skills, of templates and of memories
+	maxListed      = 5000      // files and folders under one place
+	maxName        = 128       // characters
+	maxDescription = 1024      // characters
+	maxPlaces      = 100       // for arguments, in one body
+)
+
+// reader is a Guide in the making.
+type reader struct {
+	*Guide
+	within    string
+	seen      map[string]bool // real paths, of the kind of file being read
+	bytesLeft int64
+}
+
+func (r *reader) problem(path string, line int, format string, args ...any) {
+	origin := conf.Origin{Scope: conf.Global, File: path, Line: line}
+	if under(r.within, path) {
+		origin.Scope = conf.Workspace
+	}
+	r.Problems = append(r.Problems, conf.Problem{Origin: origin, Message: "skipped: " + fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) unreadable(path string, err error) {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	}
+	r.problem(path, 0, "%v", err)
+}
+
+// exists stamps path and reports whether anything is there, be it a broken link.
+func (r *reader) exists(path string) bool {
+	if _, stamped := r.Stamps[path]; !stamped {
+		maps.Copy(r.Stamps, stamp.Take(path))
+	}
+	_, err := os.Lstat(path)
+	return err == nil || errors.Is(err, fs.ErrPermission)
+}
+
+// open returns nil if path was reached before, or has a problem.
+func (r *reader) open(path string) *os.File {
+	target, err := r.resolve(path)
+	if err != nil {
+		r.unreadable(path, err)
+		return nil
+	}
+	if r.seen[target] {
+		return nil
+	}
+	r.seen[target] = true
+	file, err := os.OpenFile(target, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0) // opening a FIFO must not wait
+	if err != nil {
+		r.unreadable(path, err)
+	}
+	return file
+}
+
+// resolve follows the links in path, as far as Places.Within allows.
+func (r *reader) resolve(path string) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return "", err
+	} else if err != nil {
+		return "", errors.New("it is a link that leads nowhere: repair or remove it")
+	}
+	bound := r.within
+	if !under(bound, path) {
+		if bound = filepath.Dir(path); !under(bound, r.within) {
+			return target, nil
+		}
+	}
+	if resolved, _ := filepath.EvalSymlinks(bound); !under(resolved, target) {
+		return "", fmt.Errorf("a link leads it out of %s: put a copy here, or link to it from your config folder", bound)
+	}
+	return target, nil
+}
+
+func under(folder, path string) bool {
+	rel, err := filepath.Rel(folder, path)
+	return folder != "" && err == nil && filepath.IsLocal(rel)
+}
+
+// text returns a file as UTF-8 with plain line ends, or "" if it is not to be used.
+func (r *reader) text(path string) string {
+	file := r.open(path)
+	if file == nil {
+		return ""
+	}
+	defer file.Close()
+	data, err := r.decode(file)
+	if err != nil {
+		r.unreadable(path, err)
+		return ""
+	}
+	text := lineEnds.Replace(string(data))
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			r.problem(path, i+1, "this line is not UTF-8 text: save the file as UTF-8")
+			return ""
+		}
+	}
+	return text
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func (r *reader) decode(file *os.File) ([]byte, error) {
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > maxFile:
+		return nil, fmt.Errorf("it is larger than the limit of %d KiB: move the detail to files that it names", maxFile>>10)
+	case info.Size() > r.bytesLeft:
+		return nil, fmt.Errorf("it is past the limit of %d MiB for all agent files together: remove some", maxTotal>>20)
+	}
+	r.bytesLeft -= info.Size()
+	return io.ReadAll(transform.NewReader(io.LimitReader(file, info.Size()), unicode.BOMOverride(transform.Nop)))
+}
