@@ -16,7 +16,7 @@ import (
 )
 
 // The memory of read comes first: Linux counts ours in a child's peak, and the others make it grow.
-var benchmarks = []benchmark{readHugeFile, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree}
+var benchmarks = []benchmark{readHugeFile, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree, storeStep}
 
 // benchmark is one speed target, or a few of a kind.
 type benchmark struct {
