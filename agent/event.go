@@ -25,7 +25,7 @@ const (
 	PermissionRequested EventType = "permission_requested" // CallID, Tool, Input as it would run, Hook; Text is its reason
 	PermissionResolved  EventType = "permission_resolved"  // CallID, Tool, Allowed
 	AgentSpawned        EventType = "agent_spawned"        // CallID, Bundle; Text is the task
-	AgentFinished       EventType = "agent_finished"       // CallID, and as RunFinished
+	AgentFinished       EventType = "agent_finished"       // CallID, Status, StoppedBy, Error, Usage
 	CompactionCompleted EventType = "compaction_completed" // Kept; Text is the summary
 	UsageReported       EventType = "usage"                // Usage, of one request
 	Retry               EventType = "retry"                // Attempt, WaitMS, Error; the deltas since the last message are void

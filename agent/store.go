@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"iter"
 	"strings"
 	"time"
 
@@ -47,6 +48,26 @@ type Driver interface {
 
 	// Release gives up the right.
 	Release()
+}
+
+// Events yields a conversation's events after a Seq, holding few of them at a time. An error is the last that it yields.
+func Events(ctx context.Context, store Store, id string, after int64) iter.Seq2[Event, error] {
+	const pageSize = 256
+	return func(yield func(Event, error) bool) {
+		for more := true; more; {
+			page, err := store.Events(ctx, id, after, pageSize)
+			if err != nil {
+				yield(Event{}, err)
+				return
+			}
+			for _, e := range page {
+				if after = e.Seq; !yield(e, nil) {
+					return
+				}
+			}
+			more = len(page) > 0
+		}
+	}
 }
 
 // Conversation is the summary of one, which a Store keeps up with [Conversation.Apply].

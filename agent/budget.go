@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"sync"
+	"time"
+
+	"github.com/basisd/basisd/agent/model"
+)
+
+// Budget bounds a run, together with its subagents. A zero field sets no bound.
+type Budget struct {
+	Time      time.Duration
+	ToolCalls int
+	Tokens    int // of every kind; checked between requests, so the last one can go over
+	Steps     int // replies from the model, for each agent
+}
+
+// account is what an agent has spent. Whatever it spends, its parent's account has spent too.
+type account struct {
+	Budget
+	parent *account
+
+	mu    *sync.Mutex // one for the whole run
+	usage model.Usage
+	calls int
+}
+
+func newAccount(b Budget, parent *account) *account {
+	if parent == nil {
+		return &account{Budget: b, mu: &sync.Mutex{}}
+	}
+	if b.Steps <= 0 || reached(b.Steps, parent.Steps) {
+		b.Steps = parent.Steps
+	}
+	return &account{Budget: b, parent: parent, mu: parent.mu}
+}
+
+func reached(spent, limit int) bool { return limit > 0 && spent >= limit }
+
+// lineage yields the account and those above it, under their lock.
+func (a *account) lineage(yield func(*account) bool) {
+	mu := a.mu
+	mu.Lock()
+	defer mu.Unlock()
+	for ; a != nil && yield(a); a = a.parent {
+	}
+}
+
+func (a *account) spend(u model.Usage) {
+	for holder := range a.lineage {
+		holder.usage = holder.usage.Plus(u)
+	}
+}
+
+func (a *account) spent() model.Usage {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.usage
+}
+
+// takeCall asks for one more call. A refused one counts too, which is how exhausted knows of it.
+func (a *account) takeCall() (granted bool) {
+	granted = true
+	for holder := range a.lineage {
+		granted = granted && !reached(holder.calls, holder.ToolCalls)
+		holder.calls++
+		if !granted {
+			break
+		}
+	}
+	return granted
+}
+
+// exhausted returns the bound that forbids another request, or "". A model that has made its last call may still answer.
+func (a *account) exhausted() Bound {
+	for holder := range a.lineage {
+		switch {
+		case reached(holder.usage.Total(), holder.Tokens):
+			return TokenBudget
+		case reached(holder.calls-1, holder.ToolCalls):
+			return ToolBudget
+		}
+	}
+	return ""
+}
+
+// boundError ends a run without failing it.
+type boundError Bound
+
+func (e boundError) Error() string { return "the run has reached its " + string(e) }

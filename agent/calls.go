@@ -1,0 +1,140 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/tool"
+)
+
+const (
+	maxParallel      = 8 // of one agent's calls
+	progressInterval = 100 * time.Millisecond
+
+	outcomeOK         = "ok"
+	interruptedNotice = "interrupted: this call was cut off while it ran, and has not been repeated. It may or may not have had its effect: check before you try again."
+)
+
+// toolCalls gives a model's calls ids of ours, and inputs that any JSON reader can take.
+func toolCalls(calls []model.Call) []ToolCall {
+	var all []ToolCall
+	for _, c := range calls {
+		input, _, err := rawjson.Parse([]byte(cmp.Or(strings.TrimSpace(c.Arguments), "{}")))
+		if err != nil || input[0] != '{' {
+			input = rawjson.Must(c.Arguments)
+		}
+		all = append(all, ToolCall{ID: newID(), ModelID: c.ID, Tool: c.Name, Input: input})
+	}
+	return all
+}
+
+// arguments is the input as the model wrote it.
+func (c ToolCall) arguments() (text string) {
+	if json.Unmarshal(c.Input, &text) != nil {
+		return string(c.Input)
+	}
+	return text
+}
+
+func skipped(c ToolCall, why string) Event {
+	return Event{Type: ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: "not run: " + why}
+}
+
+// runCalls answers every call of a reply. Neighbours that only read run together, and any other call runs alone, in its turn.
+func (w *worker) runCalls(ctx context.Context, calls []ToolCall, tools []tool.Spec, lastIsCut bool) error {
+	var running sync.WaitGroup
+	slots := make(chan struct{}, maxParallel)
+	for i, c := range calls {
+		reads := slices.ContainsFunc(tools, func(s tool.Spec) bool { return s.Name == c.Tool && s.SideEffect == tool.ReadOnly })
+		if !reads {
+			running.Wait()
+		}
+		slots <- struct{}{}
+		if why := w.reasonToSkip(ctx, lastIsCut && i == len(calls)-1); why != "" {
+			_ = w.record(skipped(c, why))
+			<-slots
+			continue
+		}
+		if w.record(Event{Type: ToolStarted, CallID: c.ID, Tool: c.Tool, Input: c.Input}) != nil {
+			break
+		}
+		running.Go(func() {
+			_ = w.record(w.call(ctx, c))
+			<-slots
+		})
+		if !reads {
+			running.Wait()
+		}
+	}
+	running.Wait()
+	return w.record() // the first failure to record, if there was one
+}
+
+func (w *worker) reasonToSkip(ctx context.Context, cut bool) string {
+	switch {
+	case ctx.Err() != nil:
+		return "the run was stopped first"
+	case !w.account.takeCall():
+		return "the run's budget of tool calls is spent"
+	case cut: // what is left of its input could be valid, and mean something else
+		return "the reply reached the limit on output inside this call: do the work in smaller calls"
+	}
+	return ""
+}
+
+// call makes a call, and returns the event that completes it.
+func (w *worker) call(ctx context.Context, c ToolCall) Event {
+	about := func(e Event) Event {
+		e.CallID, e.Tool = c.ID, c.Tool
+		return e
+	}
+	progress := throttle{pass: func(p tool.Progress) {
+		_ = w.record(about(Event{Type: ToolProgress, Done: p.Done, Total: p.Total, Text: p.Message}))
+	}}
+	result, outcome := w.Tools.Call(context.WithValue(ctx, workerKey{}, w), Call{
+		ID: c.ID, Tool: c.Tool, Input: []byte(c.arguments()), Session: w.session, Agent: path.Join("basisd", w.name), Offers: w.offers,
+		OnProgress: progress.offer,
+		OnQuestion: func(hook, reason string, input json.RawMessage) func(bool) {
+			_ = w.record(about(Event{Type: PermissionRequested, Hook: hook, Text: reason, Input: input}))
+			return func(allowed bool) { _ = w.record(about(Event{Type: PermissionResolved, Allowed: &allowed})) }
+		},
+	})
+	progress.close()
+	if outcome == string(Interrupted) {
+		result = tool.Errorf("%s", interruptedNotice)
+	}
+	images := slices.DeleteFunc(slices.Clone(result.Content), func(c tool.Content) bool { return c.Type != tool.ImageContent })
+	return about(Event{Type: ToolCompleted, Outcome: outcome, Output: result.Text(), Images: images})
+}
+
+// throttle keeps a talkative tool from filling the store, and a late one from speaking after its result.
+type throttle struct {
+	pass func(tool.Progress)
+
+	mu     sync.Mutex
+	last   time.Time
+	closed bool
+}
+
+func (t *throttle) offer(p tool.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if finite := (p.Done+p.Total)*0 == 0; finite && !t.closed && time.Since(t.last) >= progressInterval {
+		t.last = time.Now()
+		t.pass(p)
+	}
+}
+
+func (t *throttle) close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.closed = true
+}

@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/tool"
+)
+
+// Compaction says how much of a conversation reaches the model. What is stored is never cut.
+// The zero value keeps every result in sight until the context has to be summarised.
+type Compaction struct {
+	// KeepResults, if set, is how many of the latest tool results the model is sent. Older ones become a
+	// short notice, which changes the prompt's prefix each round and so defeats a provider's cache.
+	KeepResults int
+
+	// Threshold is the size, in tokens, at which older messages are summarised.
+	// If zero, it is 75% of the model's window, or 50,000 if that is not known.
+	Threshold int
+
+	// Off never summarises, even when the context has overflowed.
+	Off bool
+}
+
+const (
+	bytesPerToken = 4 // a guess, for what the provider has not counted
+	imageTokens   = 1600
+	worthEliding  = 64 // tokens
+)
+
+func (c Compaction) threshold(m model.Info) int {
+	switch {
+	case c.Threshold > 0:
+		return c.Threshold
+	case m.ContextWindow > 0:
+		return m.ContextWindow * 3 / 4
+	}
+	return 50_000
+}
+
+func estimate(m model.Message) int {
+	size := len(m.Text)
+	if m.Role == model.Tool {
+		size = min(size, maxResult)
+	}
+	for _, c := range m.Calls {
+		size += len(c.Name) + len(c.Arguments)
+	}
+	return 1 + size/bytesPerToken + len(m.Images)*imageTokens
+}
+
+// size is the next request's tokens: the provider's last count, and a guess at what has come since.
+func (w *worker) size(tools []tool.Spec) (tokens int) {
+	for _, m := range slices.Backward(w.history.messages) {
+		if m.tokens > 0 {
+			return tokens + m.tokens
+		}
+		tokens += estimate(m.Message)
+	}
+	for _, s := range tools {
+		tokens += (len(s.Description) + len(s.InputSchema)) / bytesPerToken
+	}
+	return tokens + len(w.system)/bytesPerToken
+}
+
+// compactIfDue lets a run go on if it fails: the context may well have room yet.
+func (w *worker) compactIfDue(ctx context.Context, tools []tool.Spec) {
+	threshold, size := w.Compaction.threshold(w.Model), w.size(tools)
+	// Tools and instructions can fill the threshold on their own, and no summary makes them smaller.
+	if w.Compaction.Off || size < max(threshold, w.history.floor+threshold/4) || len(w.history.messages) < 2 {
+		return
+	}
+	if err := w.compact(ctx, threshold); err != nil && ctx.Err() == nil {
+		w.history.floor = size
+		_ = w.record(Event{Type: Notice, Text: err.Error()})
+	}
+}
+
+// compact has all but the latest messages summarised. room is how many tokens the model is known to take.
+func (w *worker) compact(ctx context.Context, room int) error {
+	messages := w.history.messages
+	if len(messages) < 2 {
+		return errors.New("the prompt is too long by itself, and there is nothing to summarise")
+	}
+	kept := tailToKeep(messages, room)
+	reply, err := w.ask(ctx, model.Request{
+		Model: w.Model, System: summaryInstructions,
+		Messages: []model.Message{{Role: model.User, Text: transcribe(messages[:len(messages)-kept], max(room*3, minTranscript))}},
+	}, func(string) {})
+	if err == nil && (reply.Stop == model.Refused || strings.TrimSpace(reply.Text) == "") {
+		err = errors.Join(errRefused, w.record(w.charge(reply.Usage)))
+	}
+	if err != nil {
+		return fmt.Errorf("summarising the conversation failed: %w", err)
+	}
+	return w.record(w.charge(reply.Usage), Event{Type: CompactionCompleted, Text: reply.Text, Kept: kept})
+}
+
+// tailToKeep counts the messages that stay as they are. It never starts at a result.
+func tailToKeep(messages []message, room int) (kept int) {
+	whole, tail := 0, 0
+	for _, m := range messages {
+		whole += estimate(m.Message)
+	}
+	for i := len(messages) - 1; i > 0; i-- {
+		tail += estimate(messages[i].Message)
+		if fits := tail <= min(room/4, whole/2) || kept == 0 && tail <= room/2; !fits { // the latest has more claim: it is unread
+			break
+		}
+		if messages[i].Role != model.Tool {
+			kept = len(messages) - i
+		}
+	}
+	return kept
+}
+
+func (h *history) compact(summary string, kept int) {
+	tail := slices.Clone(h.messages[len(h.messages)-kept:])
+	for i := range tail {
+		tail[i].tokens = 0
+	}
+	text := "The conversation so far was too long to keep. This summary stands for its earlier part:\n\n" + summary
+	if !slices.ContainsFunc(tail, func(m message) bool { return m.Role == model.User }) {
+		text += "\n\nThe latest request, in its own words:\n\n" + shorten(h.prompt, maxResult)
+	}
+	h.messages, h.floor = append([]message{{Message: model.Message{Role: model.User, Text: text}}}, tail...), -1
+}

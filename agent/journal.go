@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Streamed text gathers for this long, or to this size, so that storing it does not cost a write for each token.
+const (
+	deltaInterval = 50 * time.Millisecond
+	maxDelta      = 4 << 10
+)
+
+// journal is a run's one way to make something known: to the store, then the state, then the listener.
+type journal struct {
+	ctx    context.Context // outlives a cancellation, which has to be recorded too
+	abort  context.CancelCauseFunc
+	runID  string
+	driver Driver
+	listen func(Event)
+
+	mu       sync.Mutex
+	state    *state
+	gathered []Event // deltas, one for each agent
+	resting  bool    // a delta has gone out within the interval
+	err      error
+}
+
+// record stores events as one step. If it fails, the run is aborted, and every later record fails too.
+func (j *journal) record(events ...Event) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.write(events)
+}
+
+func (j *journal) write(events []Event) error {
+	events, j.gathered = append(j.gathered, events...), nil
+	if j.err != nil || len(events) == 0 {
+		return j.err
+	}
+	if j.err = j.state.append(j.ctx, j.driver, j.runID, events); j.err != nil {
+		j.abort(j.err)
+		return j.err
+	}
+	if j.listen != nil {
+		for _, e := range events {
+			j.listen(e)
+		}
+	}
+	return nil
+}
+
+// delta records a piece of an agent's text: the first at once, and those on its heels together.
+func (j *journal) delta(agent, text string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	i := slices.IndexFunc(j.gathered, func(e Event) bool { return e.Agent == agent })
+	if i < 0 {
+		i, j.gathered = len(j.gathered), append(j.gathered, Event{Type: AssistantDelta, Agent: agent})
+	}
+	if j.gathered[i].Text += text; !j.resting || len(j.gathered[i].Text) > maxDelta {
+		j.flush()
+	}
+}
+
+func (j *journal) flush() {
+	_ = j.write(nil) // the next record reports it
+	if j.resting {
+		return
+	}
+	j.resting = true
+	time.AfterFunc(deltaInterval, func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if j.resting = false; len(j.gathered) > 0 {
+			j.flush()
+		}
+	})
+}
+
+func (j *journal) history(agent string) *history {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state.histories[agent]
+}

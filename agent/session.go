@@ -1,0 +1,190 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/tool"
+)
+
+var (
+	// ErrNoPrompt is an empty prompt, in a conversation that has nothing left to answer.
+	ErrNoPrompt = errors.New("the prompt is empty, and nothing is waiting for an answer")
+
+	// ErrNoStore is a Resume where nothing is kept.
+	ErrNoStore = errors.New("there is nothing to resume from: give the runtime a store")
+)
+
+// ElsewhereError is a conversation that belongs to another workspace.
+type ElsewhereError struct{ ID, Workspace string }
+
+func (e *ElsewhereError) Error() string {
+	return fmt.Sprintf("conversation %s belongs to the workspace %s: resume it there", e.ID, e.Workspace)
+}
+
+// Session is a conversation in a workspace. It holds nothing between runs, and needs no closing.
+type Session struct {
+	id    string
+	setup Setup
+
+	sending sync.Mutex
+	stored  bool
+	state   *state
+}
+
+// New returns an empty conversation. It does no I/O: the first Send stores it.
+func New(setup Setup) *Session { return &Session{id: newID(), setup: setup, state: newState()} }
+
+// Resume returns a stored conversation.
+func Resume(ctx context.Context, setup Setup, id string) (*Session, error) {
+	if setup.Store == nil {
+		return nil, ErrNoStore
+	}
+	c, err := setup.Store.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if c.Workspace != setup.Root {
+		return nil, &ElsewhereError{id, c.Workspace}
+	}
+	s := &Session{id: id, setup: setup, stored: true, state: newState()}
+	if err := s.state.catchUp(ctx, setup.Store, id); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func newID() string {
+	var id [10]byte
+	rand.Read(id[:])
+	return hex.EncodeToString(id[:])
+}
+
+// ID names the conversation, for Resume.
+func (s *Session) ID() string { return s.id }
+
+// Report is how a run ended.
+type Report struct {
+	Status    Status
+	StoppedBy Bound
+	Text      string      // the last thing that the model said
+	Usage     model.Usage // its subagents' too
+}
+
+// Send makes one run: it gives the model a prompt, and goes on until the model has answered.
+// An empty prompt takes up a run that did not get that far.
+//
+// listen, which may be nil, hears every event in order, one at a time, and the run waits for it.
+// A bound is no error. With an error, the Report has a Status unless the run never started.
+func (s *Session) Send(ctx context.Context, prompt string, listen func(Event)) (Report, error) {
+	prompt, err := s.expand(prompt)
+	if err != nil {
+		return Report{}, err
+	}
+	if !s.sending.TryLock() {
+		return Report{}, ErrBusy
+	}
+	defer s.sending.Unlock()
+	if prompt == "" && !s.stored && s.state.seq == 0 {
+		return Report{}, ErrNoPrompt
+	}
+	ctx, release, err := s.setup.Tools.Hold(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	defer release()
+	driver, err := s.drive(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	defer driver.Release()
+	if err := s.state.settle(ctx, driver); err != nil {
+		return Report{}, err
+	}
+	if prompt == "" && !s.state.histories[""].awaitsAnswer() {
+		return Report{}, ErrNoPrompt
+	}
+	return s.run(ctx, driver, prompt, listen)
+}
+
+func (s *Session) expand(prompt string) (string, error) {
+	switch {
+	case len(prompt) > tool.MaxInput:
+		return "", fmt.Errorf("the prompt is over the limit of %d MiB", tool.MaxInput>>20)
+	case strings.TrimSpace(prompt) == "":
+		return "", nil
+	case s.setup.Expand != nil:
+		return s.setup.Expand(prompt)
+	}
+	return prompt, nil
+}
+
+// drive takes the conversation, and reads what others have added to it.
+func (s *Session) drive(ctx context.Context) (Driver, error) {
+	store := s.setup.Store
+	if store == nil {
+		return nowhere{}, nil
+	}
+	if !s.stored {
+		if err := store.Create(ctx, Conversation{ID: s.id, Workspace: s.setup.Root}); err != nil {
+			return nil, err
+		}
+		s.stored = true
+	}
+	driver, err := store.Drive(ctx, s.id)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.state.catchUp(ctx, store, s.id); err != nil {
+		driver.Release()
+		return nil, err
+	}
+	return driver, nil
+}
+
+// nowhere drives a conversation that has no store.
+type nowhere struct{}
+
+func (nowhere) Append(context.Context, ...Event) error { return nil }
+func (nowhere) Release()                               {}
+
+func (s *Session) run(ctx context.Context, driver Driver, prompt string, listen func(Event)) (Report, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	w := &worker{
+		Setup: &s.setup, session: s.id, system: s.setup.System, offers: func(string) bool { return true },
+		account: newAccount(s.setup.Budget, nil),
+		journal: &journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: newID(), driver: driver, state: s.state, listen: listen},
+	}
+	header := s.setup.Header
+	header.Schema, header.SessionID, header.Model, header.Provider = eventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
+	header.Tools = []string{}
+	for _, spec := range w.list(ctx) {
+		header.Tools = append(header.Tools, spec.Name)
+	}
+	if err := w.record(Event{Type: RunStarted, Header: &header, Text: prompt}); err != nil {
+		return Report{}, err
+	}
+	report, err := w.work(ctx)
+	end := report.event(RunFinished, err)
+	end.Text = report.Text
+	if err := w.record(end); err != nil {
+		report.Status = Failed
+		return report, err
+	}
+	return report, err
+}
+
+func (r Report) event(kind EventType, err error) Event {
+	e := Event{Type: kind, Status: r.Status, StoppedBy: r.StoppedBy, Usage: &r.Usage}
+	if r.Status == Failed {
+		e.Error = err.Error()
+	}
+	return e
+}

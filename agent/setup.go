@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/tool"
+)
+
+// Setup is what a Session is made of. A workspace fills it in.
+type Setup struct {
+	Provider   model.Provider
+	Model      model.Info
+	Effort     string
+	System     string
+	Compaction Compaction
+	Budget     Budget // of each run
+	Tools      Toolbox
+	Store      Store // may be nil
+
+	Root   string // the workspace's, which tags the conversation
+	Header Header // the fields that only the workspace knows
+
+	Expand func(prompt string) (string, error) // applies templates; may be nil
+}
+
+// Toolbox is all that a run knows of its workspace.
+type Toolbox interface {
+	// Hold keeps the workspace open for a run until release is called. The context ends when the workspace starts to close.
+	Hold(ctx context.Context) (held context.Context, release func(), err error)
+
+	// List returns the tools on offer at this moment, by name.
+	List(ctx context.Context) []tool.Spec
+
+	// Call makes a governed call. A refusal too is a result, for the model to read. The outcome is the audit log's.
+	Call(ctx context.Context, c Call) (result tool.Result, outcome string)
+}
+
+// Call is one of a run's calls, on its way to the workspace.
+type Call struct {
+	ID      string
+	Tool    string
+	Input   json.RawMessage
+	Session string
+	Agent   string                 // as hooks and the log name the caller
+	Offers  func(tool string) bool // the caller's own roster, which is within the workspace's
+
+	OnProgress func(tool.Progress)
+	OnQuestion func(hook, reason string, input json.RawMessage) (onAnswer func(allowed bool))
+}

@@ -1,0 +1,136 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/tool"
+)
+
+// worker is one agent of a run: the conversation's own, or a subagent.
+type worker struct {
+	*Setup
+	session string
+	journal *journal
+
+	name    string // as in Event.Agent
+	depth   int
+	system  string
+	offers  func(tool string) bool
+	account *account
+	history *history
+	spawned atomic.Int32
+	said    string
+}
+
+func (w *worker) record(events ...Event) error {
+	for i := range events {
+		events[i].Agent = w.name
+	}
+	return w.journal.record(events...)
+}
+
+func (w *worker) list(ctx context.Context) []tool.Spec {
+	return slices.DeleteFunc(w.Tools.List(ctx), func(s tool.Spec) bool { return !w.offers(s.Name) })
+}
+
+// work goes round until there is an answer, and says how it ended.
+func (w *worker) work(ctx context.Context) (Report, error) {
+	if limit := w.account.Time; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, boundError(Deadline))
+		defer cancel()
+	}
+	w.history = w.journal.history(w.name)
+	err := w.rounds(ctx)
+	r := Report{Status: OK, Text: w.said, Usage: w.account.spent()}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	switch bound, bounded := errors.AsType[boundError](err); {
+	case bounded:
+		r.Status, r.StoppedBy, err = Stopped, Bound(bound), nil
+	case err != nil && ctx.Err() != nil:
+		r.Status = Cancelled
+	case err != nil:
+		r.Status = Failed
+	}
+	return r, err
+}
+
+func (w *worker) rounds(ctx context.Context) error {
+	for step := 0; ; step++ {
+		switch bound := w.account.exhausted(); {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case bound != "":
+			return boundError(bound)
+		case reached(step, w.account.Steps):
+			return boundError(MaxSteps)
+		}
+		if answered, err := w.round(ctx); answered || err != nil {
+			return err
+		}
+	}
+}
+
+// round gets one reply, stores it, and runs its calls.
+func (w *worker) round(ctx context.Context) (answered bool, err error) {
+	tools := w.list(ctx)
+	reply, err := w.nextReply(ctx, tools)
+	if err != nil {
+		return false, err
+	}
+	if reply.Stop == model.Refused {
+		reply.Calls, reply.Native = nil, nil // they may be incomplete
+	}
+	calls := toolCalls(reply.Calls)
+	if err := w.record(Event{Type: AssistantMessage, Text: reply.Text, Calls: calls, Native: reply.Native}, w.charge(reply.Usage)); err != nil {
+		return false, err
+	}
+	if reply.Text != "" {
+		w.said = reply.Text
+	}
+	switch {
+	case len(calls) > 0:
+		return false, w.runCalls(ctx, calls, tools, reply.Stop == model.Length)
+	case reply.Stop == model.Length:
+		return false, boundError(OutputLimit)
+	case reply.Stop == model.Refused:
+		return false, errRefused
+	}
+	return true, nil
+}
+
+// nextReply asks the model, making room in its context first if that is due, or once if it turns out to be needed.
+func (w *worker) nextReply(ctx context.Context, tools []tool.Spec) (model.Reply, error) {
+	ask := func() (model.Reply, error) {
+		return w.ask(ctx, w.request(tools), func(text string) { w.journal.delta(w.name, text) })
+	}
+	w.compactIfDue(ctx, tools)
+	reply, err := ask()
+	if failed, ok := errors.AsType[*model.Error](err); ok && failed.Kind == model.Overflow && !w.Compaction.Off {
+		if failure := w.compact(ctx, w.size(tools)/2); failure != nil {
+			return reply, errors.Join(err, failure)
+		}
+		return ask()
+	}
+	return reply, err
+}
+
+func (w *worker) request(tools []tool.Spec) model.Request {
+	canRead := slices.ContainsFunc(tools, func(s tool.Spec) bool { return s.Name == readResultName })
+	return model.Request{
+		Model: w.Model, Effort: w.Effort, System: w.system, Tools: tools,
+		Messages: w.history.view(w.Compaction.KeepResults, canRead), CacheKey: w.session + w.name,
+	}
+}
+
+// charge counts a request's tokens, and returns the event that reports them.
+func (w *worker) charge(u model.Usage) Event {
+	w.account.spend(u)
+	return Event{Type: UsageReported, Usage: &u}
+}
