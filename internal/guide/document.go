@@ -31,11 +31,14 @@ type field struct {
 	lines       []string
 }
 
-var keyLine = regexp.MustCompile(`^["']?([\pL\pN_$][\pL\pN_.-]*)["']?[ \t]*:(.*)`)
+var (
+	keyLine     = regexp.MustCompile(`^["']?([\pL\pN_$][^:]*?)["']?[ \t]*:($|[^/].*)`) // not https://
+	blockHeader = regexp.MustCompile(`^\s*[>|][+-]?\n`)
+)
 
 // document returns nil for a file that says nothing.
 func (r *reader) document(folder, path string) *document {
-	text := r.text(path)
+	text, _ := r.text(path)
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
@@ -76,7 +79,7 @@ func (d *document) frontMatter(lines []string) (body []string) {
 }
 
 func (d *document) add(key string, f *field) *field {
-	key = strings.ReplaceAll(strings.ToLower(key), "_", "-")
+	key = strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(key)), "-"), "_", "-")
 	if first := d.fields[key]; first != nil {
 		first.again = f.line
 	} else {
@@ -108,11 +111,15 @@ func (d *document) field(key string) (string, *yaml.Node) {
 		d.fail(f.again, "%q is already on line %d: keep one", key, f.line)
 	}
 	written := strings.Join(f.lines, "\n")
-	var parsed struct{ Value yaml.Node }
+	var parsed yaml.Node
 	if yaml.Unmarshal([]byte("value: "+written), &parsed) != nil {
-		return written, &yaml.Node{}
+		return blockHeader.ReplaceAllString(written, ""), &yaml.Node{}
 	}
-	return written, &parsed.Value
+	value := parsed.Content[0].Content[1]
+	if value.Tag == "!!null" && value.Value != "" { // null or ~, as a program writes nothing
+		return "", &yaml.Node{}
+	}
+	return written, value
 }
 
 // value reads a word or two, which a comment may follow.
@@ -152,21 +159,21 @@ func (d *document) words(key string) (words []string) {
 			return nil
 		}
 		for word := range strings.FieldsSeq(strings.ReplaceAll(item.Value, ",", " ")) {
-			if slices.Contains(words, word) || len(words) == maxArguments {
+			if word = d.name(key, word); slices.Contains(words, word) || len(words) == maxArguments {
 				d.fail(d.line(key), "%s takes up to %d names, each once", key, maxArguments)
 				return nil
 			}
-			words = append(words, oneLine(word))
+			words = append(words, word)
 		}
 	}
 	return words
 }
 
-// name makes the first candidate that is given into one word, which can follow a slash.
-func (d *document) name(candidates ...string) string {
+// name makes the first candidate that is given into one word, which can follow a slash. A fault is laid at key.
+func (d *document) name(key string, candidates ...string) string {
 	name := strings.ReplaceAll(oneLine(cmp.Or(candidates...)), " ", "-")
 	if name == "" || utf8.RuneCountInString(name) > maxName {
-		d.fail(d.line("name"), "a name has 1 to %d characters: choose another", maxName)
+		d.fail(d.line(key), "a name has 1 to %d characters: choose another", maxName)
 	}
 	return name
 }

@@ -18,13 +18,13 @@ func (g *Guide) Expand(prompt string) (string, error) {
 	var names []string
 	for _, t := range g.Templates {
 		if t.Name == word {
-			return t.Render(arguments), nil
+			return render(t.Render, arguments)
 		}
 		names = append(names, t.Name)
 	}
 	for _, s := range g.Skills {
 		if s.Name == word {
-			return s.Render(arguments), nil
+			return render(s.Render, arguments)
 		}
 		names = append(names, s.Name)
 	}
@@ -34,6 +34,13 @@ func (g *Guide) Expand(prompt string) (string, error) {
 		}
 	}
 	return prompt, nil
+}
+
+func render(with func(string) string, arguments string) (string, error) {
+	if err := CheckArguments(strings.TrimSpace(arguments)); err != nil {
+		return "", err
+	}
+	return with(arguments), nil
 }
 
 // nearMiss allows one slip of the keys, or a forgotten folder. It is stricter than package

@@ -15,10 +15,10 @@ const skillFile = "SKILL.md"
 // search is a walk of one place.
 type search struct {
 	*reader
-	marker string
-	found  []string
-	links  []string // followed last, so that a file goes by its own name rather than a link's
-	listed int
+	root, marker string
+	found        []string
+	links        []string // followed last, so that a file goes by its own name rather than a link's
+	listed       int
 }
 
 // find returns the Markdown files under root or, given a marker, the files of that name.
@@ -27,7 +27,7 @@ func (r *reader) find(root, marker string) []string {
 	if root == "" || !r.exists(root) {
 		return nil
 	}
-	s := &search{reader: r, marker: marker}
+	s := &search{reader: r, root: root, marker: marker}
 	s.folder(root)
 	for i := 0; i < len(s.links); i++ {
 		info, err := os.Stat(s.links[i])
@@ -43,7 +43,7 @@ func (r *reader) find(root, marker string) []string {
 func (s *search) visit(path string, isFolder bool) {
 	switch marked := filepath.Join(path, s.marker); {
 	case !isFolder:
-		if s.marker == "" && strings.EqualFold(filepath.Ext(path), ".md") && s.exists(path) {
+		if s.marker == "" && isMarkdown(path) && s.exists(path) {
 			s.found = append(s.found, path)
 		}
 	case s.marker != "" && s.exists(marked):
@@ -53,6 +53,8 @@ func (s *search) visit(path string, isFolder bool) {
 			return
 		}
 		s.found = append(s.found, marked)
+	case strings.Count(strings.TrimPrefix(path, s.root), "/") > maxDepth:
+		s.problem(path, 0, "it is past the limit of %d folders deep: move it up", maxDepth)
 	case s.exists(path):
 		s.folder(path)
 	}
@@ -62,10 +64,12 @@ func (s *search) folder(path string) {
 	for _, entry := range s.list(path) {
 		switch child := filepath.Join(path, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), "."): // .git, and what editors leave behind
+		case strings.EqualFold(entry.Name(), s.marker) && path == s.root:
+			s.problem(child, 0, "a skill has a folder of its own: move this to NAME/%s", s.marker)
+		case strings.EqualFold(entry.Name(), s.marker):
+			s.problem(child, 0, "a skill's file is called %s: rename it", s.marker)
 		case entry.Type() == fs.ModeSymlink:
 			s.links = append(s.links, child)
-		case s.marker != "" && entry.Name() != s.marker && strings.EqualFold(entry.Name(), s.marker):
-			s.problem(child, 0, "a skill's file is called %s: rename it", s.marker)
 		default:
 			s.visit(child, entry.IsDir())
 		}

@@ -16,13 +16,13 @@ import (
 // Places says where to look, by absolute paths. An empty field is not read.
 type Places struct {
 	Instructions     []string // folders, most general first
-	InstructionNames []string // in each folder, the first of these that exists is read
+	InstructionNames []string // in each folder, the first of these that is there and not empty is read
 
 	Skills, Templates, Memory []string // folders, nearest first: the nearest wins a name
 
 	// Within is a folder whose content is someone else's. A file under it is read only if its
-	// links keep it there. Instructions in a folder above it, which may be the root of the same
-	// clone, must likewise stay in that folder.
+	// links keep it there, and end at Markdown. Instructions in a folder above it, which may be
+	// the root of the same clone, must likewise stay in that folder.
 	Within string
 }
 
@@ -67,13 +67,18 @@ func Read(p Places) *Guide {
 func (r *reader) instructions(folders, names []string) {
 	r.seen = map[string]bool{}
 	for _, folder := range folders {
-		i := slices.IndexFunc(names, func(name string) bool { return folder != "" && r.exists(filepath.Join(folder, name)) })
-		if i < 0 {
-			continue
-		}
-		path := filepath.Join(folder, names[i])
-		if text := strings.TrimSpace(r.text(path)); text != "" {
-			r.Instructions = append(r.Instructions, Instruction{path, text})
+		for _, name := range names {
+			path := filepath.Join(folder, name)
+			if folder == "" || !r.exists(path) {
+				continue
+			}
+			text, read := r.text(path)
+			if text = strings.TrimSpace(text); text != "" {
+				r.Instructions = append(r.Instructions, Instruction{path, text})
+			}
+			if text != "" || !read {
+				break
+			}
 		}
 	}
 }
@@ -114,13 +119,13 @@ func collect[T any](r *reader, folders []string, marker string, entry func(*docu
 }
 
 func newSkill(d *document) (string, Skill) {
-	name := d.name(d.value("name"), filepath.Base(filepath.Dir(d.path)))
+	name := d.name("name", d.value("name"), filepath.Base(filepath.Dir(d.path)))
 	d.limitPlaces(strings.Count(d.body, allArguments))
 	return name, Skill{name, d.description(), d.path, d.body, d.flag("disable-model-invocation")}
 }
 
 func newTemplate(d *document) (string, Template) {
-	t := Template{d.name(d.stem), d.description(), d.prose("argument-hint"), d.path, d.body, d.words("arguments")}
+	t := Template{d.name("", d.stem), d.description(), d.prose("argument-hint"), d.path, d.body, d.words("arguments")}
 	if t.ArgumentHint == "" && t.Arguments != nil {
 		t.ArgumentHint = "<" + strings.Join(t.Arguments, "> <") + ">"
 	}
@@ -132,6 +137,6 @@ func newTemplate(d *document) (string, Template) {
 }
 
 func newMemory(d *document) (string, Memory) {
-	name := d.name(d.value("name"), d.stem)
+	name := d.name("name", d.value("name"), d.stem)
 	return name, Memory{name, d.description(), d.value("type"), d.path}
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/stamp"
 )
 
@@ -25,8 +26,10 @@ const (
 	maxTotal       = 16 << 20  // bytes, of all files
 	maxEntries     = 500       // of skills, of templates and of memories
 	maxListed      = 5000      // files and folders under one place
+	maxDepth       = 16        // folders, under one place
 	maxName        = 128       // characters
 	maxDescription = 1024      // characters
+	maxTyped       = 1 << 20   // bytes, of arguments
 	maxPlaces      = 100       // for arguments, in one body
 )
 
@@ -97,34 +100,40 @@ func (r *reader) resolve(path string) (string, error) {
 	if resolved, _ := filepath.EvalSymlinks(bound); !under(resolved, target) {
 		return "", fmt.Errorf("a link leads it out of %s: put a copy here, or link to it from your config folder", bound)
 	}
+	// What the user adds to a clone, such as .env, would reach the model with no hook asked.
+	if info, err := os.Stat(target); err == nil && !info.IsDir() && filepath.Base(target) != filepath.Base(path) && !isMarkdown(target) {
+		return "", fmt.Errorf("it is a link to %s, which is not a .md file: put the text here, and link to it from there", plain.Line(filepath.Base(target)))
+	}
 	return target, nil
 }
+
+func isMarkdown(path string) bool { return strings.EqualFold(filepath.Ext(path), ".md") }
 
 func under(folder, path string) bool {
 	rel, err := filepath.Rel(folder, path)
 	return folder != "" && err == nil && filepath.IsLocal(rel)
 }
 
-// text returns a file as UTF-8 with plain line ends, or "" if it is not to be used.
-func (r *reader) text(path string) string {
+// text returns a file as UTF-8 with plain line ends, unless it is not to be used.
+func (r *reader) text(path string) (text string, read bool) {
 	file := r.open(path)
 	if file == nil {
-		return ""
+		return "", false
 	}
 	defer file.Close()
 	data, err := r.decode(file)
 	if err != nil {
 		r.unreadable(path, err)
-		return ""
+		return "", false
 	}
-	text := lineEnds.Replace(string(data))
+	text = lineEnds.Replace(string(data))
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			r.problem(path, i+1, "this line is not UTF-8 text: save the file as UTF-8")
-			return ""
+			return "", false
 		}
 	}
-	return text
+	return text, true
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

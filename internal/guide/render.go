@@ -8,13 +8,21 @@ import (
 	"strings"
 )
 
+// CheckArguments refuses arguments too large to give to Render, since a body may repeat them.
+func CheckArguments(arguments string) error {
+	if len(arguments) > maxTyped {
+		return fmt.Errorf("the arguments are larger than the limit of %d MiB: put the text in a file, and name that", maxTyped>>20)
+	}
+	return nil
+}
+
 const (
 	allArguments = "$ARGUMENTS"
 	maxArguments = 9 // so that $10 and $250 stay prices
 )
 
 var (
-	placeholder = regexp.MustCompile(`\$(\$|\d+|\w+)`)
+	skillPlace = regexp.MustCompile(`\$ARGUMENTS\b`)
 	// A quote counts only around a whole argument, so that an apostrophe is none.
 	argument = regexp.MustCompile(`(?s)(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'\pL)*?)'|“([^”]*)”|(\S+))(?:\s+|$)`)
 	escape   = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
@@ -26,7 +34,7 @@ func (t Template) Render(arguments string) string {
 	arguments = strings.TrimSpace(arguments)
 	given := argument.FindAllStringSubmatch(arguments, maxArguments)
 	used, usedAll := make([]bool, maxArguments), false
-	text := placeholder.ReplaceAllStringFunc(t.Body, func(place string) string {
+	text := t.placeholder().ReplaceAllStringFunc(t.Body, func(place string) string {
 		switch i := t.position(place); {
 		case place == "$$":
 			return "$"
@@ -53,6 +61,17 @@ func (t Template) Render(arguments string) string {
 	return paragraphs(text, unused+arguments)
 }
 
+// placeholder matches the longest word after a $, so that $file is not found in $filename.
+func (t Template) placeholder() *regexp.Regexp {
+	pattern := `\$|\d+|[A-Za-z_]\w*`
+	for _, name := range t.Arguments { // which may be no word to \w, as pr-number is not
+		pattern += "|" + regexp.QuoteMeta(name)
+	}
+	re := regexp.MustCompile(`\$(?:` + pattern + `)`)
+	re.Longest()
+	return re
+}
+
 // position returns the index of the argument that $1 or $name stands for, or -1.
 func (t Template) position(place string) int {
 	if len(place) == 2 && '1' <= place[1] && place[1] <= '9' {
@@ -75,8 +94,8 @@ func Join(values []string) string {
 // Render returns the skill's text. Only $ARGUMENTS is filled in: in a skill, $1 and $$ belong to its shell examples.
 func (s Skill) Render(arguments string) string {
 	text := paragraphs(s.Body, arguments)
-	if strings.Contains(s.Body, allArguments) {
-		text = strings.ReplaceAll(s.Body, allArguments, strings.TrimSpace(arguments))
+	if skillPlace.MatchString(s.Body) {
+		text = skillPlace.ReplaceAllLiteralString(s.Body, strings.TrimSpace(arguments))
 	}
 	return paragraphs(fmt.Sprintf("This is the skill %s. The files that it names are in %s.", s.Name, filepath.Dir(s.Path)), text)
 }
@@ -96,7 +115,7 @@ func (d *document) limitPlaces(places int) {
 }
 
 func (t Template) places() (n int) {
-	for _, place := range placeholder.FindAllString(t.Body, -1) {
+	for _, place := range t.placeholder().FindAllString(t.Body, -1) {
 		if place == allArguments || t.position(place) >= 0 {
 			n++
 		}
