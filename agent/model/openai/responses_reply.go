@@ -1,0 +1,89 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/agent/model/internal/history"
+	"github.com/basisd/basisd/agent/model/internal/wire"
+)
+
+// response is the whole reply, which a stream's last event repeats.
+type response struct {
+	Output     []wire.Members
+	Error      json.RawMessage
+	Incomplete struct{ Reason string } `json:"incomplete_details"`
+	Usage      struct {
+		Input   int          `json:"input_tokens"`
+		Output  int          `json:"output_tokens"`
+		Details inputDetails `json:"input_tokens_details"`
+	}
+}
+
+func (p *provider) readResponse(stream events, modelID string, say func(string)) (model.Reply, error) {
+	var done []wire.Members
+	for data := range stream.all {
+		var e struct {
+			Type     string
+			Delta    any
+			Error    any
+			Item     wire.Members
+			Response response
+		}
+		if err := json.Unmarshal(data, &e); err != nil {
+			return model.Reply{}, err
+		}
+		if e.Type == "error" || e.Error != nil {
+			return model.Reply{}, p.endpoint.Failed(data)
+		}
+		switch e.Type {
+		case "response.output_text.delta", "response.refusal.delta":
+			text, _ := e.Delta.(string)
+			say(text)
+		case "response.output_item.done":
+			done = append(done, e.Item)
+		case "response.failed":
+			return model.Reply{}, p.endpoint.Failed(e.Response.Error)
+		case "response.completed", "response.incomplete":
+			if len(e.Response.Output) == 0 { // not every gateway repeats it
+				e.Response.Output = done
+			}
+			return e.Response.reply(p.responsesName(), modelID), nil
+		}
+	}
+	return model.Reply{}, cmp.Or(stream.Err(), wire.ErrCut)
+}
+
+func (r response) reply(provider, modelID string) model.Reply {
+	var parts []history.Part
+	stop := stops[r.Incomplete.Reason]
+	for _, item := range r.Output {
+		switch item.Text("type") {
+		case "message":
+			text, refused := said(item)
+			if refused {
+				stop = model.Refused
+			}
+			parts = append(parts, history.Part{Kind: history.Text, Text: text, Extra: item.Without("type", "role", "content")})
+		case "function_call":
+			call := model.Call{ID: item.Text("call_id"), Name: item.Text("name"), Arguments: item.Text("arguments")}
+			parts = append(parts, history.Part{Kind: history.Call, Call: call, Extra: item.Without("type", "call_id", "name", "arguments")})
+		case "reasoning":
+			parts = append(parts, history.Part{Kind: history.Reasoning, Extra: item.Without()})
+		default:
+			parts = append(parts, history.Part{Kind: history.Other, Extra: item})
+		}
+	}
+	return history.Join(provider, modelID, parts, stop, r.Usage.Details.usage(r.Usage.Input, r.Usage.Output))
+}
+
+func said(message wire.Members) (text string, refused bool) {
+	var content []struct{ Text, Refusal string }
+	_ = json.Unmarshal(message["content"], &content) // a message may have none
+	var all []byte
+	for _, c := range content {
+		all, refused = append(all, c.Text+c.Refusal...), refused || c.Refusal != ""
+	}
+	return string(all), refused
+}
