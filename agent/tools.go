@@ -20,12 +20,15 @@ func Tools() []tool.Tool {
 	}
 }
 
+// LoadSkillName is the name of LoadSkill's tool.
+const LoadSkillName = "load_skill"
+
 // LoadSkill returns the load_skill tool, for some skills' bodies by name.
 func LoadSkill(skills map[string]string) tool.Tool {
 	type input struct {
 		Name string `json:"name" jsonschema:"The skill's name."`
 	}
-	return readOnly{tool.Func("load_skill", "Read a skill's instructions, before you do the kind of task that it describes.",
+	return readOnly{tool.Func(LoadSkillName, "Read a skill's instructions, before you do the kind of task that it describes.",
 		func(_ context.Context, _ tool.Call, in input) (string, error) {
 			body, ok := skills[in.Name]
 			if !ok {

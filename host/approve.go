@@ -28,6 +28,7 @@ type Approver func(ctx context.Context, a Approval) (bool, error)
 
 // Approval is the question: may exactly this call run?
 type Approval struct {
+	CallID  string // as in the audit log, and in a run's events
 	Tool    string
 	Input   json.RawMessage // as it would run, after every rewrite
 	Action  hooks.Action    // what it would do
@@ -87,19 +88,23 @@ func (c *call) approve(ctx context.Context) {
 	}
 }
 
+// approverOr returns the caller's approver, or else the workspace's.
+func (w *Workspace) approverOr(own Approver) Approver {
+	switch {
+	case own != nil:
+		return own
+	case w.recipe.approver != nil:
+		return w.recipe.approver
+	}
+	return func(context.Context, Approval) (bool, error) { return false, ErrNobodyToAsk }
+}
+
 func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
-	approver := c.Approver
-	if approver == nil {
-		approver = c.w.recipe.approver
-	}
-	if approver == nil {
-		return false, ErrNobodyToAsk
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, approvalTimeout, fmt.Errorf("no answer came within %s", approvalTimeout))
 	defer cancel()
 	v := c.verdict
 	err = guarded(func() (err error) {
-		yes, err = approver(ctx, Approval{c.Tool, v.Mask(v.Plan.Input.JSON()), v.Action(c.w.root), v.By, v.Reason})
+		yes, err = c.w.approverOr(c.Approver)(ctx, Approval{c.id, c.Tool, v.Mask(v.Plan.Input.JSON()), v.Action(c.w.root), v.By, v.Reason})
 		return err
 	})
 	return yes, cmp.Or(context.Cause(ctx), err)

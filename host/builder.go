@@ -4,12 +4,15 @@
 // .basis/, its plugins' and MCP servers', the built-in ones, and any that the embedder supplies. Every call goes
 // through [Workspace.Call], where it is validated, judged by the hooks,
 // recorded and run. Many workspaces can share one [Runtime] without reaching each other's tools.
+// Given a provider, a workspace also runs agents: see [Workspace.Prepare].
 package host
 
 import (
 	"context"
 	"fmt"
 
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/builtin"
@@ -44,6 +47,23 @@ type WorkspaceBuilder struct {
 	noShell     bool
 	readOnly    bool
 	lazy        bool
+
+	model        model.Selector
+	resolved     *model.Info
+	config       *model.Config
+	compaction   agent.Compaction
+	system       SystemPrompt
+	context      Lookup
+	contextNames []string
+	skills       Lookup
+	templates    Lookup
+	memory       Lookup
+	freshOnly    bool
+}
+
+// Format shows nothing but the path, under any verb: a builder can hold credentials.
+func (b WorkspaceBuilder) Format(f fmt.State, _ rune) {
+	fmt.Fprintf(f, "host.WorkspaceBuilder(%q)", b.path)
 }
 
 // NewWorkspaceBuilder returns a builder for the directory at path.
@@ -148,8 +168,8 @@ func (b WorkspaceBuilder) WithLazyStart() WorkspaceBuilder {
 	return b
 }
 
-// Open reads the workspace's files, starts its plugins and servers, and claims its tools'
-// names. It fails with a [*ConfigError] for a broken file and an
+// Open reads the workspace's files, settles its model, starts its plugins and servers, and claims
+// its tools' names. It fails with a [*ConfigError] for a broken file and an
 // [*audience.ConflictError] for a name that is taken. A plugin that does not
 // start costs only its own tools. ctx bounds the opening, not the workspace's life.
 func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
@@ -174,7 +194,7 @@ func (b WorkspaceBuilder) offers(t ToolInfo) bool {
 
 // newWorkspace settles what no file can change. It starts nothing.
 func (b WorkspaceBuilder) newWorkspace() (*Workspace, error) {
-	if b.noDiscovery && b.shared != nil {
+	if (b.noDiscovery || b.freshOnly) && b.shared != nil {
 		return nil, ErrSharedRuntime
 	}
 	if err := b.roster.Check(); err != nil {

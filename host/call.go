@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/tool"
 )
@@ -24,6 +25,18 @@ type Request struct {
 	OnProgress func(tool.Progress) // may be nil
 	Approver   Approver            // in place of the workspace's, for this call
 	Foreign    *Foreign            // for a tool that is the agent's own
+
+	// A run's.
+	id        string
+	runOffers func(ToolInfo) bool
+}
+
+// reaches reports whether the caller may know of a tool in the view.
+func (r Request) reaches(e *entry) bool {
+	if r.runOffers != nil {
+		return r.runOffers(e.info)
+	}
+	return !e.runOnly
 }
 
 // Call validates a request, has the hooks judge it, records it and runs it.
@@ -71,7 +84,6 @@ type call struct {
 	w       *Workspace
 	view    *view
 	leave   func()
-	id      string
 	began   time.Time
 	entry   *entry // nil if the tool is unknown
 	verdict hooks.Verdict
@@ -83,18 +95,18 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 	if v, err := w.current(); err == nil && v.tools[r.Tool] == nil && r.Foreign == nil {
 		w.need(ctx, slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !s.mayHave(r.Tool) }))
 	}
-	v, exit, err := w.enter(r.Tool)
+	v, ctx, leave, err := w.enter(ctx, r.Tool)
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	unlink := context.AfterFunc(w.life, func() { cancel(ErrClosed) })
-	leave := func() {
-		unlink()
-		cancel(nil)
-		exit()
+	c := &call{Request: r, w: w, view: v, leave: leave, began: began}
+	if c.id == "" {
+		c.id = newID()
 	}
-	return &call{Request: r, w: w, view: v, leave: leave, id: newID(), began: began, entry: v.tools[r.Tool]}, ctx, nil
+	if e := v.tools[r.Tool]; e != nil && r.reaches(e) {
+		c.entry = e
+	}
+	return c, ctx, nil
 }
 
 // judge leaves the chain's word in c.verdict. An error means that there is none.
@@ -129,7 +141,7 @@ func (c *call) question() hooks.Request {
 
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
 func (c *call) unknown() error {
-	e := &UnknownToolError{Name: c.Tool, Hidden: slices.Contains(c.view.hidden, c.Tool) || c.w.runtime.ledger.Holds(c.Tool)}
+	e := &UnknownToolError{Name: c.Tool, Hidden: c.view.tools[c.Tool] != nil || slices.Contains(c.view.hidden, c.Tool) || c.w.runtime.ledger.Holds(c.Tool)}
 	for _, s := range c.view.sources {
 		if err := c.w.trouble(s); err != nil && s.mayHave(c.Tool) {
 			e.hint += fmt.Sprintf("; %s is not running: %v", s.Program(), err)
@@ -138,7 +150,8 @@ func (c *call) unknown() error {
 	if c.w.stale.Load() {
 		e.hint += "; the last edit to the workspace's files was refused, as the server's log explains"
 	}
-	if meant := spell.Closest(c.Tool, slices.Sorted(maps.Keys(c.view.tools))); meant != "" {
+	known := slices.DeleteFunc(slices.Sorted(maps.Keys(c.view.tools)), func(name string) bool { return !c.reaches(c.view.tools[name]) })
+	if meant := spell.Closest(c.Tool, known); meant != "" {
 		e.hint += fmt.Sprintf("; did you mean %q?", meant)
 	}
 	return e
@@ -168,7 +181,7 @@ func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) 
 		// A post hook never sees progress, so its text could carry what the hook would redact.
 		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
 	}
-	result, failure := c.entry.run(ctx, tool.Call{
+	result, failure := c.entry.run(builtin.In(ctx, &c.view.place), tool.Call{
 		ID: c.id, Workspace: c.w.root, Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})
 	if failure != nil {

@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/bridge"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/guide"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/stamp"
 	"github.com/basisd/basisd/plugins"
@@ -21,6 +23,8 @@ type declarations struct {
 	plugins []*plugins.Client
 	servers []*bridge.Client
 	hooks   hooks.Chain
+	configs []model.Config // the nearest first
+	guide   *guide.Guide
 
 	files, hookFiles []*conf.File
 	stamps           stamp.Set // of all that a change could show in, taken before it was read
@@ -78,7 +82,24 @@ func (w *Workspace) discover() *declarations {
 	// An operator's guard speaks before any program of the repository's starts.
 	d.hookFiles = find("hooks", conf.System, conf.Global, conf.Workspace)
 	d.hooks = gather(d, site, hooks.Check, w.recipe.hooks, hooks.Read, d.hookFiles)
+
+	if supplied := w.recipe.config; supplied != nil {
+		d.configs = append(d.configs, *supplied)
+	} else {
+		for _, f := range find("config", conf.Workspace, conf.Global) {
+			d.configs = append(d.configs, readConfig(f))
+			d.note(f)
+		}
+	}
+	d.guide = guide.Read(w.places())
+	maps.Copy(d.stamps, d.guide.Stamps)
 	return d
+}
+
+// note takes in a file that has been read.
+func (d *declarations) note(f *conf.File) {
+	slices.SortStableFunc(f.Problems, func(a, b conf.Problem) int { return a.Line - b.Line })
+	d.files, d.problems = append(d.files, f), append(d.problems, f.Problems...)
 }
 
 func checkServer(site launch.Site, s MCPServer, origin conf.Origin) (*bridge.Client, conf.Faults) {
@@ -97,8 +118,7 @@ func gather[Declared any, Checked programmed](
 	}
 	for _, f := range files {
 		all = append(all, read(site, f)...)
-		slices.SortStableFunc(f.Problems, func(a, b conf.Problem) int { return a.Line - b.Line })
-		d.files, d.problems = append(d.files, f), append(d.problems, f.Problems...)
+		d.note(f)
 	}
 	return all
 }

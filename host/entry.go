@@ -32,6 +32,8 @@ type entry struct {
 	claim  audience.Claim
 	alias  string  // a bridged tool's name as it was, if we had to change it
 	source *source // nil unless a plugin or a server provides it
+
+	runOnly bool // it acts on the run that calls it
 }
 
 const builtinSource = "builtin"
@@ -42,6 +44,7 @@ type provenance struct {
 	program launch.Program // zero for Go code
 	digest  string
 	prefix  string // of an MCP server's tools
+	runOnly bool
 }
 
 func (p provenance) bridged() bool { return p.prefix != "" }
@@ -61,7 +64,7 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	if t == nil {
 		return nil, errors.New("a tool is nil")
 	}
-	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}}
+	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}, runOnly: from.runOnly}
 	spec := &e.info.Spec
 	if err := tool.CheckName(spec.Name); err != nil && !from.bridged() {
 		return nil, fmt.Errorf("tool: %w", err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/conf"
 )
 
@@ -12,8 +13,14 @@ var (
 	// ErrClosed is returned by a workspace or runtime that has been closed.
 	ErrClosed = errors.New("the workspace is closed")
 
-	// ErrSharedRuntime refuses WithoutDiscovery on a runtime that others can add to.
-	ErrSharedRuntime = errors.New("WithoutDiscovery needs a runtime of its own: use WithRuntimeBuilder")
+	// ErrSharedRuntime refuses WithoutDiscovery and FreshOnly on a runtime that others can add to.
+	ErrSharedRuntime = errors.New("WithoutDiscovery and FreshOnly need a runtime of their own: use WithRuntimeBuilder")
+
+	// ErrNoProvider is a Prepare or Resume in a workspace that only hosts tools.
+	ErrNoProvider = errors.New("a run needs a model: give the runtime a provider")
+
+	// ErrSpent is a second Prepare or Resume under FreshOnly.
+	ErrSpent = errors.New("the workspace was opened for one conversation, and has had it: open another")
 
 	// ErrNobodyToAsk is what an Approver returns when it has no way to reach a person.
 	ErrNobodyToAsk = errors.New("there is nobody to ask")
@@ -66,6 +73,16 @@ type UnknownToolError struct {
 }
 
 func (e *UnknownToolError) Error() string { return fmt.Sprintf("unknown tool %.80q%s", e.Name, e.hint) }
+
+// ProviderMismatchError is a resolved model that the runtime's provider does not serve.
+type ProviderMismatchError struct {
+	Model    model.Info
+	Provider string // the runtime's
+}
+
+func (e *ProviderMismatchError) Error() string {
+	return fmt.Sprintf("the model %q is from the provider %q, and the runtime's is %q", e.Model.ID, e.Model.Provider, e.Provider)
+}
 
 // ConfigError is everything that is wrong with a workspace's files and supplied entries.
 type ConfigError struct {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/spell"
@@ -50,7 +51,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 		}
 	}
 
-	var names []string
+	names := []string{agent.LoadSkillName}
 	for _, e := range slices.Concat(w.runtime.globals, w.native) {
 		names = append(names, e.info.Name)
 	}
@@ -72,8 +73,19 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	for _, h := range d.hooks {
 		r.add(site, h.Program(), site.Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))
 	}
-	r.Warnings = append(r.Warnings, w.strayFiles()...)
+	r.Warnings = slices.Concat(r.Warnings, w.strayFiles(), configError(d.guide.Problems).Problems, w.probeProvider(d))
 	return r, nil
+}
+
+// probeProvider says why the provider that a file names could not be had.
+func (w *Workspace) probeProvider(d *declarations) []Problem {
+	i := slices.IndexFunc(d.files, func(f *conf.File) bool { return f.Root.Get("provider") != nil })
+	if resolve := w.runtime.models.resolve; resolve != nil && i >= 0 && len(d.problems) == 0 {
+		if _, err := resolve(w.runtime.config(d.configs)); err != nil {
+			return []Problem{{d.files[i].Path, d.files[i].Root.Get("provider").Origin().Line, err.Error()}}
+		}
+	}
+	return nil
 }
 
 func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
@@ -114,7 +126,7 @@ func (w *Workspace) strayFiles() (strays []Problem) {
 
 // warnOfIdleHooks says, now that every tool is known, which of the repository's hooks name none of them.
 func (w *Workspace) warnOfIdleHooks(s *setup) {
-	var names []string
+	names := []string{agent.LoadSkillName}
 	w.mu.Lock()
 	entries, complete := slices.Concat(w.runtime.globals, s.fixed), true
 	for _, source := range s.sources {

@@ -17,6 +17,7 @@ type setup struct {
 	fixed   []*entry
 	sources []*source
 	policy
+	guidance
 }
 
 type policy struct {
@@ -46,7 +47,11 @@ func (w *Workspace) prepare(d *declarations) (*setup, error) {
 	if len(d.problems) > 0 {
 		return nil, configError(d.problems)
 	}
-	s := &setup{fixed: slices.Clone(w.native), policy: w.policyOf(d)}
+	guidance, err := w.newGuidance(d.guide, w.places().Memory)
+	if err != nil {
+		return nil, err
+	}
+	s := &setup{fixed: slices.Clone(w.native), policy: w.policyOf(d), guidance: guidance}
 	for _, t := range d.tools {
 		e, err := newEntry(t, provenance{source: "declared", program: t.Program(), digest: t.Digest()})
 		if err != nil {
@@ -69,12 +74,14 @@ func (w *Workspace) prepare(d *declarations) (*setup, error) {
 func (w *Workspace) load(ctx context.Context) error {
 	d := w.discover()
 	s, err := w.prepare(d)
+	if err == nil {
+		w.engine, err = w.newEngine(ctx, d.configs)
+	}
 	if err != nil {
+		w.end()
 		return err
 	}
-	for _, stray := range w.strayFiles() {
-		w.runtime.log.Warn(stray.String())
-	}
+	w.warn(append(w.strayFiles(), configError(d.guide.Problems).Problems...))
 	if !w.recipe.lazy {
 		awaitPatiently(ctx, s.sources)
 	}
@@ -94,6 +101,12 @@ func (w *Workspace) load(ctx context.Context) error {
 		w.warnOfIdleHooks(s)
 	}
 	return nil
+}
+
+func (w *Workspace) warn(problems []Problem) {
+	for _, p := range problems {
+		w.runtime.log.Warn(p.String())
+	}
 }
 
 func awaitPatiently(ctx context.Context, sources []*source) {

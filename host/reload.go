@@ -12,6 +12,7 @@ import (
 // Reload reads the files again, and swaps in what they now say. Calls in flight
 // finish under the hooks that they started with. Plugins and servers whose entry and
 // program are unchanged keep running, and one that has changed serves until its new version has started.
+// The model stays as Open settled it, and a conversation keeps the system prompt that it was prepared or resumed with.
 //
 // On an error, of the kinds that Open gives, the tools stay as they were. So do
 // the hooks, unless their own files are sound: a new guard never waits on an
@@ -49,7 +50,7 @@ func (w *Workspace) reload(settled func() bool) ([]*source, error) {
 	w.stale.Store(err != nil)
 	if err != nil {
 		if len(lost) == 0 && !slices.ContainsFunc(d.hookFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
-			_ = w.swap(&setup{old.fixed, slices.Clone(old.sources), w.policyOf(d)}) // the names are those that it holds
+			_ = w.swap(&setup{old.fixed, slices.Clone(old.sources), w.policyOf(d), old.guidance}) // the names are those that it holds
 		}
 		return nil, err
 	}
@@ -63,6 +64,7 @@ func (w *Workspace) reload(settled func() bool) ([]*source, error) {
 		}
 	}
 	w.warnOfIdleHooks(s)
+	w.warn(configError(slices.DeleteFunc(slices.Clone(s.Problems), func(p conf.Problem) bool { return slices.Contains(old.Problems, p) })).Problems)
 	return starting, nil
 }
 

@@ -8,84 +8,26 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/tool"
 	"github.com/hashicorp/go-hclog"
 )
 
-// RuntimeBuilder is the recipe for a Runtime. It is a value: each With method returns a changed copy.
-type RuntimeBuilder struct {
-	mode         audience.Mode
-	tools        []tool.Tool
-	interceptors []hooks.Interceptor
-	configDir    string
-	dataDir      string
-	retention    time.Duration
-	log          hclog.Logger
-}
-
-// NewRuntimeBuilder returns the default recipe: an Exclusive ledger, the user's folders and no logging.
-func NewRuntimeBuilder() RuntimeBuilder { return RuntimeBuilder{} }
-
-// WithLedger sets whether workspaces in different directories may use the same tool name.
-func (b RuntimeBuilder) WithLedger(mode audience.Mode) RuntimeBuilder {
-	b.mode = mode
-	return b
-}
-
-// WithTool adds a tool that every workspace can reach, and whose name none can take.
-func (b RuntimeBuilder) WithTool(t tool.Tool) RuntimeBuilder {
-	b.tools = appended(b.tools, t)
-	return b
-}
-
-// WithInterceptor adds Go code that is asked about every workspace's calls, before any hook.
-func (b RuntimeBuilder) WithInterceptor(i hooks.Interceptor) RuntimeBuilder {
-	b.interceptors = appended(b.interceptors, i)
-	return b
-}
-
-// WithConfigDir sets the folder of the user's global files.
-func (b RuntimeBuilder) WithConfigDir(dir string) RuntimeBuilder {
-	b.configDir = dir
-	return b
-}
-
-// WithDataDir sets the folder that holds the audit log.
-func (b RuntimeBuilder) WithDataDir(dir string) RuntimeBuilder {
-	b.dataDir = dir
-	return b
-}
-
-// WithAuditRetention sets how long the audit log is kept. The data folder remembers it; until set, it is 90 days.
-func (b RuntimeBuilder) WithAuditRetention(keep time.Duration) RuntimeBuilder {
-	b.retention = keep
-	return b
-}
-
-// WithLogger sets where warnings and plugins' logs go.
-func (b RuntimeBuilder) WithLogger(log hclog.Logger) RuntimeBuilder {
-	b.log = log
-	return b
-}
-
-// appended never shares its array with s, which other copies of a builder still hold.
-func appended[T any](s []T, more ...T) []T { return slices.Concat(s, more) }
-
 // Runtime is what workspaces share: the name ledger, global tools,
-// interceptors and the audit log. It is safe for concurrent use.
+// interceptors, the audit log, the provider and the store. It is safe for concurrent use.
 type Runtime struct {
 	ledger       *audience.Ledger
 	globals      []*entry
 	interceptors hooks.Chain
+	models       models
 	configDir    string
+	dataDir      string
 	folders      []string // all of basisd's own
 	audit        *audit.Writer
 	log          hclog.Logger
@@ -96,19 +38,18 @@ type Runtime struct {
 
 // Build makes the Runtime.
 func (b RuntimeBuilder) Build() (*Runtime, error) {
-	r := &Runtime{log: cmp.Or(b.log, hclog.NewNullLogger()), open: map[*Workspace]bool{}}
+	r := &Runtime{models: b.models, log: cmp.Or(b.log, hclog.NewNullLogger()), open: map[*Workspace]bool{}}
 	var err error
 	if r.configDir, err = folderOr(b.configDir, folders.Config); err != nil {
 		r.log.Debug("there is no folder of global files", "error", err)
 	}
-	dataDir, err := folderOr(b.dataDir, folders.Data)
-	if err != nil {
+	if r.dataDir, err = folderOr(b.dataDir, folders.Data); err != nil {
 		return nil, fmt.Errorf("finding a folder for the audit log: %w", err)
 	}
 	if b.retention < 0 {
 		return nil, errors.New("the audit log's retention is negative")
 	}
-	r.audit = audit.NewWriter(audit.Dir(dataDir), b.retention)
+	r.audit = audit.NewWriter(audit.Dir(r.dataDir), b.retention)
 
 	for _, i := range b.interceptors {
 		p, faults := hooks.CheckInterceptor(launch.Site{Log: r.log}, i)
@@ -117,14 +58,17 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 		}
 		r.interceptors = append(r.interceptors, p)
 	}
-	r.folders = slices.DeleteFunc([]string{r.configDir, dataDir, folders.System}, func(dir string) bool { return dir == "" })
+	r.folders = slices.DeleteFunc([]string{r.configDir, r.dataDir, folders.System}, func(dir string) bool { return dir == "" })
 	builtins, builtinErr := newEntries(builtin.Tools(r.folders...), provenance{source: builtinSource})
+	forRuns, forRunsErr := newEntries(agent.Tools(), provenance{source: builtinSource, runOnly: true})
 	own, err := newEntries(b.tools, provenance{source: "runtime"})
-	if err := cmp.Or(builtinErr, err); err != nil {
+	if err := cmp.Or(builtinErr, forRunsErr, err); err != nil {
 		return nil, err
 	}
-	r.globals = append(builtins, own...)
-	if r.ledger, err = audience.NewLedger(b.mode, claimsOf(r.globals)...); err != nil {
+	r.globals = slices.Concat(builtins, forRuns, own)
+	// Each workspace has a load_skill of its own, or none, but the name is never free.
+	reserved := audience.Claim{Name: agent.LoadSkillName, Source: "a builtin tool"}
+	if r.ledger, err = audience.NewLedger(b.mode, append(claimsOf(r.globals), reserved)...); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -23,6 +23,8 @@ type Workspace struct {
 	recipe  WorkspaceBuilder
 	runtime *Runtime
 	native  []*entry
+	engine  engine
+	minted  atomic.Bool     // a conversation has been asked for
 	life    context.Context // ends at Close
 	end     context.CancelFunc
 
@@ -68,7 +70,7 @@ func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error 
 		return err
 	}
 	v := &view{setup: s, tools: map[string]*entry{}}
-	for _, e := range slices.Concat(claimed, bridged, w.runtime.globals) {
+	for _, e := range slices.Concat(claimed, bridged, w.runtime.globals, s.loadSkill) {
 		if w.recipe.offers(e.info) {
 			v.tools[e.info.Name] = e
 		} else {
@@ -82,7 +84,8 @@ func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error 
 
 // listsAs reports whether a client would see no difference between two views.
 func (v *view) listsAs(other *view) bool {
-	return maps.EqualFunc(v.tools, other.tools, func(a, b *entry) bool { return reflect.DeepEqual(v.infoOf(a), other.infoOf(b)) })
+	return reflect.DeepEqual(v.Templates, other.Templates) && reflect.DeepEqual(v.Skills, other.Skills) &&
+		maps.EqualFunc(v.tools, other.tools, func(a, b *entry) bool { return reflect.DeepEqual(v.infoOf(a), other.infoOf(b)) })
 }
 
 func (v *view) infoOf(e *entry) ToolInfo {
@@ -103,27 +106,37 @@ func (w *Workspace) current() (*view, error) {
 }
 
 // enter returns the current view for a call to the named tool, which stays usable until leave.
-func (w *Workspace) enter(name string) (v *view, leave func(), err error) {
+// The context ends when the workspace starts to close.
+func (w *Workspace) enter(ctx context.Context, name string) (_ *view, _ context.Context, leave func(), err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.view == nil {
-		return nil, nil, ErrClosed
+		return nil, nil, nil, ErrClosed
+	}
+	var provider *source
+	if e := w.view.tools[name]; e != nil && e.source != nil {
+		provider = e.source
+		provider.calls.Add(1)
 	}
 	w.calls.Add(1)
-	e := w.view.tools[name]
-	if e == nil || e.source == nil {
-		return w.view, w.calls.Done, nil
-	}
-	e.source.calls.Add(1)
-	return w.view, func() {
-		e.source.calls.Done()
+	ctx, cancel := context.WithCancelCause(ctx)
+	unlink := context.AfterFunc(w.life, func() { cancel(ErrClosed) })
+	return w.view, ctx, func() {
+		unlink()
+		cancel(nil)
+		if provider != nil {
+			provider.calls.Done()
+		}
 		w.calls.Done()
 	}, nil
 }
 
 // Tools lists what the workspace offers, by name. Until ctx ends it waits for
 // plugins and servers that are starting for the first time, and then it lists what there is.
-func (w *Workspace) Tools(ctx context.Context) []ToolInfo {
+// A run is also offered spawn and read_result, which nobody else can call.
+func (w *Workspace) Tools(ctx context.Context) []ToolInfo { return w.list(ctx, Request{}.reaches) }
+
+func (w *Workspace) list(ctx context.Context, reaches func(*entry) bool) []ToolInfo {
 	if v, err := w.current(); err == nil {
 		w.need(ctx, v.sources)
 	}
@@ -133,13 +146,15 @@ func (w *Workspace) Tools(ctx context.Context) []ToolInfo {
 	}
 	infos := make([]ToolInfo, 0, len(v.tools))
 	for _, e := range v.tools {
-		infos = append(infos, v.infoOf(e))
+		if reaches(e) {
+			infos = append(infos, v.infoOf(e))
+		}
 	}
 	slices.SortFunc(infos, func(a, b ToolInfo) int { return strings.Compare(a.Name, b.Name) })
 	return infos
 }
 
-// OnChange has fn called whenever the list of tools has changed, until stop is called. fn must not block.
+// OnChange has fn called whenever the tools or the prompts have changed, until stop is called. fn must not block.
 func (w *Workspace) OnChange(fn func()) (stop func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -164,7 +179,7 @@ func (w *Workspace) notify() {
 	}
 }
 
-// Close releases the workspace's names, cancels its calls, stops its plugins and servers, and closes its tools.
+// Close releases the workspace's names, cancels its calls and runs, stops its plugins and servers, and closes its tools.
 func (w *Workspace) Close() error {
 	w.closing.Do(func() {
 		w.stop()

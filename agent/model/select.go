@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -14,6 +15,14 @@ type Config struct {
 	Model    string
 	Effort   string // "low", "medium", "high", "xhigh" or "max"
 	BaseURL  string
+}
+
+// Check reports an effort that there is not.
+func (c Config) Check() error {
+	if efforts := []string{"low", "medium", "high", "xhigh", "max"}; c.Effort != "" && !slices.Contains(efforts, c.Effort) {
+		return fmt.Errorf("%.80q is not an effort: use one of %s", c.Effort, strings.Join(efforts, ", "))
+	}
+	return nil
 }
 
 // Over lays c over another, key by key. A model or a URL that was given beside

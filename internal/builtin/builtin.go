@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/basisd/basisd/tool"
@@ -59,13 +60,21 @@ func (b *builtin[R]) Call(ctx context.Context, call tool.Call) (tool.Result, err
 	if err != nil {
 		return tool.Result{}, err
 	}
-	w, err := openWorkspace(call.Workspace)
+	w, err := b.open(placeOf(ctx), call.Workspace, r.plan())
 	if err != nil {
 		return tool.Result{}, err
 	}
 	defer w.root.Close()
-	w.ours = b.ours
 	return r.run(ctx, w)
+}
+
+func (b *builtin[R]) open(p Place, dir string, plan tool.Plan) (workspace, error) {
+	if annex, ok := p.annexFor(slices.Concat(plan.Reads, plan.Writes)); ok {
+		return annex.open(len(plan.Writes) > 0)
+	}
+	w, err := openWorkspace(dir)
+	w.ours = b.ours
+	return w, err
 }
 
 func (b *builtin[R]) decode(input json.RawMessage) (R, error) {

@@ -55,7 +55,7 @@ func (r listRequest) run(ctx context.Context, w workspace) (tool.Result, error) 
 	}
 	var list strings.Builder
 	for _, path := range paths {
-		fmt.Fprintln(&list, shown(path))
+		fmt.Fprintln(&list, shown(w.prefix+path))
 	}
 	switch {
 	case cut:

@@ -61,5 +61,8 @@ func (r searchRequest) run(ctx context.Context, w workspace) (tool.Result, error
 	if err != nil {
 		return tool.Result{}, cannot("search", r.Root, err)
 	}
+	for i := range hits {
+		hits[i].Path = w.prefix + hits[i].Path
+	}
 	return structured(findings{append([]search.Hit{}, hits...), truncated}), nil // no hits is [], not null
 }

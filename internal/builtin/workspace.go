@@ -13,6 +13,8 @@ type workspace struct {
 	dir  string // canonical
 	root *os.Root
 	ours []string // folders that are never written
+
+	prefix string // makes a name in an annex a path that a caller can use
 }
 
 func openWorkspace(dir string) (workspace, error) {

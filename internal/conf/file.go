@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -149,18 +150,23 @@ func (f *File) problem(line int, format string, args ...any) {
 	f.Problems = append(f.Problems, Problem{Origin{f.Scope, f.Path, line}, fmt.Sprintf(format, args...)})
 }
 
-// Section checks the frame that our formats share, and returns the value
-// under key and the file's pass_env.
+// Section checks the frame of a file of entries, and returns the value under key and the file's pass_env.
 func (f *File) Section(key string) (section *Node, passEnv []string) {
-	top := f.Root.Object("schema", key, "pass_env", "$schema")
+	top := f.Frame(key, "pass_env")
+	return top.Get(key), top.Get("pass_env").Patterns()
+}
+
+// Frame checks what our formats share, and that there are no other keys but these. It returns the top object, or nil.
+func (f *File) Frame(keys ...string) *Node {
+	top := f.Root.Object(slices.Concat([]string{"schema"}, keys, []string{"$schema"})...)
 	if top == nil {
-		return nil, nil
+		return nil
 	}
 	if version := top.Get("schema"); version == nil {
 		top.Errorf(`"schema" is missing: add "schema": 1`)
 	} else if number, _ := strconv.ParseFloat(version.Text(), 64); number != 1 {
 		version.Errorf("%.32s is not a version that this basisd reads: use 1", version.Text())
-		return nil, nil
+		return nil
 	}
-	return top.Get(key), top.Get("pass_env").Patterns()
+	return top
 }

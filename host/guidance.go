@@ -1,0 +1,134 @@
+package host
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/guide"
+)
+
+// guidance is what a workspace's files say to an agent, made ready so that Prepare has nothing left to do.
+type guidance struct {
+	*guide.Guide
+	system    string
+	header    agent.Header
+	loadSkill []*entry // one, if there is a skill to load
+	place     builtin.Place
+}
+
+// places applies the builder's lookups to the usual places.
+func (w *Workspace) places() guide.Places {
+	b, ours, global := w.recipe, filepath.Join(w.root, ".basis"), w.runtime.configDir
+	if b.noDiscovery || b.hooksOnly {
+		return guide.Places{}
+	}
+	home, _ := os.UserHomeDir()
+	var outward []string
+	for dir := w.root; !slices.Contains(outward, dir); dir = filepath.Dir(dir) {
+		outward = append(outward, dir)
+	}
+	p := guide.Places{
+		Instructions: b.context.in(w.root, append(outward, global)...), InstructionNames: b.contextNames,
+		Skills:    b.skills.in(w.root, under(ours, "skills"), under(w.root, ".agents/skills"), under(global, "skills"), under(home, ".agents/skills")),
+		Templates: b.templates.in(w.root, under(ours, "templates"), under(global, "templates")),
+		Memory:    b.memory.in(w.root, under(w.dataFolder(), "memory"), under(global, "memory")),
+		Within:    w.root,
+	}
+	slices.Reverse(p.Instructions)
+	if len(p.InstructionNames) == 0 {
+		p.InstructionNames = []string{"AGENTS.md", "CLAUDE.md"}
+	}
+	return p
+}
+
+// dataFolder is named for the root, so that a person can find it, and by its digest, so that no other root has it.
+func (w *Workspace) dataFolder() string {
+	return filepath.Join(w.runtime.dataDir, "workspaces", fmt.Sprintf("%.32s-%.6x", filepath.Base(w.root), sha256.Sum256([]byte(w.root))))
+}
+
+// under joins a name to a folder, if there is one.
+func under(folder, name string) string {
+	if !filepath.IsAbs(folder) {
+		return ""
+	}
+	return filepath.Join(folder, name)
+}
+
+// in returns the folders to look in, the nearest first.
+func (l Lookup) in(root string, usual ...string) (folders []string) {
+	for _, folder := range l.Folders {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(root, folder)
+		}
+		folders = append(folders, filepath.Clean(folder))
+	}
+	if !l.Only {
+		folders = append(folders, usual...)
+	}
+	return slices.DeleteFunc(folders, func(folder string) bool { return folder == "" })
+}
+
+func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, error) {
+	n := guidance{Guide: g, header: agent.Header{Workspace: w.root, WorkspaceKind: "in_place", ContextFiles: []string{}, Skills: []string{}}}
+	writable := ""
+	for i, folder := range memory {
+		if i == 0 && !w.recipe.readOnly {
+			writable = folder
+		}
+		n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: folder, Writable: folder == writable})
+	}
+	bodies := map[string]string{}
+	for _, s := range g.Skills {
+		if !strings.HasPrefix(s.Path, w.root+"/") {
+			n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: filepath.Dir(s.Path)})
+		}
+		if !s.Hidden {
+			bodies[s.Name], n.header.Skills = s.Render(""), append(n.header.Skills, s.Name)
+		}
+	}
+
+	parts := []string{w.recipe.system.text}
+	if !w.recipe.system.replace {
+		parts = []string{g.Context(), g.SkillIndex(), g.MemoryIndex(writable), w.recipe.system.text}
+		for _, i := range g.Instructions {
+			n.header.ContextFiles = append(n.header.ContextFiles, i.Path)
+		}
+	}
+	n.system = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	if len(bodies) == 0 {
+		return n, nil
+	}
+	e, err := newEntry(agent.LoadSkill(bodies), provenance{source: builtinSource})
+	n.loadSkill = []*entry{e}
+	return n, err
+}
+
+// Prompt is a template or a skill, as a user invokes it: by starting a prompt with /NAME.
+type Prompt struct {
+	Name, Description, ArgumentHint string
+	Arguments                       []string // the names of $1, $2…, if it gives any
+	Render                          func(arguments string) string
+}
+
+// Prompts lists the templates and skills, by name. A template hides a skill of its name.
+func (w *Workspace) Prompts() []Prompt {
+	v, err := w.current()
+	if err != nil {
+		return nil
+	}
+	var prompts []Prompt
+	for _, t := range v.Templates {
+		prompts = append(prompts, Prompt{t.Name, t.Description, t.ArgumentHint, slices.Clone(t.Arguments), t.Render})
+	}
+	for _, s := range v.Skills {
+		prompts = append(prompts, Prompt{Name: s.Name, Description: s.Description, Render: s.Render})
+	}
+	slices.SortStableFunc(prompts, func(a, b Prompt) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(prompts, func(a, b Prompt) bool { return a.Name == b.Name })
+}

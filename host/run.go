@@ -1,0 +1,96 @@
+package host
+
+import (
+	"context"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/tool"
+)
+
+// RunOptions are a conversation's own settings. The zero value adds nothing to the workspace's.
+type RunOptions struct {
+	Budget   agent.Budget        // of each Send
+	Approver Approver            // in place of the workspace's; it may be asked several things at once
+	Offers   func(ToolInfo) bool // narrows the roster; it is asked again each round and at each call
+}
+
+// Prepare returns a new conversation, whose every call goes through [Workspace.Call]. It does no I/O.
+func (w *Workspace) Prepare(o RunOptions) (*agent.Session, error) {
+	setup, err := w.mint(o)
+	if err != nil {
+		return nil, err
+	}
+	return agent.New(setup), nil
+}
+
+// Resume returns one of this workspace's stored conversations.
+func (w *Workspace) Resume(ctx context.Context, id string, o RunOptions) (*agent.Session, error) {
+	setup, err := w.mint(o)
+	if err != nil {
+		return nil, err
+	}
+	return agent.Resume(ctx, setup, id)
+}
+
+func (w *Workspace) mint(o RunOptions) (agent.Setup, error) {
+	if w.recipe.freshOnly && w.minted.Swap(true) {
+		return agent.Setup{}, ErrSpent
+	}
+	v, err := w.current()
+	if err != nil {
+		return agent.Setup{}, err
+	}
+	if w.engine.provider == nil {
+		return agent.Setup{}, ErrNoProvider
+	}
+	return agent.Setup{
+		Provider: w.engine.provider, Model: w.engine.model, Effort: w.engine.effort, Store: w.runtime.models.store,
+		System: v.system, Header: v.header, Root: w.root, Compaction: w.recipe.compaction, Budget: o.Budget,
+		Tools: toolbox{w, o}, Expand: w.expand,
+	}, nil
+}
+
+func (w *Workspace) expand(prompt string) (string, error) {
+	v, err := w.current()
+	if err != nil {
+		return "", err
+	}
+	return v.Expand(prompt)
+}
+
+// toolbox is a workspace as a run sees it.
+type toolbox struct {
+	w *Workspace
+	RunOptions
+}
+
+func (t toolbox) Hold(ctx context.Context) (context.Context, func(), error) {
+	_, ctx, leave, err := t.w.enter(ctx, "")
+	return ctx, leave, err
+}
+
+func (t toolbox) offers(info ToolInfo) bool { return t.Offers == nil || t.Offers(info) }
+
+func (t toolbox) List(ctx context.Context) (specs []tool.Spec) {
+	for _, info := range t.w.list(ctx, func(e *entry) bool { return t.offers(e.info) }) {
+		specs = append(specs, info.Spec)
+	}
+	return specs
+}
+
+func (t toolbox) Call(ctx context.Context, c agent.Call) (tool.Result, string) {
+	result, err := t.w.Call(ctx, Request{
+		Tool: c.Tool, Input: c.Input, Agent: c.Agent, Session: c.Session, OnProgress: c.OnProgress,
+		Approver: func(ctx context.Context, a Approval) (yes bool, err error) {
+			onAnswer := c.OnQuestion(a.AskedBy, a.Reason, a.Input)
+			defer func() { onAnswer(yes && err == nil && ctx.Err() == nil) }()
+			return t.w.approverOr(t.Approver)(ctx, a)
+		},
+		id: c.ID, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
+	})
+	outcome := OutcomeOf(result, err)
+	if err != nil {
+		result = tool.Errorf("%v", err)
+	}
+	return result, string(outcome)
+}

@@ -1,0 +1,116 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/audience"
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/tool"
+	"github.com/hashicorp/go-hclog"
+)
+
+// RuntimeBuilder is the recipe for a Runtime. It is a value: each With method returns a changed copy.
+type RuntimeBuilder struct {
+	mode         audience.Mode
+	tools        []tool.Tool
+	interceptors []hooks.Interceptor
+	configDir    string
+	dataDir      string
+	retention    time.Duration
+	log          hclog.Logger
+	models       models
+}
+
+// models is what a runtime needs in order to run agents.
+type models struct {
+	resolve      func(model.Config) (model.Provider, error)
+	providerName string
+	selector     model.Selector
+	fallback     model.Config
+	store        agent.Store
+}
+
+// Format shows nothing, under any verb: a builder can hold credentials.
+func (RuntimeBuilder) Format(f fmt.State, _ rune) { fmt.Fprint(f, "host.RuntimeBuilder") }
+
+// NewRuntimeBuilder returns the default recipe: an Exclusive ledger, the user's folders and no logging.
+func NewRuntimeBuilder() RuntimeBuilder { return RuntimeBuilder{} }
+
+// WithLedger sets whether workspaces in different directories may use the same tool name.
+func (b RuntimeBuilder) WithLedger(mode audience.Mode) RuntimeBuilder {
+	b.mode = mode
+	return b
+}
+
+// WithTool adds a tool that every workspace can reach, and whose name none can take.
+func (b RuntimeBuilder) WithTool(t tool.Tool) RuntimeBuilder {
+	b.tools = appended(b.tools, t)
+	return b
+}
+
+// WithInterceptor adds Go code that is asked about every workspace's calls, before any hook.
+func (b RuntimeBuilder) WithInterceptor(i hooks.Interceptor) RuntimeBuilder {
+	b.interceptors = appended(b.interceptors, i)
+	return b
+}
+
+// WithConfigDir sets the folder of the user's global files.
+func (b RuntimeBuilder) WithConfigDir(dir string) RuntimeBuilder {
+	b.configDir = dir
+	return b
+}
+
+// WithDataDir sets the folder that holds the audit log and the workspaces' memories.
+func (b RuntimeBuilder) WithDataDir(dir string) RuntimeBuilder {
+	b.dataDir = dir
+	return b
+}
+
+// WithAuditRetention sets how long the audit log is kept. The data folder remembers it; until set, it is 90 days.
+func (b RuntimeBuilder) WithAuditRetention(keep time.Duration) RuntimeBuilder {
+	b.retention = keep
+	return b
+}
+
+// WithLogger sets where warnings and plugins' logs go.
+func (b RuntimeBuilder) WithLogger(log hclog.Logger) RuntimeBuilder {
+	b.log = log
+	return b
+}
+
+// WithProvider sets who answers every workspace's runs, whichever a config.json names.
+func (b RuntimeBuilder) WithProvider(p model.Provider) RuntimeBuilder {
+	return b.WithProviderResolver(p.Name(), func(model.Config) (model.Provider, error) { return p, nil })
+}
+
+// WithProviderResolver has Open call resolve with each workspace's config, to get its provider.
+// A name, unless it is empty, takes the place of the config's. resolve should do no I/O.
+func (b RuntimeBuilder) WithProviderResolver(name string, resolve func(model.Config) (model.Provider, error)) RuntimeBuilder {
+	b.models.providerName, b.models.resolve = name, resolve
+	return b
+}
+
+// WithModel chooses the model for the workspaces whose builder does not, whichever a config.json names.
+func (b RuntimeBuilder) WithModel(s model.Selector) RuntimeBuilder {
+	b.models.selector = s
+	return b
+}
+
+// WithConfig gives the answers that a workspace's own config leaves open.
+func (b RuntimeBuilder) WithConfig(c model.Config) RuntimeBuilder {
+	b.models.fallback = c
+	return b
+}
+
+// WithStore sets where conversations are kept. Without one, none can be resumed. Close it after the runtime.
+func (b RuntimeBuilder) WithStore(s agent.Store) RuntimeBuilder {
+	b.models.store = s
+	return b
+}
+
+// appended never shares its array with s, which other copies of a builder still hold.
+func appended[T any](s []T, more ...T) []T { return slices.Concat(s, more) }
