@@ -38,6 +38,11 @@ func (a *app) askAtTerminal(ctx context.Context, approval host.Approval) (bool, 
 	if keyboard == nil || !isTerminal(os.Stderr) {
 		return false, fmt.Errorf("%w: run it at a terminal", host.ErrNobodyToAsk)
 	}
+	a.screen.Lock()
+	defer a.screen.Unlock()
+	if ctx.Err() != nil {
+		return false, nil
+	}
 	fmt.Fprintln(a.stderr, approval)
 	return a.confirm(ctx, keyboard, "Allow it?"), nil
 }

@@ -28,7 +28,7 @@ func (a *app) check() error {
 	if err != nil {
 		return err
 	}
-	report, err := p.builder.Inspect()
+	report, err := new(modelFlags).apply(p, nil).Inspect()
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/basisd/basisd/host"
@@ -22,6 +23,7 @@ import (
 const (
 	exitFailed = 1
 	exitUsage  = 2
+	exitBound  = 3
 	exitDenied = 4
 )
 
@@ -31,7 +33,8 @@ type app struct {
 	stdout io.Writer // for our own words; data goes to os.Stdout as it is
 	stderr io.Writer
 	log    hclog.Logger
-	ran    bool // the command line was understood
+	screen sync.Mutex // held while a person is asked, so that nothing else is written
+	ran    bool       // the command line was understood
 }
 
 // Main runs the command line and returns its exit code.
@@ -66,8 +69,9 @@ func (a *app) rootCommand() *cobra.Command {
 A repository declares commands in .basis/, teams ship plugins, and hooks can
 veto every call, whichever agent makes it.
 
-Exit codes: 0 done; 1 the tool failed or the workspace did not open;
-2 wrong invocation, unknown tool or invalid input; 4 denied.`,
+Exit codes: 0 done; 1 the tool or the run failed, or the workspace did not open;
+2 wrong invocation, unknown tool or invalid input; 3 a bound ended the run;
+4 denied.`,
 		Example:           "  basisd init\n  basisd tools\n  basisd mcp",
 		Version:           version(),
 		SilenceErrors:     true,
@@ -77,7 +81,8 @@ Exit codes: 0 done; 1 the tool failed or the workspace did not open;
 	a.register(root)
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
-		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.policyCommand(), a.logCommand(), a.versionCommand(),
+		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.policyCommand(), a.logCommand(),
+		a.runCommand(), a.sessionsCommand(), a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -19,6 +19,7 @@ import (
 // place is a workspace that has been found, and can be opened.
 type place struct {
 	root    string
+	runtime host.RuntimeBuilder // that builder has
 	builder host.WorkspaceBuilder
 	consent *trust.Store
 }
@@ -41,7 +42,7 @@ func (a *app) placeAt(root string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	p := place{root: root, consent: trust.For(dataDir, root)}
+	p := place{root: root, runtime: runtime, consent: trust.For(dataDir, root)}
 	p.builder = host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime).WithToolRoster(a.roster()).WithShell(!a.noShell).WithApprover(a.standingAnswer())
 	if a.readOnly {
 		p.builder = p.builder.WithReadOnly()
