@@ -103,7 +103,7 @@ func checkThinking(turns []turn, m model, signed *signedCalls) *fault {
 				}
 				thought = *b.Thinking
 			}
-			if owed := signed.owed(m.id, b.ID); owed != "" && owed != thought {
+			if owed := signed.owed(Anthropic, m.id, b.ID); owed != "" && owed != thought {
 				return invalid("messages.%d.content.0.type: Expected `thinking` or `redacted_thinking`, as issued with %s", i, b.ID)
 			}
 		}

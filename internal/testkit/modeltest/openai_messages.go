@@ -125,7 +125,7 @@ func (m chatMessage) checkCalls(path string) *fault {
 		case c.Type != "function":
 			return badParam(at+".type", "invalid_value", "expected 'function'.")
 		case !openaiName.MatchString(c.Function.Name):
-			return badName(at)
+			return badName(at + ".function")
 		case c.Function.Arguments == nil:
 			return badParam(at+".function.arguments", "missing_required_parameter", "expected a string.")
 		}
@@ -146,7 +146,7 @@ func (m chatMessage) checkReasoning(at, model string, signed *signedCalls) *faul
 		return badParam(at+".reasoning_details", "", "invalid signature.")
 	}
 	for _, c := range m.Calls {
-		owed, got := signed.owed(model, c.ID), c.Extra.Google.Signature
+		owed, got := signed.owed(OpenAI, model, c.ID), c.Extra.Google.Signature
 		switch {
 		case owed == "":
 		case got == "":

@@ -39,10 +39,12 @@ type openaiRequest struct {
 
 type openaiTool struct {
 	Type     string
-	Function struct {
-		Name, Description string
-		Parameters        json.RawMessage
-	}
+	Function function
+}
+
+type function struct {
+	Name, Description string
+	Parameters        json.RawMessage
 }
 
 // badParam is OpenAI's refusal of one parameter.
@@ -67,25 +69,37 @@ func (openai) admit(h http.Header) *fault {
 
 func (openai) parse(body []byte, signed *signedCalls) (*prompt, *fault) {
 	var r openaiRequest
-	unknown, err := decode(body, openaiFields, &r)
-	i := indexOf(openaiModels, r.Model)
-	switch {
-	case err != nil:
-		return nil, invalid("We could not parse the JSON body of your request: %v", err)
-	case unknown != "":
-		return nil, &fault{http.StatusBadRequest, "Unknown parameter: '" + unknown + "'.", unknown, "unknown_parameter"}
-	case r.Model == "":
-		return nil, invalid("you must provide a model parameter")
-	case i < 0:
-		return nil, &fault{status: http.StatusNotFound, code: "model_not_found", message: "The model `" + r.Model + "` does not exist or you do not have access to it."}
-	case openaiModels[i].output == 0:
-		return nil, &fault{status: http.StatusNotFound, param: "model", message: "This is not a chat model."}
+	if f := decodeOpenAI(body, openaiFields, &r); f != nil {
+		return nil, f
 	}
-	m := openaiModels[i]
-	if f := cmp.Or(r.checkOptions(m), r.checkTools(), r.checkMessages(signed)); f != nil {
+	m, f := openaiModel(r.Model)
+	if f = cmp.Or(f, r.checkOptions(m), r.checkTools(), r.checkMessages(signed)); f != nil {
 		return nil, f
 	}
 	return &prompt{r.neutral(body), m, r.segments(), r.Stream, r.StreamOptions["include_usage"]}, nil
+}
+
+func decodeOpenAI(body []byte, known []string, v any) *fault {
+	switch unknown, err := decode(body, known, v); {
+	case err != nil:
+		return invalid("We could not parse the JSON body of your request: %v", err)
+	case unknown != "":
+		return &fault{http.StatusBadRequest, "Unknown parameter: '" + unknown + "'.", unknown, "unknown_parameter"}
+	}
+	return nil
+}
+
+func openaiModel(id string) (model, *fault) {
+	i := indexOf(openaiModels, id)
+	switch {
+	case id == "":
+		return model{}, invalid("you must provide a model parameter")
+	case i < 0:
+		return model{}, &fault{status: http.StatusNotFound, code: "model_not_found", message: "The model `" + id + "` does not exist or you do not have access to it."}
+	case openaiModels[i].output == 0:
+		return model{}, &fault{status: http.StatusNotFound, param: "model", message: "This is not a chat model."}
+	}
+	return openaiModels[i], nil
 }
 
 func (r *openaiRequest) checkOptions(m model) *fault {
@@ -115,25 +129,31 @@ func (r *openaiRequest) checkOptions(m model) *fault {
 func (r *openaiRequest) checkTools() *fault {
 	seen := map[string]bool{}
 	for i, t := range r.Tools {
-		at := fmt.Sprintf("tools[%d]", i)
-		switch {
-		case t.Type != "function":
-			return badParam(at+".type", "invalid_value", "expected 'function'.")
-		case !openaiName.MatchString(t.Function.Name):
-			return badName(at)
-		case seen[t.Function.Name]:
-			return invalid("Duplicate function declaration found: %s", t.Function.Name)
-		case t.Function.Parameters != nil && !isPlainObject(t.Function.Parameters):
-			return badParam(at+".function.parameters", "invalid_function_parameters",
-				"schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top level.")
+		if f := t.Function.check(fmt.Sprintf("tools[%d].function", i), t.Type, seen); f != nil {
+			return f
 		}
-		seen[t.Function.Name] = true
 	}
 	return nil
 }
 
+func (fn function) check(at, toolType string, seen map[string]bool) *fault {
+	switch {
+	case toolType != "function":
+		return badParam(at, "invalid_value", "expected the type 'function'.")
+	case !openaiName.MatchString(fn.Name):
+		return badName(at)
+	case seen[fn.Name]:
+		return invalid("Duplicate function declaration found: %s", fn.Name)
+	case fn.Parameters != nil && !isPlainObject(fn.Parameters):
+		return badParam(at+".parameters", "invalid_function_parameters",
+			"schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top level.")
+	}
+	seen[fn.Name] = true
+	return nil
+}
+
 func badName(at string) *fault {
-	return badParam(at+".function.name", "invalid_value", "string does not match pattern '%s'.", openaiName)
+	return badParam(at+".name", "invalid_value", "string does not match pattern '%s'.", openaiName)
 }
 
 func isPlainObject(schema []byte) bool {

@@ -1,7 +1,7 @@
 // Package modeltest is a strict loopback mock of the Anthropic Messages API and
-// the OpenAI Chat Completions API. A script says what the model answers, and
-// the mock refuses what the real services refuse. Its OpenAI side also stands
-// for the compatible services, so it refuses what Gemini and OpenRouter do too.
+// OpenAI's Chat Completions and Responses APIs. A script says what the model answers,
+// and the mock refuses what the real services refuse. Its OpenAI sides also stand
+// for the compatible services, so they refuse what Gemini and OpenRouter do too.
 package modeltest
 
 import "sync/atomic"
@@ -9,7 +9,8 @@ import "sync/atomic"
 // The values of Request.API.
 const (
 	Anthropic = "anthropic"
-	OpenAI    = "openai"
+	OpenAI    = "openai" // Chat Completions
+	Responses = "responses"
 )
 
 // A Script answers each request that was not refused. It is called concurrently.
@@ -27,7 +28,7 @@ func Replies(replies ...Reply) Script {
 	}
 }
 
-// A Request is what a client asked, in the same form for both APIs.
+// A Request is what a client asked, in the same form for every API.
 type Request struct {
 	API, Model, System, Effort string
 	Tools                      []string

@@ -15,7 +15,7 @@ import (
 // Key is the only API key that a Server accepts.
 const Key = "dummy-key"
 
-// A Server speaks both APIs on a loopback port.
+// A Server speaks every API on a loopback port.
 type Server struct {
 	// URL is the base URL for Anthropic's clients. OpenAI's take URL + "/v1".
 	URL string
@@ -32,7 +32,7 @@ type Server struct {
 	refusals []string
 }
 
-// A dialect is what differs between the two APIs.
+// A dialect is what differs between the APIs.
 type dialect interface {
 	admit(http.Header) *fault
 	list(*http.Request) (object, *fault)
@@ -101,7 +101,10 @@ func (s *Server) Refusals() []string {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var d dialect = openai{}
-	if r.URL.Path == "/v1/messages" || r.URL.Path != "/v1/chat/completions" && r.Header.Get("Anthropic-Version") != "" {
+	switch path := r.URL.Path; {
+	case path == "/v1/responses":
+		d = responses{}
+	case path == "/v1/messages", path != "/v1/chat/completions" && r.Header.Get("Anthropic-Version") != "":
 		d = anthropic{}
 	}
 	if f := s.route(w, r, d); f != nil {
@@ -117,7 +120,7 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request, d dialect) *fault
 		return f
 	}
 	switch r.Method + " " + r.URL.Path {
-	case "POST /v1/messages", "POST /v1/chat/completions":
+	case "POST /v1/messages", "POST /v1/chat/completions", "POST /v1/responses":
 		return s.complete(w, r, d)
 	case "GET /v1/models":
 		page, f := d.list(r)
@@ -184,7 +187,7 @@ func (s *Server) answer(p *prompt, reply Reply) answer {
 		a.Calls[i].ID = cmp.Or(c.ID, callPrefix[p.API]+rand.Text())
 		size += len(c.Name) + len(c.Arguments)
 	}
-	s.signed.remember(p.Model, a.Calls, a.Reasoning)
+	s.signed.remember(p.API, p.Model, a.Calls, a.Reasoning)
 	a.OutputTokens = cmp.Or(a.OutputTokens, tokens(size))
 	total, read, written := s.cache.use(p.Model, p.segments)
 	if a.InputTokens == 0 {
@@ -193,4 +196,4 @@ func (s *Server) answer(p *prompt, reply Reply) answer {
 	return a
 }
 
-var callPrefix = map[string]string{Anthropic: "toolu_", OpenAI: "call_"}
+var callPrefix = map[string]string{Anthropic: "toolu_", OpenAI: "call_", Responses: "call_"}

@@ -23,7 +23,7 @@ func invalid(format string, args ...any) *fault {
 	return &fault{status: http.StatusBadRequest, message: fmt.Sprintf(format, args...)}
 }
 
-// An event is one server-sent event. OpenAI's have no name.
+// An event is one server-sent event. Those of Chat Completions have no name.
 type event struct {
 	name string
 	data []byte
