@@ -22,6 +22,9 @@ import (
 
 const name = "anthropic"
 
+// The bodies are written here, for this version. The SDK's own would change with it, and not every gateway knows that one.
+const apiVersion = "2023-06-01"
+
 // Options say how to reach the API. Nothing is taken from the environment.
 type Options struct {
 	APIKey  string
@@ -47,6 +50,7 @@ func New(o Options) model.Provider {
 	base = strings.TrimSuffix(strings.TrimSuffix(base, "/v1/messages"), "/v1")
 	options := []option.RequestOption{
 		option.WithBaseURL(base), option.WithHTTPClient(endpoint), option.WithMaxRetries(0), option.WithoutOpenTelemetry(),
+		option.WithHeader("anthropic-version", apiVersion),
 	}
 	if o.APIKey != "" {
 		options = append(options, option.WithAPIKey(o.APIKey))

@@ -1,8 +1,10 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/history"
@@ -46,7 +48,7 @@ func (p *provider) readResponse(stream events, modelID string, say func(string))
 		case "response.failed":
 			return model.Reply{}, p.endpoint.Failed(e.Response.Error)
 		case "response.completed", "response.incomplete":
-			if len(e.Response.Output) == 0 { // not every gateway repeats it
+			if len(done) >= len(e.Response.Output) { // these are the ones to send back, and not every gateway repeats them
 				e.Response.Output = done
 			}
 			return e.Response.reply(p.responsesName(), modelID), nil
@@ -58,7 +60,7 @@ func (p *provider) readResponse(stream events, modelID string, say func(string))
 func (r response) reply(provider, modelID string) model.Reply {
 	var parts []history.Part
 	stop := stops[r.Incomplete.Reason]
-	for _, item := range r.Output {
+	for _, item := range standalone(r.Output) {
 		switch item.Text("type") {
 		case "message":
 			text, refused := said(item)
@@ -76,6 +78,20 @@ func (r response) reply(provider, modelID string) model.Reply {
 		}
 	}
 	return history.Join(provider, modelID, parts, stop, r.Usage.Details.usage(r.Usage.Input, r.Usage.Output))
+}
+
+// standalone leaves out reasoning that is only a reference to what the service did not store, since that
+// would fail every later request. The other items then lose their ids, by which the service would miss it.
+func standalone(items []wire.Members) []wire.Members {
+	kept := slices.DeleteFunc(slices.Clone(items), func(item wire.Members) bool {
+		return item.Text("type") == "reasoning" && item.Text("encrypted_content") == "" && !bytes.Contains(item["content"], []byte("{"))
+	})
+	for _, item := range kept {
+		if len(kept) < len(items) && item.Text("type") != "reasoning" {
+			delete(item, "id")
+		}
+	}
+	return kept
 }
 
 func said(message wire.Members) (text string, refused bool) {

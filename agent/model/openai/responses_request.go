@@ -14,10 +14,8 @@ func (p *provider) responsesName() string { return p.name + "/responses" }
 
 func (p *provider) responsesRequest(r model.Request) wire.Object {
 	// The service stores nothing, so reasoning comes encrypted, to be sent back.
-	body := wire.Object{
-		"model": r.Model.ID, "input": items(history.Turns(p.responsesName(), r)),
-		"store": false, "include": []string{"reasoning.encrypted_content"},
-	}
+	// It does that unasked, and a model that does not reason refuses to be asked.
+	body := wire.Object{"model": r.Model.ID, "input": items(history.Turns(p.responsesName(), r)), "store": false}
 	var tools []wire.Object
 	for _, spec := range r.Tools {
 		offered := function(spec)
@@ -61,11 +59,11 @@ func item(part history.Part) wire.Object {
 	switch call := part.Call; {
 	case part.Kind == history.Call:
 		return part.Extra.With(wire.Object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
-	case part.Kind == history.Text && part.Own:
+	case part.Kind == history.Text && part.Extra.Has("id"):
 		content := []wire.Object{{"type": "output_text", "text": part.Text, "annotations": []any{}}}
 		return part.Extra.With(wire.Object{"type": "message", "role": "assistant", "content": content})
 	case part.Kind == history.Text:
-		return wire.Object{"role": "assistant", "content": part.Text}
+		return part.Extra.Without("status").With(wire.Object{"role": "assistant", "content": part.Text})
 	}
 	return part.Extra.With(nil)
 }

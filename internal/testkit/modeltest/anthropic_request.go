@@ -47,7 +47,7 @@ func (anthropic) admit(h http.Header) *fault {
 	case h.Get("Anthropic-Version") == "":
 		return invalid("anthropic-version: header is required")
 	case h.Get("Anthropic-Version") != "2023-06-01":
-		return invalid("anthropic-version: %q is not a valid version", h.Get("Anthropic-Version"))
+		return invalid("anthropic-version: %q is not the version that this mock speaks", h.Get("Anthropic-Version"))
 	}
 	return nil
 }

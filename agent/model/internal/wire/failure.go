@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/plain"
 )
 
 // ErrCut is a stream that ended without its terminator.
@@ -21,7 +22,7 @@ var ErrCut = errors.New("the stream ended before the reply did")
 // Explain turns whatever ended a request into a [*model.Error], or the context's. The model is empty for a listing.
 func (e *Endpoint) Explain(ctx context.Context, modelID string, err error) error {
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		if failure.Status == http.StatusNotFound && modelID != "" {
@@ -64,5 +65,5 @@ func (e *Endpoint) quote(text string) string {
 	if len(text) > limit {
 		text = text[:limit] + "…"
 	}
-	return strings.TrimSuffix(strings.ToValidUTF8(text, ""), ".")
+	return plain.Line(strings.TrimSuffix(strings.ToValidUTF8(text, ""), "."))
 }

@@ -26,7 +26,10 @@ var (
 	// Not "exceeded your current quota", which Gemini also says of a limit per minute.
 	outOfQuota = anyOf(`insufficient_quota`, `credit balance is too low`, `billing_error`, `spend_limit_reached`, `API usage limits`, `"quotaId": *"\w*PerDay`)
 	badKey     = anyOf(`API_KEY_INVALID`, `valid API key`, `API key not valid`) // Gemini's, under status 400
-	retryDelay = regexp.MustCompile(`"retryDelay": *"([0-9.]+)s"`)              // Gemini's, in the body
+	overRate   = anyOf(`Request too large for`)                                 // OpenAI's, under status 429: more than a whole minute's tokens, so no wait helps
+	statusCode = regexp.MustCompile(`"code": *"?([45]\d\d)\b`)
+	badRequest = regexp.MustCompile(`"(type|code)": *"(invalid_\w+|\w+_policy(_violation)?|(authentication|permission|not_found)_error)"`)
+	retryDelay = regexp.MustCompile(`"retryDelay": *"([0-9.]+)s"`) // Gemini's, in the body
 )
 
 func anyOf(patterns ...string) *regexp.Regexp {
@@ -36,30 +39,43 @@ func anyOf(patterns ...string) *regexp.Regexp {
 // Failed explains an error that arrived as an event of a stream.
 func (e *Endpoint) Failed(event []byte) error {
 	event = event[:min(len(event), maxRefusal)]
-	kind, advice := e.classify(0, event)
+	kind, advice := e.classify(statusWithin(event), event)
 	return e.fail(kind, "failed during its reply: %s%s", e.quote(reason(event)), advice)
 }
 
 func (e *Endpoint) refusal(status int, header http.Header, body []byte) *model.Error {
 	kind, advice := e.classify(status, body)
+	if within := statusWithin(body); status == http.StatusOK && within != 0 { // OpenRouter sends the status before it knows
+		kind, advice = e.classify(within, body)
+	}
 	why := cmp.Or(header.Get("Location"), reason(body), http.StatusText(status), "no reason given")
 	failure := e.fail(kind, "answered with HTTP status %d: %s%s", status, e.quote(why), advice)
 	failure.Status, failure.RetryAfter = status, retryAfter(header, body)
 	return failure
 }
 
-// classify says what can be done about a failure. The status is zero for an event.
+// statusWithin returns the HTTP status that an error stands for, or zero if it does not say.
+func statusWithin(body []byte) int {
+	if match := statusCode.FindSubmatch(body); match != nil {
+		status, _ := strconv.Atoi(string(match[1]))
+		return status
+	}
+	if badRequest.Match(body) {
+		return http.StatusBadRequest
+	}
+	return 0
+}
+
+// classify says what can be done about a failure. The status is zero if it is not known.
 func (e *Endpoint) classify(status int, body []byte) (kind model.Kind, advice string) {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusBadRequest && badKey.Match(body):
 		return model.Permanent, "; check " + e.keyName
 	case status == http.StatusPaymentRequired, outOfQuota.Match(body):
 		return model.Permanent, "; check the account's credit and quota"
-	case status == http.StatusTooManyRequests:
-		return model.Transient, ""
-	case status == http.StatusRequestEntityTooLarge, overflow.Match(body):
+	case status == http.StatusRequestEntityTooLarge, overRate.Match(body), status != http.StatusTooManyRequests && overflow.Match(body):
 		return model.Overflow, ""
-	case status == 0, status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
+	case status == 0, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
 		return model.Transient, ""
 	case status == http.StatusForbidden:
 		return model.Permanent, "; check that " + e.keyName + " may use this model"
@@ -69,6 +85,8 @@ func (e *Endpoint) classify(status int, body []byte) (kind model.Kind, advice st
 		return model.Permanent, "; redirects are not followed, so correct the base URL"
 	case bytes.Contains(body, []byte("v1/responses")):
 		return model.Permanent, "; to use that API, end the base URL with /responses"
+	case bytes.Contains(body, []byte("effort")):
+		return model.Permanent, "; set an effort that this model has, or none"
 	case status == http.StatusNotFound:
 		return model.Permanent, "; check the base URL"
 	}
