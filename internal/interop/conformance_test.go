@@ -15,6 +15,14 @@ func TestConformance(t *testing.T) {
 schema: 1
 plugins:
   fixtures: {command: [fixtures]}
+-- .basis/templates/test_simple_prompt.md --
+Say hello.
+-- .basis/templates/test_prompt_with_arguments.md --
+---
+description: Takes two arguments.
+arguments: [arg1, arg2]
+---
+Compare $arg1 with $arg2.
 `)
 	url := u.serve(t, nil, "-C", dir) + "/mcp"
 	suite := u.npm(t, "conformance", "server", "--url", url, "--suite", "all", "--expected-failures", ours(t, "testdata/baseline.yaml"))

@@ -2,6 +2,8 @@ package mcpserver_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/basisd/basisd/internal/testkit"
@@ -9,7 +11,12 @@ import (
 
 func (c *client) subscribe(id int) {
 	c.t.Helper()
-	c.send(fmt.Sprintf(`{"id":%d,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true}}}`, id))
+	c.subscribeTo(id, "toolsListChanged")
+}
+
+func (c *client) subscribeTo(id int, kind string) {
+	c.t.Helper()
+	c.send(fmt.Sprintf(`{"id":%d,"method":"subscriptions/listen","params":{"notifications":{%q:true}}}`, id, kind))
 	c.expect(fmt.Sprintf(`{"method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":%d}}}`, id))
 }
 
@@ -53,6 +60,36 @@ func TestAModernClientHearsNothingWithoutASubscription(t *testing.T) {
 			c.subscribe(3) // its acknowledgement would queue behind a notification
 		})
 	}
+}
+
+func TestAReloadChangesThePrompts(t *testing.T) {
+	onEveryWire(t, func(t *testing.T, wire wire) {
+		w := newSite(t).started("-- .basis/templates/old.md --\nOld.")
+		c := wire.connect(t, w)
+		if c.modern {
+			c.subscribeTo(1, "promptsListChanged")
+		} else if c.http {
+			c.listen()
+		}
+		c.send(`{"id":2,"method":"prompts/list"}`)
+		c.expect(`{"result":{"prompts":[{"name":"old"}]}}`)
+		reload := func(archive string) {
+			testkit.Write(t, w.Root(), archive)
+			must(t, w.Reload(t.Context()))
+			if !c.modern { // a subscriber to prompts does not hear of tools
+				c.expect(`{"method":"notifications/tools/list_changed"}`)
+			}
+		}
+		reload(withSleeper) // which is no news of prompts
+
+		must(t, os.Remove(filepath.Join(w.Root(), ".basis/templates/old.md")))
+		reload("-- .basis/templates/new.md --\nNew.")
+		c.expect(`{"method":"notifications/prompts/list_changed"}`)
+		c.send(`{"id":3,"method":"prompts/list"}`)
+		c.expect(`{"result":{"prompts":[{"name":"new"}]}}`)
+		c.send(`{"id":4,"method":"prompts/get","params":{"name":"old"}}`)
+		c.expect(`{"id":4,"error":{"code":-32602}}`)
+	})
 }
 
 func TestTheEndOfInputEndsASubscription(t *testing.T) {

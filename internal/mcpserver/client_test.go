@@ -108,7 +108,7 @@ func (w wire) capabilities() json.RawMessage {
 func (c *client) greet() *client {
 	if !c.modern {
 		c.send(`{"id":0,"method":"initialize","params":{"protocolVersion":"` + oldVersion + `","capabilities":` + string(c.capabilities()) + `,"clientInfo":{"name":"tester","version":"1"}}}`)
-		c.expect(`{"id":0,"result":{"protocolVersion":"` + oldVersion + `","capabilities":{"tools":{"listChanged":true}}}}`)
+		c.expect(`{"id":0,"result":{"protocolVersion":"` + oldVersion + `","capabilities":{"tools":{"listChanged":true},"prompts":{"listChanged":true}}}}`)
 		c.send(`{"method":"notifications/initialized"}`)
 	}
 	return c
@@ -169,6 +169,19 @@ func (c *client) post(body, method, name string) {
 		if method == "initialize" {
 			c.session = response.Header.Get(mcp.HeaderSessionID)
 		}
+		c.receive(response.Body)
+	})
+}
+
+// listen opens the stream on which an HTTP client that shook hands is notified.
+func (c *client) listen() {
+	r := newPost(c.t.Context(), c.t, c.url, "")
+	r.Method = http.MethodGet
+	r.Header.Set(mcp.HeaderSessionID, c.session)
+	response, err := http.DefaultClient.Do(r) //nolint:bodyclose // closed below
+	must(c.t, err)
+	c.requests.Go(func() {
+		defer response.Body.Close()
 		c.receive(response.Body)
 	})
 }

@@ -1,4 +1,4 @@
-// Package mcpserver serves a workspace's tools over MCP, on stdio or HTTP.
+// Package mcpserver serves a workspace's tools and prompts over MCP, on stdio or HTTP.
 package mcpserver
 
 import (
@@ -21,6 +21,7 @@ const maxMessage = 2 * tool.MaxInput
 // door is the only tool that mcp-go is told of. Every call is turned to it and
 // every listing is filled in afterwards, so the workspace's view stays the one
 // table of tools, and a guessed name reaches the audit log like any other.
+// Prompts have a door of the same name.
 const door = "door"
 
 // Server is one workspace's MCP server.
@@ -32,6 +33,9 @@ type Server struct {
 	mcp         *server.MCPServer
 	parked      sync.Map // ticket to *parked
 	parkedCount atomic.Int64
+
+	announcing sync.Mutex
+	announced  []mcp.Prompt // the list, as of the latest change
 }
 
 // New returns a server for a workspace, which stays the caller's to close.
@@ -42,11 +46,25 @@ func New(w *host.Workspace, version string) *Server {
 	hooks.AddBeforeCallTool(func(_ context.Context, _ any, r *mcp.CallToolRequest) {
 		r.Params.Name, r.Params.Arguments = door, r.Params.Name // the input is in RawArguments
 	})
-	s.mcp = server.NewMCPServer("basisd", version, server.WithToolCapabilities(true), server.WithHooks(hooks),
-		server.WithExperimental(bridge.Signature(w.Root())))
+	hooks.AddAfterListPrompts(func(_ context.Context, _ any, _ *mcp.ListPromptsRequest, r *mcp.ListPromptsResult) {
+		r.Prompts = s.prompts()
+	})
+	hooks.AddBeforeGetPrompt(turnPromptToDoor)
+	s.mcp = server.NewMCPServer("basisd", version, server.WithToolCapabilities(true), server.WithPromptCapabilities(true),
+		server.WithHooks(hooks), server.WithExperimental(bridge.Signature(w.Root())))
 	s.mcp.AddTool(mcp.NewTool(door), s.call)
-	w.OnChange(func() { s.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil) })
+	s.mcp.AddPrompt(mcp.NewPrompt(door), s.getPrompt)
+	w.OnChange(s.announce)
+	s.promptsChanged() // the first list, which is news to nobody
 	return s
+}
+
+// announce tells clients of a change. It cannot compare the tools, since listing them starts lazy plugins.
+func (s *Server) announce() {
+	s.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+	if s.promptsChanged() {
+		s.mcp.SendNotificationToAllClients(mcp.MethodNotificationPromptsListChanged, nil)
+	}
 }
 
 func (s *Server) list(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {

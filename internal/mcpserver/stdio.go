@@ -89,7 +89,9 @@ type request struct {
 	cancel    context.CancelFunc
 	withdrawn bool // by the client, which then expects no answer
 
-	subscription map[string]any // the _meta of its notifications, once it is acknowledged as one
+	// Once it is acknowledged as a subscription:
+	subscription map[string]any  // the _meta of its notifications
+	wants        map[string]bool // their methods
 }
 
 func (c *stdioConn) read(ctx context.Context, in io.Reader) error {

@@ -8,7 +8,7 @@ import (
 )
 
 // forward sends what mcp-go queues. Since the revision of 2026-07-28, a change
-// goes once to each open subscription, and carries that subscription's id.
+// goes once to each subscription that asked for its kind, and carries that subscription's id.
 func (c *stdioConn) forward(ctx context.Context) {
 	for {
 		select {
@@ -17,12 +17,12 @@ func (c *stdioConn) forward(ctx context.Context) {
 		case n := <-c.notifications:
 			switch {
 			case n.Method == mcp.MethodNotificationSubscriptionsAcknowledged:
-				c.subscribe(n.Params.Meta)
+				c.subscribe(n.Params)
 				c.send(n)
 			case c.ProtocolVersion() != "":
 				c.send(n)
 			default:
-				for _, n.Params.Meta = range c.subscriptions() {
+				for _, n.Params.Meta = range c.subscriptions(n.Method) {
 					c.send(n)
 				}
 			}
@@ -30,19 +30,24 @@ func (c *stdioConn) forward(ctx context.Context) {
 	}
 }
 
-func (c *stdioConn) subscribe(meta map[string]any) {
+func (c *stdioConn) subscribe(ack mcp.NotificationParams) {
+	filter, _ := ack.AdditionalFields["notifications"].(mcp.SubscriptionFilter)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r := c.requests[string(rawjson.Must(meta[mcp.MetaKeySubscriptionID]))]; r != nil {
-		r.subscription = meta
+	if r := c.requests[string(rawjson.Must(ack.Meta[mcp.MetaKeySubscriptionID]))]; r != nil {
+		r.subscription = ack.Meta
+		r.wants = map[string]bool{
+			mcp.MethodNotificationToolsListChanged:   filter.ToolsListChanged,
+			mcp.MethodNotificationPromptsListChanged: filter.PromptsListChanged,
+		}
 	}
 }
 
-func (c *stdioConn) subscriptions() (open []map[string]any) {
+func (c *stdioConn) subscriptions(method string) (open []map[string]any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, r := range c.requests {
-		if r.subscription != nil && !r.withdrawn {
+		if r.wants[method] && !r.withdrawn {
 			open = append(open, r.subscription)
 		}
 	}

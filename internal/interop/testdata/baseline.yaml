@@ -1,5 +1,5 @@
 # The conformance scenarios that basisd does not pass, and why. It advertises
-# one capability, tools. The suite also fails if a scenario listed here passes.
+# tools and prompts. The suite also fails if a scenario listed here passes.
 server:
   # No logging capability: logs go to stderr and the audit log.
   - logging-set-level
@@ -13,10 +13,7 @@ server:
   - resources-subscribe
   - resources-unsubscribe
 
-  # No prompts capability.
-  - prompts-list
-  - prompts-get-simple
-  - prompts-get-with-args
+  # A prompt is a Markdown file, so its message is text: it has no way to hold a resource or an image.
   - prompts-get-embedded-resource
   - prompts-get-with-image
 
