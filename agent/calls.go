@@ -111,8 +111,13 @@ func (w *worker) call(ctx context.Context, c ToolCall) Event {
 	if outcome == string(Interrupted) {
 		result = tool.Errorf("%s", interruptedNotice)
 	}
-	images := slices.DeleteFunc(slices.Clone(result.Content), func(c tool.Content) bool { return c.Type != tool.ImageContent })
-	return about(Event{Type: ToolCompleted, Outcome: outcome, Output: result.Text(), Images: images})
+	end := Event{Type: ToolCompleted, Outcome: outcome, Output: result.Text()}
+	for _, content := range result.Content {
+		if content.Type == tool.ImageContent {
+			end.Images = append(end.Images, content)
+		}
+	}
+	return about(end)
 }
 
 // throttle keeps a talkative tool from filling the store, and a late one from speaking after its result.

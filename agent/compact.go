@@ -92,7 +92,7 @@ func (w *worker) compact(ctx context.Context, room int) error {
 		Messages: []model.Message{{Role: model.User, Text: transcribe(messages[:len(messages)-kept], max(room*3, minTranscript))}},
 	}, func(string) {})
 	if err == nil && (reply.Stop == model.Refused || strings.TrimSpace(reply.Text) == "") {
-		err = errors.Join(errRefused, w.record(w.charge(reply.Usage)))
+		err = errors.Join(ErrRefused, w.record(w.charge(reply.Usage)))
 	}
 	if err != nil {
 		return fmt.Errorf("summarising the conversation failed: %w", err)

@@ -68,6 +68,13 @@ type Event struct {
 	Usage     *model.Usage `json:"usage,omitempty"`
 }
 
+func (e Event) usage() model.Usage {
+	if e.Usage == nil {
+		return model.Usage{}
+	}
+	return *e.Usage
+}
+
 // Header is what a run starts with.
 type Header struct {
 	Schema        int      `json:"schema"`

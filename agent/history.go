@@ -41,9 +41,9 @@ func (h *history) apply(e Event) {
 		h.addReply(e)
 	case UsageReported:
 		if h.previous == AssistantMessage { // else it is for a summary, or a reply that was of no use
-			h.messages[h.lastReply()].tokens = e.Usage.Total()
+			h.messages[h.lastReply()].tokens = e.usage().Total()
 			if h.floor < 0 {
-				h.floor = e.Usage.Total()
+				h.floor = e.usage().Total()
 			}
 		}
 	case ToolStarted:

@@ -18,8 +18,10 @@ const (
 )
 
 var (
-	errEmpty   = errors.New("the model's reply was empty")
-	errRefused = errors.New("the model, or its provider's filter, refused to answer")
+	errEmpty = errors.New("the model's reply was empty")
+
+	// ErrRefused fails a run whose model would not answer.
+	ErrRefused = errors.New("the model, or its provider's filter, refused to answer")
 )
 
 // ask is the only layer of retries. Nothing of a failed attempt enters the history, so no call can run twice.
@@ -53,7 +55,7 @@ func (w *worker) attempt(ctx context.Context, r model.Request, onText func(strin
 	switch empty := strings.TrimSpace(reply.Text) == ""; {
 	case err != nil:
 	case empty && reply.Stop == model.Refused:
-		err = errRefused
+		err = ErrRefused
 	case empty && len(reply.Calls) == 0 && reply.Stop == model.Length:
 		err = boundError(OutputLimit)
 	case empty && len(reply.Calls) == 0:

@@ -29,7 +29,7 @@ func (s *state) apply(e Event) {
 	case RunFinished:
 		s.openRun = ""
 	case UsageReported:
-		s.usage = s.usage.Plus(*e.Usage)
+		s.usage = s.usage.Plus(e.usage())
 	case AgentSpawned:
 		s.histories[e.Agent] = &history{spawnedBy: e.CallID}
 	case AgentFinished:

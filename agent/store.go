@@ -97,7 +97,7 @@ func (c *Conversation) Apply(e Event) {
 			c.Title = plain.Cut(strings.Join(strings.Fields(e.Text), " "), 80)
 		}
 	case UsageReported:
-		c.Usage = c.Usage.Plus(*e.Usage)
+		c.Usage = c.Usage.Plus(e.usage())
 	case RunFinished:
 		c.Status = e.Status
 	}

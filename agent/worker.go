@@ -100,7 +100,7 @@ func (w *worker) round(ctx context.Context) (answered bool, err error) {
 	case reply.Stop == model.Length:
 		return false, boundError(OutputLimit)
 	case reply.Stop == model.Refused:
-		return false, errRefused
+		return false, ErrRefused
 	}
 	return true, nil
 }

@@ -19,8 +19,14 @@ import (
 // approvalTimeout is how long a person has to answer.
 const approvalTimeout = 5 * time.Minute
 
-// approvalEvent marks the approver's step among the hooks'.
-const approvalEvent hooks.Event = "approval"
+// These mark the approver's step among the hooks'.
+const (
+	approvalEvent     hooks.Event = "approval"     // a hook asked
+	confirmationEvent hooks.Event = "confirmation" // none did
+)
+
+// Confirmation stands in place of a hook's name when only [RunOptions.Confirm] asks.
+const Confirmation = "(confirm)"
 
 // Approver answers for a person when a hook asks. It must return when ctx
 // ends. Anything but a yes in time denies the call.
@@ -41,7 +47,9 @@ type Approval struct {
 func (a Approval) String() string {
 	var b strings.Builder
 	line := func(label string, value []byte) { fmt.Fprintf(&b, "%-8s %s\n", label+":", excerpt(string(value))) }
-	fmt.Fprintf(&b, "Hook %q asks: %s\n\n", a.AskedBy, excerpt(a.Reason))
+	if a.AskedBy != Confirmation {
+		fmt.Fprintf(&b, "Hook %q asks: %s\n\n", a.AskedBy, excerpt(a.Reason))
+	}
 	line("tool", []byte(a.Tool))
 	var fields map[string]json.RawMessage
 	if len(a.Input) <= shownLength || json.Unmarshal(a.Input, &fields) != nil {
@@ -69,9 +77,9 @@ func excerpt(text string) string {
 }
 
 // approve settles an Ask verdict as Allow or Deny.
-func (c *call) approve(ctx context.Context) {
+func (c *call) approve(ctx context.Context, event hooks.Event) {
 	v, start := &c.verdict, time.Now()
-	step := hooks.Step{Hook: "approver", Event: approvalEvent, Decision: hooks.Deny}
+	step := hooks.Step{Hook: "approver", Event: event, Decision: hooks.Deny}
 	switch yes, err := c.askApprover(ctx); {
 	case err != nil:
 		v.Failed = !errors.Is(err, ErrNobodyToAsk)

@@ -29,6 +29,7 @@ type Request struct {
 	// A run's.
 	id        string
 	runOffers func(ToolInfo) bool
+	confirm   func(ToolInfo) bool
 }
 
 // reaches reports whether the caller may know of a tool in the view.
@@ -159,9 +160,13 @@ func (c *call) unknown() error {
 
 // permit turns the verdict into leave to run, or the reason why not.
 func (c *call) permit(ctx context.Context) error {
+	event := approvalEvent
+	if v := &c.verdict; v.Decision == hooks.Allow && c.confirm != nil && c.confirm(c.entry.info) {
+		event, v.Decision, v.By, v.Reason = confirmationEvent, hooks.Ask, Confirmation, "the user confirms each call of this kind"
+	}
 	asked := c.verdict.Decision == hooks.Ask
 	if asked {
-		c.approve(ctx)
+		c.approve(ctx, event)
 	}
 	switch v := c.verdict; {
 	case ctx.Err() != nil:

@@ -35,7 +35,12 @@ type DeniedError struct {
 	Reason string
 }
 
-func (e *DeniedError) Error() string { return fmt.Sprintf("denied by hook %q: %s", e.By, e.Reason) }
+func (e *DeniedError) Error() string {
+	if e.By == Confirmation {
+		return "denied: " + e.Reason
+	}
+	return fmt.Sprintf("denied by hook %q: %s", e.By, e.Reason)
+}
 
 // Is matches ErrDenied.
 func (e *DeniedError) Is(target error) bool { return target == ErrDenied }

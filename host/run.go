@@ -12,6 +12,7 @@ type RunOptions struct {
 	Budget   agent.Budget        // of each Send
 	Approver Approver            // in place of the workspace's; it may be asked several things at once
 	Offers   func(ToolInfo) bool // narrows the roster; it is asked again each round and at each call
+	Confirm  func(ToolInfo) bool // makes a call need the approver's yes, though the hooks allow it
 }
 
 // Prepare returns a new conversation, whose every call goes through [Workspace.Call]. It does no I/O.
@@ -86,7 +87,7 @@ func (t toolbox) Call(ctx context.Context, c agent.Call) (tool.Result, string) {
 			defer func() { onAnswer(yes && err == nil && ctx.Err() == nil) }()
 			return t.w.approverOr(t.Approver)(ctx, a)
 		},
-		id: c.ID, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
+		id: c.ID, confirm: t.Confirm, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
 	})
 	outcome := OutcomeOf(result, err)
 	if err != nil {

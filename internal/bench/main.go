@@ -15,8 +15,8 @@ import (
 	"syscall"
 )
 
-// The memory of read comes first: Linux counts ours in a child's peak, and the others make it grow.
-var benchmarks = []benchmark{readHugeFile, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree, storeStep}
+// Those of memory come first: Linux counts ours in a child's peak, and the others make it grow.
+var benchmarks = []benchmark{readHugeFile, manyRuns, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree, storeStep, prepareRun}
 
 // benchmark is one speed target, or a few of a kind.
 type benchmark struct {

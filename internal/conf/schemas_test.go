@@ -68,6 +68,7 @@ func TestSchemasHaveTheLoadersKeys(t *testing.T) {
 		{"tools", "", "%s"},
 		{"tools", "/$defs/tool", "tools: {t: {%s}}"},
 		{"tools", "/$defs/group", "tools: {t: {command: [x, {%s}]}}"},
+		{"config", "", "%s"},
 		{"plugins", "", "%s"},
 		{"plugins", "/$defs/plugin", "plugins: {p: {%s}}"},
 		{"hooks", "", "%s"},

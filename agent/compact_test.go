@@ -1,0 +1,63 @@
+package agent_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/testkit/hosttest"
+)
+
+func filler(context.Context) string { return strings.Repeat("x", 400) }
+
+func TestOldResultsAreElidedOnlyOnRequest(t *testing.T) {
+	for keep, want := range map[int]string{0: "whole whole whole", 1: "elided whole whole"} { // one that is unread is never elided
+		r := newRig(t, "", hosttest.Replying(calls("fill"), calls("fill", "fill"), "done")).with("fill", filler)
+		r.Builder = r.Builder.WithCompaction(agent.Compaction{KeepResults: keep})
+		r.send("go", agent.OK)
+		var got []string
+		for _, text := range results(r.last()) {
+			got = append(got, map[bool]string{true: "whole", false: "elided"}[len(text) == 400])
+		}
+		equal(t, strings.Join(got, " "), want)
+	}
+}
+
+func TestASummaryIsDueAtThreeQuartersOfTheWindow(t *testing.T) {
+	for _, c := range []struct{ window, used, summaries int }{{8000, 5000, 0}, {8000, 6000, 1}, {0, 49_000, 0}, {0, 50_000, 1}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			full := calls("fill", "fill")
+			full.Usage.Input = c.used
+			r := newRig(t, "", hosttest.Replying(calls("fill"), full, "a summary", "done", "again")).with("fill", filler)
+			r.Known[0].ContextWindow = c.window
+			r.send("the task", agent.OK)
+			if equal(t, len(r.of(agent.CompactionCompleted)), c.summaries); c.summaries == 0 {
+				return
+			}
+			sent := r.last().Messages
+			testkit.Contains(t, sent[0].Text, "a summary", "the task")
+			equal(t, len(sent), 4)
+			equal(t, r.stored(), r.events)
+
+			var err error
+			r.session, err = r.Resume(t.Context(), r.session.ID(), host.RunOptions{})
+			must(t, err)
+			r.send("more", agent.OK)
+			equal(t, r.last().Messages[:4], sent)
+		})
+	}
+}
+
+func TestAnOverflowIsAnsweredByOneSummary(t *testing.T) {
+	overflow := &model.Error{Kind: model.Overflow, Message: "too long"}
+	for want, last := range map[agent.Status]any{agent.OK: "done", agent.Failed: overflow} {
+		r := newRig(t, "", hosttest.Replying(calls("fill"), calls("fill"), overflow, "a summary", last)).with("fill", filler)
+		r.send("go", want)
+		equal(t, []int{len(r.of(agent.CompactionCompleted)), len(r.Requests())}, []int{1, 5})
+	}
+}
