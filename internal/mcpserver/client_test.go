@@ -178,7 +178,7 @@ func (c *client) listen() {
 	r := newPost(c.t.Context(), c.t, c.url, "")
 	r.Method = http.MethodGet
 	r.Header.Set(mcp.HeaderSessionID, c.session)
-	response, err := http.DefaultClient.Do(r) //nolint:bodyclose // closed below
+	response, err := http.DefaultClient.Do(r)
 	must(c.t, err)
 	c.requests.Go(func() {
 		defer response.Body.Close()
