@@ -25,9 +25,6 @@ const (
 	confirmationEvent hooks.Event = "confirmation" // none did
 )
 
-// Confirmation stands in place of a hook's name when only [RunOptions.Confirm] asks.
-const Confirmation = "(confirm)"
-
 // Approver answers for a person when a hook asks. It must return when ctx
 // ends. Anything but a yes in time denies the call.
 type Approver func(ctx context.Context, a Approval) (bool, error)
@@ -38,7 +35,7 @@ type Approval struct {
 	Tool    string
 	Input   json.RawMessage // as it would run, after every rewrite
 	Action  hooks.Action    // what it would do
-	AskedBy string          // the first hook that asked
+	AskedBy string          // the first hook that asked; empty if only [RunOptions.Confirm] does
 	Reason  string          // its reason, followed by those of any others
 }
 
@@ -47,7 +44,7 @@ type Approval struct {
 func (a Approval) String() string {
 	var b strings.Builder
 	line := func(label string, value []byte) { fmt.Fprintf(&b, "%-8s %s\n", label+":", excerpt(string(value))) }
-	if a.AskedBy != Confirmation {
+	if a.AskedBy != "" {
 		fmt.Fprintf(&b, "Hook %q asks: %s\n\n", a.AskedBy, excerpt(a.Reason))
 	}
 	line("tool", []byte(a.Tool))

@@ -162,7 +162,7 @@ func (c *call) unknown() error {
 func (c *call) permit(ctx context.Context) error {
 	event := approvalEvent
 	if v := &c.verdict; v.Decision == hooks.Allow && c.confirm != nil && c.confirm(c.entry.info) {
-		event, v.Decision, v.By, v.Reason = confirmationEvent, hooks.Ask, Confirmation, "the user confirms each call of this kind"
+		event, v.Decision, v.By, v.Reason = confirmationEvent, hooks.Ask, "", "the user confirms each call of this kind"
 	}
 	asked := c.verdict.Decision == hooks.Ask
 	if asked {

@@ -31,12 +31,12 @@ var (
 
 // DeniedError is a call that a guard refused. It did not run.
 type DeniedError struct {
-	By     string // the hook that refused, or whose question got no yes
+	By     string // the hook that refused, or whose question got no yes; empty if only [RunOptions.Confirm] asked
 	Reason string
 }
 
 func (e *DeniedError) Error() string {
-	if e.By == Confirmation {
+	if e.By == "" {
 		return "denied: " + e.Reason
 	}
 	return fmt.Sprintf("denied by hook %q: %s", e.By, e.Reason)
@@ -47,13 +47,16 @@ func (e *DeniedError) Is(target error) bool { return target == ErrDenied }
 
 // GuardError is a call that did not run because a guard could not answer.
 type GuardError struct {
-	By     string // the hook that broke, or whose question the approver broke on; empty for the audit log
+	By     string // the hook that broke, or whose question the approver broke on; empty for the audit log, or a confirmation
 	Reason string
 
 	approver bool
 }
 
 func (e *GuardError) Error() string {
+	if e.By == "" && e.approver {
+		return "not run, because asking failed: " + e.Reason
+	}
 	if e.By == "" {
 		return "not run, because the audit log cannot be written: " + e.Reason
 	}
