@@ -82,7 +82,7 @@ Exit codes: 0 done; 1 the tool or the run failed, or the workspace did not open;
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
 		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.policyCommand(), a.logCommand(),
-		a.runCommand(), a.sessionsCommand(), a.versionCommand(),
+		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

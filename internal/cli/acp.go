@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/acp"
+	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/trust"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) acpCommand() *cobra.Command {
+	var f modelFlags
+	c := &cobra.Command{
+		Use:   "acp",
+		Short: "Be an editor's agent, over the Agent Client Protocol",
+		Long: `Speaks the Agent Client Protocol over stdio. Each session runs in the workspace
+of the folder that the editor names; with -C, that folder must be inside DIR.
+Edits to the files take effect as it runs. A deadline or a budget is each prompt's.`,
+		Example: "  basisd acp\n  basisd acp --provider openai --no-shell",
+		Args:    cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error { return f.check() }),
+		RunE:    func(c *cobra.Command, _ []string) error { return a.serveACP(c.Context(), f) },
+	}
+	f.register(c)
+	return c
+}
+
+func (a *app) serveACP(ctx context.Context, f modelFlags) error {
+	// A client that has gone must not end us before we have ended our children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if _, err := a.findRoot(); err != nil && a.dir != "" {
+		return err
+	}
+	store, err := openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if isTerminal(os.Stdin) {
+		fmt.Fprintln(a.stderr, "Speaking ACP over stdio. An editor should start this command; Ctrl-C stops it.")
+	}
+	acp.Serve(ctx, acp.Config{
+		Version: version(), Store: store, Budget: f.budget, Log: a.log, Standing: a.standingAnswer(), Root: a.sessionRoot,
+		Open: func(opening context.Context, root string, servers []host.MCPServer) (*host.Workspace, error) {
+			p, err := a.placeAt(root)
+			if err != nil {
+				return nil, err
+			}
+			a.warnUntrusted(p)
+			w, err := f.apply(p, store).WithMCP(servers...).Open(opening)
+			if err == nil {
+				go w.Watch(ctx, p.consent.Path)
+			}
+			return w, err
+		},
+	}, os.Stdin, os.Stdout)
+	return nil
+}
+
+// sessionRoot finds the workspace as a command that was started in cwd would.
+func (a *app) sessionRoot(cwd string) (string, error) {
+	start, err := folders.Canonical(cwd)
+	if err != nil {
+		return "", err
+	}
+	if a.dir == "" {
+		return rootAbove(start), nil
+	}
+	root, err := a.findRoot()
+	if inside, _ := filepath.Rel(root, start); err == nil && !filepath.IsLocal(inside) {
+		err = fmt.Errorf("%s is outside %s, the only workspace that -C allows", cwd, root)
+	}
+	return root, err
+}
+
+// rootAbove looks upward for .basis/, no further than the git root.
+func rootAbove(start string) string {
+	gitRoot := trust.GitRoot(start)
+	for dir := start; ; dir = filepath.Dir(dir) {
+		info, err := os.Stat(filepath.Join(dir, ".basis"))
+		// Outside a repository the walk can reach /tmp, where anyone may have left one.
+		if err == nil && info.IsDir() && (gitRoot != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()) {
+			return dir
+		}
+		if dir == gitRoot || dir == filepath.Dir(dir) {
+			return cmp.Or(gitRoot, start)
+		}
+	}
+}
