@@ -91,7 +91,7 @@ func complete(t *testing.T, p model.Provider, r model.Request) model.Reply {
 	return reply
 }
 
-func failure(t *testing.T, p model.Provider, r model.Request, want model.Kind, words ...string) *model.Error {
+func failure(t *testing.T, p model.Provider, r model.Request, want model.Kind, words ...string) model.Error {
 	t.Helper()
 	reply, err := p.Complete(t.Context(), r, func(string) {})
 	failed, ok := errors.AsType[*model.Error](err)
@@ -99,7 +99,7 @@ func failure(t *testing.T, p model.Provider, r model.Request, want model.Kind, w
 		t.Fatalf("got %+v and %#v, want only an error of kind %d", reply, err, want)
 	}
 	testkit.Contains(t, failed.Message, words...)
-	return failed
+	return *failed
 }
 
 func equal[T any](t *testing.T, got, want T) {

@@ -101,7 +101,7 @@ func (p *provider) ask(ctx context.Context, r model.Request, dropStale bool, onT
 	body, options := request(r), []option.RequestOption{option.WithResponseInto(&response)}
 	if dropStale {
 		body["thinking"] = wire.Object{"type": "adaptive", "block_binding": wire.Object{"prefix_mismatch_behavior": "drop_block"}}
-		options = append(options, option.WithHeader("anthropic-beta", string(sdk.AnthropicBetaThinkingBindingControls2026_08_01)))
+		options = append(options, option.WithHeader("anthropic-beta", sdk.AnthropicBetaThinkingBindingControls2026_08_01))
 	}
 	options = append(options, option.WithRequestBody("application/json", []byte(rawjson.Must(body))))
 	stream := p.messages.NewStreaming(ctx, sdk.MessageNewParams{}, options...)
