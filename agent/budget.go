@@ -29,9 +29,7 @@ func newAccount(b Budget, parent *account) *account {
 	if parent == nil {
 		return &account{Budget: b, mu: &sync.Mutex{}}
 	}
-	if b.Steps <= 0 || reached(b.Steps, parent.Steps) {
-		b.Steps = parent.Steps
-	}
+	b.Steps = tighter(b.Steps, parent.Steps)
 	return &account{Budget: b, parent: parent, mu: parent.mu}
 }
 
@@ -83,8 +81,3 @@ func (a *account) exhausted() Bound {
 	}
 	return ""
 }
-
-// boundError ends a run without failing it.
-type boundError Bound
-
-func (e boundError) Error() string { return "the run has reached its " + string(e) }

@@ -100,8 +100,8 @@ func (w *worker) call(ctx context.Context, c ToolCall) Event {
 		_ = w.record(about(Event{Type: ToolProgress, Done: p.Done, Total: p.Total, Text: p.Message}))
 	}}
 	result, outcome := w.Tools.Call(context.WithValue(ctx, workerKey{}, w), Call{
-		ID: c.ID, Tool: c.Tool, Input: []byte(c.arguments()), Session: w.session, Agent: path.Join("basisd", w.name), Offers: w.offers,
-		OnProgress: progress.offer,
+		ID: c.ID, Tool: c.Tool, Input: []byte(c.arguments()), Session: w.session, Agent: path.Join("basisd", w.name),
+		Bundle: w.bundle.Name, Offers: w.offers, OnProgress: progress.offer,
 		OnQuestion: func(hook, reason string, input json.RawMessage) func(bool) {
 			_ = w.record(about(Event{Type: PermissionRequested, Hook: hook, Text: reason, Input: input}))
 			return func(allowed bool) { _ = w.record(about(Event{Type: PermissionResolved, Allowed: &allowed})) }

@@ -16,7 +16,7 @@ type EventType string
 
 // The types of event, each with the fields that it sets.
 const (
-	RunStarted          EventType = "run_started"          // Header; Text is the prompt
+	RunStarted          EventType = "run_started"          // Header, Bundle; Text is the prompt
 	AssistantDelta      EventType = "assistant_delta"      // Text
 	AssistantMessage    EventType = "assistant_message"    // Text, Calls, Native
 	ToolStarted         EventType = "tool_started"         // CallID, Tool, Input
@@ -108,8 +108,10 @@ const (
 	Interrupted Status = "interrupted" // its process died
 )
 
-// Bound is a limit that can end a run.
+// Bound is a limit that can end a run. As an error, from a provider too, it stops a run without failing it.
 type Bound string
+
+func (b Bound) Error() string { return string(b) }
 
 // The bounds.
 const (

@@ -110,7 +110,7 @@ func (h *history) view(keepResults int, canRead bool) []model.Message {
 			if !canRead {
 				return ""
 			}
-			return fmt.Sprintf(`: %s with {"id": %q, "offset": %d} gives them`, readResultName, m.call.ID, offset)
+			return fmt.Sprintf(`: %s with {"id": %q, "offset": %d} gives them`, ReadResultName, m.call.ID, offset)
 		}
 		if results++; keepResults > 0 && results > keepResults && i < unseenFrom && estimate(m.Message) > worthEliding {
 			view[i].Text, view[i].Images = fmt.Sprintf("[an old result: its %d bytes are left out%s]", len(m.Text), rest(0)), nil

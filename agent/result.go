@@ -9,10 +9,12 @@ import (
 )
 
 const (
-	maxResult      = 50 << 10 // how much of a result a model gets at once
-	noticeRoom     = 256
-	readResultName = "read_result"
+	maxResult  = 50 << 10 // how much of a result a model gets at once
+	noticeRoom = 256
 )
+
+// ReadResultName is the tool with which a model gets the rest of a long result.
+const ReadResultName = "read_result"
 
 // headAndTail leaves out the middle of a text that is over the limit. rest, given where the gap starts, says how to get it.
 func headAndTail(text string, limit int, rest func(offset int) string) string {

@@ -49,7 +49,7 @@ func (w *worker) ask(ctx context.Context, r model.Request, onText func(string)) 
 // attempt turns a reply with nothing in it into an error, since no provider takes one back as history.
 func (w *worker) attempt(ctx context.Context, r model.Request, onText func(string)) (model.Reply, error) {
 	if bound := w.account.exhausted(); bound != "" {
-		return model.Reply{}, boundError(bound)
+		return model.Reply{}, bound
 	}
 	reply, err := w.Provider.Complete(ctx, r, onText)
 	switch empty := strings.TrimSpace(reply.Text) == ""; {
@@ -57,7 +57,7 @@ func (w *worker) attempt(ctx context.Context, r model.Request, onText func(strin
 	case empty && reply.Stop == model.Refused:
 		err = ErrRefused
 	case empty && len(reply.Calls) == 0 && reply.Stop == model.Length:
-		err = boundError(OutputLimit)
+		err = OutputLimit
 	case empty && len(reply.Calls) == 0:
 		err = errEmpty
 	}

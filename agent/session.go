@@ -158,17 +158,21 @@ func (s *Session) run(ctx context.Context, driver Driver, prompt string, listen 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	w := &worker{
-		Setup: &s.setup, session: s.id, system: s.setup.System, offers: func(string) bool { return true },
+		Setup: &s.setup, session: s.id, offers: func(string) bool { return true },
 		account: newAccount(s.setup.Budget, nil),
 		journal: &journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: newID(), driver: driver, state: s.state, listen: listen},
 	}
+	if s.setup.Bundle != nil {
+		w.become(*s.setup.Bundle)
+	}
+	w.system = paragraphs(w.bundle.Prompt, w.System)
 	header := s.setup.Header
 	header.Schema, header.SessionID, header.Model, header.Provider = eventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
 	header.Tools = []string{}
 	for _, spec := range w.list(ctx) {
 		header.Tools = append(header.Tools, spec.Name)
 	}
-	if err := w.record(Event{Type: RunStarted, Header: &header, Text: prompt}); err != nil {
+	if err := w.record(Event{Type: RunStarted, Header: &header, Bundle: w.bundle.Name, Text: prompt}); err != nil {
 		return Report{}, err
 	}
 	report, err := w.work(ctx)

@@ -19,6 +19,10 @@ type Setup struct {
 	Tools      Toolbox
 	Store      Store // may be nil
 
+	Bundle  *Bundle  // the kind of agent that the conversation's own is; may be nil
+	Bundles []Bundle // that spawn can start
+	NoRoles bool     // spawn may not invent one
+
 	Root   string // the workspace's, which tags the conversation
 	Header Header // the fields that only the workspace knows
 
@@ -30,8 +34,8 @@ type Toolbox interface {
 	// Hold keeps the workspace open for a run until release is called. The context ends when the workspace starts to close.
 	Hold(ctx context.Context) (held context.Context, release func(), err error)
 
-	// List returns the tools on offer at this moment, by name.
-	List(ctx context.Context) []tool.Spec
+	// List returns the tools on offer at this moment, by name, with a bundle's own if one is named.
+	List(ctx context.Context, bundle string) []tool.Spec
 
 	// Call makes a governed call. A refusal too is a result, for the model to read. The outcome is the audit log's.
 	Call(ctx context.Context, c Call) (result tool.Result, outcome string)
@@ -43,6 +47,7 @@ type Call struct {
 	Tool    string
 	Input   json.RawMessage
 	Session string
+	Bundle  string
 	Agent   string                 // as hooks and the log name the caller
 	Offers  func(tool string) bool // the caller's own roster, which is within the workspace's
 

@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/tool"
@@ -16,8 +18,9 @@ const (
 )
 
 type spawnInput struct {
-	Task string `json:"task" jsonschema:"The whole task. The subagent sees nothing of this conversation."`
-	Role string `json:"role,omitempty" jsonschema:"Instructions on who it is and how to work."`
+	Task   string `json:"task" jsonschema:"The whole task. The subagent sees nothing of this conversation."`
+	Bundle string `json:"bundle,omitempty" jsonschema:"The kind of agent to use."`
+	Role   string `json:"role,omitempty" jsonschema:"Instructions on who it is and how to work."`
 }
 
 func spawn(ctx context.Context, call tool.Call, in spawnInput) (tool.Result, error) {
@@ -25,11 +28,11 @@ func spawn(ctx context.Context, call tool.Call, in spawnInput) (tool.Result, err
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if strings.TrimSpace(in.Task) == "" {
-		return tool.Errorf("the task is empty"), nil
+	w, err := parent.child(in)
+	if err != nil {
+		return tool.Result{}, err
 	}
-	w := parent.child(in.Role)
-	if err := w.record(Event{Type: AgentSpawned, CallID: call.ID, Text: in.Task}); err != nil {
+	if err := w.record(Event{Type: AgentSpawned, CallID: call.ID, Bundle: w.bundle.Name, Text: in.Task}); err != nil {
 		return tool.Result{}, err
 	}
 	report, err := w.work(ctx)
@@ -46,20 +49,27 @@ func spawn(ctx context.Context, call tool.Call, in spawnInput) (tool.Result, err
 }
 
 // child returns a subagent. It calls through its parent's toolbox and spends from its parent's account, so it can hold no more.
-func (w *worker) child(role string) *worker {
-	child := &worker{
-		Setup: w.Setup, session: w.session, journal: w.journal, depth: w.depth + 1,
-		name:    strings.TrimPrefix(fmt.Sprintf("%s.%d", w.name, w.spawned.Add(1)), "."),
-		system:  paragraphs(w.System, role, subagentNote),
-		account: newAccount(Budget{}, w.account),
+func (w *worker) child(in spawnInput) (*worker, error) {
+	switch {
+	case strings.TrimSpace(in.Task) == "":
+		return nil, errors.New("the task is empty")
+	case in.Role != "" && w.NoRoles:
+		return nil, errors.New("roles cannot be invented here: name a bundle, or give the task alone")
 	}
+	child := &worker{Setup: w.Setup, session: w.session, journal: w.journal, depth: w.depth + 1, bundle: w.bundle, account: newAccount(Budget{}, w.account)}
 	child.offers = func(name string) bool { return w.offers(name) && (name != spawnName || child.depth < maxDepth) }
-	return child
+	if in.Bundle != "" {
+		b, err := w.findBundle(in.Bundle)
+		if err != nil {
+			return nil, err
+		}
+		child.become(b)
+	}
+	child.name = strings.TrimPrefix(fmt.Sprintf("%s.%d", w.name, w.spawned.Add(1)), ".")
+	child.system = paragraphs(child.bundle.Prompt, w.System, in.Role, subagentNote)
+	return child, nil
 }
 
-func paragraphs(texts ...string) (joined string) {
-	for _, text := range texts {
-		joined = strings.TrimSpace(joined + "\n\n" + text)
-	}
-	return joined
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }

@@ -68,6 +68,20 @@ func (s *state) catchUp(ctx context.Context, store Store, id string) error {
 	return nil
 }
 
+// Settle ends a stored conversation's last run as [Interrupted], if its driver has died. The next Send would do so too.
+func Settle(ctx context.Context, store Store, id string) error {
+	driver, err := store.Drive(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer driver.Release()
+	s := newState()
+	if err := s.catchUp(ctx, store, id); err != nil {
+		return err
+	}
+	return s.settle(ctx, driver)
+}
+
 // settle ends a run whose driver died. A call that was in flight is not made again: it may have had its effect.
 func (s *state) settle(ctx context.Context, driver Driver) error {
 	if s.openRun == "" {

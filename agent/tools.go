@@ -16,7 +16,7 @@ func Tools() []tool.Tool {
 	return []tool.Tool{
 		readOnly{tool.Func(spawnName, "Give a task to a subagent, and get its answer. It has your tools and an empty history. "+
 			"Use it to keep a long search or a separate job out of your context. Several in one reply run at the same time.", spawn)},
-		readOnly{tool.Func(readResultName, "Read the part of an earlier tool result that a notice said was left out.", readResult)},
+		readOnly{tool.Func(ReadResultName, "Read the part of an earlier tool result that a notice said was left out.", readResult)},
 	}
 }
 

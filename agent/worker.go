@@ -18,6 +18,7 @@ type worker struct {
 
 	name    string // as in Event.Agent
 	depth   int
+	bundle  Bundle // zero for none
 	system  string
 	offers  func(tool string) bool
 	account *account
@@ -34,14 +35,18 @@ func (w *worker) record(events ...Event) error {
 }
 
 func (w *worker) list(ctx context.Context) []tool.Spec {
-	return slices.DeleteFunc(w.Tools.List(ctx), func(s tool.Spec) bool { return !w.offers(s.Name) })
+	specs := slices.DeleteFunc(w.Tools.List(ctx, w.bundle.Name), func(s tool.Spec) bool { return !w.offers(s.Name) })
+	if i := slices.IndexFunc(specs, func(s tool.Spec) bool { return s.Name == spawnName }); i >= 0 {
+		specs[i].Description += w.spawnChoices()
+	}
+	return specs
 }
 
 // work goes round until there is an answer, and says how it ended.
 func (w *worker) work(ctx context.Context) (Report, error) {
 	if limit := w.account.Time; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, boundError(Deadline))
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, Deadline)
 		defer cancel()
 	}
 	w.history = w.journal.history(w.name)
@@ -50,9 +55,9 @@ func (w *worker) work(ctx context.Context) (Report, error) {
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	switch bound, bounded := errors.AsType[boundError](err); {
+	switch bound, bounded := errors.AsType[Bound](err); {
 	case bounded:
-		r.Status, r.StoppedBy, err = Stopped, Bound(bound), nil
+		r.Status, r.StoppedBy, err = Stopped, bound, nil
 	case err != nil && ctx.Err() != nil:
 		r.Status = Cancelled
 	case err != nil:
@@ -67,9 +72,9 @@ func (w *worker) rounds(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case bound != "":
-			return boundError(bound)
+			return bound
 		case reached(step, w.account.Steps):
-			return boundError(MaxSteps)
+			return MaxSteps
 		}
 		if answered, err := w.round(ctx); answered || err != nil {
 			return err
@@ -98,7 +103,7 @@ func (w *worker) round(ctx context.Context) (answered bool, err error) {
 	case len(calls) > 0:
 		return false, w.runCalls(ctx, calls, tools, reply.Stop == model.Length)
 	case reply.Stop == model.Length:
-		return false, boundError(OutputLimit)
+		return false, OutputLimit
 	case reply.Stop == model.Refused:
 		return false, ErrRefused
 	}
@@ -122,7 +127,7 @@ func (w *worker) nextReply(ctx context.Context, tools []tool.Spec) (model.Reply,
 }
 
 func (w *worker) request(tools []tool.Spec) model.Request {
-	canRead := slices.ContainsFunc(tools, func(s tool.Spec) bool { return s.Name == readResultName })
+	canRead := slices.ContainsFunc(tools, func(s tool.Spec) bool { return s.Name == ReadResultName })
 	return model.Request{
 		Model: w.Model, Effort: w.Effort, System: w.system, Tools: tools,
 		Messages: w.history.view(w.Compaction.KeepResults, canRead), CacheKey: w.session + w.name,

@@ -59,6 +59,9 @@ type WorkspaceBuilder struct {
 	templates    Lookup
 	memory       Lookup
 	freshOnly    bool
+	bundle       string
+	noRoles      bool
+	copy         *PrivateCopy
 }
 
 // Format shows nothing but the path, under any verb: a builder can hold credentials.

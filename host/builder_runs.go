@@ -37,6 +37,19 @@ func (b WorkspaceBuilder) FreshOnly() WorkspaceBuilder {
 	return b
 }
 
+// WithBundle opens the workspace as one kind of agent: every caller gets that bundle's
+// roster and its own tools, and every run its prompt and budget. Open may fail with an [*UnknownBundleError].
+func (b WorkspaceBuilder) WithBundle(name string) WorkspaceBuilder {
+	b.bundle = name
+	return b
+}
+
+// WithRoles lets a model invent a role for a subagent, or holds it to the bundles. It is allowed by default.
+func (b WorkspaceBuilder) WithRoles(allowed bool) WorkspaceBuilder {
+	b.noRoles = !allowed
+	return b
+}
+
 // SystemPrompt is the host's part of the system prompt. The zero value adds nothing.
 type SystemPrompt struct {
 	text    string

@@ -28,6 +28,7 @@ type Request struct {
 
 	// A run's.
 	id        string
+	bundle    string
 	runOffers func(ToolInfo) bool
 	confirm   func(ToolInfo) bool
 }
@@ -60,10 +61,12 @@ func (w *Workspace) Call(ctx context.Context, r Request) (tool.Result, error) {
 		err = c.permit(ctx)
 	}
 	if err = c.recordDecision(err); err != nil {
+		c.observe(OutcomeOf(tool.Result{}, err), nil)
 		return tool.Result{}, err
 	}
 	result, review, err := c.execute(ctx)
 	c.recordOutcome(result, review, err)
+	c.observe(OutcomeOf(result, err), review.Steps)
 	return result, err
 }
 
@@ -101,10 +104,13 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 		return nil, nil, err
 	}
 	c := &call{Request: r, w: w, view: v, leave: leave, began: began}
+	if w.recipe.copy != nil {
+		c.Session = w.recipe.copy.Session
+	}
 	if c.id == "" {
 		c.id = newID()
 	}
-	if e := v.tools[r.Tool]; e != nil && r.reaches(e) {
+	if e := w.toolsFor(v, r.bundle)[r.Tool]; e != nil && r.reaches(e) {
 		c.entry = e
 	}
 	return c, ctx, nil

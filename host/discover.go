@@ -25,6 +25,7 @@ type declarations struct {
 	hooks   hooks.Chain
 	configs []model.Config // the nearest first
 	guide   *guide.Guide
+	bundles []foundBundle
 
 	files, hookFiles []*conf.File
 	stamps           stamp.Set // of all that a change could show in, taken before it was read
@@ -57,10 +58,7 @@ func (w *Workspace) discover() *declarations {
 	find := func(name string, scopes ...conf.Scope) (files []*conf.File) {
 		for _, scope := range scopes {
 			if dir := w.folder(scope); dir != "" && (name == "hooks" || !w.recipe.hooksOnly) {
-				for _, extension := range conf.Extensions {
-					maps.Copy(d.stamps, stamp.Take(filepath.Join(dir, name+extension)))
-				}
-				files = append(files, conf.Find(dir, name, scope))
+				files = append(files, d.find(dir, name, scope))
 			}
 		}
 		return files
@@ -68,13 +66,13 @@ func (w *Workspace) discover() *declarations {
 	d.tools = firstByName(gather(d, site, declared.Check, w.recipe.declared, declared.Read, find("tools", conf.Workspace, conf.Global)))
 	d.plugins = firstByName(gather(d, site, plugins.Check, w.recipe.plugins, plugins.Read, find("plugins", conf.Workspace, conf.Global)))
 	for _, p := range d.plugins {
-		maps.Copy(d.stamps, stamp.Take(site.Code(p.Program())...))
+		d.watch(site.Code(p.Program())...)
 	}
 
 	var serverFiles []*conf.File
 	if !w.recipe.noDiscovery && !w.recipe.noMCP && !bridge.Nested(w.root) {
 		path := filepath.Join(w.root, ".mcp.json")
-		maps.Copy(d.stamps, stamp.Take(path))
+		d.watch(path)
 		serverFiles = append([]*conf.File{conf.Read(path, conf.Workspace)}, find("mcp", conf.Global)...)
 	}
 	d.servers = slices.DeleteFunc(firstByName(gather(d, site, checkServer, w.recipe.servers, bridge.Read, serverFiles)), (*bridge.Client).Skipped)
@@ -91,9 +89,18 @@ func (w *Workspace) discover() *declarations {
 			d.note(f)
 		}
 	}
+	d.bundles = w.discoverBundles(d)
+	w.checkBundleTools(d)
 	d.guide = guide.Read(w.places())
 	maps.Copy(d.stamps, d.guide.Stamps)
 	return d
+}
+
+func (d *declarations) watch(paths ...string) { maps.Copy(d.stamps, stamp.Take(paths...)) }
+
+func (d *declarations) find(dir, name string, scope conf.Scope) *conf.File {
+	d.watch(conf.Spellings(dir, name)...)
+	return conf.Find(dir, name, scope)
 }
 
 // note takes in a file that has been read.

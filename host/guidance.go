@@ -76,6 +76,9 @@ func (l Lookup) in(root string, usual ...string) (folders []string) {
 
 func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, error) {
 	n := guidance{Guide: g, header: agent.Header{Workspace: w.root, WorkspaceKind: "in_place", ContextFiles: []string{}, Skills: []string{}}}
+	if private := w.recipe.copy; private != nil {
+		n.header.Workspace, n.header.WorkspaceKind = private.Name, private.Kind
+	}
 	writable := ""
 	for i, folder := range memory {
 		if i == 0 && !w.recipe.readOnly {

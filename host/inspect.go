@@ -34,6 +34,7 @@ type Report struct {
 	Errors   []Problem // what would fail Open
 	Warnings []Problem // what would fail a call, or never apply
 	Entries  []Entry   // what a Gate would be asked about
+	Bundles  []Bundle
 }
 
 // Inspect reads the files that Open would, and starts nothing.
@@ -59,10 +60,18 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	for _, t := range d.tools {
 		if slices.Contains(taken, t.Spec().Name) {
 			origin := t.Program().Origin
-			r.Errors = append(r.Errors, Problem{origin.File, origin.Line, fmt.Sprintf("%s: a built-in or Go tool has this name: choose another", t.Program())})
+			r.Errors = append(r.Errors, Problem{origin.File, origin.Line, fmt.Sprintf(nameIsOurs, t.Program())})
 		}
 		names = append(names, t.Spec().Name)
 		r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
+	}
+	for _, b := range d.bundles {
+		r.Bundles = append(r.Bundles, Bundle{b.Name, b.Description})
+		for _, t := range b.tools {
+			site := site
+			site.Base, names = b.Dir, append(names, t.Spec().Name)
+			r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
+		}
 	}
 	for _, p := range d.plugins {
 		r.add(site, p.Program(), p.Probe())
@@ -133,6 +142,9 @@ func (w *Workspace) warnOfIdleHooks(s *setup) {
 		entries, complete = append(entries, source.entries...), complete && (len(source.entries) > 0 || source.from.bridged())
 	}
 	w.mu.Unlock()
+	for _, own := range s.ownTools {
+		entries = append(entries, own...)
+	}
 	for _, e := range entries {
 		names = append(names, e.info.Name)
 	}

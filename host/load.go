@@ -18,6 +18,7 @@ type setup struct {
 	sources []*source
 	policy
 	guidance
+	kits
 }
 
 type policy struct {
@@ -51,7 +52,11 @@ func (w *Workspace) prepare(d *declarations) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &setup{fixed: slices.Clone(w.native), policy: w.policyOf(d), guidance: guidance}
+	kits, err := w.newKits(d.bundles)
+	if err != nil {
+		return nil, err
+	}
+	s := &setup{fixed: slices.Clone(w.native), policy: w.policyOf(d), guidance: guidance, kits: kits}
 	for _, t := range d.tools {
 		e, err := newEntry(t, provenance{source: "declared", program: t.Program(), digest: t.Digest()})
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/basisd/basisd/hooks"
@@ -65,6 +66,9 @@ func (c *call) recordDecision(refusal error) error {
 	if final := c.verdict.Plan.Input.JSON(); final != nil && !sameJSON(final, record.Input) {
 		record.FinalInput = c.verdict.Mask(final)
 	}
+	if private := c.w.recipe.copy; private != nil {
+		record.Tenant = private.Tenant
+	}
 	if c.Foreign != nil {
 		record.Foreign = &audit.Foreign{Like: c.Foreign.Like, Dir: c.Foreign.Dir}
 		record.Decision, record.Outcome, record.DurationMS = string(c.verdict.Decision), string(Delegated), audit.Millis(time.Since(c.began))
@@ -106,6 +110,25 @@ func (c *call) recordOutcome(result tool.Result, review hooks.Verdict, interrupt
 	if err := c.w.runtime.audit.End(c.id, c.began, e); err != nil {
 		c.w.runtime.log.Error("a call's outcome is missing from the audit log", "id", c.id, "error", err)
 	}
+}
+
+// Observation is a Call that has ended, for counting. It leaves out the input and the output.
+type Observation struct {
+	Tool     ToolInfo // zero if it is unknown
+	Outcome  Outcome
+	Steps    []hooks.Step
+	Duration time.Duration
+}
+
+func (c *call) observe(outcome Outcome, after []hooks.Step) {
+	if c.w.runtime.observer == nil {
+		return
+	}
+	o := Observation{Outcome: outcome, Steps: slices.Concat(c.verdict.Steps, after), Duration: time.Since(c.began)}
+	if c.entry != nil {
+		o.Tool = c.entry.info
+	}
+	c.w.runtime.observer(o)
 }
 
 func endingOf(v hooks.Verdict) audit.Ending {

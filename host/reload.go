@@ -50,7 +50,7 @@ func (w *Workspace) reload(settled func() bool) ([]*source, error) {
 	w.stale.Store(err != nil)
 	if err != nil {
 		if len(lost) == 0 && !slices.ContainsFunc(d.hookFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
-			_ = w.swap(&setup{old.fixed, slices.Clone(old.sources), w.policyOf(d), old.guidance}) // the names are those that it holds
+			_ = w.swap(&setup{old.fixed, slices.Clone(old.sources), w.policyOf(d), old.guidance, old.kits}) // the names are those that it holds
 		}
 		return nil, err
 	}

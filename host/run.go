@@ -47,7 +47,7 @@ func (w *Workspace) mint(o RunOptions) (agent.Setup, error) {
 	return agent.Setup{
 		Provider: w.engine.provider, Model: w.engine.model, Effort: w.engine.effort, Store: w.runtime.models.store,
 		System: v.system, Header: v.header, Root: w.root, Compaction: w.recipe.compaction, Budget: o.Budget,
-		Tools: toolbox{w, o}, Expand: w.expand,
+		Tools: toolbox{w, o}, Expand: w.expand, Bundle: v.own, Bundles: v.bundles, NoRoles: w.recipe.noRoles,
 	}, nil
 }
 
@@ -72,8 +72,8 @@ func (t toolbox) Hold(ctx context.Context) (context.Context, func(), error) {
 
 func (t toolbox) offers(info ToolInfo) bool { return t.Offers == nil || t.Offers(info) }
 
-func (t toolbox) List(ctx context.Context) (specs []tool.Spec) {
-	for _, info := range t.w.list(ctx, func(e *entry) bool { return t.offers(e.info) }) {
+func (t toolbox) List(ctx context.Context, bundle string) (specs []tool.Spec) {
+	for _, info := range t.w.list(ctx, Request{bundle: bundle, runOffers: t.offers}) {
 		specs = append(specs, info.Spec)
 	}
 	return specs
@@ -87,7 +87,7 @@ func (t toolbox) Call(ctx context.Context, c agent.Call) (tool.Result, string) {
 			defer func() { onAnswer(yes && err == nil && ctx.Err() == nil) }()
 			return t.w.approverOr(t.Approver)(ctx, a)
 		},
-		id: c.ID, confirm: t.Confirm, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
+		id: c.ID, bundle: c.Bundle, confirm: t.Confirm, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
 	})
 	outcome := OutcomeOf(result, err)
 	if err != nil {

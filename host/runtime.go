@@ -25,6 +25,7 @@ type Runtime struct {
 	ledger       *audience.Ledger
 	globals      []*entry
 	interceptors hooks.Chain
+	observer     func(Observation)
 	models       models
 	configDir    string
 	dataDir      string
@@ -38,7 +39,7 @@ type Runtime struct {
 
 // Build makes the Runtime.
 func (b RuntimeBuilder) Build() (*Runtime, error) {
-	r := &Runtime{models: b.models, log: cmp.Or(b.log, hclog.NewNullLogger()), open: map[*Workspace]bool{}}
+	r := &Runtime{models: b.models, observer: b.observer, log: cmp.Or(b.log, hclog.NewNullLogger()), open: map[*Workspace]bool{}}
 	var err error
 	if r.configDir, err = folderOr(b.configDir, folders.Config); err != nil {
 		r.log.Debug("there is no folder of global files", "error", err)
@@ -72,6 +73,13 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+const nameIsOurs = "%s: a built-in or Go tool has this name: choose another"
+
+// reserves reports whether a name is the runtime's.
+func (r *Runtime) reserves(name string) bool {
+	return name == agent.LoadSkillName || slices.ContainsFunc(r.globals, func(e *entry) bool { return e.info.Name == name })
 }
 
 func folderOr(chosen string, usual func() (string, error)) (string, error) {

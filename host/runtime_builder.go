@@ -22,6 +22,7 @@ type RuntimeBuilder struct {
 	dataDir      string
 	retention    time.Duration
 	log          hclog.Logger
+	observer     func(Observation)
 	models       models
 }
 
@@ -79,6 +80,12 @@ func (b RuntimeBuilder) WithAuditRetention(keep time.Duration) RuntimeBuilder {
 // WithLogger sets where warnings and plugins' logs go.
 func (b RuntimeBuilder) WithLogger(log hclog.Logger) RuntimeBuilder {
 	b.log = log
+	return b
+}
+
+// WithObserver has fn called at the end of each Call. It must be quick.
+func (b RuntimeBuilder) WithObserver(fn func(Observation)) RuntimeBuilder {
+	b.observer = fn
 	return b
 }
 

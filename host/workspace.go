@@ -70,8 +70,8 @@ func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error 
 		return err
 	}
 	v := &view{setup: s, tools: map[string]*entry{}}
-	for _, e := range slices.Concat(claimed, bridged, w.runtime.globals, s.loadSkill) {
-		if w.recipe.offers(e.info) {
+	for _, e := range slices.Concat(claimed, bridged, w.runtime.globals, s.loadSkill, s.ownTools[w.recipe.bundle]) {
+		if w.recipe.offers(e.info) && (s.own == nil || s.own.Offers(e.info.Name)) {
 			v.tools[e.info.Name] = e
 		} else {
 			v.hidden = append(v.hidden, e.info.Name)
@@ -134,9 +134,9 @@ func (w *Workspace) enter(ctx context.Context, name string) (_ *view, _ context.
 // Tools lists what the workspace offers, by name. Until ctx ends it waits for
 // plugins and servers that are starting for the first time, and then it lists what there is.
 // A run is also offered spawn and read_result, which nobody else can call.
-func (w *Workspace) Tools(ctx context.Context) []ToolInfo { return w.list(ctx, Request{}.reaches) }
+func (w *Workspace) Tools(ctx context.Context) []ToolInfo { return w.list(ctx, Request{}) }
 
-func (w *Workspace) list(ctx context.Context, reaches func(*entry) bool) []ToolInfo {
+func (w *Workspace) list(ctx context.Context, caller Request) []ToolInfo {
 	if v, err := w.current(); err == nil {
 		w.need(ctx, v.sources)
 	}
@@ -145,8 +145,8 @@ func (w *Workspace) list(ctx context.Context, reaches func(*entry) bool) []ToolI
 		return nil
 	}
 	infos := make([]ToolInfo, 0, len(v.tools))
-	for _, e := range v.tools {
-		if reaches(e) {
+	for _, e := range w.toolsFor(v, caller.bundle) {
+		if caller.reaches(e) {
 			infos = append(infos, v.infoOf(e))
 		}
 	}

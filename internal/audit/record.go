@@ -31,6 +31,7 @@ type Call struct {
 	Time      time.Time `json:"time"`
 	User      string    `json:"user"`
 	Workspace string    `json:"workspace"`
+	Tenant    string    `json:"tenant,omitempty"`
 	Session   string    `json:"session,omitempty"`
 	Agent     string    `json:"agent"`
 	Tool      string    `json:"tool"`

@@ -68,6 +68,14 @@ type File struct {
 // Extensions are the spellings of one of our own files.
 var Extensions = []string{".json", ".yaml", ".yml"}
 
+// Spellings returns the paths that one of our own files may have.
+func Spellings(dir, name string) (paths []string) {
+	for _, extension := range Extensions {
+		paths = append(paths, filepath.Join(dir, name+extension))
+	}
+	return paths
+}
+
 // Find reads the file in dir that is called name plus one of the Extensions.
 func Find(dir, name string, scope Scope) *File {
 	found := &File{Scope: scope}
@@ -98,7 +106,7 @@ func Read(path string, scope Scope) *File {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return &File{Scope: scope}
 	}
-	data, err := readText(path)
+	data, err := ReadText(path)
 	if err != nil {
 		if e, ok := errors.AsType[*fs.PathError](err); ok {
 			err = e.Err
@@ -106,6 +114,13 @@ func Read(path string, scope Scope) *File {
 		f.problem(0, "cannot be read: %v", err)
 		return f
 	}
+	f.parse(data)
+	return f
+}
+
+// Parse is Read for a file that is built in.
+func Parse(path string, data []byte) *File {
+	f := &File{Path: path}
 	f.parse(data)
 	return f
 }
@@ -124,7 +139,8 @@ func (f *File) parse(data []byte) {
 	}
 }
 
-func readText(path string) ([]byte, error) {
+// ReadText reads a regular file of up to MaxSize, and decodes it by its byte order mark.
+func ReadText(path string) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO must not wait
 	if err != nil {
 		return nil, err

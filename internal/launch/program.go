@@ -4,6 +4,7 @@
 package launch
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -28,6 +29,7 @@ type Site struct {
 	Gate func(Consent) error // asked before each start of a repository's program; may be nil
 	Log  hclog.Logger
 
+	Base    string   // a bundle's folder, against which its relative programs resolve
 	Folders []string // basisd's own, for the rules that protect them
 }
 
@@ -149,7 +151,7 @@ func (s Site) base(p Program) string {
 	if p.Origin.Scope == conf.Global || p.Origin.Scope == conf.System {
 		return filepath.Dir(p.Origin.File)
 	}
-	return s.Root
+	return cmp.Or(s.Base, s.Root)
 }
 
 // StartDir is where the program starts. An operator's hook stays in its own folder.

@@ -18,7 +18,7 @@ var rules = []struct{ packages, mustNotImport, because string }{
 	{`^tool$`, module + `([^i]|internal/(child|conf|launch))`, "the contract is what everything else stands on"},
 	{`^(audience|roster)$`, `\.`, "they are plain rules over names, and need only the standard library"},
 	{`^(declared|hooks|plugins)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
-	{`^internal/(action|agents|audit|bridge|builtin|child|conf|database|derive|folders|guide|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
+	{`^internal/(action|agents|audit|bridge|builtin|bundle|child|conf|database|derive|folders|guide|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
 		"the packages that those parts use know nothing of them"},
 	{`^agent`, module + `(host|audience|declared|hooks|plugins)|` + frontEnds, "a run sees its workspace through a small interface"},
 	{`^agent/model/anthropic$`, `openai-go`, "each SDK is large, and an embedder pays only for the one in use"},
