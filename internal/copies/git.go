@@ -4,21 +4,22 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/launch"
 )
 
 // networkVariables say how this machine reaches other hosts, and which it believes.
 var networkVariables = []string{
-	"PATH", "http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
+	"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO",
 }
 
 // userVariables lead git to the user's own settings and credentials.
 var userVariables = []string{
-	"HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
+	"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
 	"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_SSH", "GIT_SSH_COMMAND", "SSH_AUTH_SOCK",
 }
 
@@ -31,16 +32,12 @@ const loginHelper = `!f() { printf 'username=%s\npassword=%s\n' "$BASIS_GIT_USER
 
 // gitCommand returns git, without arguments, set up to fetch a spec into the empty folder dir.
 func gitCommand(s Spec, dir string, maxBytes int64) (child.Command, error) {
-	path, err := exec.LookPath("git")
-	if err != nil {
-		return child.Command{}, fmt.Errorf("cannot clone %s: install git 2.32 or later: %w", s.Name, err)
-	}
-	c := child.Command{Name: "git", Path: path, Dir: dir, Env: append(inherit(networkVariables),
-		"GIT_DIR=.", "LC_ALL=C", "GIT_ALLOW_PROTOCOL=https:http:ssh",
-		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
+	p := launch.Program{Argv: []string{"git"}, PassEnv: slices.Concat(networkVariables, userVariables), Env: map[string]string{
+		"GIT_DIR": ".", "LC_ALL": "C", "GIT_ALLOW_PROTOCOL": "https:http:ssh",
+		"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never",
 		// Git unpacks each object in memory, so this stops a huge one before it is inflated.
-		fmt.Sprint("GIT_ALLOC_LIMIT=", max(maxBytes, 8<<20)+1<<20),
-	)}
+		"GIT_ALLOC_LIMIT": fmt.Sprintf("%dm", max(maxBytes>>20, 8)+1),
+	}}
 	config := [][2]string{
 		{"core.hooksPath", os.DevNull},
 		{"core.bigFileThreshold", "1024g"}, // or a large object is streamed, past the limit above
@@ -49,11 +46,14 @@ func gitCommand(s Spec, dir string, maxBytes int64) (child.Command, error) {
 		{"pack.threads", "1"},
 	}
 	if s.confined {
-		c.Env = append(c.Env, "HOME="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_SSH_COMMAND="+anonymousSSH)
+		p.PassEnv = networkVariables
+		p.Env["HOME"], p.Env["GIT_CONFIG_NOSYSTEM"], p.Env["GIT_SSH_COMMAND"] = dir+"/no-home", "1", anonymousSSH
 		// An empty login is how a Kerberos ticket of this machine's would be offered.
 		config = append(config, [2]string{"http.followRedirects", "false"}, [2]string{"http.emptyAuth", "false"})
-	} else {
-		c.Env = append(c.Env, inherit(userVariables)...)
+	}
+	c, err := launch.Site{Root: dir}.Command(p)
+	if err != nil {
+		return child.Command{}, err
 	}
 	if s.login != nil {
 		r, err := parseRemote(s.source)
@@ -71,15 +71,6 @@ func gitCommand(s Spec, dir string, maxBytes int64) (child.Command, error) {
 		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
 	}
 	return c, nil
-}
-
-func inherit(names []string) (env []string) {
-	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
 }
 
 func withArgs(git child.Command, args ...string) child.Command {

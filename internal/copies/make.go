@@ -40,7 +40,10 @@ func Make(ctx context.Context, s Spec, work, snapshot string, o Options) (_ Repo
 			}
 		}
 	}()
-	for _, dir := range []string{filepath.Clean(work), filepath.Clean(snapshot)} {
+	for _, dir := range []string{work, snapshot} {
+		if dir, err = filepath.Abs(dir); err != nil {
+			return Report{}, err
+		}
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(dir), 0o700), os.Mkdir(dir, 0o700)); err != nil {
 			return Report{}, fmt.Errorf("cannot make a copy: %w", err)
 		}
@@ -53,7 +56,7 @@ func Make(ctx context.Context, s Spec, work, snapshot string, o Options) (_ Repo
 		err = copyDemo(out, s.source)
 	case Git:
 		// No copy has this name, and here it goes with the snapshot even if basisd is killed.
-		err = clone(ctx, out, s, filepath.Join(snapshot, ".git"))
+		err = clone(ctx, out, s, filepath.Join(made[1], ".git"))
 	default:
 		err = copyFolder(out, s, made)
 	}

@@ -68,8 +68,7 @@ func (s Spec) underPrefix(prefixes []string) (Spec, error) {
 			continue
 		}
 		under := strings.TrimSuffix(p.path, "/")
-		// To ssh, a leading ~ is someone's home and not a name under the prefix.
-		if p.origin == r.origin && (under == "" && r.path[0] != '~' || strings.HasPrefix(r.path+"/", under+"/")) {
+		if p.origin == r.origin && (under == "" || strings.HasPrefix(r.path+"/", under+"/")) {
 			return s, nil
 		}
 		allowed = append(allowed, p.origin+p.path)
