@@ -43,7 +43,7 @@ func (c *Command) Plan(in tool.Input) (tool.Plan, error) {
 	if err != nil {
 		return tool.Plan{}, err
 	}
-	mask := c.site.Vars(c.program.Origin).Mask
+	mask := c.site.Vars(c.program).Mask
 	argv, err := c.line.render(in, mask)
 	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask), Masked: true}, err
 }

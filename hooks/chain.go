@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basisd/basisd/internal/action"
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -47,6 +46,7 @@ type Verdict struct {
 	Steps    []Step
 
 	secrets child.Secrets // of the participants that rewrote
+	private bool          // the workspace is a private copy
 }
 
 // Mask returns a copy of an input for people and logs, without the values of ${VAR} that a rewrite put in it.
@@ -60,7 +60,7 @@ func (v Verdict) Mask(input json.RawMessage) json.RawMessage {
 
 // Action returns what the plan would do in the workspace at root, masked likewise.
 func (v Verdict) Action(root string) Action {
-	a := Action(action.Of(v.Plan, root)).clone()
+	a := Action(actionOf(v.Plan, root, v.private)).clone()
 	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes}) {
 		for i := range words {
 			words[i] = v.secrets.Hide(words[i])
@@ -71,7 +71,8 @@ func (v Verdict) Action(root string) Action {
 
 // Before judges a call. admit validates and plans each rewritten input.
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
-	h := hearing{Verdict: Verdict{Decision: Allow, Plan: plan}, request: r, admit: admit}
+	r.private = c.isPrivate()
+	h := hearing{Verdict: Verdict{Decision: Allow, Plan: plan, private: r.private}, request: r, admit: admit}
 	if asked := c.matching(PreToolUse, r); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}

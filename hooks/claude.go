@@ -44,7 +44,7 @@ func (c claude) ask(ctx context.Context, r Request) (Answer, error) {
 }
 
 func (c claude) askAbout(ctx context.Context, r Request, view agents.View) (Answer, error) {
-	out, secrets, err := c.run(ctx, claudeRequest(r, view), "CLAUDE_PROJECT_DIR="+r.Workspace)
+	out, secrets, err := c.run(ctx, claudeRequest(r, view), "CLAUDE_PROJECT_DIR="+c.site.RootOf(c.program))
 	if err != nil {
 		return Answer{}, err
 	}

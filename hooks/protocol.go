@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/basisd/basisd/internal/action"
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/internal/rule"
@@ -67,12 +66,13 @@ type Request struct {
 	Like    string `json:"like,omitempty"`       // its other name: basisd's for such a tool, or a bridged tool's before it was made legal
 
 	facts   *rule.Facts
+	private bool  // the workspace is a private copy
 	unknown error // why there is no Action
 }
 
 // about fills in what the plan says.
 func (r *Request) about(plan tool.Plan) {
-	a := action.Of(plan, r.Workspace)
+	a := actionOf(plan, r.Workspace, r.private)
 	r.Input, r.Action, r.unknown = plan.Input.JSON(), Action(a), plan.Unknown
 	if r.Foreign && filepath.IsAbs(plan.Dir) {
 		r.Dir = plan.Dir

@@ -11,7 +11,8 @@ import (
 
 // After judges the result of a call that ran as planned, and returns what the caller may read.
 func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
-	v := Verdict{Decision: Allow, Plan: plan}
+	r.private = c.isPrivate()
+	v := Verdict{Decision: Allow, Plan: plan, private: r.private}
 	asked := c.matching(PostToolUse, r)
 	if len(asked) == 0 {
 		return result, v

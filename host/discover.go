@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/guide"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/sandbox"
 	"github.com/basisd/basisd/internal/stamp"
 	"github.com/basisd/basisd/plugins"
 )
@@ -30,10 +31,17 @@ type declarations struct {
 	files, hookFiles []*conf.File
 	stamps           stamp.Set // of all that a change could show in, taken before it was read
 	problems         []conf.Problem
+	local            func(path string) string
 }
 
 func (w *Workspace) site() launch.Site {
-	site := launch.Site{Root: w.root, Log: w.runtime.log, Folders: w.runtime.folders}
+	site := launch.Site{Root: w.root, Log: w.runtime.log, Folders: w.runtime.folders, Copy: w.private()}
+	if site.Copy != nil { // the data folder holds the copy, which is the session's to change
+		site.Folders = slices.DeleteFunc(append(slices.Clone(site.Folders), site.Copy.Snapshot), func(dir string) bool {
+			dir, err := folders.Canonical(dir)
+			return err == nil && sandbox.Holds(dir, w.root)
+		})
+	}
 	if gate := w.recipe.gate; gate != nil {
 		site.Gate = func(c launch.Consent) error { return guarded(func() error { return gate(Entry(c)) }) }
 	}
@@ -50,11 +58,15 @@ func (w *Workspace) folder(scope conf.Scope) string {
 	case scope == conf.Global:
 		return w.runtime.configDir
 	}
-	return filepath.Join(w.root, ".basis")
+	return filepath.Join(w.origin(), ".basis")
 }
 
 func (w *Workspace) discover() *declarations {
-	d, site := &declarations{stamps: stamp.Set{}}, w.site()
+	d := &declarations{stamps: stamp.Set{}, problems: w.settleCopy(), guide: &guide.Guide{}, local: w.local}
+	if len(d.problems) > 0 {
+		return d
+	}
+	site := w.site()
 	find := func(name string, scopes ...conf.Scope) (files []*conf.File) {
 		for _, scope := range scopes {
 			if dir := w.folder(scope); dir != "" && (name == "hooks" || !w.recipe.hooksOnly) {
@@ -71,9 +83,9 @@ func (w *Workspace) discover() *declarations {
 
 	var serverFiles []*conf.File
 	if !w.recipe.noDiscovery && !w.recipe.noMCP && !bridge.Nested(w.root) {
-		path := filepath.Join(w.root, ".mcp.json")
+		path := filepath.Join(w.origin(), ".mcp.json")
 		d.watch(path)
-		serverFiles = append([]*conf.File{conf.Read(path, conf.Workspace)}, find("mcp", conf.Global)...)
+		serverFiles = append([]*conf.File{d.named(conf.Read(path, conf.Workspace))}, find("mcp", conf.Global)...)
 	}
 	d.servers = slices.DeleteFunc(firstByName(gather(d, site, checkServer, w.recipe.servers, bridge.Read, serverFiles)), (*bridge.Client).Skipped)
 
@@ -84,7 +96,11 @@ func (w *Workspace) discover() *declarations {
 	if supplied := w.recipe.config; supplied != nil {
 		d.configs = append(d.configs, *supplied)
 	} else {
-		for _, f := range find("config", conf.Workspace, conf.Global) {
+		scopes := []conf.Scope{conf.Workspace, conf.Global}
+		if site.Copy != nil {
+			scopes = scopes[1:]
+		}
+		for _, f := range find("config", scopes...) {
 			d.configs = append(d.configs, readConfig(f))
 			d.note(f)
 		}
@@ -93,6 +109,14 @@ func (w *Workspace) discover() *declarations {
 	w.checkBundleTools(d)
 	d.guide = guide.Read(w.places())
 	maps.Copy(d.stamps, d.guide.Stamps)
+	if site.Copy != nil {
+		d.hooks = d.hooks.InPrivateCopy()
+		w.localProblems(d.problems)
+		w.localGuide(d.guide)
+		if site.Copy.Kind == "" {
+			d.dropPrograms()
+		}
+	}
 	return d
 }
 
@@ -100,7 +124,13 @@ func (d *declarations) watch(paths ...string) { maps.Copy(d.stamps, stamp.Take(p
 
 func (d *declarations) find(dir, name string, scope conf.Scope) *conf.File {
 	d.watch(conf.Spellings(dir, name)...)
-	return conf.Find(dir, name, scope)
+	return d.named(conf.Find(dir, name, scope))
+}
+
+// named gives a file the name that its entries' origins are to have.
+func (d *declarations) named(f *conf.File) *conf.File {
+	f.Path = d.local(f.Path)
+	return f
 }
 
 // note takes in a file that has been read.

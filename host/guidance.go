@@ -24,27 +24,43 @@ type guidance struct {
 
 // places applies the builder's lookups to the usual places.
 func (w *Workspace) places() guide.Places {
-	b, ours, global := w.recipe, filepath.Join(w.root, ".basis"), w.runtime.configDir
+	b, root, global := w.recipe, w.origin(), w.runtime.configDir
 	if b.noDiscovery || b.hooksOnly {
 		return guide.Places{}
 	}
 	home, _ := os.UserHomeDir()
-	var outward []string
-	for dir := w.root; !slices.Contains(outward, dir); dir = filepath.Dir(dir) {
+	ours, outward := filepath.Join(root, ".basis"), []string(nil)
+	for dir := root; !slices.Contains(outward, dir); dir = filepath.Dir(dir) {
 		outward = append(outward, dir)
 	}
+	if b.copy != nil {
+		home, outward, b.memory = "", outward[:1], Lookup{Only: true}
+	}
 	p := guide.Places{
-		Instructions: b.context.in(w.root, append(outward, global)...), InstructionNames: b.contextNames,
-		Skills:    b.skills.in(w.root, under(ours, "skills"), under(w.root, ".agents/skills"), under(global, "skills"), under(home, ".agents/skills")),
-		Templates: b.templates.in(w.root, under(ours, "templates"), under(global, "templates")),
-		Memory:    b.memory.in(w.root, under(w.dataFolder(), "memory"), under(global, "memory")),
-		Within:    w.root,
+		Instructions: b.context.in(root, append(outward, global)...), InstructionNames: b.contextNames,
+		Skills:    b.skills.in(root, under(ours, "skills"), under(root, ".agents/skills"), under(global, "skills"), under(home, ".agents/skills")),
+		Templates: b.templates.in(root, under(ours, "templates"), under(global, "templates")),
+		Memory:    b.memory.in(root, under(w.dataFolder(), "memory"), under(global, "memory")),
+		Within:    root,
 	}
 	slices.Reverse(p.Instructions)
 	if len(p.InstructionNames) == 0 {
 		p.InstructionNames = []string{"AGENTS.md", "CLAUDE.md"}
 	}
 	return p
+}
+
+// localGuide names a private copy's files as its file tools take them. The global instructions are out of their reach.
+func (w *Workspace) localGuide(g *guide.Guide) {
+	for i, file := range g.Instructions {
+		if g.Instructions[i].Path = w.local(file.Path); filepath.IsAbs(g.Instructions[i].Path) {
+			g.Instructions[i].Path = "global:" + filepath.Base(file.Path)
+		}
+	}
+	for i, s := range g.Skills {
+		g.Skills[i].Path = w.local(s.Path)
+	}
+	w.localProblems(g.Problems)
 }
 
 // dataFolder is named for the root, so that a person can find it, and by its digest, so that no other root has it.
@@ -78,6 +94,7 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 	n := guidance{Guide: g, header: agent.Header{Workspace: w.root, WorkspaceKind: "in_place", ContextFiles: []string{}, Skills: []string{}}}
 	if private := w.recipe.copy; private != nil {
 		n.header.Workspace, n.header.WorkspaceKind = private.Name, private.Kind
+		n.place.Copy = private.site
 	}
 	writable := ""
 	for i, folder := range memory {
@@ -88,7 +105,7 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 	}
 	bodies := map[string]string{}
 	for _, s := range g.Skills {
-		if !strings.HasPrefix(s.Path, w.root+"/") {
+		if filepath.IsAbs(s.Path) && !strings.HasPrefix(s.Path, w.root+"/") {
 			n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: filepath.Dir(s.Path)})
 		}
 		if !s.Hidden {

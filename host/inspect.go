@@ -46,9 +46,12 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	defer w.end()
 	d, site := w.discover(), w.site()
 	r := Report{Root: w.root, Errors: configError(d.problems).Problems}
+	if w.recipe.copy != nil && site.Copy == nil {
+		return r, nil // it is not safe to read
+	}
 	for _, f := range d.files {
 		if f.Path != "" {
-			r.Files = append(r.Files, f.Path)
+			r.Files = append(r.Files, w.local(f.Path))
 		}
 	}
 
@@ -126,7 +129,7 @@ func (w *Workspace) strayFiles() (strays []Problem) {
 			extension := "." + strings.TrimSuffix(strings.ToLower(rest), ".txt")
 			found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant+extension)
 			if meant != "" && slices.Contains(conf.Extensions, extension) && found != right {
-				strays = append(strays, Problem{File: found, Message: "this file is not read: its name must be " + right})
+				strays = append(strays, Problem{File: w.local(found), Message: "this file is not read: its name must be " + w.local(right)})
 			}
 		}
 	}

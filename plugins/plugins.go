@@ -118,7 +118,7 @@ func (p Plugin) verify(c child.Command) error {
 	if err := c.Check(); err != nil {
 		return err
 	}
-	got, err := launch.FileDigest(c.Path)
+	got, err := launch.FileDigest(c.Files(), c.Path)
 	if err != nil {
 		return fmt.Errorf("checking its sha256: %s", c.Secrets.Hide(err.Error()))
 	}

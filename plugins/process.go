@@ -54,7 +54,10 @@ func startProcess(ctx context.Context, command child.Command, open *proto.OpenRe
 		SyncStdout:       logWriter{log, command.Secrets, nil},
 		SyncStderr:       logWriter{log, command.Secrets, &r.stderr},
 		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (pluginrunner.Runner, error) {
-			r.command.Env, r.socketDir = append(r.command.Env, handshake.Env...), socketDir
+			r.command.Env, r.socketDir, r.listenDir = append(r.command.Env, handshake.Env...), socketDir, socketDir
+			if command.Sandbox != nil {
+				return r, r.shareFolder()
+			}
 			return r, nil
 		},
 	})

@@ -8,11 +8,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/plugins/proto"
+	"github.com/hashicorp/go-plugin"
 )
 
 // runnerName is what go-plugin names the logger of the plugin's stderr.
@@ -23,10 +25,24 @@ const runnerName = "plugin"
 type runner struct {
 	command   child.Command
 	socketDir string
+	listenDir string // where the plugin makes its socket: socketDir, or a folder in it
 	process   *child.Process
 	cancelled context.Context // ends a start that is no longer wanted
 	firstLine string
 	stderr    child.Tail
+}
+
+// shareFolder gives a confined plugin a folder for its socket, inside the one that only we can write.
+func (r *runner) shareFolder() error {
+	dir, err := filepath.EvalSymlinks(r.socketDir)
+	if err != nil {
+		return err
+	}
+	r.listenDir = filepath.Join(dir, "p")
+	const variable = plugin.EnvUnixSocketDir + "="
+	env := slices.DeleteFunc(r.command.Env, func(pair string) bool { return strings.HasPrefix(pair, variable) })
+	r.command.Env, r.command.Shared = append(env, variable+r.listenDir), []string{r.listenDir}
+	return os.Mkdir(r.listenDir, 0o700)
 }
 
 func (r *runner) Start(context.Context) (err error) {
@@ -93,9 +109,19 @@ func (r *runner) Diagnose(context.Context) string { return "" }
 
 // PluginToHost vets the address that the plugin printed, which go-plugin would dial whatever it was.
 func (r *runner) PluginToHost(network, address string) (string, string, error) {
-	info, err := os.Lstat(address)
-	if network != "unix" || filepath.Dir(address) != r.socketDir || err != nil || info.Mode().Type() != os.ModeSocket {
-		return "", "", errors.New("it must listen on a Unix socket in the folder that PLUGIN_UNIX_SOCKET_DIR names")
+	refusal := errors.New("it must listen on a Unix socket in the folder that PLUGIN_UNIX_SOCKET_DIR names")
+	if network != "unix" || address != filepath.Join(r.listenDir, filepath.Base(address)) {
+		return "", "", refusal
+	}
+	if r.listenDir != r.socketDir { // out of its reach, or it could swap the socket for a link to another
+		moved := filepath.Join(r.socketDir, "socket")
+		if os.Rename(address, moved) != nil {
+			return "", "", refusal
+		}
+		address = moved
+	}
+	if info, err := os.Lstat(address); err != nil || info.Mode().Type() != os.ModeSocket {
+		return "", "", refusal
 	}
 	return network, address, nil
 }

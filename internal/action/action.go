@@ -29,19 +29,24 @@ const (
 )
 
 // Of returns the action of a plan, in the workspace whose canonical path is root. No list in it is nil.
-func Of(plan tool.Plan, root string) Action {
+func Of(plan tool.Plan, root string) Action { return of(plan, root, false) }
+
+// InCopy is Of for a private copy: it looks at nothing outside root, and takes a path there as it is written.
+func InCopy(plan tool.Plan, root string) Action { return of(plan, root, true) }
+
+func of(plan tool.Plan, root string, private bool) Action {
 	if kind(plan) == "other" {
 		return empty(plan)
 	}
-	return trace(plan, root).Action
+	return trace(plan, root, private).Action
 }
 
 func empty(plan tool.Plan) Action {
 	return Action{Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}}
 }
 
-func trace(plan tool.Plan, root string) *tracer {
-	t := &tracer{Action: empty(plan), root: root, seen: map[string]bool{}, functions: map[string]function{}}
+func trace(plan tool.Plan, root string, private bool) *tracer {
+	t := &tracer{Action: empty(plan), root: root, private: private, seen: map[string]bool{}, functions: map[string]function{}}
 	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
 	t.dir, t.stdin = word{text: root}, piped
 	argument := func(text string) word { return word{text: text} }
@@ -87,9 +92,10 @@ func kind(plan tool.Plan) string {
 type tracer struct {
 	Action
 	scope
-	root   string
-	listed map[listing]bool
-	found  []word // what the last command printed, if it was a find
+	root    string
+	private bool
+	listed  map[listing]bool
+	found   []word // what the last command printed, if it was a find
 
 	patches   []Patch
 	functions map[string]function

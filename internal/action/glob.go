@@ -1,11 +1,9 @@
 package action
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
@@ -59,7 +57,7 @@ func (t *tracer) glob(arg word) []string {
 		found = next
 	}
 	return slices.DeleteFunc(found, func(name string) bool {
-		_, err := os.Lstat(word{text: name}.under(t.dir).text)
+		_, err := t.lstat(word{text: name}.under(t.dir).text)
 		return err != nil
 	})
 }
@@ -76,19 +74,7 @@ func (t *tracer) globbed(patterns []string) {
 }
 
 func (t *tracer) entries(dir string) []string {
-	entries := readNames(word{text: dir}.under(t.dir).text)
+	entries := t.readNames(word{text: dir}.under(t.dir).text)
 	t.look(len(entries))
-	return entries
-}
-
-func readNames(dir string) []string {
-	// Without O_DIRECTORY, opening a named pipe would wait for a writer.
-	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	entries, _ := f.Readdirnames(maxLooks)
-	slices.Sort(entries)
 	return entries
 }

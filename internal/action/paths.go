@@ -1,7 +1,6 @@
 package action
 
 import (
-	"os"
 	"path"
 	"strings"
 )
@@ -115,7 +114,7 @@ func (t *tracer) resolve(name string, followLast bool) string {
 		next := path.Join(done, element)
 		// Links in /proc say where we are, not where the command will be.
 		if (more || followLast) && links < maxLinks && !strings.HasPrefix(next, "/proc/") {
-			if target, err := os.Readlink(next); err == nil {
+			if target, err := t.readlink(next); err == nil {
 				links++
 				if todo = target + "/" + rest; path.IsAbs(target) {
 					done = "/"

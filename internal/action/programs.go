@@ -1,7 +1,6 @@
 package action
 
 import (
-	"os"
 	"path"
 	"strings"
 )
@@ -141,6 +140,6 @@ func (t *tracer) isFolder(w word) bool {
 	if strings.HasSuffix(w.text, "/") {
 		return true
 	}
-	info, err := os.Stat(w.under(t.dir).text)
+	info, err := t.stat(w.under(t.dir).text)
 	return t.look(1) && err == nil && info.IsDir()
 }

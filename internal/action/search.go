@@ -2,7 +2,6 @@ package action
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -44,13 +43,13 @@ func (t *tracer) nearTop(s *search) (found []word) {
 	var visit func(name string, depth int)
 	visit = func(name string, depth int) {
 		full := word{text: name}.under(t.dir).text
-		info, err := os.Lstat(full)
+		info, err := t.lstat(full)
 		if left--; err != nil || !t.spend(cost+len(full)) {
 			return
 		}
 		var entries []string
 		if info.IsDir() && info.Name() != ".git" {
-			entries = readNames(full)
+			entries = t.readNames(full)
 			t.spend(len(entries))
 		}
 		e := expression{rest: s.tests, name: name, info: info, entries: len(entries)}

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"os"
 	"slices"
 	"strings"
 )
@@ -32,7 +31,7 @@ func (t *tracer) checkout(args []word) {
 	_, operands := allOptions(args, "-b -B --orphan")
 	for _, operand := range operands {
 		for _, file := range t.matches(operand) {
-			if _, err := os.Lstat(file.under(t.dir).text); t.look(1) && err == nil {
+			if _, err := t.lstat(file.under(t.dir).text); t.look(1) && err == nil {
 				t.touch(file, write)
 			}
 		}

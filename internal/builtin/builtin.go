@@ -73,7 +73,7 @@ func (b *builtin[R]) open(p Place, dir string, plan tool.Plan) (workspace, error
 		return annex.open(len(plan.Writes) > 0)
 	}
 	w, err := openWorkspace(dir)
-	w.ours = b.ours
+	w.ours, w.copy = b.ours, p.Copy
 	return w, err
 }
 

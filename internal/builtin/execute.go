@@ -59,7 +59,7 @@ func (r executeRequest) plan() tool.Plan { return tool.Plan{Command: r.Argv} }
 
 func (r executeRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	// With no origin, the arguments are final: a ${VAR} in them does not read our environment.
-	command, err := launch.Site{Root: w.dir}.Command(launch.Program{Kind: launch.Tool, Name: Execute, Argv: r.Argv})
+	command, err := launch.Site{Root: w.dir, Copy: w.copy}.Command(launch.Program{Kind: launch.Tool, Name: Execute, Argv: r.Argv})
 	if r.meantForShell() && (err != nil || command.Check() != nil) {
 		return tool.Result{}, fmt.Errorf(`no program is called %.200q, and there is no shell to read a command line: `+
 			`give each argument its own item, as in ["ls", "-l"], or run ["sh", "-c", "…"]`, r.Argv[0])

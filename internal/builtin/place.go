@@ -5,11 +5,16 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/internal/launch"
 )
 
 // Place is what one workspace adds to the tools, which are the same for all.
 type Place struct {
 	Annexes []Annex
+	Copy    *launch.Copy // nil unless the workspace is a private copy
 }
 
 // Annex is a folder beside the workspace, such as its memory, that the file tools reach by an absolute path.
@@ -34,6 +39,9 @@ func placeOf(ctx context.Context) Place {
 func (p Place) annexFor(paths []string) (Annex, bool) {
 	for _, a := range p.Annexes {
 		for _, path := range paths {
+			if p.Copy != nil && slices.Contains(strings.Split(path, "/"), "..") {
+				continue // whether it arrives would tell what exists on its way
+			}
 			if name, err := filepath.Rel(a.Dir, path); err == nil && filepath.IsLocal(name) {
 				return a, true
 			}

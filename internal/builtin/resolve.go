@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/basisd/basisd/internal/sandbox"
 )
 
 const (
@@ -33,7 +35,7 @@ func (w workspace) resolve(path string) (place, error) {
 	case len(path) > maxPath:
 		return place{}, syscall.ENAMETOOLONG
 	}
-	end, links, err := follow(w.dir, path)
+	end, links, err := w.follow(path)
 	name, inside := w.relative(end)
 	if !inside {
 		return place{}, errOutside // whatever err is: it would tell what exists out there
@@ -61,10 +63,29 @@ func (w workspace) relative(path string) (name string, inside bool) {
 	return name, err == nil && filepath.IsLocal(name)
 }
 
-// follow walks a path from a folder, one name at a time, so that ".." leaves
+// lstat, in a private copy, looks at nothing outside but the folders above it:
+// a path that went out and came back would tell what exists on its way.
+func (w workspace) lstat(path string) (fs.FileInfo, error) {
+	switch name, inside := w.relative(path); {
+	case w.copy == nil, !inside && sandbox.Holds(path, w.dir):
+		return os.Lstat(path)
+	case inside:
+		return w.root.Lstat(name)
+	}
+	return nil, errOutside
+}
+
+func (w workspace) readlink(path string) (string, error) {
+	if name, inside := w.relative(path); inside && w.copy != nil {
+		return w.root.Readlink(name)
+	}
+	return os.Readlink(path)
+}
+
+// follow walks a path from the root, one name at a time, so that ".." leaves
 // what a link led to. It returns how far it came, even with an error.
-func follow(at, path string) (end string, links []string, err error) {
-	var steps []string
+func (w workspace) follow(path string) (end string, links []string, err error) {
+	at, steps := w.dir, []string(nil)
 	turn := func(from, path string) {
 		if at = from; filepath.IsAbs(path) {
 			at = "/"
@@ -73,7 +94,7 @@ func follow(at, path string) (end string, links []string, err error) {
 	}
 	for turn(at, path); len(steps) > 0; {
 		at, steps = filepath.Join(at, steps[0]), steps[1:]
-		info, err := os.Lstat(at)
+		info, err := w.lstat(at)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !slices.Contains(steps, ".."):
 			return filepath.Join(at, filepath.Join(steps...)), links, nil // a write may create the rest
@@ -83,7 +104,7 @@ func follow(at, path string) (end string, links []string, err error) {
 			if links = append(links, at); len(links) > maxLinks {
 				return at, links, syscall.ELOOP
 			}
-			target, err := os.Readlink(at)
+			target, err := w.readlink(at)
 			if err != nil {
 				return at, links, err
 			}

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/basisd/basisd/internal/launch"
 )
 
 // workspace is the folder that one call works in.
@@ -13,6 +15,7 @@ type workspace struct {
 	dir  string // canonical
 	root *os.Root
 	ours []string // folders that are never written
+	copy *launch.Copy
 
 	prefix string // makes a name in an annex a path that a caller can use
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -30,6 +31,10 @@ type Command struct {
 	Env  []string
 
 	Secrets Secrets // values in the fields above that no message may show
+
+	Sandbox Sandbox  // nil for a program that is not confined
+	Shared  []string // further folders that it may write there
+	Root    string   // if set, messages write the paths in this folder from it
 }
 
 // Process is a running child. Close it when done.
@@ -40,23 +45,38 @@ type Process struct {
 	exited chan struct{}
 	state  *os.ProcessState // nil if someone else reaped it
 	finish func()
+
+	// A wrapper's.
+	status *os.File
+	leader int
+	ran    func() bool
 }
 
 // Start starts a command with a pipe for each of its standard streams.
 func Start(c Command) (*Process, error) {
 	p := &Process{exited: make(chan struct{})}
-	theirs, err := p.pipes()
-	defer closeAll(theirs...)
-	if err == nil {
-		started := make(chan error)
-		go p.watch(c, theirs, started)
-		err = <-started
+	var err error
+	if c.Sandbox == nil {
+		err = p.start(c)
+	} else {
+		err = p.startConfined(c)
 	}
 	if err != nil {
-		closeAll(p.Stdin, p.Stdout, p.Stderr)
-		return nil, fmt.Errorf("cannot start %s: %s", c.Name, c.Secrets.Hide(explain(c, err)))
+		closeAll(p.Stdin, p.Stdout, p.Stderr, p.status)
+		return nil, cannotStart(c, err)
 	}
 	return p, nil
+}
+
+func (p *Process) start(c Command, extra ...*os.File) error {
+	theirs, err := p.pipes()
+	defer closeAll(theirs...)
+	if err != nil {
+		return err
+	}
+	started := make(chan error)
+	go p.watch(c, slices.Concat(theirs, extra), started)
+	return <-started
 }
 
 func (p *Process) pipes() (theirs []*os.File, err error) {
@@ -88,6 +108,7 @@ func (p *Process) watch(c Command, files []*os.File, started chan<- error) {
 	_ = p.Stdin.SetWriteDeadline(time.Now())
 	_ = p.Stdout.SetReadDeadline(deadline)
 	_ = p.Stderr.SetReadDeadline(deadline)
+	_ = p.status.SetReadDeadline(deadline)
 	close(p.exited)
 }
 
@@ -144,10 +165,17 @@ func (p *Process) Stop() {
 func (p *Process) Close() {
 	closeAll(p.Stdin)
 	p.Stop()
-	closeAll(p.Stdout, p.Stderr)
+	closeAll(p.Stdout, p.Stderr, p.status)
 }
 
-func (p *Process) signal(s syscall.Signal) { _ = syscall.Kill(-p.pid, s) }
+func (p *Process) signal(s syscall.Signal) {
+	if p.leader != 0 {
+		p.signalConfined(s)
+	}
+	if p.leader == 0 || s == syscall.SIGKILL {
+		_ = syscall.Kill(-p.pid, s)
+	}
+}
 
 func closeAll(files ...*os.File) {
 	for _, f := range files {

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 )
+
+func cannotStart(c Command, err error) error {
+	return fmt.Errorf("cannot start %s: %s", c.Name, c.shorten(c.Secrets.Hide(explain(c, err))))
+}
 
 // explain says why a program did not start. The kernel's own word misleads:
 // "no such file" may mean the folder, the program or its interpreter.
@@ -17,7 +21,7 @@ func explain(c Command, err error) string {
 	if why := c.Check(); why != nil {
 		return why.Error()
 	}
-	interpreter, isScript := strings.CutPrefix(firstLine(c.Path), "#!")
+	interpreter, isScript := strings.CutPrefix(c.firstLine(), "#!")
 	switch {
 	case errors.Is(err, syscall.E2BIG):
 		return "its arguments are too long for the system: pass large values on standard input"
@@ -38,7 +42,7 @@ func explain(c Command, err error) string {
 // Check reports what can be seen to be wrong with the program or its folder, without starting it.
 func (c Command) Check() error {
 	problem := ""
-	switch info, err := os.Stat(c.Path); {
+	switch info, err := c.Files().Stat(c.Path); {
 	case errors.Is(err, fs.ErrNotExist) && strings.Contains(c.Name, " "):
 		problem = c.Path + " does not exist: give each argument its own place in the list"
 	case errors.Is(err, fs.ErrNotExist):
@@ -50,17 +54,41 @@ func (c Command) Check() error {
 	case info.Mode()&0o111 == 0:
 		problem = c.Path + " is not executable: run chmod +x on it"
 	}
-	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
+	if info, err := c.Files().Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
 		problem = "its working folder " + c.Dir + " does not exist"
 	}
 	if problem == "" {
 		return nil
 	}
-	return errors.New(c.Secrets.Hide(problem))
+	return errors.New(c.shorten(c.Secrets.Hide(problem)))
 }
 
-func firstLine(path string) string {
-	f, err := os.Open(path)
+// shorten writes the paths in the command's root from there.
+func (c Command) shorten(text string) string {
+	if c.Root == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.Root+"/", "./")
+}
+
+// format foresees Linux's refusal of a file that is no program, or of a script with no interpreter.
+func (c Command) format() error {
+	line := c.firstLine()
+	rest, isScript := strings.CutPrefix(line, "#!")
+	words := strings.FieldsFunc(rest, func(r rune) bool { return r == ' ' || r == '\t' })
+	switch {
+	case strings.HasPrefix(line, "\x7fELF"):
+	case !isScript || len(words) == 0:
+		return syscall.ENOEXEC
+	case filepath.IsAbs(words[0]):
+		_, err := c.Files().Stat(words[0])
+		return err
+	}
+	return nil
+}
+
+func (c Command) firstLine() string {
+	f, err := c.Files().Open(c.Path)
 	if err != nil {
 		return ""
 	}

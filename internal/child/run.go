@@ -94,6 +94,9 @@ func Run(ctx context.Context, job Job) (Output, error) {
 		p.Stop()
 	}
 	streams.Wait()
+	if !out.Stopped && p.neverRan() {
+		return Output{}, cannotStart(job.Command, sandboxFailure(job.Command, out.Stderr))
+	}
 	out.ExitCode = p.ExitCode()
 	return out, nil
 }

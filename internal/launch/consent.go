@@ -5,11 +5,11 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/rawjson"
 )
@@ -23,7 +23,7 @@ type Consent struct {
 	Digest     string
 }
 
-// NoConsentError is the gate's refusal of a program.
+// NoConsentError is the refusal of a program by the gate or, in a private copy, by the operator's settings.
 type NoConsentError struct{ Err error }
 
 func (e *NoConsentError) Error() string { return e.Err.Error() }
@@ -35,7 +35,12 @@ func (p Program) NeedsConsent() bool {
 }
 
 // Admit asks the gate about a program, as it is at this moment.
-func (s Site) Admit(p Program) error { return s.Ask(s.Question(p)) }
+func (s Site) Admit(p Program) error {
+	if err := s.refusal(p); err != nil {
+		return err
+	}
+	return s.Ask(s.Question(p))
+}
 
 // Question returns what the gate is asked about a program, or nil if nothing.
 func (s Site) Question(p Program) *Consent {
@@ -86,7 +91,7 @@ func Term(key string, value any, applies bool) []string {
 // that a guard cannot be edited behind its user's back.
 func (s Site) namedFiles(p Program) (terms []string) {
 	for _, path := range s.Named(p) {
-		if term := s.fileTerm(path); term != "" {
+		if term := s.fileTerm(p, path); term != "" {
 			terms = append(terms, term)
 		}
 	}
@@ -95,17 +100,20 @@ func (s Site) namedFiles(p Program) (terms []string) {
 
 // Named returns the files that a command names: its Code, and any argument or flag's value that is one.
 func (s Site) Named(p Program) []string {
-	paths, v := s.Code(p), s.Vars(p.Origin)
+	paths, v := s.Code(p), s.Vars(p)
 	dir := s.StartDir(p, v.Expand)
 	for _, word := range p.Argv[min(1, len(p.Argv)):] {
 		word = v.Expand(word)
 		_, flagValue, _ := strings.Cut(word, "=")
 		paths = append(paths, within(dir, word), within(dir, flagValue))
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || !info.Mode().IsRegular()
-	})
+	files := s.files(p)
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(paths))), func(path string) bool { return !isRegular(files, path) })
+}
+
+func isRegular(files child.Files, path string) bool {
+	info, err := files.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // Code returns the files that a command is seen to run: its program, and the scripts among its arguments.
@@ -113,12 +121,12 @@ func (s Site) Code(p Program) []string {
 	if len(p.Argv) == 0 {
 		return nil
 	}
-	v := s.Vars(p.Origin)
-	program, _ := locate(v.Expand(p.Argv[0]), s.base(p), s.environment(p, v)["PATH"])
+	v, files, root := s.Vars(p), s.files(p), s.RootOf(p)
+	program, _ := locate(files, v.Expand(p.Argv[0]), s.base(p), s.environment(p, v, nil)["PATH"])
 	paths := []string{program}
-	fromRoot := strings.NewReplacer(s.Root+"/", "./", s.Root+`"/`, "./", "$BASIS_WORKDIR", ".", "$CLAUDE_PROJECT_DIR", ".", `"`, "")
+	fromRoot := strings.NewReplacer(root+"/", "./", root+`"/`, "./", "$BASIS_WORKDIR", ".", "$CLAUDE_PROJECT_DIR", ".", `"`, "")
 	for _, word := range p.Argv[1:] {
-		paths = append(paths, scriptsIn(fromRoot.Replace(v.Expand(word)), s.StartDir(p, v.Expand), s.Root)...)
+		paths = append(paths, scriptsIn(files, fromRoot.Replace(v.Expand(word)), s.StartDir(p, v.Expand), root)...)
 	}
 	return paths
 }
@@ -127,10 +135,10 @@ var scriptExtensions = []string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".
 
 // scriptsIn finds the programs that inline shell text mentions. Its other
 // words are left alone: they may be a log that the hook writes, or a name that it looks for.
-func scriptsIn(text string, dirs ...string) (paths []string) {
+func scriptsIn(files child.Files, text string, dirs ...string) (paths []string) {
 	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()<>\"'`", r) }) {
 		for _, dir := range dirs {
-			info, err := os.Stat(within(dir, word))
+			info, err := files.Stat(within(dir, word))
 			if err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(word))) {
 				paths = append(paths, within(dir, word))
 			}
@@ -139,12 +147,12 @@ func scriptsIn(text string, dirs ...string) (paths []string) {
 	return paths
 }
 
-func (s Site) fileTerm(path string) string {
-	name, err := filepath.Rel(s.Root, path)
+func (s Site) fileTerm(p Program, path string) string {
+	name, err := filepath.Rel(s.RootOf(p), path)
 	if err != nil || !filepath.IsLocal(name) {
 		return ""
 	}
-	sum, err := FileDigest(path)
+	sum, err := FileDigest(s.files(p), path)
 	if err != nil {
 		sum = "unreadable"
 	}
@@ -152,8 +160,8 @@ func (s Site) fileTerm(path string) string {
 }
 
 // FileDigest returns a file's SHA-256, in hex.
-func FileDigest(path string) (string, error) {
-	f, err := os.Open(path)
+func FileDigest(files child.Files, path string) (string, error) {
+	f, err := files.Open(path)
 	if err != nil {
 		return "", err
 	}

@@ -21,7 +21,7 @@ func (s Site) Endpoint(p Program) (Endpoint, error) {
 	if err := s.Admit(p); err != nil {
 		return Endpoint{}, err
 	}
-	v := s.Vars(p.Origin)
+	v := s.Vars(p)
 	e := Endpoint{URL: v.Expand(p.URL), Headers: map[string]string{}}
 	for name, value := range p.Headers {
 		e.Headers[name] = strings.TrimSpace(v.Expand(value))

@@ -31,6 +31,7 @@ type Site struct {
 
 	Base    string   // a bundle's folder, against which its relative programs resolve
 	Folders []string // basisd's own, for the rules that protect them
+	Copy    *Copy    // nil unless the root is a private copy
 }
 
 // The kinds of entry.
@@ -97,18 +98,22 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 	if err := s.Admit(p); err != nil {
 		return child.Command{}, err
 	}
-	v := s.Vars(p.Origin)
+	v := s.Vars(p)
 	args, err := build(v.Expand)
 	if err != nil {
 		return child.Command{}, err
 	}
-	env := s.environment(p, v)
-	c := child.Command{Name: p.Argv[0], Args: args, Dir: s.StartDir(p, v.Expand)}
+	box, homes := s.sandbox(p)
+	env := s.environment(p, v, homes)
+	c := child.Command{Name: p.Argv[0], Args: args, Dir: s.StartDir(p, v.Expand), Sandbox: box}
+	if box != nil {
+		c.Root = s.RootOf(p)
+	}
 	if err := v.Err(); err != nil {
 		return child.Command{}, err
 	}
 	c.Secrets = v.Secrets
-	if c.Path, err = locate(args[0], s.base(p), env["PATH"]); err != nil {
+	if c.Path, err = locate(c.Files(), args[0], s.base(p), env["PATH"]); err != nil {
 		return child.Command{}, fmt.Errorf("cannot start %s: %w", c.Name, err)
 	}
 	for name, value := range env {
@@ -138,7 +143,7 @@ func (s Site) Probe(p Program) error {
 	}
 	// The script of "python3 guard.py", which is as much its program as python3 is.
 	if len(c.Args) > 1 && interpreter.MatchString(filepath.Base(c.Path)) && slices.Contains(scriptExtensions, filepath.Ext(c.Args[1])) {
-		if _, err := os.Stat(within(c.Dir, c.Args[1])); err != nil && !strings.Contains(c.Args[1], "{{") {
+		if _, err := c.Files().Stat(within(c.Dir, c.Args[1])); err != nil && !strings.Contains(c.Args[1], "{{") {
 			return fmt.Errorf("%s does not exist", p.Argv[1])
 		}
 	}
@@ -148,8 +153,13 @@ func (s Site) Probe(p Program) error {
 // base is what a relative program resolves against. A file from outside the
 // repository must never pick up one of the repository's programs by accident.
 func (s Site) base(p Program) string {
-	if p.Origin.Scope == conf.Global || p.Origin.Scope == conf.System {
+	switch {
+	case p.Origin.Scope == conf.Global || p.Origin.Scope == conf.System:
 		return filepath.Dir(p.Origin.File)
+	case s.foreign(p): // a bundle was read in the snapshot, and its programs run in the copy
+		return filepath.Join(s.RootOf(p), strings.TrimPrefix(s.Base, s.Copy.Snapshot))
+	case s.Copy != nil && !s.confined(p):
+		return "/"
 	}
 	return cmp.Or(s.Base, s.Root)
 }
@@ -172,7 +182,7 @@ func within(dir, name string) string {
 // inherited is all that a child gets of our environment without asking.
 var inherited = []string{"PATH", "HOME", "TMPDIR", "TMP", "TEMP", "LANG", "LC_ALL"}
 
-func (s Site) environment(p Program, v *Vars) map[string]string {
+func (s Site) environment(p Program, v *Vars, homes map[string]string) map[string]string {
 	env := map[string]string{}
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
@@ -182,12 +192,13 @@ func (s Site) environment(p Program, v *Vars) map[string]string {
 	for _, pattern := range p.PassEnv {
 		for _, pair := range os.Environ() {
 			name, value, _ := strings.Cut(pair, "=")
-			if ok, _ := path.Match(pattern, name); ok {
+			if ok, _ := path.Match(pattern, name); ok && s.mayRead(p, name) {
 				env[name] = value
 			}
 		}
 	}
-	env["BASIS_WORKDIR"] = s.Root
+	maps.Copy(env, homes)
+	env["BASIS_WORKDIR"] = s.RootOf(p)
 	for name, value := range p.Env {
 		env[name] = v.Expand(value)
 	}
@@ -196,7 +207,7 @@ func (s Site) environment(p Program, v *Vars) map[string]string {
 
 // locate finds a program on the child's PATH, whose relative entries it skips:
 // they would let a repository stand in for a system program.
-func locate(name, base, searchPath string) (string, error) {
+func locate(files child.Files, name, base, searchPath string) (string, error) {
 	if strings.Contains(name, "/") {
 		return within(base, name), nil
 	}
@@ -204,18 +215,22 @@ func locate(name, base, searchPath string) (string, error) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		candidate := filepath.Join(dir, name)
-		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		if candidate := filepath.Join(dir, name); isProgram(files, candidate) {
 			return candidate, nil
 		}
 	}
 	switch {
-	case child.Command{Path: filepath.Join(base, name)}.Check() == nil:
+	case isProgram(files, filepath.Join(base, name)):
 		return "", errors.New("it is not on PATH: put ./ before it to run the local file")
 	case strings.Contains(name, " "):
 		return "", errors.New("it is not on PATH: give each argument its own place in the list")
 	}
 	return "", errors.New("it is not on PATH: install it, or give its path")
+}
+
+func isProgram(files child.Files, path string) bool {
+	info, err := files.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 // Digest identifies values by their JSON.

@@ -19,13 +19,13 @@ var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 type Vars struct {
 	Secrets child.Secrets
 
-	origin conf.Origin
-	root   string
-	unset  []string
+	site  Site
+	entry Program
+	unset []string
 }
 
-// Vars returns an expander for an entry declared at origin.
-func (s Site) Vars(origin conf.Origin) *Vars { return &Vars{origin: origin, root: s.Root} }
+// Vars returns an expander for an entry.
+func (s Site) Vars(p Program) *Vars { return &Vars{site: s, entry: p} }
 
 // Expand replaces the variables in text, in one pass. $${ stands for a literal ${.
 func (v *Vars) Expand(text string) string { return v.replace(text, true) }
@@ -34,7 +34,7 @@ func (v *Vars) Expand(text string) string { return v.replace(text, true) }
 func (v *Vars) Mask(text string) string { return v.replace(text, false) }
 
 func (v *Vars) replace(text string, reveal bool) string {
-	if v.origin.Scope == conf.Supplied || !strings.Contains(text, "${") {
+	if v.entry.Origin.Scope == conf.Supplied || !strings.Contains(text, "${") {
 		return text // an embedder's values are final
 	}
 	return reference.ReplaceAllStringFunc(text, func(match string) string {
@@ -43,11 +43,14 @@ func (v *Vars) replace(text string, reveal bool) string {
 		}
 		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
 		value, set := os.LookupEnv(name)
+		if !v.site.mayRead(v.entry, name) {
+			value, set = "", false
+		}
 		switch {
 		case name == "BASIS_WORKDIR":
-			return v.root
+			return v.site.RootOf(v.entry)
 		case name == "BASIS_FILE_DIR":
-			return filepath.Dir(v.origin.File)
+			return within(v.site.RootOf(v.entry), filepath.Dir(v.entry.Origin.File)) // a private copy's files are named from the root
 		case value == "" && hasFallback:
 			return fallback
 		case !reveal:
@@ -63,10 +66,12 @@ func (v *Vars) replace(text string, reveal bool) string {
 // Err names the variables that were needed and are not set.
 func (v *Vars) Err() error {
 	slices.Sort(v.unset)
-	switch names := slices.Compact(slices.Clone(v.unset)); len(names) {
-	case 0:
+	switch names := slices.Compact(slices.Clone(v.unset)); {
+	case len(names) == 0:
 		return nil
-	case 1:
+	case v.site.foreign(v.entry):
+		return fmt.Errorf("a private copy is not given %s: write ${NAME:-default}, or have the operator set it and name it in --sandbox-env", strings.Join(names, ", "))
+	case len(names) == 1:
 		return fmt.Errorf("the variable %s is not set: export it, write ${%[1]s:-default}, or write $${%[1]s} to leave it to a shell", names[0])
 	default:
 		return fmt.Errorf("the variables %s are not set: export them, write ${NAME:-default}, or write $${NAME} to leave one to a shell", strings.Join(names, ", "))
