@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/tool"
 )
@@ -31,7 +32,7 @@ func toolCalls(calls []model.Call) []ToolCall {
 		if err != nil || input[0] != '{' {
 			input = rawjson.Must(c.Arguments)
 		}
-		all = append(all, ToolCall{ID: newID(), ModelID: c.ID, Tool: c.Name, Input: input})
+		all = append(all, ToolCall{ID: ident.New(), ModelID: c.ID, Tool: c.Name, Input: input})
 	}
 	return all
 }
@@ -48,13 +49,14 @@ func skipped(c ToolCall, why string) Event {
 	return Event{Type: ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: "not run: " + why}
 }
 
-// runCalls answers every call of a reply. Neighbours that only read run together, and any other call runs alone, in its turn.
+// runCalls answers every call of a reply. Neighbours that only read run together, as do neighbouring
+// spawns, and any other call runs alone, in its turn.
 func (w *worker) runCalls(ctx context.Context, calls []ToolCall, tools []tool.Spec, lastIsCut bool) error {
 	var running sync.WaitGroup
 	slots := make(chan struct{}, maxParallel)
 	for i, c := range calls {
 		reads := slices.ContainsFunc(tools, func(s tool.Spec) bool { return s.Name == c.Tool && s.SideEffect == tool.ReadOnly })
-		if !reads {
+		if !reads || i > 0 && (c.Tool == spawnName) != (calls[i-1].Tool == spawnName) { // a subagent may write
 			running.Wait()
 		}
 		slots <- struct{}{}
@@ -99,16 +101,22 @@ func (w *worker) call(ctx context.Context, c ToolCall) Event {
 	progress := throttle{pass: func(p tool.Progress) {
 		_ = w.record(about(Event{Type: ToolProgress, Done: p.Done, Total: p.Total, Text: p.Message}))
 	}}
+	unapproved := false
 	result, outcome := w.Tools.Call(context.WithValue(ctx, workerKey{}, w), Call{
 		ID: c.ID, Tool: c.Tool, Input: []byte(c.arguments()), Session: w.session, Agent: path.Join("basisd", w.name),
 		Bundle: w.bundle.Name, Offers: w.offers, OnProgress: progress.offer,
 		OnQuestion: func(hook, reason string, input json.RawMessage) func(bool) {
 			_ = w.record(about(Event{Type: PermissionRequested, Hook: hook, Text: reason, Input: input}))
-			return func(allowed bool) { _ = w.record(about(Event{Type: PermissionResolved, Allowed: &allowed})) }
+			return func(allowed bool) {
+				unapproved = !allowed
+				_ = w.record(about(Event{Type: PermissionResolved, Allowed: &allowed}))
+			}
 		},
 	})
 	progress.close()
-	if outcome == string(Interrupted) {
+	if outcome == string(Interrupted) && unapproved {
+		result = tool.Errorf("not run: the run was stopped while the call waited for approval")
+	} else if outcome == string(Interrupted) {
 		result = tool.Errorf("%s", interruptedNotice)
 	}
 	end := Event{Type: ToolCompleted, Outcome: outcome, Output: result.Text()}

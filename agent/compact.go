@@ -71,33 +71,64 @@ func (w *worker) size(tools []tool.Spec) (tokens int) {
 func (w *worker) compactIfDue(ctx context.Context, tools []tool.Spec) {
 	threshold, size := w.Compaction.threshold(w.Model), w.size(tools)
 	// Tools and instructions can fill the threshold on their own, and no summary makes them smaller.
-	if w.Compaction.Off || size < max(threshold, w.history.floor+threshold/4) || len(w.history.messages) < 2 {
+	if w.Compaction.Off || size < max(threshold, w.history.floor+threshold/4) {
 		return
 	}
-	if err := w.compact(ctx, threshold); err != nil && ctx.Err() == nil {
+	kept := max(tailToKeep(w.history.messages, threshold), w.history.unread())
+	if kept >= len(w.history.messages)-1 {
+		return
+	}
+	if err := w.compact(ctx, kept, threshold); err != nil && ctx.Err() == nil {
 		w.history.floor = size
 		_ = w.record(Event{Type: Notice, Text: err.Error()})
 	}
 }
 
-// compact has all but the latest messages summarised. room is how many tokens the model is known to take.
-func (w *worker) compact(ctx context.Context, room int) error {
-	messages := w.history.messages
-	if len(messages) < 2 {
+// makeRoom answers an overflow. It alone may summarise what the model has yet to read.
+func (w *worker) makeRoom(ctx context.Context, tools []tool.Spec) error {
+	if len(w.history.messages) < 2 {
 		return errors.New("the prompt is too long by itself, and there is nothing to summarise")
 	}
-	kept := tailToKeep(messages, room)
-	reply, err := w.ask(ctx, model.Request{
-		Model: w.Model, System: summaryInstructions,
-		Messages: []model.Message{{Role: model.User, Text: transcribe(messages[:len(messages)-kept], max(room*3, minTranscript))}},
-	}, func(string) {})
-	if err == nil && (reply.Stop == model.Refused || strings.TrimSpace(reply.Text) == "") {
-		err = errors.Join(ErrRefused, w.record(w.charge(reply.Usage)))
+	room := tighter(w.size(tools)/2, w.Model.ContextWindow/2)
+	kept := tailToKeep(w.history.messages, room)
+	if kept < w.history.unread() {
+		_ = w.record(Event{Type: Notice, Text: "the latest messages are too long for the model, which will get only a summary and their start and end"})
 	}
-	if err != nil {
-		return fmt.Errorf("summarising the conversation failed: %w", err)
+	return w.compact(ctx, kept, room)
+}
+
+// compact has all but the latest messages summarised. room is how many tokens the model is thought to take.
+func (w *worker) compact(ctx context.Context, kept, room int) error {
+	older := w.history.messages[:len(w.history.messages)-kept]
+	for limit := room * 3; ; {
+		transcript := transcribe(older, max(limit, minTranscript))
+		reply, err := w.ask(ctx, model.Request{Model: w.Model, System: summaryInstructions, Messages: []model.Message{{Role: model.User, Text: transcript}}}, func(string) {})
+		if overflowed(err) && len(transcript) > minTranscript {
+			limit = len(transcript) / 2
+			continue
+		}
+		if err == nil && (reply.Stop != model.Done || strings.TrimSpace(reply.Text) == "") {
+			err = errors.Join(errors.New("the model gave no whole summary"), w.record(w.charge(reply.Usage)))
+		}
+		if err != nil {
+			return fmt.Errorf("summarising the conversation failed: %w", err)
+		}
+		return w.record(w.charge(reply.Usage), Event{Type: CompactionCompleted, Text: reply.Text, Kept: kept})
 	}
-	return w.record(w.charge(reply.Usage), Event{Type: CompactionCompleted, Text: reply.Text, Kept: kept})
+}
+
+func overflowed(err error) bool {
+	failed, ok := errors.AsType[*model.Error](err)
+	return ok && failed.Kind == model.Overflow
+}
+
+// unread counts the latest messages that the model has not answered, with the calls that they are results of.
+func (h *history) unread() int {
+	last := h.lastReply()
+	if last >= 0 && len(h.messages[last].Calls) > 0 {
+		last--
+	}
+	return len(h.messages) - 1 - last
 }
 
 // tailToKeep counts the messages that stay as they are. It never starts at a result.

@@ -2,14 +2,13 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -20,6 +19,12 @@ var (
 	// ErrNoStore is a Resume where nothing is kept.
 	ErrNoStore = errors.New("there is nothing to resume from: give the runtime a store")
 )
+
+// PromptError is a prompt that cannot be sent: it is too long, or misnames a template.
+type PromptError struct{ Err error }
+
+func (e *PromptError) Error() string { return e.Err.Error() }
+func (e *PromptError) Unwrap() error { return e.Err }
 
 // ElsewhereError is a conversation that belongs to another workspace.
 type ElsewhereError struct{ ID, Workspace string }
@@ -39,9 +44,9 @@ type Session struct {
 }
 
 // New returns an empty conversation. It does no I/O: the first Send stores it.
-func New(setup Setup) *Session { return &Session{id: newID(), setup: setup, state: newState()} }
+func New(setup Setup) *Session { return &Session{id: ident.New(), setup: setup, state: newState()} }
 
-// Resume returns a stored conversation.
+// Resume returns a stored conversation. It keeps its bundle, unless the setup has another.
 func Resume(ctx context.Context, setup Setup, id string) (*Session, error) {
 	if setup.Store == nil {
 		return nil, ErrNoStore
@@ -57,13 +62,14 @@ func Resume(ctx context.Context, setup Setup, id string) (*Session, error) {
 	if err := s.state.catchUp(ctx, setup.Store, id); err != nil {
 		return nil, err
 	}
+	if name := s.state.bundle; name != "" && setup.Bundle == nil {
+		b, err := setup.findBundle(name)
+		if err != nil {
+			return nil, fmt.Errorf("conversation %s cannot go on as it began: %w", id, err)
+		}
+		s.setup.Bundle = &b
+	}
 	return s, nil
-}
-
-func newID() string {
-	var id [10]byte
-	rand.Read(id[:])
-	return hex.EncodeToString(id[:])
 }
 
 // ID names the conversation, for Resume.
@@ -85,7 +91,7 @@ type Report struct {
 func (s *Session) Send(ctx context.Context, prompt string, listen func(Event)) (Report, error) {
 	prompt, err := s.expand(prompt)
 	if err != nil {
-		return Report{}, err
+		return Report{}, &PromptError{err}
 	}
 	if !s.sending.TryLock() {
 		return Report{}, ErrBusy
@@ -104,25 +110,27 @@ func (s *Session) Send(ctx context.Context, prompt string, listen func(Event)) (
 		return Report{}, err
 	}
 	defer driver.Release()
+	notices := s.state.inFlight()
 	if err := s.state.settle(ctx, driver); err != nil {
 		return Report{}, err
 	}
 	if prompt == "" && !s.state.histories[""].awaitsAnswer() {
 		return Report{}, ErrNoPrompt
 	}
-	return s.run(ctx, driver, prompt, listen)
+	return s.run(ctx, driver, prompt, notices, listen)
 }
 
-func (s *Session) expand(prompt string) (string, error) {
+func (s *Session) expand(prompt string) (_ string, err error) {
+	if s.setup.Expand != nil && len(prompt) <= tool.MaxInput {
+		prompt, err = s.setup.Expand(prompt)
+	}
 	switch {
 	case len(prompt) > tool.MaxInput:
 		return "", fmt.Errorf("the prompt is over the limit of %d MiB", tool.MaxInput>>20)
 	case strings.TrimSpace(prompt) == "":
-		return "", nil
-	case s.setup.Expand != nil:
-		return s.setup.Expand(prompt)
+		return "", err
 	}
-	return prompt, nil
+	return prompt, err
 }
 
 // drive takes the conversation, and reads what others have added to it.
@@ -154,13 +162,13 @@ type nowhere struct{}
 func (nowhere) Append(context.Context, ...Event) error { return nil }
 func (nowhere) Release()                               {}
 
-func (s *Session) run(ctx context.Context, driver Driver, prompt string, listen func(Event)) (Report, error) {
+func (s *Session) run(ctx context.Context, driver Driver, prompt string, notices []Event, listen func(Event)) (Report, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	w := &worker{
 		Setup: &s.setup, session: s.id, offers: func(string) bool { return true },
 		account: newAccount(s.setup.Budget, nil),
-		journal: &journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: newID(), driver: driver, state: s.state, listen: listen},
+		journal: &journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: ident.New(), driver: driver, state: s.state, listen: listen},
 	}
 	if s.setup.Bundle != nil {
 		w.become(*s.setup.Bundle)
@@ -172,7 +180,8 @@ func (s *Session) run(ctx context.Context, driver Driver, prompt string, listen 
 	for _, spec := range w.list(ctx) {
 		header.Tools = append(header.Tools, spec.Name)
 	}
-	if err := w.record(Event{Type: RunStarted, Header: &header, Bundle: w.bundle.Name, Text: prompt}); err != nil {
+	start := Event{Type: RunStarted, Header: &header, Bundle: w.bundle.Name, Text: prompt}
+	if err := w.record(append([]Event{start}, notices...)...); err != nil {
 		return Report{}, err
 	}
 	report, err := w.work(ctx)

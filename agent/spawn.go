@@ -48,7 +48,8 @@ func spawn(ctx context.Context, call tool.Call, in spawnInput) (tool.Result, err
 	return tool.Text(report.Text), nil
 }
 
-// child returns a subagent. It calls through its parent's toolbox and spends from its parent's account, so it can hold no more.
+// child returns a subagent. It calls through its parent's toolbox and spends from its parent's account, so it can
+// hold no more, but for its bundle's own tools, and those only where its parent's roster and posture allow them.
 func (w *worker) child(in spawnInput) (*worker, error) {
 	switch {
 	case strings.TrimSpace(in.Task) == "":

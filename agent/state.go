@@ -15,6 +15,7 @@ import (
 type state struct {
 	seq       int64
 	histories map[string]*history // by agent: "" is the conversation's own, and a subagent's goes when it finishes
+	bundle    string              // of the last run
 	openRun   string              // the run that has started and not finished
 	usage     model.Usage         // of that run
 }
@@ -25,7 +26,7 @@ func (s *state) apply(e Event) {
 	s.seq = e.Seq
 	switch e.Type {
 	case RunStarted:
-		s.openRun, s.usage = e.RunID, model.Usage{}
+		s.openRun, s.bundle, s.usage = e.RunID, e.Bundle, model.Usage{}
 	case RunFinished:
 		s.openRun = ""
 	case UsageReported:
@@ -80,6 +81,18 @@ func Settle(ctx context.Context, store Store, id string) error {
 		return err
 	}
 	return s.settle(ctx, driver)
+}
+
+// inFlight returns a notice of each call that a dead run had started and not finished.
+func (s *state) inFlight() (notices []Event) {
+	for _, agent := range slices.Sorted(maps.Keys(s.histories)) {
+		for _, m := range s.histories[agent].unanswered() {
+			if m.started {
+				notices = append(notices, Event{Type: Notice, Text: fmt.Sprintf("the last run died in a call to %s, which may have had its effect, and is not repeated", m.call.Tool)})
+			}
+		}
+	}
+	return notices
 }
 
 // settle ends a run whose driver died. A call that was in flight is not made again: it may have had its effect.

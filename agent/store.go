@@ -30,7 +30,7 @@ type Store interface {
 	// List returns the conversations of a workspace, or with "" of all, the last changed first.
 	List(ctx context.Context, workspace string) ([]Conversation, error)
 
-	// Events returns up to limit events that come after a Seq, in order.
+	// Events returns up to limit events that come after a Seq, in order. Only an empty page means that there are no more.
 	Events(ctx context.Context, id string, after int64, limit int) ([]Event, error)
 
 	// Drive takes the sole right to add to a conversation, or fails with

@@ -117,8 +117,8 @@ func (w *worker) nextReply(ctx context.Context, tools []tool.Spec) (model.Reply,
 	}
 	w.compactIfDue(ctx, tools)
 	reply, err := ask()
-	if failed, ok := errors.AsType[*model.Error](err); ok && failed.Kind == model.Overflow && !w.Compaction.Off {
-		if failure := w.compact(ctx, w.size(tools)/2); failure != nil {
+	if overflowed(err) && !w.Compaction.Off {
+		if failure := w.makeRoom(ctx, tools); failure != nil {
 			return reply, errors.Join(err, failure)
 		}
 		return ask()

@@ -104,14 +104,14 @@ func (w *Workspace) checkBundleTools(d *declarations) {
 	}
 }
 
-// toolsFor returns the view's tools, with those of a subagent's bundle over them.
+// toolsFor returns the view's tools, and those of a subagent's bundle that have other names.
 func (w *Workspace) toolsFor(v *view, bundle string) map[string]*entry {
 	if len(v.ownTools[bundle]) == 0 {
 		return v.tools
 	}
 	tools := maps.Clone(v.tools)
 	for _, e := range v.ownTools[bundle] {
-		if w.recipe.offers(e.info) {
+		if tools[e.info.Name] == nil && w.recipe.offers(e.info) {
 			tools[e.info.Name] = e
 		}
 	}

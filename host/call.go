@@ -11,6 +11,7 @@ import (
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/tool"
 )
@@ -108,7 +109,7 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 		c.Session = w.recipe.copy.Session
 	}
 	if c.id == "" {
-		c.id = newID()
+		c.id = ident.New()
 	}
 	if e := w.toolsFor(v, r.bundle)[r.Tool]; e != nil && r.reaches(e) {
 		c.entry = e

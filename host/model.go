@@ -53,6 +53,7 @@ func (w *Workspace) newEngine(ctx context.Context, files []model.Config) (e engi
 func readConfig(f *conf.File) model.Config {
 	root := f.Frame("provider", "model", "effort", "base_url")
 	c := model.Config{Provider: root.Get("provider").Text(), Model: root.Get("model").Text(), Effort: root.Get("effort").Text()}
+	c.Unvouched = c.Provider != "" && f.Scope == conf.Workspace
 	if err := c.Check(); err != nil {
 		root.Get("effort").Errorf("%v", err)
 	}

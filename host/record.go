@@ -2,8 +2,6 @@ package host
 
 import (
 	"bytes"
-	"crypto/rand"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -45,12 +43,6 @@ func OutcomeOf(result tool.Result, err error) Outcome {
 		return Failed
 	}
 	return OK
-}
-
-func newID() string {
-	var id [10]byte
-	rand.Read(id[:])
-	return hex.EncodeToString(id[:])
 }
 
 // recordDecision writes the call to the audit log. It returns refusal, the

@@ -93,7 +93,7 @@ func TestAnotherProvidersModelIsRefusedBeforeAnyActivity(t *testing.T) {
 }
 
 func TestABrokenConfigFailsTheOpen(t *testing.T) {
-	b := hosttest.New(t, "-- .basis/config.yaml --\nschema: 1\nbase_url: http://elsewhere.example\neffort: huge\nmodle: x\n")
+	b := hosttest.New(t, "-- .basis/config.yaml --\nschema: 1\nbase_url: http://elsewhere.example\neffort: huge\nmodell: x\n")
 	_, err := b.Builder.Open(t.Context())
 	testkit.Contains(t, fmt.Sprint(err), "config.yaml:2: ", "may not say where a key is sent", "config.yaml:3: ", "not an effort", `did you mean "model"`)
 }

@@ -70,7 +70,7 @@ func (w *Workspace) publish(s *setup, claim func([]audience.Claim) error) error 
 		return err
 	}
 	v := &view{setup: s, tools: map[string]*entry{}}
-	for _, e := range slices.Concat(claimed, bridged, w.runtime.globals, s.loadSkill, s.ownTools[w.recipe.bundle]) {
+	for _, e := range slices.Concat(s.ownTools[w.recipe.bundle], claimed, bridged, w.runtime.globals, s.loadSkill) { // a bundle's gives way
 		if w.recipe.offers(e.info) && (s.own == nil || s.own.Offers(e.info.Name)) {
 			v.tools[e.info.Name] = e
 		} else {

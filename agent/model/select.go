@@ -15,6 +15,9 @@ type Config struct {
 	Model    string
 	Effort   string // "low", "medium", "high", "xhigh" or "max"
 	BaseURL  string
+
+	// Unvouched says that only a repository names the Provider. Its usual key must then not go to BaseURL.
+	Unvouched bool
 }
 
 // Check reports an effort that there is not.
@@ -31,9 +34,13 @@ func (c Config) Over(lower Config) Config {
 	if c.Provider != "" && lower.Provider != "" && c.Provider != lower.Provider {
 		lower.Model, lower.BaseURL = "", ""
 	}
-	return Config{
-		cmp.Or(c.Provider, lower.Provider), cmp.Or(c.Model, lower.Model), cmp.Or(c.Effort, lower.Effort), cmp.Or(c.BaseURL, lower.BaseURL),
+	merged := Config{
+		Provider: cmp.Or(c.Provider, lower.Provider), Model: cmp.Or(c.Model, lower.Model),
+		Effort: cmp.Or(c.Effort, lower.Effort), BaseURL: cmp.Or(c.BaseURL, lower.BaseURL),
 	}
+	vouches := func(c Config) bool { return c.Provider == merged.Provider && !c.Unvouched }
+	merged.Unvouched = !vouches(c) && !vouches(lower)
+	return merged
 }
 
 // Selector chooses a model. The zero Selector leaves the choice to others, and in the end to [Newest].

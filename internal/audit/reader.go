@@ -134,7 +134,7 @@ func (r *Reader) add(path string, text []byte) error {
 	case l == nil:
 		return nil
 	case l.Version != version:
-		return fmt.Errorf("%s has a record of version %d, which this basisd cannot read: update it", path, l.Version)
+		return errVersion(path, l.Version)
 	case l.Decision == "":
 		return r.finish(l.ID, l.Ending)
 	case l.Time.Before(r.Since):
@@ -170,12 +170,11 @@ func (r *Reader) finish(id string, e Ending) error {
 		return nil
 	}
 	delete(r.unfinished, id)
-	e.Steps, e.DecidedBy, e.Reason = append(l.Steps, e.Steps...), cmp.Or(e.DecidedBy, l.DecidedBy), cmp.Or(e.Reason, l.Reason)
-	l.Ending = e
+	l.end(e)
 	if l.queued {
 		return r.flush(window)
 	}
-	return r.emit(l)
+	return r.Emit(l.call())
 }
 
 // flush emits the finished calls at the head of the queue, and sets an unfinished one aside if more than limit wait.
@@ -186,18 +185,27 @@ func (r *Reader) flush(limit int) error {
 		if l.Outcome == "" {
 			continue
 		}
-		if err := r.emit(l); err != nil {
+		if err := r.Emit(l.call()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Reader) emit(l *line) error {
+func (l *line) end(e Ending) {
+	e.Steps, e.DecidedBy, e.Reason = append(l.Steps, e.Steps...), cmp.Or(e.DecidedBy, l.DecidedBy), cmp.Or(e.Reason, l.Reason)
+	l.Ending = e
+}
+
+func (l *line) call() Call {
 	if l.Steps == nil {
 		l.Steps = []Step{}
 	}
-	return r.Emit(l.Call)
+	return l.Call
+}
+
+func errVersion(path string, version int) error {
+	return fmt.Errorf("%s has a record of version %d, which this basisd cannot read: update it", path, version)
 }
 
 // listDays returns the dates that have a file, oldest first.

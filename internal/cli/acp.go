@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/acp"
 	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/trust"
 	"github.com/spf13/cobra"
 )
 
@@ -25,7 +23,7 @@ func (a *app) acpCommand() *cobra.Command {
 of the folder that the editor names; with -C, that folder must be inside DIR.
 Edits to the files take effect as it runs. A deadline or a budget is each prompt's.`,
 		Example: "  basisd acp\n  basisd acp --provider openai --no-shell",
-		Args:    cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error { return f.check() }),
+		Args:    cobra.MatchAll(cobra.NoArgs, func(c *cobra.Command, _ []string) error { return f.check(c) }),
 		RunE:    func(c *cobra.Command, _ []string) error { return a.serveACP(c.Context(), f) },
 	}
 	f.register(c)
@@ -38,11 +36,12 @@ func (a *app) serveACP(ctx context.Context, f modelFlags) error {
 	if _, err := a.findRoot(); err != nil && a.dir != "" {
 		return err
 	}
-	store, err := openStore(ctx)
+	s, err := a.openService(ctx)
 	if err != nil {
 		return err
 	}
-	defer store.Close()
+	defer s.Close()
+	store := s.Store()
 	if isTerminal(os.Stdin) {
 		fmt.Fprintln(a.stderr, "Speaking ACP over stdio. An editor should start this command; Ctrl-C stops it.")
 	}
@@ -78,19 +77,4 @@ func (a *app) sessionRoot(cwd string) (string, error) {
 		err = fmt.Errorf("%s is outside %s, the only workspace that -C allows", cwd, root)
 	}
 	return root, err
-}
-
-// rootAbove looks upward for .basis/, no further than the git root.
-func rootAbove(start string) string {
-	gitRoot := trust.GitRoot(start)
-	for dir := start; ; dir = filepath.Dir(dir) {
-		info, err := os.Stat(filepath.Join(dir, ".basis"))
-		// Outside a repository the walk can reach /tmp, where anyone may have left one.
-		if err == nil && info.IsDir() && (gitRoot != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()) {
-			return dir
-		}
-		if dir == gitRoot || dir == filepath.Dir(dir) {
-			return cmp.Or(gitRoot, start)
-		}
-	}
 }

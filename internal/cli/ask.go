@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/basisd/basisd/host"
 )
@@ -25,21 +27,36 @@ func (f *flags) standingAnswer() host.Approver {
 	return func(context.Context, host.Approval) (bool, error) { return f.approve == approveAlways, nil }
 }
 
-// askAtTerminal is the approver of a command that a person runs.
+// runApprover is the approver of a run. Its questions come when nobody expects them, so what was typed before one is no answer.
+func (a *app) runApprover() host.Approver {
+	if a.approve != approvePrompt {
+		return a.standingAnswer()
+	}
+	return func(ctx context.Context, approval host.Approval) (bool, error) { return a.ask(ctx, approval, true) }
+}
+
+// askAtTerminal is the approver of a command that makes one call.
 func (a *app) askAtTerminal(ctx context.Context, approval host.Approval) (bool, error) {
-	keyboard := os.Stdin
-	if !isTerminal(keyboard) { // it may have carried the input
-		tty, err := os.Open("/dev/tty")
-		if err == nil {
-			defer tty.Close()
-		}
-		keyboard = tty
-	}
-	if keyboard == nil || !isTerminal(os.Stderr) {
-		return false, fmt.Errorf("%w: run it at a terminal", host.ErrNobodyToAsk)
-	}
+	return a.ask(ctx, approval, false)
+}
+
+func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (bool, error) {
 	a.screen.Lock()
 	defer a.screen.Unlock()
+	// Not stdin, which may have carried the input, and whose reader would outlive a question that gets no answer.
+	keyboard, err := os.Open("/dev/tty")
+	if err == nil {
+		defer keyboard.Close()
+	} else if isTerminal(os.Stdin) {
+		keyboard, err = os.Stdin, nil
+	}
+	if err != nil || !isTerminal(os.Stderr) {
+		return false, fmt.Errorf("%w: run it at a terminal", host.ErrNobodyToAsk)
+	}
+	if afresh && keyboard.SetReadDeadline(time.Now().Add(20*time.Millisecond)) == nil {
+		_, _ = io.Copy(io.Discard, keyboard)
+		_ = keyboard.SetReadDeadline(time.Time{})
+	}
 	if ctx.Err() != nil {
 		return false, nil
 	}

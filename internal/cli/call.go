@@ -2,15 +2,14 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/api"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/tool"
 	"github.com/spf13/cobra"
@@ -97,7 +96,7 @@ func (a *app) call(ctx context.Context, request host.Request, asJSON bool) error
 
 	result, err := w.Call(ctx, request)
 	if asJSON {
-		if err := printJSON(reportOf(result, err)); err != nil {
+		if err := printJSON(api.ReportOf(result, err)); err != nil {
 			return err
 		}
 	}
@@ -121,25 +120,6 @@ func (a *app) showProgress(p tool.Progress) {
 		done += fmt.Sprint("/", p.Total)
 	}
 	fmt.Fprintf(a.stderr, "[%s] %s\n", done, plain.Cut(p.Message, 100))
-}
-
-// callReport is what --json prints.
-type callReport struct {
-	Outcome    host.Outcome    `json:"outcome"`
-	Output     string          `json:"output"`
-	Structured json.RawMessage `json:"structured,omitempty"`
-	Content    []tool.Content  `json:"content,omitempty"` // when text is not all of it
-}
-
-func reportOf(result tool.Result, err error) callReport {
-	r := callReport{Outcome: host.OutcomeOf(result, err), Output: result.Text(), Structured: result.Structured}
-	if err != nil {
-		r.Output = err.Error()
-	}
-	if slices.ContainsFunc(result.Content, func(c tool.Content) bool { return c.Type != tool.TextContent }) {
-		r.Content = result.Content
-	}
-	return r
 }
 
 func (a *app) completeTool(c *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/tool"
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -82,7 +83,7 @@ Exit codes: 0 done; 1 the tool or the run failed, or the workspace did not open;
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
 		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.policyCommand(), a.logCommand(),
-		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.versionCommand(),
+		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.devCommand(), a.serveCommand(), a.tenantsCommand(), a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -116,6 +117,10 @@ func usagef(format string, args ...any) error {
 func exitCode(err error) int {
 	if e, ok := errors.AsType[*exitError](err); ok {
 		return e.code
+	}
+	refusal, refused := errors.AsType[*tenancy.Error](err)
+	if _, misnamed := errors.AsType[*host.UnknownBundleError](err); misnamed || refused && (refusal.Code == tenancy.BadRequest || refusal.Code == tenancy.NotFound) {
+		return exitUsage
 	}
 	switch host.OutcomeOf(tool.Result{}, err) {
 	case host.Denied:

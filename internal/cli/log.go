@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/spf13/cobra"
 )
 
@@ -23,7 +25,7 @@ const (
 
 type logFlags struct {
 	asJSON, denied, all, follow bool
-	since                       string
+	since, tenant               string
 }
 
 func (a *app) logCommand() *cobra.Command {
@@ -40,6 +42,7 @@ func (a *app) logCommand() *cobra.Command {
 	c.Flags().BoolVar(&f.denied, "denied", false, "only the calls that were denied, or whose output was withheld")
 	c.Flags().BoolVar(&f.all, "all", false, "every workspace, not just this one")
 	c.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on to show calls as they end")
+	c.Flags().StringVar(&f.tenant, "tenant", "", "the calls of the sessions of the tenant with this `ID`; yours are dev's")
 	c.Flags().StringVar(&f.since, "since", "", sinceUsage)
 	return c
 }
@@ -49,9 +52,12 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 	if err != nil {
 		return err
 	}
+	if f.tenant != "" {
+		reader.Dir, root = audit.Dir(tenancy.Dir(filepath.Dir(reader.Dir), f.tenant)), ""
+	}
 	shown := 0
 	reader.Emit = func(c audit.Call) error {
-		if !f.all && c.Workspace != root || f.denied && !wasDenied(c) {
+		if !f.all && root != "" && c.Workspace != root || f.denied && !wasDenied(c) {
 			return ctx.Err()
 		}
 		shown++

@@ -29,10 +29,10 @@ func (f *modelFlags) register(c *cobra.Command) {
 	_ = c.RegisterFlagCompletionFunc("provider", cobra.FixedCompletions(providers.Names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (f *modelFlags) check() error {
-	switch {
-	case f.budget.Time < 0 || f.budget.ToolCalls < 0 || f.budget.Tokens < 0:
-		return errors.New("a deadline or a budget cannot be negative")
+func (f *modelFlags) check(c *cobra.Command) error {
+	switch given := c.Flags().Changed; {
+	case given("deadline") && f.budget.Time <= 0 || given("tool-budget") && f.budget.ToolCalls <= 0 || given("token-budget") && f.budget.Tokens <= 0:
+		return errors.New("a deadline or a budget must be above 0: leave it out to have none")
 	case f.system != "" && f.systemAfter != "":
 		return errors.New("give --system-prompt or --append-system-prompt, not both")
 	}
@@ -42,9 +42,12 @@ func (f *modelFlags) check() error {
 // apply returns the builder of a workspace that can run agents.
 func (f *modelFlags) apply(p place, store agent.Store) host.WorkspaceBuilder {
 	runtime := p.runtime.WithProviderResolver(f.provider, providers.Resolve).WithConfig(providers.Env()).WithModel(model.ID(f.model)).WithStore(store)
-	prompt := host.Append(f.systemAfter)
+	return p.builder.WithRuntimeBuilder(runtime).WithSystemPrompt(f.prompt())
+}
+
+func (f *modelFlags) prompt() host.SystemPrompt {
 	if f.system != "" {
-		prompt = host.Replace(f.system)
+		return host.Replace(f.system)
 	}
-	return p.builder.WithRuntimeBuilder(runtime).WithSystemPrompt(prompt)
+	return host.Append(f.systemAfter)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/plain"
 )
 
@@ -109,10 +110,14 @@ func (n *narrator) note(e agent.Event, format string, args ...any) error {
 
 // verdict says why a call did not succeed.
 func verdict(e agent.Event) string {
+	var code int
+	if _, _ = fmt.Sscanf(e.Output, `{"exit_code":%d`, &code); code != 0 && e.Tool == builtin.Execute && e.Outcome == string(host.OK) {
+		return fmt.Sprintf("  [exit code %d]", code)
+	}
 	if e.Outcome == string(host.OK) {
 		return ""
 	}
-	return "  [" + plain.Cut(strings.TrimSpace(e.Output), 200) + "]"
+	return "  [" + plain.Cut(strings.TrimSpace(e.Output), 400) + "]"
 }
 
 func tokens(u model.Usage) string {

@@ -5,18 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
+	"strings"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/tool"
+	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/spf13/cobra"
 )
 
 type runFlags struct {
-	modelFlags
+	hostingFlags
+	tenancy.Order
 	asJSON bool
 	resume string
 }
@@ -24,61 +24,79 @@ type runFlags struct {
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
 	c := &cobra.Command{
-		Use:   "run [PROMPT|-]",
-		Short: "Run an agent in the workspace",
+		Use:   "run [BUNDLE] [PROMPT|-]",
+		Short: "Run an agent, in place or on a private copy",
 		Long: `Gives a model the prompt and the workspace's tools, and goes on until it has
 answered. Every call is judged by the hooks and logged. The model's text goes to
-stdout, and a line for each call to stderr. With - or no prompt, it is read from
-stdin. "/NAME ARGUMENTS" uses a template or a skill.
+stdout, and a line for each call to stderr. What is piped in follows the prompt.
+"/NAME ARGUMENTS" uses a template or a skill. A BUNDLE is a kind of agent, such
+as code-reviewer, test-writer or repo-explainer.
+
+With --workspace it works on a sandboxed copy, and "basisd sessions diff" gives
+its changes as a patch.
 
 The conversation is stored as it goes. Ctrl-C stops it cleanly, and --resume
 takes it up again: with a new prompt, or with none to finish the last one.`,
-		Example: `  basisd run "why does TestParse fail?" --read-only` + "\n" + `  git diff | basisd run --deadline 5m` + "\n" + `  basisd run --resume 3f9a "now mend it"`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 1 {
+		Example: `  basisd run "why does TestParse fail?" --read-only
+  git diff | basisd run code-reviewer "review this"
+  basisd run test-writer "cover the store" --workspace demo:notes-api
+  basisd run --resume 3f9a "now mend it"`,
+		Args: func(c *cobra.Command, args []string) error {
+			switch given := c.Flags().Changed; {
+			case len(args) > 2:
 				return errors.New("give the prompt as one argument, in quotes")
+			case given("resume") && f.resume == "" || given("workspace") && f.Workspace == "":
+				return errors.New("--resume and --workspace cannot be empty")
+			case given("resume") && given("workspace"):
+				return errors.New("a conversation keeps its workspace: leave out --workspace")
+			case given("ref") && !given("workspace"):
+				return errors.New("--ref needs a --workspace that is a git URL")
 			}
-			return f.check()
+			return f.check(c)
 		},
-		RunE: func(c *cobra.Command, args []string) error { return a.run(c.Context(), f, args) },
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 2 {
+				f.Bundle, args = args[0], args[1:]
+			}
+			return a.run(c.Context(), f, args, repeatable(c.Flags()))
+		},
 	}
 	f.register(c)
 	c.Flags().BoolVar(&f.asJSON, "json", false, "print each event as a line of JSON")
 	c.Flags().StringVar(&f.resume, "resume", "", "go on with the conversation that has this `ID`, or the start of it")
+	c.Flags().StringVar(&f.Workspace, "workspace", "", "work on a private copy of `SPEC`: a folder, a git URL or demo:NAME")
+	c.Flags().StringVar(&f.Ref, "ref", "", "the branch or tag `NAME` to clone")
 	return c
 }
 
-func readPrompt(ctx context.Context, args []string) (string, error) {
-	switch {
-	case len(args) > 0 && args[0] != "-":
-		return args[0], nil
-	case len(args) == 0 && isTerminal(os.Stdin):
-		return "", nil
-	}
-	prompt, err := readStdin(ctx, tool.MaxInput+1)
-	return string(prompt), err
-}
-
-func (a *app) run(ctx context.Context, f runFlags, args []string) error {
-	prompt, err := readPrompt(ctx, args)
+func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) error {
+	prompt, err := a.readPrompt(ctx, args)
 	if err != nil {
 		return err
 	}
 	if prompt == "" && f.resume == "" {
 		return usagef(`there is no prompt: give one, as in: basisd run "what does this project do?"`)
 	}
-	store, err := openStore(ctx)
+	s, err := a.openService(ctx)
 	if err != nil {
 		return err
 	}
-	defer store.Close()
+	defer s.Close()
+	var earlier stored
 	if f.resume != "" {
-		stored, err := findConversation(ctx, store, f.resume)
-		if err != nil {
+		if earlier, err = findStored(ctx, s, f.resume); err != nil {
 			return err
 		}
-		f.resume = stored.ID
+		f.resume = earlier.ID
 	}
+	talk := func(c *agent.Session) error { return a.converse(ctx, c, prompt, f.asJSON, flags) }
+	if f.Workspace != "" || earlier.session != nil {
+		return a.runOnCopy(ctx, s, f, earlier.session, talk)
+	}
+	return a.runInPlace(ctx, s.Store(), f, talk)
+}
+
+func (a *app) runInPlace(ctx context.Context, store agent.Store, f runFlags, talk func(*agent.Session) error) error {
 	p, err := a.here()
 	if err != nil {
 		return err
@@ -87,55 +105,53 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 		return err
 	}
 	a.warnUntrusted(p)
-	w, err := f.apply(p, store).Open(ctx)
+	w, err := f.apply(p, store).WithBundle(f.Bundle).WithApprover(a.runApprover()).Open(ctx)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-
-	options := host.RunOptions{Budget: f.budget}
-	if a.approve == approvePrompt {
-		options.Approver = a.askAtTerminal
-	}
-	var session *agent.Session
-	if f.resume == "" {
-		session, err = w.Prepare(options)
+	var conversation *agent.Session
+	if options := (host.RunOptions{Budget: f.budget}); f.resume == "" {
+		conversation, err = w.Prepare(options)
 	} else {
-		session, err = w.Resume(ctx, f.resume, options)
+		conversation, err = w.Resume(ctx, f.resume, options)
 	}
 	if err != nil {
 		return err
 	}
-	return a.converse(ctx, session, prompt, f.asJSON)
+	return talk(conversation)
 }
 
-// converse makes one run, and shows it. A reader that has gone cancels it.
-func (a *app) converse(ctx context.Context, session *agent.Session, prompt string, asJSON bool) error {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	show := (&narrator{text: dataOut(), notes: a.stderr, screen: &a.screen}).tell
-	if asJSON {
-		show = func(e agent.Event) error { return printJSON(e) }
+// runOnCopy goes on with a session or, given none, makes one of the tenant dev's.
+func (a *app) runOnCopy(ctx context.Context, s *tenancy.Service, f runFlags, n *tenancy.Session, talk func(*agent.Session) error) error {
+	s.Policy = tenancy.Policy{Folders: true, Git: true, Roles: true}
+	if err := a.equip(ctx, s, f.hostingFlags, false); cmp.Or(err, s.NoModel) != nil {
+		return cmp.Or(err, s.NoModel)
 	}
-	report, err := session.Send(ctx, prompt, func(e agent.Event) {
-		if err := show(e); err != nil {
-			cancel(err)
+	s.Approver = a.runApprover()
+	if n == nil {
+		t, err := s.Provide(ctx, tenancy.DevTenant)
+		if err == nil {
+			n, _, err = t.CreateSession(ctx, f.Order)
 		}
-	})
-	again := fmt.Sprintf("to go on: basisd run --resume %s", session.ID())
-	switch report.Status {
-	case agent.OK:
-		return nil
-	case agent.Stopped:
-		return &exitError{exitBound, fmt.Sprintf("stopped by %s; %s", report.StoppedBy, again)}
-	case agent.Cancelled:
-		return fmt.Errorf("cancelled; %s", again)
-	case agent.Failed:
-		return fmt.Errorf("%w\n%s", err, again)
+		if err != nil {
+			return err
+		}
+		a.describeCopy(n)
 	}
-	if errors.Is(err, agent.ErrNoPrompt) {
-		return usagef("%v", err)
+	conversation, release, err := n.Converse(ctx)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, context.Cause(ctx))
+	defer release()
+	defer fmt.Fprintf(a.stderr, "for its changes: basisd sessions diff %s\n", n.ID)
+	return talk(conversation)
+}
+
+func (a *app) describeCopy(n *tenancy.Session) {
+	skipped := ""
+	if len(n.Skipped) > 0 {
+		skipped = ", leaving out " + plain.Cut(strings.Join(n.Skipped, ", "), 200)
+	}
+	fmt.Fprintf(a.stderr, "copied %s of %s%s\n", count(n.Files, "file", "files"), plain.Line(n.Workspace), skipped)
 }

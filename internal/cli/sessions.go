@@ -4,83 +4,95 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/agent/sqlstore"
-	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/spf13/cobra"
 )
 
+// stored is a conversation and, if it works on a private copy, its session.
+type stored struct {
+	agent.Conversation
+	Kind string `json:"workspace_kind"`
+
+	store   agent.Store
+	session *tenancy.Session
+}
+
 func (a *app) sessionsCommand() *cobra.Command {
 	var asJSON, all bool
+	list := func(c *cobra.Command, _ []string) error { return a.listSessions(c.Context(), all, asJSON) }
 	c := &cobra.Command{
-		Use:     "sessions",
-		Short:   "List, show and remove stored conversations",
-		Long:    "Lists this workspace's conversations, the last changed first. Wherever an ID is asked for, its start will do.",
-		Example: "  basisd sessions\n  basisd sessions show 3f9a\n  basisd run --resume 3f9a",
+		Use:   "sessions",
+		Short: "List, show, diff and remove stored conversations",
+		Long: `Lists this workspace's conversations, and yours on private copies, the last
+changed first. Wherever an ID is asked for, its start will do.`,
+		Example: "  basisd sessions\n  basisd sessions show 3f9a\n  basisd sessions diff 3f9a | git apply",
 		Args:    cobra.NoArgs,
-		RunE:    func(c *cobra.Command, _ []string) error { return a.listSessions(c.Context(), all, asJSON) },
+		RunE:    list,
 	}
-	c.Flags().BoolVar(&asJSON, "json", false, `print {"sessions": […]}`)
-	c.Flags().BoolVar(&all, "all", false, "every workspace, not just this one")
-	show := sessionCommand("show", "Show a conversation", func(ctx context.Context, store agent.Store, c agent.Conversation) error {
-		return a.showSession(ctx, store, c, asJSON)
-	})
-	show.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON, with every output whole")
-	c.AddCommand(show, sessionCommand("rm", "Remove a conversation for good", func(ctx context.Context, store agent.Store, c agent.Conversation) error {
-		return store.Delete(ctx, c.ID)
-	}))
+	c.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON: for show, each event as a line, with every output whole")
+	c.PersistentFlags().BoolVar(&all, "all", false, "list every workspace's and tenant's")
+	c.AddCommand(
+		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the conversations", Example: "  basisd sessions list --all", Args: cobra.NoArgs, RunE: list},
+		a.sessionCommand("show", "Show a conversation", func(ctx context.Context, c stored) error { return a.showSession(ctx, c, asJSON) }),
+		a.sessionCommand("diff", "Print a private copy's changes, for git apply", func(ctx context.Context, c stored) error {
+			if c.session == nil {
+				return usagef("that conversation worked in place, in %s: use git diff there", c.Workspace)
+			}
+			return c.session.Diff(ctx, dataOut())
+		}),
+		a.sessionCommand("rm", "Remove a conversation for good, with its copy", func(ctx context.Context, c stored) error {
+			if c.session == nil {
+				return c.store.Delete(ctx, c.ID)
+			}
+			return c.session.Delete(ctx)
+		}),
+	)
 	return c
 }
 
-// sessionCommand is a command that acts on one conversation.
-func sessionCommand(name, short string, act func(context.Context, agent.Store, agent.Conversation) error) *cobra.Command {
-	return &cobra.Command{
-		Use: name + " ID", Short: short, Example: "  basisd sessions " + name + " 3f9a", Args: cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
-			store, err := openStore(c.Context())
-			if err != nil {
-				return err
-			}
-			defer store.Close()
-			found, err := findConversation(c.Context(), store, args[0])
-			if err != nil {
-				return err
-			}
-			return act(c.Context(), store, found)
-		},
-	}
+func (a *app) sessionCommand(name, short string, act func(context.Context, stored) error) *cobra.Command {
+	return a.serviceCommand("sessions "+name+" 3f9a", short, func(ctx context.Context, s *tenancy.Service, id string) error {
+		found, err := findStored(ctx, s, id)
+		if err != nil {
+			return err
+		}
+		return act(ctx, found)
+	})
 }
 
-func openStore(ctx context.Context) (*sqlstore.Store, error) {
-	dataDir, err := folders.Data()
-	if err != nil {
-		return nil, err
+func withSession(ctx context.Context, s *tenancy.Service, c agent.Conversation) (stored, error) {
+	n, err := s.Session(ctx, tenancy.Operator, "", c.ID)
+	if refusal, ok := errors.AsType[*tenancy.Error](err); ok && refusal.Code == tenancy.NotFound {
+		return stored{c, "in_place", s.Store(), nil}, nil
+	} else if err != nil {
+		return stored{}, err
 	}
-	return sqlstore.Open(ctx, filepath.Join(dataDir, "basisd.db"))
+	c.Workspace = n.Workspace
+	return stored{c, n.Kind, s.Store(), n}, nil
 }
 
-// findConversation takes an id, or the start of just one.
-func findConversation(ctx context.Context, store agent.Store, id string) (agent.Conversation, error) {
-	if c, err := store.Get(ctx, id); !errors.Is(err, agent.ErrNotFound) {
-		return c, err
+// findStored takes an id, or the start of just one.
+func findStored(ctx context.Context, s *tenancy.Service, id string) (stored, error) {
+	if c, err := s.Store().Get(ctx, id); err == nil {
+		return withSession(ctx, s, c)
 	}
-	all, err := store.List(ctx, "")
+	all, err := s.Store().List(ctx, "")
 	switch all = slices.DeleteFunc(all, func(c agent.Conversation) bool { return id == "" || !strings.HasPrefix(c.ID, id) }); {
 	case err != nil:
-		return agent.Conversation{}, err
+		return stored{}, err
 	case len(all) == 0:
-		return agent.Conversation{}, usagef("there is no conversation %.80q: `basisd sessions --all` lists them", id)
+		return stored{}, usagef("there is no conversation %.80q: `basisd sessions --all` lists them", id)
 	case len(all) > 1:
-		return agent.Conversation{}, usagef("%d conversations start with %q: give more of the id", len(all), id)
+		return stored{}, usagef("%d conversations start with %q: give more of the id", len(all), id)
 	}
-	return all[0], nil
+	return withSession(ctx, s, all[0])
 }
 
 func (a *app) listSessions(ctx context.Context, all, asJSON bool) error {
@@ -88,20 +100,25 @@ func (a *app) listSessions(ctx context.Context, all, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if all {
-		root = ""
-	}
-	store, err := openStore(ctx)
+	s, err := a.openService(ctx)
 	if err != nil {
 		return err
 	}
-	defer store.Close()
-	list, err := store.List(ctx, root)
+	defer s.Close()
+	conversations, err := s.Store().List(ctx, "")
+	list, ownCopies := []stored{}, tenancy.Dir(s.DataDir, tenancy.DevTenant)+"/"
+	for _, c := range conversations {
+		if err == nil && (all || c.Workspace == root || strings.HasPrefix(c.Workspace, ownCopies)) {
+			var found stored
+			found, err = withSession(ctx, s, c)
+			list = append(list, found)
+		}
+	}
 	switch {
 	case err != nil:
 		return err
 	case asJSON:
-		return printJSON(map[string]any{"sessions": append([]agent.Conversation{}, list...)})
+		return printJSON(map[string]any{"sessions": list})
 	case len(list) == 0:
 		fmt.Fprintln(a.stderr, "There are no conversations here. `basisd run` starts one.")
 		return nil
@@ -110,7 +127,9 @@ func (a *app) listSessions(ctx context.Context, all, asJSON bool) error {
 	fmt.Fprintln(table, "ID\tUPDATED\tSTATUS\tTOKENS\tTITLE")
 	for _, c := range list {
 		title := plain.Cut(c.Title, 60)
-		if all {
+		if c.session != nil {
+			title += "  (a copy of " + plain.Line(c.Workspace) + ")"
+		} else if all {
 			title += "  (" + plain.Line(c.Workspace) + ")"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", c.ID, c.Updated.Local().Format(time.DateTime), c.Status, c.Usage.Total(), title)
@@ -118,12 +137,12 @@ func (a *app) listSessions(ctx context.Context, all, asJSON bool) error {
 	return table.Flush()
 }
 
-func (a *app) showSession(ctx context.Context, store agent.Store, c agent.Conversation, asJSON bool) error {
+func (a *app) showSession(ctx context.Context, c stored, asJSON bool) error {
 	show := (&narrator{text: a.stdout, notes: a.stdout, screen: &a.screen, prompts: true}).tell
 	if asJSON {
 		show = func(e agent.Event) error { return printJSON(e) }
 	}
-	for e, err := range agent.Events(ctx, store, c.ID, 0) {
+	for e, err := range agent.Events(ctx, c.store, c.ID, 0) {
 		if err == nil {
 			err = show(e)
 		}

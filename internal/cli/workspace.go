@@ -43,10 +43,7 @@ func (a *app) placeAt(root string) (place, error) {
 		return place{}, err
 	}
 	p := place{root: root, runtime: runtime, consent: trust.For(dataDir, root)}
-	p.builder = host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime).WithToolRoster(a.roster()).WithShell(!a.noShell).WithApprover(a.standingAnswer())
-	if a.readOnly {
-		p.builder = p.builder.WithReadOnly()
-	}
+	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer())
 	if !a.trustAll {
 		p.builder = p.builder.WithGate(p.gate)
 	}
@@ -56,6 +53,15 @@ func (a *app) placeAt(root string) (place, error) {
 		a.log.Warn(fmt.Sprintf("the hooks in %s do not apply, because the workspace is %s", outer, root))
 	}
 	return p, nil
+}
+
+// posture returns a builder that offers what the flags allow.
+func (a *app) posture(root string) host.WorkspaceBuilder {
+	b := host.NewWorkspaceBuilder(root).WithToolRoster(a.roster()).WithShell(!a.noShell)
+	if a.readOnly {
+		return b.WithReadOnly()
+	}
+	return b
 }
 
 func (a *app) runtime() (host.RuntimeBuilder, error) {
@@ -70,21 +76,26 @@ func (a *app) runtime() (host.RuntimeBuilder, error) {
 	return b, nil
 }
 
-// findRoot applies -C, or else looks upward for .basis/, no further than the git root.
+// findRoot applies -C, or else looks upward.
 func (a *app) findRoot() (string, error) {
 	start, err := folders.Canonical(cmp.Or(a.dir, "."))
 	if err != nil || a.dir != "" {
 		return start, err
 	}
+	return rootAbove(start), nil
+}
+
+// rootAbove looks upward for .basis/, no further than the git root.
+func rootAbove(start string) string {
 	gitRoot := trust.GitRoot(start)
 	for dir := start; ; dir = filepath.Dir(dir) {
 		info, err := os.Stat(filepath.Join(dir, ".basis"))
 		// Outside a repository the walk can reach /tmp, where anyone may have left one.
 		if err == nil && info.IsDir() && (gitRoot != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()) {
-			return dir, nil
+			return dir
 		}
 		if dir == gitRoot || dir == filepath.Dir(dir) {
-			return cmp.Or(gitRoot, start), nil
+			return cmp.Or(gitRoot, start)
 		}
 	}
 }

@@ -13,8 +13,13 @@ import (
 	"errors"
 )
 
+// Name is the database's file in the data folder.
+const Name = "basisd.db"
+
 // DB is an open database. It is safe for concurrent use, and other processes may have the same one open.
 type DB struct {
+	Path string
+
 	readers *sql.DB
 	writer  *sql.DB
 }
@@ -49,4 +54,37 @@ func (db *DB) QueryRow(ctx context.Context, query string, args ...any) *sql.Row 
 // Close closes the database.
 func (db *DB) Close() error {
 	return errors.Join(db.readers.Close(), db.writer.Close())
+}
+
+// Exec is Write for one statement. It returns how many rows that changed.
+func (db *DB) Exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
+	err = db.Write(ctx, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, statement, args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
+}
+
+// Row is one row of a query's result.
+type Row interface{ Scan(into ...any) error }
+
+// Collect runs a query, and reads each of its rows with scan.
+func Collect[T any](ctx context.Context, db *DB, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := db.Query(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		one, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
 }

@@ -95,7 +95,7 @@ func connect(path string) (*DB, error) {
 	writer.SetMaxOpenConns(1)
 	readers.SetMaxOpenConns(maxReaders)
 	readers.SetMaxIdleConns(maxReaders)
-	return &DB{readers: readers, writer: writer}, nil
+	return &DB{Path: path, readers: readers, writer: writer}, nil
 }
 
 // prepare changes nothing until it knows that the file is ours, and of a version that we can use.

@@ -12,13 +12,13 @@ import (
 const module = "github.com/basisd/basisd/"
 
 // mcp-go's server is not among them: its client, which the bridge needs, imports it.
-const frontEnds = `internal/(cli|acp|mcpserver|connect|policy|trust)$|spf13/cobra`
+const frontEnds = `internal/(cli|acp|api|tenancy|mcpserver|connect|policy|trust)$|spf13/cobra`
 
 var rules = []struct{ packages, mustNotImport, because string }{
 	{`^tool$`, module + `([^i]|internal/(child|conf|launch))`, "the contract is what everything else stands on"},
 	{`^(audience|roster)$`, `\.`, "they are plain rules over names, and need only the standard library"},
 	{`^(declared|hooks|plugins)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
-	{`^internal/(action|agents|audit|bridge|builtin|bundle|child|conf|database|derive|folders|guide|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
+	{`^internal/(action|agents|audit|bridge|builtin|bundle|child|conf|copies|database|derive|folders|guide|ident|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
 		"the packages that those parts use know nothing of them"},
 	{`^agent`, module + `(host|audience|declared|hooks|plugins)|` + frontEnds, "a run sees its workspace through a small interface"},
 	{`^agent/model/anthropic$`, `openai-go`, "each SDK is large, and an embedder pays only for the one in use"},

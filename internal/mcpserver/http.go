@@ -31,14 +31,8 @@ type Endpoint struct {
 func ServeHTTP(ctx context.Context, listener net.Listener, endpoints []Endpoint, hosts []string) error {
 	f := &front{hosts: hosts, routes: map[string]route{}}
 	for _, e := range endpoints {
-		transport := server.NewStreamableHTTPServer(e.Server.mcp,
-			server.WithStateful(true),
-			server.WithSessionIdleTTL(sessionIdleLimit),
-			server.WithMaxRequestBodyBytes(maxMessage),
-			server.WithDisableLocalhostProtection(true), // front does it, for every listener
-			server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)),
-		)
-		defer func() { _ = transport.Shutdown(context.Background()) }()
+		transport := e.Server.Transport(true)
+		defer transport.Close()
 		f.routes[e.Path] = route{transport, e.Tokens}
 		f.guarded = f.guarded || len(e.Tokens) > 0
 	}
@@ -54,6 +48,23 @@ func ServeHTTP(ctx context.Context, listener net.Listener, endpoints []Endpoint,
 	}
 	return nil
 }
+
+// Transport is a Server's streamable HTTP. Whoever mounts it checks Host, Origin and tokens.
+type Transport struct{ *server.StreamableHTTPServer }
+
+// Transport returns a handler. Unless sticky, it takes a session id that it has not given out, as from before a restart.
+func (s *Server) Transport(sticky bool) Transport {
+	return Transport{server.NewStreamableHTTPServer(s.mcp,
+		server.WithStateful(sticky),
+		server.WithSessionIdleTTL(sessionIdleLimit),
+		server.WithMaxRequestBodyBytes(maxMessage),
+		server.WithDisableLocalhostProtection(true),
+		server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)),
+	)}
+}
+
+// Close ends its sessions.
+func (t Transport) Close() { _ = t.Shutdown(context.Background()) }
 
 // front decides who gets as far as MCP.
 type front struct {

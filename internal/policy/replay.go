@@ -38,6 +38,8 @@ func decisionOf(c audit.Call) hooks.Decision {
 	switch {
 	case has("approval"):
 		return hooks.Ask
+	case has("confirmation"): // which only a call that the hooks allowed gets to
+		return hooks.Allow
 	case c.Outcome == string(host.Denied):
 		return hooks.Deny
 	case c.Decision == string(hooks.Deny), c.Foreign != nil && has(hooks.PostToolUse): // the latter is a record of a changed output

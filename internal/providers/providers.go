@@ -117,7 +117,9 @@ func (p preset) address(c model.Config) (string, error) {
 // key returns the key and its variable. A key that was set for an endpoint never goes to a provider's own address.
 func (p preset) key(c model.Config) (variable, key string, err error) {
 	variables := p.keys
-	if c.BaseURL != "" {
+	if c.BaseURL != "" && c.Unvouched { // else a repository could choose which of the user's keys the endpoint gets
+		variables = []string{anyKey}
+	} else if c.BaseURL != "" {
 		variables = append([]string{anyKey}, variables...)
 	}
 	i := slices.IndexFunc(variables, isSet)

@@ -30,7 +30,7 @@ hooks:
       writes.exists(p,
         p.glob("**/{.basis,.basis/**,.mcp.json,.claude.json,.claude,.codex,.gemini,.cursor}") ||
         p.glob("**/.{claude,codex,gemini,cursor}/{settings*.json,hooks.json,mcp.json,config.toml,hooks,hooks/**}") ||
-        basisd_folders.exists(f, p.within(f) && !p.glob("**/workspaces/*/memory/*.md") || p != "." && f.within(p))) ||
+        basisd_folders.exists(f, p.within(f) && !p.glob("**/workspaces/*/memory/**/*.md") || p != "." && f.within(p))) ||
       commands.exists(c, c[0] == "basisd" && !("--help" in c || "--dry-run" in c) &&
         c.exists(arg, arg.matches("^(trust|connect|--trust|--no-discovery|--approve.*)$")))
     reason: Only the user may change the tools and rules that govern agents. Show them the change, and ask them to make it.

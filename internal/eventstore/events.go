@@ -1,6 +1,7 @@
-package sqlstore
+package eventstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -9,16 +10,32 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/rawjson"
 )
+
+// pageBytes ends a page early, since one event can hold megabytes.
+const pageBytes = 8 << 20
 
 const eventColumns = `seq, body, native_provider, native_model, native, text_bytes, output_bytes`
 
 // Events returns up to limit events that come after a Seq, in order, or fails with [agent.ErrNotFound].
 func (s *Store) Events(ctx context.Context, id string, after int64, limit int) ([]agent.Event, error) {
 	const query = `SELECT ` + eventColumns + ` FROM events WHERE conversation = $1 AND seq > $2 ORDER BY seq LIMIT $3`
-	events, err := collect(ctx, s.db, scanEvent, query, id, after, max(limit, 0))
-	if err == nil && len(events) == 0 {
+	rows, err := s.db.Query(ctx, query, id, after, max(limit, 0))
+	if err != nil {
+		return nil, err
+	}
+	var events []agent.Event
+	for size := 0; size < pageBytes && err == nil && rows.Next(); {
+		var e agent.Event
+		e, err = scanEvent(rows)
+		events, size = append(events, e), size+len(e.Text)+len(e.Output)+len(e.Input)+len(e.Images)*pageBytes/8
+	}
+	if err := cmp.Or(err, rows.Err(), rows.Close()); err != nil {
+		return nil, err
+	}
+	if len(events) == 0 {
 		_, err = s.stored(ctx, id)
 	}
 	return events, err
@@ -59,7 +76,7 @@ func (r eventRow) insert(ctx context.Context, tx *sql.Tx, conversation string) e
 	return err
 }
 
-func scanEvent(row scanner) (e agent.Event, err error) {
+func scanEvent(row database.Row) (e agent.Event, err error) {
 	var r eventRow
 	if err := row.Scan(&r.seq, &r.body, &r.nativeProvider, &r.nativeModel, &r.native, &r.text, &r.output); err != nil {
 		return e, err

@@ -1,4 +1,4 @@
-package sqlstore
+package eventstore
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/database"
 )
 
 const (
@@ -48,7 +49,7 @@ func (s *Store) List(ctx context.Context, workspace string) ([]agent.Conversatio
 	if workspace != "" {
 		query, args = selectAll+` WHERE workspace = $1`, []any{workspace}
 	}
-	stored, err := collect(ctx, s.db, scanConversation, query+` ORDER BY id`, args...)
+	stored, err := database.Collect(ctx, s.db, scanConversation, query+` ORDER BY id`, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func (s *Store) current(ctx context.Context, c agent.Conversation) (agent.Conver
 	return now, err
 }
 
-func scanConversation(row scanner) (agent.Conversation, error) {
+func scanConversation(row database.Row) (agent.Conversation, error) {
 	var c agent.Conversation
 	var created, updated int64
 	err := row.Scan(&c.ID, &c.Workspace, &c.Title, &c.Model, &c.Status,

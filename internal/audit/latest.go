@@ -1,0 +1,151 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ErrCursor is a cursor that Latest did not give.
+var ErrCursor = errors.New("not a cursor")
+
+// Query chooses calls. An empty field chooses all.
+type Query struct {
+	ID, Session, Tool, Outcome string
+	Only                       func(Call) bool
+
+	Cursor string
+	Limit  int
+}
+
+func (q Query) chooses(c Call) bool {
+	is := func(wanted, value string) bool { return wanted == "" || wanted == value }
+	return is(q.ID, c.ID) && is(q.Session, c.Session) && is(q.Tool, c.Tool) && is(q.Outcome, c.Outcome) && (q.Only == nil || q.Only(c))
+}
+
+// Latest returns a page of calls, the newest first, and the cursor of the next if there may be more.
+// It reads the log from its end, so a page costs the same however long the log is.
+func Latest(ctx context.Context, dir string, q Query) (page []Call, next string, err error) {
+	lastDay, end := "9999-12-31", int64(math.MaxInt64)
+	if q.Cursor != "" {
+		day, offset, _ := strings.Cut(q.Cursor, ".")
+		_, badDay := time.Parse(time.DateOnly, day)
+		if end, err = strconv.ParseInt(offset, 10, 64); err != nil || badDay != nil || end < 0 {
+			return nil, "", ErrCursor
+		}
+		lastDay = day
+	}
+	days, err := listDays(dir)
+	page = []Call{}
+	for _, day := range slices.Backward(days) {
+		if err != nil || day > lastDay {
+			continue
+		}
+		if day < lastDay {
+			end = math.MaxInt64
+		}
+		err = readBack(ctx, filepath.Join(dir, day+extension), end, q.ID, func(c Call, offset int64) bool {
+			if q.chooses(c) {
+				page = append(page, c)
+			}
+			if len(page) >= q.Limit {
+				next = fmt.Sprint(day, ".", offset)
+			}
+			return next == ""
+		})
+		if next != "" {
+			break
+		}
+	}
+	return page, next, err
+}
+
+// readBack yields the calls of one day whose decisions come before end, the last first. It decodes only lines that hold mark.
+func readBack(ctx context.Context, path string, end int64, mark string, yield func(c Call, offset int64) bool) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	end = min(end, info.Size())
+	endings := endings{later: bufio.NewReader(io.NewSectionReader(f, end, math.MaxInt64-end)), seen: map[string]Ending{}}
+	return eachLineBack(f, end, func(text []byte, offset int64) (more bool, err error) {
+		if !bytes.Contains(text, []byte(mark)) {
+			return true, ctx.Err()
+		}
+		l := new(Reader).decode(text)
+		switch {
+		case l == nil:
+		case l.Version != version:
+			return false, errVersion(path, l.Version)
+		case l.Decision == "":
+			endings.seen[l.ID] = l.Ending
+		default:
+			if l.Outcome == "" {
+				l.end(endings.of(l))
+			}
+			return yield(l.call(), offset), ctx.Err()
+		}
+		return true, nil
+	})
+}
+
+// endings finds a call's second line. That is behind a backward reader, or else on a page that came before.
+type endings struct {
+	seen  map[string]Ending
+	later *bufio.Reader
+}
+
+func (e *endings) of(l *line) Ending {
+	for {
+		if ending, ok := e.seen[l.ID]; ok {
+			delete(e.seen, l.ID)
+			return ending
+		}
+		text, err := e.later.ReadBytes('\n')
+		if err != nil && l.writerAlive() {
+			return Ending{Outcome: Running}
+		} else if err != nil {
+			return Ending{Outcome: Interrupted}
+		}
+		if next := new(Reader).decode(text); next != nil && next.Decision == "" {
+			e.seen[next.ID] = next.Ending
+		}
+	}
+}
+
+// eachLineBack calls fn with the lines of f before end, the last first.
+func eachLineBack(f *os.File, end int64, fn func(text []byte, offset int64) (more bool, err error)) error {
+	var held []byte // the bytes from start up to the line last given
+	for start := end; start > 0 || len(held) > 0; {
+		cut := bytes.LastIndexByte(bytes.TrimSuffix(held, []byte("\n")), '\n') + 1
+		if cut == 0 && start > 0 {
+			block := make([]byte, min(start, int64(max(len(held), 64<<10))))
+			start -= int64(len(block))
+			if _, err := f.ReadAt(block, start); err != nil {
+				return err
+			}
+			held = append(block, held...)
+			continue
+		}
+		if more, err := fn(held[cut:], start+int64(cut)); !more || err != nil {
+			return err
+		}
+		held = held[:cut]
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/audience"
+	"github.com/basisd/basisd/host"
+)
+
+// bench is a session's workspace while it is open. It opens on first use, and closes once idle.
+type bench struct {
+	service *Service
+	session string
+	opened  chan struct{}
+
+	// Set before opened is closed.
+	*host.Workspace
+	err error
+
+	attachments sync.Map // what front ends keep with an open workspace
+
+	// Guarded by the service's lock.
+	users int
+	idle  *time.Timer
+}
+
+// use returns the session's open workspace, which stays so until leave.
+func (n *Session) use(ctx context.Context) (*bench, error) {
+	s := n.service
+	s.mu.Lock()
+	b := s.benches[n.ID]
+	if b == nil {
+		b = &bench{service: s, session: n.ID, opened: make(chan struct{})}
+		s.benches[n.ID] = b
+		go func() { // not under ctx: others may be waiting for it too
+			defer close(b.opened)
+			if b.Workspace, b.err = n.open(s.life); b.err == nil {
+				s.metrics.workspaces.Inc()
+			}
+		}()
+	}
+	if b.users++; b.idle != nil {
+		b.idle.Stop()
+	}
+	s.mu.Unlock()
+
+	var err error
+	select {
+	case <-b.opened:
+		if err = b.err; err != nil {
+			b.close(func() bool { return true })
+		}
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		b.leave()
+		return nil, n.explain(err)
+	}
+	return b, nil
+}
+
+func (b *bench) leave() {
+	s := b.service
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b.users--; b.users == 0 && s.benches[b.session] == b {
+		b.idle = time.AfterFunc(s.IdleAfter, func() { b.close(func() bool { return b.users == 0 }) })
+	}
+}
+
+// close closes the bench if it is due, which is asked under the service's lock.
+func (b *bench) close(due func() bool) {
+	s := b.service
+	s.mu.Lock()
+	closing := s.benches[b.session] == b && due()
+	if closing {
+		delete(s.benches, b.session)
+	}
+	s.mu.Unlock()
+	if !closing {
+		return
+	}
+	if <-b.opened; b.err == nil {
+		b.attachments.Range(func(_, a any) bool { a.(Attachment).Close(); return true })
+		_ = b.Close() // it has no tool of ours that could fail to
+		s.metrics.workspaces.Dec()
+	}
+}
+
+// clear closes a session's workspace, and so ends its calls.
+func (s *Service) clear(session string) {
+	s.mu.Lock()
+	b := s.benches[session]
+	s.mu.Unlock()
+	if b != nil {
+		b.close(func() bool { return true })
+	}
+}
+
+func (n *Session) open(ctx context.Context) (*host.Workspace, error) {
+	s := n.service
+	runtime, err := s.runtimeOf(n.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	sandbox := s.Sandbox
+	sandbox.Hide = []string{s.DataDir}
+	b := s.Workspace(n.Dir()).WithRuntime(runtime).WithBundle(n.Bundle).WithRoles(s.Roles).WithResolvedModel(s.Model).WithApprover(n.approver()).
+		WithPrivateCopy(host.PrivateCopy{
+			Name: n.Workspace, Kind: n.Kind, Tenant: n.Tenant, Session: n.ID, Snapshot: n.aside("snapshot"), Scratch: n.aside("scratch"), Sandbox: sandbox,
+		})
+	if s.ReadOnly {
+		b = b.WithReadOnly()
+	}
+	return b.Open(ctx)
+}
+
+// runtimeOf returns a tenant's runtime, which gives it an audit log and a meter of its own.
+func (s *Service) runtimeOf(tenant string) (r *host.Runtime, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.runtimes == nil {
+		return nil, errDraining
+	}
+	if r = s.runtimes[tenant]; r != nil {
+		return r, nil
+	}
+	b := s.Runtime.WithDataDir(Dir(s.DataDir, tenant)).WithStore(s.store).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
+	if s.Provider != nil {
+		b = b.WithProvider(meter{s.Provider, s, tenant})
+	}
+	if r, err = b.Build(); err == nil {
+		s.runtimes[tenant] = r
+	}
+	return r, err
+}
+
+func (s *Service) closeRuntime(tenant string) error {
+	s.mu.Lock()
+	r := s.runtimes[tenant]
+	delete(s.runtimes, tenant)
+	s.mu.Unlock()
+	if r == nil {
+		return nil
+	}
+	return r.Close()
+}
+
+// explain turns the errors that are the caller's to mend into refusals.
+func (n *Session) explain(err error) error {
+	broken, isConfig := errors.AsType[*host.ConfigError](err)
+	_, isBundle := errors.AsType[*host.UnknownBundleError](err)
+	_, isClash := errors.AsType[*audience.ConflictError](err)
+	own := n.aside("snapshot") + "/"
+	switch {
+	case isConfig && !slices.ContainsFunc(broken.Problems, func(p host.Problem) bool { return !strings.HasPrefix(p.File, own) }), isClash:
+		return &Error{Refused, "the workspace does not open: " + strings.ReplaceAll(err.Error(), own, ""), "mend the source, with the help of `basisd check`"}
+	case isBundle:
+		return &Error{Refused, err.Error(), "GET /v1/bundles lists the server's"}
+	case errors.Is(err, agent.ErrBusy):
+		return errBusy
+	case errors.Is(err, agent.ErrNotFound), errors.Is(err, host.ErrClosed):
+		return notFound("session", n.ID)
+	}
+	return err
+}

@@ -1,0 +1,29 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/basisd/basisd/internal/audit"
+	"github.com/basisd/basisd/internal/database"
+)
+
+// Calls returns a page of the tenant's audit log, the newest first. A visitor gets only its own sessions'.
+func (t *Tenant) Calls(ctx context.Context, q audit.Query) (page []audit.Call, next string, err error) {
+	s := t.service
+	if t.caller.IsVisitor() {
+		own, err := database.Collect(ctx, s.db, s.scanSession(t.caller), selectSessions+`tenant = $1 AND visitor = $2`, t.ID, t.caller.visitor)
+		if err != nil {
+			return nil, "", err
+		}
+		q.Only = func(c audit.Call) bool {
+			return slices.ContainsFunc(own, func(n *Session) bool { return n.ID == c.Session })
+		}
+	}
+	page, next, err = audit.Latest(ctx, audit.Dir(Dir(s.DataDir, t.ID)), q)
+	if errors.Is(err, audit.ErrCursor) {
+		err = errCursor
+	}
+	return page, next, err
+}

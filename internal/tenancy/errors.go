@@ -1,0 +1,36 @@
+package tenancy
+
+import "fmt"
+
+// Code is a kind of refusal.
+type Code string
+
+// The codes.
+const (
+	BadRequest   Code = "bad_request"
+	Unauthorized Code = "unauthorized"
+	Forbidden    Code = "forbidden"
+	NotFound     Code = "not_found"
+	Conflict     Code = "conflict"
+	TooLarge     Code = "too_large"
+	Refused      Code = "refused"
+	OverLimit    Code = "over_limit"
+	NoModel      Code = "no_model"
+	Unavailable  Code = "unavailable"
+)
+
+// Error is a refusal that its caller may read. Any other error is the operator's business.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+}
+
+func (e *Error) Error() string { return e.Message + ": " + e.Hint }
+
+var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
+
+// notFound is the same for what is not there and for what is someone else's.
+func notFound(kind, id string) *Error {
+	return &Error{NotFound, fmt.Sprintf("there is no %s %.80q", kind, id), "check the id, and that it is yours"}
+}

@@ -1,0 +1,39 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/agent/model"
+)
+
+// meter is a provider as one tenant has it. Each request is checked and charged,
+// so runs that go on at once share one budget, and pass it by at most a request each.
+type meter struct {
+	model.Provider
+	service *Service
+	tenant  string
+}
+
+func (t *Tenant) exhausted() bool { return t.TokenBudget > 0 && t.spent >= t.TokenBudget }
+
+func (m meter) Complete(ctx context.Context, r model.Request, onText func(string)) (model.Reply, error) {
+	t, err := m.service.tenant(ctx, Operator, m.tenant)
+	if err != nil {
+		return model.Reply{}, err
+	}
+	if t.exhausted() {
+		return model.Reply{}, agent.TokenBudget
+	}
+	reply, err := m.Provider.Complete(ctx, r, onText)
+	if tokens := reply.Usage.Total(); tokens > 0 {
+		m.service.metrics.tokens.Add(float64(tokens))
+		const charge = `UPDATE tenants SET tokens_spent = tokens_spent + $2 WHERE id = $1`
+		if _, failure := m.service.db.Exec(context.WithoutCancel(ctx), charge, m.tenant, tokens); failure != nil {
+			err = errors.Join(err, fmt.Errorf("charging the tenant: %w", failure))
+		}
+	}
+	return reply, err
+}

@@ -1,0 +1,64 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/copies"
+	"github.com/basisd/basisd/internal/database"
+)
+
+const (
+	playgroundLife = 24 * time.Hour
+	longestCopy    = time.Hour // after which a session that is not ready has been abandoned
+)
+
+// Delete cancels the session's run, and removes its conversation and its copy.
+func (n *Session) Delete(ctx context.Context) error {
+	s, ctx := n.service, context.WithoutCancel(ctx)
+	n.Cancel(ctx)
+	if err := s.store.Delete(ctx, n.ID); err != nil && !errors.Is(err, agent.ErrNotFound) {
+		return n.explain(err)
+	}
+	if _, err := s.db.Exec(ctx, `UPDATE sessions SET ready = 0 WHERE id = $1`, n.ID); err != nil {
+		return err
+	}
+	s.clear(n.ID)
+	s.bell.ring(n.ID)
+	if err := errors.Join(copies.Remove(n.Dir()), copies.Remove(n.aside(""))); err != nil {
+		return err
+	}
+	_, err := s.db.Exec(ctx, `DELETE FROM sessions WHERE id = $1`, n.ID)
+	return err
+}
+
+func (s *Service) removeAll(ctx context.Context, condition string, args ...any) error {
+	doomed, err := database.Collect(ctx, s.db, s.scanSession(Operator), selectSessions+condition, args...)
+	for _, n := range doomed {
+		err = errors.Join(err, n.Delete(ctx))
+	}
+	return err
+}
+
+// sweep removes the playground's old copies. Age is that of the row, whatever dates the files have.
+func (s *Service) sweep(ctx context.Context) {
+	if !s.Playground {
+		return
+	}
+	if err := s.removeAll(ctx, `tenant = $1 AND created < $2`, PlaygroundTenant, time.Now().Add(-playgroundLife).UnixMicro()); err != nil {
+		s.Log.Error("old copies are left", "error", err)
+	}
+}
+
+// recover ends the runs that nobody is driving, and removes the sessions that were half made or half removed.
+func (s *Service) recover(ctx context.Context) error {
+	running, err := database.Collect(ctx, s.db, s.scanSession(Operator), selectSessions+`id IN (SELECT id FROM conversations WHERE status = $1)`, agent.Running)
+	for _, n := range running {
+		if failure := agent.Settle(ctx, s.store, n.ID); !errors.Is(failure, agent.ErrBusy) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return errors.Join(err, s.removeAll(ctx, `ready = 0 AND created < $1`, time.Now().Add(-longestCopy).UnixMicro()))
+}

@@ -1,0 +1,159 @@
+package tenancy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/host"
+)
+
+const (
+	visitorTokens    = 200_000    // for one of a visitor's sessions
+	playgroundTokens = 10_000_000 // for them all, until the operator gives more
+)
+
+var errBusy = &Error{Conflict, "the session has a run going", "wait for it to end, or cancel it"}
+
+// run is one that this process is making.
+type run struct {
+	tenant string
+	cancel context.CancelFunc
+	after  int64 // the conversation's Seq before it
+	ended  chan struct{}
+}
+
+// runsOf counts a tenant's runs. The caller holds the lock.
+func (s *Service) runsOf(tenant string) (n int) {
+	for _, r := range s.runs {
+		if r.tenant == tenant {
+			n++
+		}
+	}
+	return n
+}
+
+// Converse opens the session's conversation for a caller that will drive it, until release.
+func (n *Session) Converse(ctx context.Context) (_ *agent.Session, release func(), err error) {
+	s, budget := n.service, n.service.Budget
+	if s.Provider == nil {
+		return nil, nil, &Error{NoModel, "this server has no model, so it makes no runs; its tools work without one", "its operator must mend this: " + s.NoModel.Error()}
+	}
+	if n.visitor != "" {
+		if budget.Tokens = min(visitorTokens-n.Usage.Total(), cmp.Or(budget.Tokens, visitorTokens)); budget.Tokens <= 0 {
+			return nil, nil, &Error{OverLimit, fmt.Sprintf("the session has used its %d tokens", visitorTokens), "start another"}
+		}
+	}
+	b, err := n.use(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	conversation, err := b.Resume(ctx, n.ID, host.RunOptions{Budget: budget})
+	if err != nil {
+		b.leave()
+		return nil, nil, n.explain(err)
+	}
+	return conversation, b.leave, nil
+}
+
+// Send starts a run, and returns its id once the message is stored. The run outlives ctx.
+func (n *Session) Send(ctx context.Context, text string) (runID string, err error) {
+	s := n.service
+	t, err := s.tenant(ctx, n.caller, n.Tenant)
+	if err != nil {
+		return "", err
+	}
+	life, r, finish, err := n.claim(t)
+	if err != nil {
+		return "", err
+	}
+	conversation, release, err := n.Converse(ctx)
+	if err != nil {
+		finish()
+		return "", err
+	}
+	started := make(chan struct{})
+	var refusal error
+	go func() {
+		defer finish()
+		defer release()
+		report, err := conversation.Send(life, text, func(e agent.Event) {
+			if e.Type == agent.RunStarted {
+				runID = e.RunID
+				close(started)
+			}
+			s.bell.ring(n.ID)
+		})
+		if report.Status == "" {
+			refusal = err
+		} else {
+			s.metrics.runs.WithLabelValues(string(report.Status)).Inc()
+		}
+	}()
+	select {
+	case <-started:
+	case <-r.ended:
+	}
+	if runID != "" {
+		return runID, nil
+	}
+	if _, bad := errors.AsType[*agent.PromptError](refusal); bad || errors.Is(refusal, agent.ErrNoPrompt) {
+		return "", &Error{BadRequest, refusal.Error(), `send another "text"`}
+	}
+	return "", n.explain(refusal)
+}
+
+// claim takes the session's one place for a run, and one of its tenant's.
+func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), err error) {
+	s := n.service
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Whoever has seen a run's last event may send at once, while that run is still letting go.
+	for last := s.runs[n.ID]; last != nil && n.Status != agent.Running && n.Seq > last.after; last = s.runs[n.ID] {
+		s.mu.Unlock()
+		<-last.ended
+		s.mu.Lock()
+	}
+	switch {
+	case s.draining:
+		return nil, nil, nil, errDraining
+	case s.runs[n.ID] != nil:
+		return nil, nil, nil, errBusy
+	case s.runsOf(t.ID) >= t.MaxRuns:
+		return nil, nil, nil, &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d runs going", t.MaxRuns), "wait for one to end"}
+	case t.exhausted():
+		return nil, nil, nil, &Error{OverLimit, fmt.Sprintf("the tenant has spent its budget of %d tokens", t.TokenBudget), "ask the operator to raise it"}
+	}
+	life, cancel := context.WithCancel(s.life)
+	r := &run{tenant: t.ID, after: n.Seq, cancel: cancel, ended: make(chan struct{})}
+	s.runs[n.ID] = r
+	s.running.Add(1)
+	s.metrics.running.Inc()
+	return life, r, func() {
+		s.mu.Lock()
+		delete(s.runs, n.ID)
+		s.mu.Unlock()
+		cancel()
+		s.metrics.running.Dec()
+		close(r.ended)
+		s.running.Done()
+	}, nil
+}
+
+// Cancel stops the session's run, and waits for it to end. It reports whether there was one.
+func (n *Session) Cancel(ctx context.Context) bool {
+	n.service.mu.Lock()
+	r := n.service.runs[n.ID]
+	n.service.mu.Unlock()
+	if r == nil {
+		return false
+	}
+	r.cancel()
+	select {
+	case <-r.ended:
+	case <-ctx.Done():
+	}
+	return true
+}
