@@ -41,7 +41,8 @@ func (d dice) content() string {
 	case 0:
 		return mode
 	case 1:
-		return "-> " + d.pick(oddNames) + d.pick([]string{"", "\n", "/.."})
+		// Never a loop: git cannot put a folder in the place of one, even from a patch of its own.
+		return "-> " + d.pick(oddNames) + d.pick([]string{".target", "\n", ".target/.."})
 	case 2:
 		data := make([]byte, 1+d.IntN(300))
 		for i := range data[1:] {
@@ -108,6 +109,18 @@ func TestGitAppliesRandomChanges(t *testing.T) {
 	}
 }
 
+func TestGitAppliesAFolderInPlaceOfALinkToOne(t *testing.T) {
+	roundTrip(t, files{"a": "-> b", "b/file": "1", "c/file": "2"}, files{"a/file": "3", "b/file": "1", "c": "-> b"})
+}
+
+func TestPastItsEffortAPatchIsLongerAndStillApplies(t *testing.T) {
+	set(t, &maxEffort, 6)
+	old, now := "top\n1\nsame\n2\nend\n", "top\none\nsame\ntwo\nend\n"
+	before, after := files{"a": old, "b": old}, files{"a": now, "b": now}
+	equal(t, strings.Count(diff(t, folderOf(t, before), folderOf(t, after)), "\n-same\n"), 1)
+	roundTrip(t, before, after)
+}
+
 func TestGitAppliesLargeFiles(t *testing.T) {
 	long, late := strings.Repeat("\n", maxLines+1), strings.Repeat("a", 3*chunk)
 	roundTrip(t, files{"long": long, "late": late + "a"}, files{"long": long + "end", "late": late + "b"})
@@ -120,7 +133,7 @@ func TestEditsRebuildTheFile(t *testing.T) {
 		a, b := d.lines(d.IntN(400)), d.lines(d.IntN(400))
 		var got []string
 		at := 0
-		for _, e := range edits(a, b) {
+		for _, e := range edits(a, b, new(1000)) {
 			if got = append(got, a[at:e.Start]...); len(got) != e.ReplStart {
 				t.Fatalf("seed %d: %+v is out of step", seed, e)
 			}

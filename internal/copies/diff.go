@@ -17,6 +17,7 @@ import (
 var (
 	maxChanged int64 = 128 << 20 // bytes in the files that differ, before and after
 	maxNew           = 100_000   // entries that the snapshot does not have
+	maxEffort        = 2_000_000 // lines searched for the shortest patch
 )
 
 // change is one path that differs.
@@ -42,12 +43,12 @@ func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 	if err := c.folders(before, after, ""); err != nil {
 		return err
 	}
-	patch := bufio.NewWriterSize(w, 64<<10)
+	patch, effort := bufio.NewWriterSize(w, 64<<10), maxEffort
 	for _, ch := range c.changes {
 		if err := context.Cause(ctx); err != nil {
 			return err
 		}
-		writeChange(patch, ch)
+		writeChange(patch, ch, &effort)
 		if _, err := patch.Write(nil); err != nil { // the first failed write sticks
 			return err
 		}

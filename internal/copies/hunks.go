@@ -13,8 +13,8 @@ import (
 const contextLines = 3
 
 // writeHunks writes the unified difference of two files. Their lines keep their endings.
-func writeHunks(w *bufio.Writer, a, b []string) {
-	for rest := edits(a, b); len(rest) > 0; {
+func writeHunks(w *bufio.Writer, a, b []string, effort *int) {
+	for rest := edits(a, b, effort); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Start-rest[n-1].End <= 2*contextLines {
 			n++
@@ -54,11 +54,23 @@ func writeLines(w *bufio.Writer, sign byte, lines []string) {
 	}
 }
 
-// edits runs lcs between anchors. Alone it stays fast by giving up after 100 edits,
-// and would show a rename across a long file as a rewrite of most of it.
-func edits(a, b []string) (all []lcs.Diff) {
-	var from anchor
-	for _, to := range append(anchors(a, b), anchor{len(a), len(b)}) {
+// edits finds the lines that differ. Effort is how many more lines the patch may search through:
+// past that, all from a file's first difference to its last is one edit, which is as right but longer.
+func edits(a, b []string, effort *int) (all []lcs.Diff) {
+	from, end := anchor{}, anchor{len(a), len(b)}
+	for from.a < min(end.a, end.b) && a[from.a] == b[from.b] {
+		from = anchor{from.a + 1, from.b + 1}
+	}
+	for from.a < min(end.a, end.b) && a[end.a-1] == b[end.b-1] {
+		end = anchor{end.a - 1, end.b - 1}
+	}
+	lines := end.a - from.a + end.b - from.b
+	if from.a == end.a || from.b == end.b || lines > *effort {
+		return []lcs.Diff{{Start: from.a, End: end.a, ReplStart: from.b, ReplEnd: end.b}}
+	}
+	*effort -= lines
+	// lcs gives up after 100 edits. Without anchors, a rename across a long file would show as a rewrite.
+	for _, to := range append(anchors(a[from.a:end.a], b[from.b:end.b], from.a), end) {
 		if old, now := a[from.a:to.a], b[from.b:to.b]; !slices.Equal(old, now) {
 			for _, e := range lcs.DiffLines(old, now) {
 				all = append(all, lcs.Diff{Start: from.a + e.Start, End: from.a + e.End, ReplStart: from.b + e.ReplStart, ReplEnd: from.b + e.ReplEnd})
@@ -72,8 +84,8 @@ func edits(a, b []string) (all []lcs.Diff) {
 // anchor is where a line is in each file.
 type anchor struct{ a, b int }
 
-// anchors returns the most lines that occur once in each file and keep their order.
-func anchors(a, b []string) []anchor {
+// anchors returns the most lines that occur once in each file and keep their order. Both start at line offset.
+func anchors(a, b []string, offset int) []anchor {
 	type tally struct{ inA, inB, atB int }
 	seen := make(map[string]tally, len(a))
 	for _, line := range a {
@@ -100,7 +112,7 @@ func anchors(a, b []string) []anchor {
 	}
 	var longest []anchor
 	for c := ends[len(ends)-1]; c != nil; c = c.previous {
-		longest = append(longest, c.anchor)
+		longest = append(longest, anchor{offset + c.a, offset + c.b})
 	}
 	slices.Reverse(longest)
 	return longest

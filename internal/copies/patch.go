@@ -17,7 +17,7 @@ import (
 const maxLines = 500_000
 
 // writeChange writes one path in git's patch format. Errors stay in w.
-func writeChange(w *bufio.Writer, c change) {
+func writeChange(w *bufio.Writer, c change, effort *int) {
 	from, to := quote("a/"+c.path), quote("b/"+c.path)
 	fmt.Fprintf(w, "diff --git %s %s\n", from, to)
 	mode := ""
@@ -45,7 +45,7 @@ func writeChange(w *bufio.Writer, c change) {
 		writeLiteral(w, c.before.text) // for git apply -R
 	default:
 		fmt.Fprintf(w, "--- %s\n+++ %s\n", from, to)
-		writeHunks(w, slices.Collect(strings.Lines(c.before.text)), slices.Collect(strings.Lines(c.after.text)))
+		writeHunks(w, slices.Collect(strings.Lines(c.before.text)), slices.Collect(strings.Lines(c.after.text)), effort)
 	}
 }
 
