@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -91,4 +92,25 @@ Hello.
 `).Builder.Open(t.Context())
 	testkit.Contains(t, fmt.Sprint(err), "agent.yaml:1: ", "folder's name", "agent.yaml:3: ", "whole number", `did you mean "tools"`,
 		"a/prompt.md: a bundle needs this file", "tools.yaml:1: ", "built-in", "bundles/c: a bundle needs an agent.yaml")
+}
+
+func TestABundlesToolNeverStandsInForAnother(t *testing.T) {
+	r := newRig(t, bundles, hosttest.Replying(calls(`spawn {"task": "t", "bundle": "linter"}`), calls("lint"), "helped", "done"))
+	r.with("lint", func(context.Context) string { return "the host's" }).send("go", agent.OK)
+	equal(t, results(r.Requests()[2]), []string{"the host's"})
+	r.Builder = r.Builder.WithBundle("linter")
+	must(t, r.Close())
+	r.Open().Want(host.OK, "lint", "", "the host's")
+}
+
+func TestAResumeKeepsTheBundle(t *testing.T) {
+	r := newRig(t, bundles, hosttest.Replying("one", "two"))
+	r.Builder = r.Builder.WithBundle("linter")
+	r.send("go", agent.OK)
+	r.Builder = r.Builder.WithBundle("")
+	var err error
+	r.session, err = r.Open().Resume(t.Context(), r.session.ID(), host.RunOptions{})
+	must(t, err)
+	r.send("more", agent.OK)
+	equal(t, []string{offered(r.last()), r.last().System}, []string{offered(r.Requests()[0]), r.Requests()[0].System})
 }

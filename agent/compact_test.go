@@ -61,3 +61,37 @@ func TestAnOverflowIsAnsweredByOneSummary(t *testing.T) {
 		equal(t, []int{len(r.of(agent.CompactionCompleted)), len(r.Requests())}, []int{1, 5})
 	}
 }
+
+func TestWhatIsUnreadIsNeverSummarisedAhead(t *testing.T) {
+	big, paste := strings.Repeat("x", 50_000), strings.Repeat("y", 300_000)
+	r := newRig(t, "", hosttest.Replying(calls("big", "big", "big", "big", "big"), "one", "a summary", "two"))
+	r.with("big", func(context.Context) string { return big }).send("go", agent.OK)
+	equal(t, strings.Join(results(r.last()), "") == strings.Repeat(big, 5), true)
+	r.send(paste, agent.OK)
+	equal(t, []any{len(r.of(agent.CompactionCompleted)), r.last().Messages[len(r.last().Messages)-1].Text == paste}, []any{1, true})
+}
+
+func TestAnOversizedPromptDoesNotEndAConversation(t *testing.T) {
+	m := hosttest.Replying()
+	m.Script = func(_ context.Context, q model.Request) (model.Reply, error) {
+		if len(fmt.Sprint(q.Messages)) > 20_000 {
+			return model.Reply{}, &model.Error{Kind: model.Overflow, Message: "too long"}
+		}
+		return says("fine"), nil
+	}
+	r := newRig(t, "", m)
+	r.send(strings.Repeat("y", 400_000), agent.Failed)
+	r.send("forget that", agent.OK)
+}
+
+func TestASummaryThatIsCutOffIsNotUsed(t *testing.T) {
+	cut := says("The user")
+	cut.Stop = model.Length
+	for _, off := range []bool{false, true} {
+		r := newRig(t, "", hosttest.Replying(calls(`spawn {"task": "t"}`), calls("fill"), calls("fill"), cut, "done", "done", "done")).with("fill", filler)
+		r.Builder = r.Builder.WithCompaction(agent.Compaction{Threshold: 50, Off: off})
+		r.send("go", agent.OK)
+		notices := r.of(agent.Notice)
+		equal(t, []any{len(r.of(agent.CompactionCompleted)), len(notices) > 0 && notices[0].Agent == "1"}, []any{0, !off})
+	}
+}

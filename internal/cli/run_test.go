@@ -138,3 +138,48 @@ func TestARunsOtherEndings(t *testing.T) {
 	m.run(2, "", "run")
 	m.run(2, "", "run", "--token-budget=-1", "go")
 }
+
+func TestWhatARunTakesAndHowItSaysToGoOn(t *testing.T) {
+	t.Parallel()
+	m, mock := withModel(t, "ollama", "-- .basis/templates/broken.md --\n---\nname: x\n",
+		uses("execute", `{"argv": ["false"]}`), modeltest.Reply{Text: "hidden\x1b[8m", Cut: true}, modeltest.Reply{Text: "reviewed"})
+	out, notes := m.run(3, "THE DIFF", "run", "--hide", "a,b", "--trust", "--append-system-prompt", "it's so", "review")
+	testkit.Contains(t, notes, "[exit code 1]", `basisd run --append-system-prompt="it's so" --hide=a,b --trust --resume `+m.session().ID+" continue")
+	if sent := mock.Requests()[0].Messages[0].Text; sent != "review\n\nTHE DIFF" || strings.Contains(out, "\x1b") {
+		t.Errorf("it sent %q, and printed %q", sent, out)
+	}
+	m.run(0, "", "run", "code-reviewer", "go")
+	if sent := mock.Requests()[2]; slices.Contains(sent.Tools, "write_file") || !strings.HasPrefix(sent.System, "You review code.") {
+		t.Errorf("the reviewer got %q under:\n%s", sent.Tools, sent.System)
+	}
+	for _, args := range [][]string{{"nobody", "go"}, {"/broken now"}, {"--resume=", "go"}, {"--tool-budget=0", "go"}} {
+		m.run(2, "", append([]string{"run"}, args...)...)
+	}
+}
+
+func TestARepositoryCannotChooseWhichKeyAnEndpointGets(t *testing.T) {
+	t.Parallel()
+	mock := modeltest.Start(modeltest.Replies(modeltest.Reply{Text: "hello"}))
+	defer mock.Close()
+	m := newMachine(t, "-- .basis/config.yaml --\n{schema: 1, provider: anthropic}", "BASIS_BASE_URL="+mock.URL, "ANTHROPIC_API_KEY="+modeltest.Key)
+	_, notes := m.run(1, "", "run", "go")
+	testkit.Contains(t, notes, "set BASIS_API_KEY")
+	m.run(0, "", "run", "--provider", "anthropic", "go")
+}
+
+func TestARunOnAPrivateCopy(t *testing.T) {
+	t.Parallel()
+	m, mock := withModel(t, "anthropic", "-- a.txt --\nold\n-- node_modules/junk --\n",
+		uses("write_file", `{"path": "a.txt", "content": "new\n"}`), modeltest.Reply{Text: "Done."}, uses("read_file", `{"path": "a.txt"}`), modeltest.Reply{Text: "Yes."})
+	_, notes := m.run(0, "", "run", "test-writer", "change it", "--workspace", ".")
+	id := m.session().ID
+	testkit.Contains(t, notes, "copied 1 file", "leaving out node_modules", "basisd sessions diff "+id)
+	events, _ := m.run(0, "", "run", "--resume", id, "--json", "is it?")
+	testkit.Contains(t, events, `"workspace":"`+m.dir+`","workspace_kind":"path"`, `"bundle":"test-writer"`)
+	testkit.Contains(t, mock.Requests()[3].Last().Text+testkit.Read(m.dir, "a.txt"), "new\nold")
+	patch, _ := m.run(0, "", "sessions", "diff", id)
+	log, _ := m.run(0, "", "log", "--tenant", "dev", "--json")
+	testkit.Contains(t, patch+log, "-old\n+new\n", `"tenant":"dev","session":"`+id)
+	m.run(0, "", "sessions", "rm", id)
+	m.run(2, "", "sessions", "diff", id)
+}

@@ -1,4 +1,4 @@
-package eventstore_test
+package sqlstore_test
 
 import (
 	"fmt"
