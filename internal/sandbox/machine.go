@@ -8,13 +8,14 @@ import (
 	"strings"
 )
 
-// system is what ordinary programs need. Of /etc it has only what is known to hold no secret.
+// system is what ordinary programs need. Of /etc it has only what is known to hold
+// no secret, and little of that: each mount adds to every start.
 var system = strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store
 	/etc/alternatives /etc/ld.so.cache /etc/passwd /etc/group /etc/hosts /etc/localtime /etc/os-release
-	/etc/protocols /etc/services /etc/ssl/openssl.cnf /etc/crypto-policies /etc/java /etc/java-*`)
+	/etc/crypto-policies /etc/java /etc/java-*`)
 
 // online is what they need besides, to reach the network.
-var online = strings.Fields(`/etc/resolv.conf /etc/nsswitch.conf
+var online = strings.Fields(`/etc/resolv.conf /etc/nsswitch.conf /etc/protocols /etc/services /etc/ssl/openssl.cnf
 	/etc/ssl/certs /etc/ssl/cert.pem /etc/ca-certificates /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/ca-trust`)
 
 // marks tell a toolchain's own folder: Go's, a version manager's, a virtual environment, conda's, a JDK and Homebrew's.
