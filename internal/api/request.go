@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,11 +17,10 @@ import (
 	"github.com/basisd/basisd/internal/tenancy"
 )
 
-const (
-	smallBody   = 64 << 10
-	bodyTimeout = time.Minute
-	recheck     = 10 * time.Second // how soon a request that is still going learns that its key has ended
-)
+const smallBody = 64 << 10
+
+// recheck is how soon a request that is still going learns that its key has ended.
+var recheck = 10 * time.Second
 
 // request is one request whose caller is known.
 type request struct {
@@ -46,10 +46,14 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 	if err == nil {
 		err = route.handle(r)
 	}
+	r.w.extend() // for the end of a stream that has long been quiet
 	refusal, told := errors.AsType[*tenancy.Error](err)
 	switch {
 	case err == nil:
 	case r.w.begun:
+		if _, gone := errors.AsType[*net.OpError](err); !gone && !told && ctx.Err() == nil {
+			s.service.Log.Error("an answer broke off", "route", route.method+" "+route.path, "error", err)
+		}
 		panic(http.ErrAbortHandler) // half an answer must not look like a whole one
 	case told:
 		refuse(w, refusal)
@@ -123,8 +127,6 @@ func (r *request) body(limit int64) ([]byte, error) {
 	if r.ContentLength > limit {
 		return nil, tooLarge
 	}
-	control := http.NewResponseController(r.w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	data, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
 	switch {
 	case err != nil:
@@ -132,7 +134,7 @@ func (r *request) body(limit int64) ([]byte, error) {
 	case int64(len(data)) > limit:
 		return nil, tooLarge
 	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), control.SetReadDeadline(time.Time{})
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
 }
 
 // decode reads a JSON object that has no key but those of into. No body counts as an empty object.

@@ -44,9 +44,12 @@ type response struct {
 
 func (w *response) Write(b []byte) (int, error) {
 	w.begun = true
-	control := http.NewResponseController(w.ResponseWriter)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	w.extend()
 	return w.ResponseWriter.Write(b)
+}
+
+func (w *response) extend() {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
 }
 
 func (w *response) Flush()                      { _ = http.NewResponseController(w.ResponseWriter).Flush() }

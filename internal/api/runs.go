@@ -57,6 +57,9 @@ func streamEvents(r *request, n *tenancy.Session) error {
 	}
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("X-Accel-Buffering", "no")
+	if r.Method == http.MethodHead { // which would hold its connection for ever
+		return nil
+	}
 	frame := ": open\n\n"
 	for e, err := range n.Follow(r.ctx, after, heartbeat) {
 		if err != nil {

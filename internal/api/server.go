@@ -23,6 +23,7 @@ type Options struct {
 	Version   string
 	PublicURL *url.URL // by which clients know it, if a proxy stands in front; may be nil
 	Proxied   bool     // the last address in X-Forwarded-For is the client's
+	Loopback  bool     // it listens nowhere else, so a Host can only be that or the PublicURL's
 }
 
 // Server is the handler of every route.
@@ -66,8 +67,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	switch {
-	case s.service.Open && !s.ownHost(r.Host):
-		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "this server does not answer to that Host", Hint: "use localhost or 127.0.0.1"})
+	case (s.Loopback || s.service.Open) && !s.ownHost(r.Host):
+		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "this server does not answer to that Host", Hint: "use localhost or 127.0.0.1; behind a proxy, start `basisd serve` with --public-url"})
 	case !s.ownOrigin(r):
 		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "requests from another site's pages are refused", Hint: "behind a proxy, start the server with --public-url"})
 	case path.Clean(r.URL.Path) != r.URL.Path:
@@ -77,30 +78,33 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// ownHost stops DNS rebinding, by which a page could reach a server that asks for no key.
+// ownHost stops DNS rebinding, by which a page could reach a server that is meant for this machine alone.
 func (s *Server) ownHost(authority string) bool {
 	name := (&url.URL{Host: authority}).Hostname()
 	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback() || strings.EqualFold(name, "localhost")
+	return err == nil && address.IsLoopback() || strings.EqualFold(name, "localhost") || s.PublicURL != nil && strings.EqualFold(name, s.PublicURL.Hostname())
 }
 
 // ownOrigin admits programs, which send none, and this server's own pages.
 func (s *Server) ownOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	u, err := url.Parse(origin)
-	return origin == "" || err == nil && (strings.EqualFold(u.Host, r.Host) || s.PublicURL != nil && u.Scheme == s.PublicURL.Scheme && u.Host == s.PublicURL.Host)
+	return origin == "" || err == nil && (strings.EqualFold(u.Host, r.Host) || s.PublicURL != nil && u.Scheme == s.PublicURL.Scheme && strings.EqualFold(u.Host, s.PublicURL.Host))
 }
 
 func (s *Server) baseURL(r *http.Request) string {
 	return strings.TrimSuffix(cmp.Or(s.PublicURL, &url.URL{Scheme: "http", Host: r.Host}).String(), "/")
 }
 
+// lastWords is how long a request has to say how its run or its call was cut short.
+const lastWords = 3 * time.Second
+
 // Serve serves until ctx ends. It then gives the runs that long to finish, while their clients can still follow and approve them.
 func Serve(ctx context.Context, listener net.Listener, service *tenancy.Service, handler http.Handler, drain time.Duration) error {
 	requests, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return requests },
 	}
 	failed := make(chan error, 1)
@@ -110,13 +114,15 @@ func Serve(ctx context.Context, listener net.Listener, service *tenancy.Service,
 		return err
 	case <-ctx.Done():
 	}
-	patience, cancel := context.WithTimeout(requests, drain)
-	defer cancel()
-	service.Drain(patience)
-	_ = web.Shutdown(patience) // streams end with the drain, and calls in flight have what time is left
+	within := func(limit time.Duration, wait func(context.Context)) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+		defer cancel()
+		wait(ctx)
+	}
+	shutDown, began := func(ctx context.Context) { _ = web.Shutdown(ctx) }, time.Now()
+	within(drain, service.Drain)
+	within(max(drain-time.Since(began), lastWords), shutDown) // calls in flight have what time is left
 	end()
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	_ = web.Shutdown(last)
+	within(lastWords, shutDown)
 	return web.Close()
 }

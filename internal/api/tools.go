@@ -58,8 +58,9 @@ func serveMCP(r *request, d tenancy.Desk) error {
 	})
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
-	if r.Method == http.MethodGet || bytes.Contains(message[:min(len(message), 256)], []byte(`"subscriptions/listen"`)) {
-		defer context.AfterFunc(r.service.Drained(), cancel)() // it would never end by itself
+	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" { // these never end by themselves
+		defer context.AfterFunc(r.service.Drained(), cancel)()
+		defer context.AfterFunc(d.Life(), cancel)()
 	}
 	r.Body = io.NopCloser(bytes.NewReader(message))
 	transport.(http.Handler).ServeHTTP(r.w, r.WithContext(ctx))

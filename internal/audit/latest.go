@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ var ErrCursor = errors.New("not a cursor")
 // Query chooses calls. An empty field chooses all.
 type Query struct {
 	ID, Session, Tool, Outcome string
+	Since                      time.Time
 	Only                       func(Call) bool
 
 	Cursor string
@@ -30,7 +32,8 @@ type Query struct {
 
 func (q Query) chooses(c Call) bool {
 	is := func(wanted, value string) bool { return wanted == "" || wanted == value }
-	return is(q.ID, c.ID) && is(q.Session, c.Session) && is(q.Tool, c.Tool) && is(q.Outcome, c.Outcome) && (q.Only == nil || q.Only(c))
+	return is(q.ID, c.ID) && is(q.Session, c.Session) && is(q.Tool, c.Tool) && is(q.Outcome, c.Outcome) &&
+		!c.Time.Before(q.Since) && (q.Only == nil || q.Only(c))
 }
 
 // Latest returns a page of calls, the newest first, and the cursor of the next if there may be more.
@@ -48,7 +51,7 @@ func Latest(ctx context.Context, dir string, q Query) (page []Call, next string,
 	days, err := listDays(dir)
 	page = []Call{}
 	for _, day := range slices.Backward(days) {
-		if err != nil || day > lastDay {
+		if err != nil || day > lastDay || day < q.Since.UTC().Format(time.DateOnly) {
 			continue
 		}
 		if day < lastDay {
@@ -73,7 +76,9 @@ func Latest(ctx context.Context, dir string, q Query) (page []Call, next string,
 // readBack yields the calls of one day whose decisions come before end, the last first. It decodes only lines that hold mark.
 func readBack(ctx context.Context, path string, end int64, mark string, yield func(c Call, offset int64) bool) error {
 	f, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) { // retention has just taken it
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer f.Close()
@@ -81,10 +86,16 @@ func readBack(ctx context.Context, path string, end int64, mark string, yield fu
 	if err != nil {
 		return err
 	}
+	if before := []byte{0}; end != math.MaxInt64 && end > 0 {
+		// From the middle of a line, an input could pass for a record.
+		if _, _ = f.ReadAt(before, end-1); before[0] != '\n' {
+			return ErrCursor
+		}
+	}
 	end = min(end, info.Size())
 	endings := endings{later: bufio.NewReader(io.NewSectionReader(f, end, math.MaxInt64-end)), seen: map[string]Ending{}}
 	return eachLineBack(f, end, func(text []byte, offset int64) (more bool, err error) {
-		if !bytes.Contains(text, []byte(mark)) {
+		if !bytes.Contains(text, []byte(mark)) || !bytes.HasSuffix(text, []byte("\n")) { // one with no end may still be on its way
 			return true, ctx.Err()
 		}
 		l := new(Reader).decode(text)

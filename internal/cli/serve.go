@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -13,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/api"
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 const shortestAdminToken = 16
@@ -23,6 +25,7 @@ type serveFlags struct {
 	dev                 bool
 	playground, proxied bool
 	drain, idle         time.Duration
+	given               *pflag.FlagSet
 }
 
 func (a *app) devCommand() *cobra.Command {
@@ -30,7 +33,7 @@ func (a *app) devCommand() *cobra.Command {
 		Use:   "dev",
 		Short: "Host sessions on private copies, for yourself",
 		Long: `Starts the server on loopback, with the tenant "dev" and no key. A session works
-on a sandboxed copy of a demo, a folder or a git URL, and never touches the source.`,
+on a sandboxed copy of a demo or a folder, and never touches the source.`,
 		Example: "  basisd dev\n  curl -d '{\"workspace\": \"demo:notes-api\"}' http://127.0.0.1:8787/v1/tenants/dev/sessions",
 	})
 }
@@ -46,6 +49,7 @@ It speaks no TLS: off loopback, put a proxy in front of it.`,
 		Example: "  basisd tenants create acme --root /srv/code\n  basisd serve --addr 0.0.0.0:8787 --public-url https://basisd.example",
 	})
 	c.Flags().BoolVar(&f.playground, "playground", false, "let anonymous visitors try the demos")
+	c.Flags().Bool("playground-execute", false, "let a playground's sessions write and run programs (or BASIS_PLAYGROUND_EXECUTE)")
 	c.Flags().StringVar(&f.publicURL, "public-url", "", "the `URL` by which clients know the server")
 	c.Flags().BoolVar(&f.proxied, "trust-proxy", false, "take a visitor's address from the last entry of X-Forwarded-For")
 	return c
@@ -55,13 +59,17 @@ func (a *app) serverCommand(f *serveFlags, c *cobra.Command) *cobra.Command {
 	c.Args = cobra.MatchAll(cobra.NoArgs, func(c *cobra.Command, _ []string) error { return f.check(c) })
 	c.RunE = func(c *cobra.Command, _ []string) error { return a.serve(c.Context(), *f) }
 	f.register(c)
+	f.given = c.Flags()
+	c.Flags().Bool("workspace-paths", false, "let sessions copy folders: on but in a playground (or BASIS_WORKSPACE_PATHS)")
+	c.Flags().Bool("workspace-git", false, "let sessions clone git URLs (or BASIS_WORKSPACE_GIT)")
+	c.Flags().Bool("parent-dynamic-roles", false, "let a parent invent roles: on in dev and a playground (or BASIS_PARENT_DYNAMIC_ROLES)")
 	c.Flags().StringVar(&f.address, "addr", "127.0.0.1:8787", "listen at `ADDR`")
 	c.Flags().DurationVar(&f.drain, "drain", 30*time.Second, "when stopped, give runs this `TIME` to finish")
 	c.Flags().DurationVar(&f.idle, "idle", 10*time.Minute, "stop a session's plugins and servers after this `TIME` unused")
 	return c
 }
 
-// policy is the mode's, as the variables change it.
+// policy is the mode's, as the variables change it. Each has a flag of the like name, which comes first.
 func (f serveFlags) policy() (tenancy.Policy, error) {
 	p := tenancy.Policy{Open: f.dev, Playground: f.playground, Folders: !f.playground, Roles: f.dev || f.playground}
 	execute := !f.playground
@@ -69,7 +77,11 @@ func (f serveFlags) policy() (tenancy.Policy, error) {
 		"BASIS_WORKSPACE_PATHS": &p.Folders, "BASIS_WORKSPACE_GIT": &p.Git, "BASIS_PARENT_DYNAMIC_ROLES": &p.Roles,
 		"BASIS_READ_ONLY": &p.ReadOnly, "BASIS_PLAYGROUND_EXECUTE": &execute,
 	} {
-		if text := os.Getenv(variable); text != "" {
+		text := os.Getenv(variable)
+		if flag := strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, "BASIS_"), "_", "-")); f.given.Changed(flag) {
+			text = f.given.Lookup(flag).Value.String()
+		}
+		if text != "" {
 			var err error
 			if *value, err = strconv.ParseBool(text); err != nil {
 				return p, usagef("%s is %q: use 1 or 0", variable, text)
@@ -85,8 +97,9 @@ func (f serveFlags) options() (api.Options, error) {
 	if f.publicURL == "" {
 		return o, nil
 	}
-	var err error
-	if o.PublicURL, err = url.Parse(strings.TrimSuffix(f.publicURL, "/")); err != nil || o.PublicURL.Host == "" || o.PublicURL.Path != "" || !strings.HasPrefix(o.PublicURL.Scheme, "http") {
+	text := strings.ToLower(strings.TrimSuffix(f.publicURL, "/"))
+	u, err := url.Parse(text)
+	if o.PublicURL = u; err != nil || u.Host == "" || text != "http://"+u.Host && text != "https://"+u.Host {
 		return o, usagef("--public-url %q: give a scheme and a host, such as https://basisd.example", f.publicURL)
 	}
 	return o, nil
@@ -100,22 +113,21 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return usagef("--addr %s: %v; use HOST:PORT, such as 127.0.0.1:8787", f.address, err)
 	case f.dev && !address.IP.IsLoopback():
 		return usagef("dev asks for no key, so it listens only on loopback: use `basisd serve` for %s", f.address)
-	case token != "" && len(token) < shortestAdminToken && !address.IP.IsLoopback():
-		return usagef("BASIS_ADMIN_TOKEN could be guessed: off loopback, give it at least %d characters", shortestAdminToken)
+	case token != "" && len(token) < shortestAdminToken && (!address.IP.IsLoopback() || f.publicURL != ""):
+		return usagef("BASIS_ADMIN_TOKEN could be guessed: on a server that others reach, give it at least %d characters", shortestAdminToken)
 	}
-	options, err := f.options()
-	if err != nil {
+	options, badOption := f.options()
+	policy, badPolicy := f.policy()
+	if err := cmp.Or(badOption, badPolicy); err != nil {
 		return err
 	}
+	options.Loopback = address.IP.IsLoopback()
 	s, err := a.openService(ctx)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	s.AdminToken, s.IdleAfter = token, f.idle
-	if s.Policy, err = f.policy(); err != nil {
-		return err
-	}
+	s.AdminToken, s.IdleAfter, s.Policy = token, f.idle, policy
 	if err := a.equip(ctx, s, f.hostingFlags, !f.dev); err != nil {
 		return err
 	}
@@ -129,6 +141,6 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if s.NoModel != nil {
 		fmt.Fprintf(a.stderr, "Sessions have tools, and make no runs: %v\n", s.NoModel)
 	}
-	fmt.Fprintf(a.stderr, "Serving at http://%s\n", listener.Addr())
+	fmt.Fprintf(a.stderr, "Serving at http://%s/\n", listener.Addr())
 	return api.Serve(ctx, listener, s, api.New(s, options), f.drain)
 }

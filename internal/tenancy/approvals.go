@@ -3,6 +3,7 @@ package tenancy
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,6 +38,10 @@ func (n *Session) approver() host.Approver {
 		q := &question{Approval{a.CallID, n.ID, a.Tool, a.Input, a.Action, a.AskedBy, a.Reason, time.Now().UTC()}, n, make(chan bool, 1)}
 		s.mu.Lock()
 		s.questions[q.ID] = q
+		if here := s.coming[q.ID]; here != nil {
+			close(here)
+			delete(s.coming, q.ID)
+		}
 		s.mu.Unlock()
 		select {
 		case yes := <-q.answer:
@@ -59,7 +64,21 @@ func (s *Service) take(session, id string) *question {
 	return nil
 }
 
-func (s *Service) waiting(wanted func(*Session) bool) []Approval {
+// catchUp waits for the questions that an event has told of, which come a moment after it.
+func (s *Service) catchUp(ctx context.Context) {
+	s.mu.Lock()
+	coming := slices.Collect(maps.Values(s.coming))
+	s.mu.Unlock()
+	for _, here := range coming {
+		select {
+		case <-here:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Service) waiting(ctx context.Context, wanted func(*Session) bool) []Approval {
+	s.catchUp(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	list := []Approval{}
@@ -73,17 +92,18 @@ func (s *Service) waiting(wanted func(*Session) bool) []Approval {
 }
 
 // Approvals lists what waits in the session, the oldest first.
-func (n *Session) Approvals(context.Context) ([]Approval, error) {
-	return n.service.waiting(func(asker *Session) bool { return asker.ID == n.ID }), nil
+func (n *Session) Approvals(ctx context.Context) ([]Approval, error) {
+	return n.service.waiting(ctx, func(asker *Session) bool { return asker.ID == n.ID }), nil
 }
 
 // Approvals lists what waits in all the caller's sessions, the oldest first.
-func (t *Tenant) Approvals(context.Context) ([]Approval, error) {
-	return t.service.waiting(func(asker *Session) bool { return asker.Tenant == t.ID && t.caller.reaches(asker) }), nil
+func (t *Tenant) Approvals(ctx context.Context) ([]Approval, error) {
+	return t.service.waiting(ctx, func(asker *Session) bool { return asker.Tenant == t.ID && t.caller.reaches(asker) }), nil
 }
 
 // Answer allows or denies one call.
-func (n *Session) Answer(_ context.Context, id string, allow bool) error {
+func (n *Session) Answer(ctx context.Context, id string, allow bool) error {
+	n.service.catchUp(ctx)
 	q := n.service.take(n.ID, id)
 	if q == nil {
 		return &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}

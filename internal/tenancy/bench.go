@@ -3,8 +3,8 @@ package tenancy
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,12 +18,15 @@ type bench struct {
 	service *Service
 	session string
 	opened  chan struct{}
+	life    context.Context // ends when it starts to close
+	end     context.CancelFunc
 
 	// Set before opened is closed.
 	*host.Workspace
 	err error
 
-	attachments sync.Map // what front ends keep with an open workspace
+	attaching   sync.Mutex
+	attachments map[string]Attachment // nil once closed
 
 	// Guarded by the service's lock.
 	users int
@@ -34,14 +37,22 @@ type bench struct {
 func (n *Session) use(ctx context.Context) (*bench, error) {
 	s := n.service
 	s.mu.Lock()
+	if s.runtimes == nil {
+		s.mu.Unlock()
+		return nil, errDraining
+	}
 	b := s.benches[n.ID]
 	if b == nil {
-		b = &bench{service: s, session: n.ID, opened: make(chan struct{})}
+		b = &bench{service: s, session: n.ID, opened: make(chan struct{}), attachments: map[string]Attachment{}}
+		b.life, b.end = context.WithCancel(context.Background())
 		s.benches[n.ID] = b
+		s.open.Add(1)
 		go func() { // not under ctx: others may be waiting for it too
 			defer close(b.opened)
-			if b.Workspace, b.err = n.open(s.life); b.err == nil {
+			if b.Workspace, b.err = n.open(b.life); b.err == nil {
 				s.metrics.workspaces.Inc()
+			} else {
+				go b.close(func() bool { return true }) // so that the next user tries again
 			}
 		}()
 	}
@@ -53,8 +64,8 @@ func (n *Session) use(ctx context.Context) (*bench, error) {
 	var err error
 	select {
 	case <-b.opened:
-		if err = b.err; err != nil {
-			b.close(func() bool { return true })
+		if err = b.err; errors.Is(err, context.Canceled) {
+			err = host.ErrClosed
 		}
 	case <-ctx.Done():
 		err = context.Cause(ctx)
@@ -82,13 +93,18 @@ func (b *bench) close(due func() bool) {
 	closing := s.benches[b.session] == b && due()
 	if closing {
 		delete(s.benches, b.session)
+		if b.idle != nil {
+			b.idle.Stop()
+		}
 	}
 	s.mu.Unlock()
 	if !closing {
 		return
 	}
+	defer s.open.Done()
+	b.end()
 	if <-b.opened; b.err == nil {
-		b.attachments.Range(func(_, a any) bool { a.(Attachment).Close(); return true })
+		b.detach()
 		_ = b.Close() // it has no tool of ours that could fail to
 		s.metrics.workspaces.Dec()
 	}
@@ -106,6 +122,10 @@ func (s *Service) clear(session string) {
 
 func (n *Session) open(ctx context.Context) (*host.Workspace, error) {
 	s := n.service
+	// Delete removes the conversation and then closes the bench, so one that it has missed stops here.
+	if _, err := s.store.Get(ctx, n.ID); err != nil {
+		return nil, err
+	}
 	runtime, err := s.runtimeOf(n.Tenant)
 	if err != nil {
 		return nil, err
@@ -132,7 +152,7 @@ func (s *Service) runtimeOf(tenant string) (r *host.Runtime, err error) {
 	if r = s.runtimes[tenant]; r != nil {
 		return r, nil
 	}
-	b := s.Runtime.WithDataDir(Dir(s.DataDir, tenant)).WithStore(s.store).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
+	b := s.Runtime.WithDataDir(Dir(s.DataDir, tenant)).WithStore(herald{s.store, s}).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
 	if s.Provider != nil {
 		b = b.WithProvider(meter{s.Provider, s, tenant})
 	}
@@ -158,10 +178,10 @@ func (n *Session) explain(err error) error {
 	broken, isConfig := errors.AsType[*host.ConfigError](err)
 	_, isBundle := errors.AsType[*host.UnknownBundleError](err)
 	_, isClash := errors.AsType[*audience.ConflictError](err)
-	own := n.aside("snapshot") + "/"
+	operators := func(p host.Problem) bool { return !filepath.IsLocal(p.File) } // a copy's files are named from its top
 	switch {
-	case isConfig && !slices.ContainsFunc(broken.Problems, func(p host.Problem) bool { return !strings.HasPrefix(p.File, own) }), isClash:
-		return &Error{Refused, "the workspace does not open: " + strings.ReplaceAll(err.Error(), own, ""), "mend the source, with the help of `basisd check`"}
+	case isConfig && !slices.ContainsFunc(broken.Problems, operators), isClash:
+		return &Error{Refused, "the workspace does not open: " + err.Error(), "mend the source, with the help of `basisd check`"}
 	case isBundle:
 		return &Error{Refused, err.Error(), "GET /v1/bundles lists the server's"}
 	case errors.Is(err, agent.ErrBusy):

@@ -38,7 +38,7 @@ type Caller struct {
 // Operator is whoever can open the data folder.
 var Operator = Caller{Admin: true}
 
-// IsVisitor reports whether the caller is one of a playground's.
+// IsVisitor reports whether the caller is one of a playground's, or holds the token of such a one's session.
 func (c Caller) IsVisitor() bool { return c.visitor != "" }
 
 func newSecret(prefix string) string { return prefix + rand.Text() }
@@ -56,7 +56,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (c Caller, er
 	case s.AdminToken != "" && subtle.ConstantTimeCompare([]byte(digest), []byte(hash(s.AdminToken))) == 1:
 		return Operator, nil
 	case strings.HasPrefix(secret, tokenPrefix):
-		err = s.db.QueryRow(ctx, `SELECT tenant, id FROM sessions WHERE token_hash = $1 AND ready = 1`, digest).Scan(&c.Tenant, &c.session)
+		err = s.db.QueryRow(ctx, `SELECT tenant, id, visitor FROM sessions WHERE token_hash = $1 AND ready = 1`, digest).Scan(&c.Tenant, &c.session, &c.visitor)
 	case strings.HasPrefix(secret, keyPrefix):
 		err = s.db.QueryRow(ctx, `SELECT id FROM tenants WHERE key_hash = $1`, digest).Scan(&c.Tenant)
 	case s.Playground && strings.HasPrefix(secret, visitorPrefix) && len(secret) == len(visitorPrefix)+secretLength:

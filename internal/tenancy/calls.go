@@ -3,7 +3,7 @@ package tenancy
 import (
 	"context"
 	"errors"
-	"slices"
+	"time"
 
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/database"
@@ -17,9 +17,14 @@ func (t *Tenant) Calls(ctx context.Context, q audit.Query) (page []audit.Call, n
 		if err != nil {
 			return nil, "", err
 		}
-		q.Only = func(c audit.Call) bool {
-			return slices.ContainsFunc(own, func(n *Session) bool { return n.ID == c.Session })
+		ids, only := map[string]bool{}, q.Only
+		q.Since = time.Now() // so that a visitor cannot have the whole log read
+		for _, n := range own {
+			if ids[n.ID] = true; n.Created.Before(q.Since) {
+				q.Since = n.Created
+			}
 		}
+		q.Only = func(c audit.Call) bool { return ids[c.Session] && (only == nil || only(c)) }
 	}
 	page, next, err = audit.Latest(ctx, audit.Dir(Dir(s.DataDir, t.ID)), q)
 	if errors.Is(err, audit.ErrCursor) {

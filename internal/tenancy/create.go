@@ -33,23 +33,47 @@ func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token 
 	if err = cmp.Or(s.Ready(ctx), err); err != nil {
 		return nil, "", err
 	}
-	s.sweep(ctx)
+	s.sweep(ctx, t.ID)
 
 	n := &Session{
 		ID: ident.New(), Tenant: t.ID, Workspace: spec.Name, Kind: string(spec.Kind), Bundle: o.Bundle, Status: "new",
 		Created: time.Now().UTC().Truncate(time.Microsecond), visitor: t.caller.visitor, service: s, caller: t.caller,
 	}
 	token = newSecret(tokenPrefix)
+	making, finish := n.begin(ctx)
 	if err := n.reserve(ctx, t.MaxSessions, token); err != nil {
+		finish()
 		return nil, "", err
 	}
-	if err := n.furnish(ctx, spec, o); err != nil {
+	err = n.furnish(making, spec, o)
+	if making.Err() != nil && ctx.Err() == nil { // only its tenant's deletion knows of it yet, and will clear up
+		finish()
+		return nil, "", notFound("tenant", t.ID)
+	}
+	if finish(); err != nil {
 		if left := n.Delete(ctx); left != nil {
 			s.Log.Error("a refused session is left to be swept", "session", n.ID, "error", left)
 		}
 		return nil, "", err
 	}
 	return n, token, nil
+}
+
+// begin lets Delete stop the making of a session, which would else write where that has cleared.
+func (n *Session) begin(ctx context.Context) (_ context.Context, finish func()) {
+	s := n.service
+	ctx, cancel := context.WithCancel(ctx)
+	j := &job{cancel, make(chan struct{})}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.making[n.ID] = j
+	return ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.making, n.ID)
+		cancel()
+		close(j.ended)
+	}
 }
 
 const emptyKind copies.Kind = "empty"
@@ -86,10 +110,13 @@ func refusalOf(err error, hint string) error {
 func (n *Session) reserve(ctx context.Context, limit int, token string) error {
 	return n.service.db.Write(ctx, func(tx *sql.Tx) error {
 		var held int
-		if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM sessions WHERE tenant = $1`, n.Tenant).Scan(&held); err != nil {
+		const count = `SELECT (SELECT count(*) FROM sessions WHERE tenant = $1) FROM tenants WHERE id = $1 AND key_hash IS NOT NULL`
+		switch err := tx.QueryRowContext(ctx, count, n.Tenant).Scan(&held); {
+		case errors.Is(err, sql.ErrNoRows): // it is being deleted
+			return notFound("tenant", n.Tenant)
+		case err != nil:
 			return err
-		}
-		if held >= limit {
+		case held >= limit:
 			return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d sessions", limit), "delete one"}
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO sessions (id, tenant, visitor, token_hash, workspace, workspace_kind, bundle, details, created)
@@ -122,7 +149,7 @@ func (n *Session) furnish(ctx context.Context, spec copies.Spec, o Order) (err e
 	}
 	defer b.leave()
 	changed, err := s.db.Exec(ctx, `UPDATE sessions SET ready = 1, details = $2 WHERE id = $1`, n.ID, string(rawjson.Must(n.Details)))
-	if err == nil && changed == 0 { // the tenant is being deleted
+	if err == nil && changed == 0 { // another process is deleting the tenant
 		err = notFound("tenant", n.Tenant)
 	}
 	return err

@@ -15,7 +15,13 @@ const pollInterval = time.Second
 
 // Events yields the stored events after a Seq.
 func (n *Session) Events(ctx context.Context, after int64) iter.Seq2[agent.Event, error] {
-	return agent.Events(ctx, n.service.store, n.ID, after)
+	return func(yield func(agent.Event, error) bool) {
+		for e, err := range agent.Events(ctx, n.service.store, n.ID, after) {
+			if !yield(e, n.explain(err)) {
+				return
+			}
+		}
+	}
 }
 
 // Follow is Events that goes on with those to come, until ctx ends, the session is deleted or the service has drained.
@@ -31,7 +37,7 @@ func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Durati
 				}
 			}
 			last := n.service.drained.Err() != nil
-			for e, err := range n.Events(ctx, after) {
+			for e, err := range agent.Events(ctx, n.service.store, n.ID, after) {
 				if ctx.Err() != nil || errors.Is(err, agent.ErrNotFound) || !yield(&e, err) || err != nil {
 					return
 				}

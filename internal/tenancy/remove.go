@@ -18,8 +18,18 @@ const (
 // Delete cancels the session's run, and removes its conversation and its copy.
 func (n *Session) Delete(ctx context.Context) error {
 	s, ctx := n.service, context.WithoutCancel(ctx)
+	s.mu.Lock()
+	making := s.making[n.ID]
+	s.mu.Unlock()
+	if making != nil {
+		making.stop(ctx)
+	}
 	n.Cancel(ctx)
-	if err := s.store.Delete(ctx, n.ID); err != nil && !errors.Is(err, agent.ErrNotFound) {
+	err := s.store.Delete(ctx, n.ID)
+	for errors.Is(err, agent.ErrBusy) && n.Cancel(ctx) { // a message came in between
+		err = s.store.Delete(ctx, n.ID)
+	}
+	if err != nil && !errors.Is(err, agent.ErrNotFound) {
 		return n.explain(err)
 	}
 	if _, err := s.db.Exec(ctx, `UPDATE sessions SET ready = 0 WHERE id = $1`, n.ID); err != nil {
@@ -30,7 +40,7 @@ func (n *Session) Delete(ctx context.Context) error {
 	if err := errors.Join(copies.Remove(n.Dir()), copies.Remove(n.aside(""))); err != nil {
 		return err
 	}
-	_, err := s.db.Exec(ctx, `DELETE FROM sessions WHERE id = $1`, n.ID)
+	_, err = s.db.Exec(ctx, `DELETE FROM sessions WHERE id = $1`, n.ID)
 	return err
 }
 
@@ -42,12 +52,18 @@ func (s *Service) removeAll(ctx context.Context, condition string, args ...any) 
 	return err
 }
 
-// sweep removes the playground's old copies. Age is that of the row, whatever dates the files have.
-func (s *Service) sweep(ctx context.Context) {
-	if !s.Playground {
+// sweep removes the playground's old copies, and a tenant's abandoned ones, which would count against its cap.
+// Age is that of the row, whatever dates the files have.
+func (s *Service) sweep(ctx context.Context, tenant string) {
+	if !s.sweeping.TryLock() {
 		return
 	}
-	if err := s.removeAll(ctx, `tenant = $1 AND created < $2`, PlaygroundTenant, time.Now().Add(-playgroundLife).UnixMicro()); err != nil {
+	defer s.sweeping.Unlock()
+	err := s.removeAll(ctx, `tenant = $1 AND ready = 0 AND created < $2`, tenant, time.Now().Add(-longestCopy).UnixMicro())
+	if s.Playground {
+		err = errors.Join(err, s.removeAll(ctx, `tenant = $1 AND created < $2`, PlaygroundTenant, time.Now().Add(-playgroundLife).UnixMicro()))
+	}
+	if err != nil {
 		s.Log.Error("old copies are left", "error", err)
 	}
 }

@@ -17,18 +17,35 @@ const (
 
 var errBusy = &Error{Conflict, "the session has a run going", "wait for it to end, or cancel it"}
 
-// run is one that this process is making.
-type run struct {
-	tenant string
+// job is work on a session that this process is doing.
+type job struct {
 	cancel context.CancelFunc
-	after  int64 // the conversation's Seq before it
 	ended  chan struct{}
+}
+
+// stop cancels the job, and waits for it to end.
+func (j *job) stop(ctx context.Context) {
+	j.cancel()
+	select {
+	case <-j.ended:
+	case <-ctx.Done():
+	}
+}
+
+// run is a job that answers a message.
+type run struct {
+	job
+	tenant string
+
+	// Guarded by the service's lock.
+	id   string
+	over bool // its last event may have been seen, and it is letting go
 }
 
 // runsOf counts a tenant's runs. The caller holds the lock.
 func (s *Service) runsOf(tenant string) (n int) {
 	for _, r := range s.runs {
-		if r.tenant == tenant {
+		if r.tenant == tenant && !r.over {
 			n++
 		}
 	}
@@ -39,10 +56,18 @@ func (s *Service) runsOf(tenant string) (n int) {
 func (n *Session) Converse(ctx context.Context) (_ *agent.Session, release func(), err error) {
 	s, budget := n.service, n.service.Budget
 	if s.Provider == nil {
-		return nil, nil, &Error{NoModel, "this server has no model, so it makes no runs; its tools work without one", "its operator must mend this: " + s.NoModel.Error()}
+		refusal := &Error{NoModel, "this server has no model, so it makes no runs; its tools work without one", "ask its operator to give it one"}
+		if s.NoModel != nil && (n.caller.Admin || n.caller.local) { // the reason may name the operator's files and endpoints
+			refusal.Hint = s.NoModel.Error()
+		}
+		return nil, nil, refusal
 	}
 	if n.visitor != "" {
-		if budget.Tokens = min(visitorTokens-n.Usage.Total(), cmp.Or(budget.Tokens, visitorTokens)); budget.Tokens <= 0 {
+		c, err := s.store.Get(ctx, n.ID) // a run may have ended since n was read
+		if err != nil {
+			return nil, nil, n.explain(err)
+		}
+		if budget.Tokens = min(visitorTokens-c.Usage.Total(), cmp.Or(budget.Tokens, visitorTokens)); budget.Tokens <= 0 {
 			return nil, nil, &Error{OverLimit, fmt.Sprintf("the session has used its %d tokens", visitorTokens), "start another"}
 		}
 	}
@@ -84,7 +109,6 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 				runID = e.RunID
 				close(started)
 			}
-			s.bell.ring(n.ID)
 		})
 		if report.Status == "" {
 			refusal = err
@@ -102,6 +126,9 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 	if _, bad := errors.AsType[*agent.PromptError](refusal); bad || errors.Is(refusal, agent.ErrNoPrompt) {
 		return "", &Error{BadRequest, refusal.Error(), `send another "text"`}
 	}
+	if errors.Is(refusal, context.Canceled) {
+		return "", &Error{Conflict, "the run was cancelled before it began", "send the message again"}
+	}
 	return "", n.explain(refusal)
 }
 
@@ -111,7 +138,7 @@ func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), er
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Whoever has seen a run's last event may send at once, while that run is still letting go.
-	for last := s.runs[n.ID]; last != nil && n.Status != agent.Running && n.Seq > last.after; last = s.runs[n.ID] {
+	for last := s.runs[n.ID]; last != nil && last.over; last = s.runs[n.ID] {
 		s.mu.Unlock()
 		<-last.ended
 		s.mu.Lock()
@@ -127,7 +154,7 @@ func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), er
 		return nil, nil, nil, &Error{OverLimit, fmt.Sprintf("the tenant has spent its budget of %d tokens", t.TokenBudget), "ask the operator to raise it"}
 	}
 	life, cancel := context.WithCancel(s.life)
-	r := &run{tenant: t.ID, after: n.Seq, cancel: cancel, ended: make(chan struct{})}
+	r := &run{job: job{cancel, make(chan struct{})}, tenant: t.ID}
 	s.runs[n.ID] = r
 	s.running.Add(1)
 	s.metrics.running.Inc()
@@ -146,14 +173,10 @@ func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), er
 func (n *Session) Cancel(ctx context.Context) bool {
 	n.service.mu.Lock()
 	r := n.service.runs[n.ID]
+	going := r != nil && !r.over
 	n.service.mu.Unlock()
-	if r == nil {
-		return false
+	if r != nil {
+		r.stop(ctx)
 	}
-	r.cancel()
-	select {
-	case <-r.ended:
-	case <-ctx.Done():
-	}
-	return true
+	return going
 }

@@ -62,16 +62,21 @@ type Service struct {
 	life    context.Context // of the runs
 	end     context.CancelFunc
 	running sync.WaitGroup
+	open    sync.WaitGroup // the benches, until they have closed
+
+	sweeping sync.Mutex
 
 	drained    context.Context
 	endStreams context.CancelFunc
 
 	mu        sync.Mutex
 	draining  bool
-	runtimes  map[string]*host.Runtime // by tenant
+	runtimes  map[string]*host.Runtime // by tenant; nil once closed
+	making    map[string]*job          // by session
 	benches   map[string]*bench        // by session
 	runs      map[string]*run          // by session
 	questions map[string]*question     // by call
+	coming    map[string]chan struct{} // by call: closed once its question is in questions
 }
 
 // Open opens the database in the data folder.
@@ -83,6 +88,7 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	s := &Service{
 		Config: c, db: db, metrics: newMetrics(),
 		runtimes: map[string]*host.Runtime{}, benches: map[string]*bench{}, runs: map[string]*run{}, questions: map[string]*question{},
+		making: map[string]*job{}, coming: map[string]chan struct{}{},
 	}
 	if s.DataDir, err = folders.Canonical(c.DataDir); err == nil {
 		s.store, err = eventstore.New(ctx, db)
@@ -146,7 +152,11 @@ func (s *Service) Close() error {
 	s.mu.Lock()
 	runtimes := s.runtimes
 	s.runtimes = nil
+	for session := range s.benches {
+		go s.clear(session)
+	}
 	s.mu.Unlock()
+	s.open.Wait()
 	var errs []error
 	for _, r := range runtimes {
 		errs = append(errs, r.Close())

@@ -73,7 +73,17 @@ func (s *Service) Tenants(ctx context.Context, c Caller) ([]*Tenant, error) {
 
 // CreateTenant adds a tenant, and returns its key, which is not stored.
 func (s *Service) CreateTenant(ctx context.Context, c Caller, id string, settings Settings) (key string, err error) {
-	if err := cmp.Or(s.needAdmin(c), settings.settle()); err != nil {
+	if err := s.needAdmin(c); err != nil {
+		return "", err
+	}
+	if id == DevTenant { // or its key would open the operator's own copies
+		return "", &Error{Conflict, "the tenant dev is kept for `basisd dev` and `basisd run`", "choose another id"}
+	}
+	return s.addTenant(ctx, id, settings)
+}
+
+func (s *Service) addTenant(ctx context.Context, id string, settings Settings) (key string, err error) {
+	if err := settings.settle(); err != nil {
 		return "", err
 	}
 	if !tenantID.MatchString(id) {
@@ -97,7 +107,7 @@ func (s *Service) Provide(ctx context.Context, id string) (*Tenant, error) {
 			settings.Demos = append(settings.Demos, demo.Name)
 		}
 	}
-	_, err := s.CreateTenant(ctx, Operator, id, settings)
+	_, err := s.addTenant(ctx, id, settings)
 	if refusal, ok := errors.AsType[*Error](err); err != nil && (!ok || refusal.Code != Conflict) {
 		return nil, err
 	}

@@ -35,17 +35,32 @@ func (s *Service) Desk(ctx context.Context, c Caller, tenant, id string) (Desk, 
 // Leave lets the workspace fall idle.
 func (d Desk) Leave() { d.bench.leave() }
 
+// Life ends when the workspace starts to close, as it does if its session is deleted.
+func (d Desk) Life() context.Context { return d.bench.life }
+
 // Attach returns the workspace's attachment of that name, which attach makes if there is none.
 func (d Desk) Attach(name string, attach func() Attachment) Attachment {
-	if a, ok := d.bench.attachments.Load(name); ok {
-		return a.(Attachment)
+	b := d.bench
+	b.attaching.Lock()
+	defer b.attaching.Unlock()
+	a := b.attachments[name]
+	if a == nil {
+		if a = attach(); b.attachments == nil {
+			a.Close() // the workspace has closed, and nobody else would
+		} else {
+			b.attachments[name] = a
+		}
 	}
-	ours := attach()
-	a, taken := d.bench.attachments.LoadOrStore(name, ours)
-	if taken {
-		ours.Close()
+	return a
+}
+
+func (b *bench) detach() {
+	b.attaching.Lock()
+	defer b.attaching.Unlock()
+	for _, a := range b.attachments {
+		a.Close()
 	}
-	return a.(Attachment)
+	b.attachments = nil
 }
 
 // Blank returns an empty folder, whose workspace is what the operator's files alone say.

@@ -1,0 +1,13 @@
+package api
+
+import "time"
+
+func init() { recheck = 100 * time.Millisecond }
+
+// Routes returns the route table, as "METHOD /path".
+func Routes() (all []string) {
+	for _, r := range routes {
+		all = append(all, r.method+" /v1"+r.path)
+	}
+	return all
+}

@@ -1,0 +1,47 @@
+package tenancy
+
+import (
+	"context"
+
+	"github.com/basisd/basisd/agent"
+)
+
+// herald is the store as runs have it. Whoever reads an event may act on it at once,
+// by answering its question or sending the next message, so the service hears of it before it is stored.
+type herald struct {
+	agent.Store
+	service *Service
+}
+
+func (h herald) Drive(ctx context.Context, session string) (agent.Driver, error) {
+	d, err := h.Store.Drive(ctx, session)
+	return heraldDriver{d, h.service, session}, err
+}
+
+type heraldDriver struct {
+	agent.Driver
+	service *Service
+	session string
+}
+
+func (d heraldDriver) Append(ctx context.Context, events ...agent.Event) error {
+	for _, e := range events {
+		d.service.expect(d.session, e)
+	}
+	defer d.service.bell.ring(d.session)
+	return d.Driver.Append(ctx, events...)
+}
+
+func (s *Service) expect(session string, e agent.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch r := s.runs[session]; {
+	case r == nil: // the caller of Converse is driving
+	case e.Type == agent.RunStarted:
+		r.id = e.RunID
+	case e.Type == agent.RunFinished && e.RunID == r.id: // a run first ends the one that a crash left
+		r.over = true
+	case e.Type == agent.PermissionRequested && s.Approver == nil:
+		s.coming[e.CallID] = make(chan struct{})
+	}
+}
