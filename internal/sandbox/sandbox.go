@@ -13,7 +13,11 @@ import (
 )
 
 // The kinds of sandbox.
-const Bubblewrap, Landlock, None = "bubblewrap", "landlock", "none"
+const (
+	Bubblewrap = "bubblewrap"
+	Landlock   = "landlock"
+	None       = "none"
+)
 
 // Box is a sandbox. It is a [child.Sandbox], and never changes.
 type Box struct {
