@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/basisd/basisd/agent/model"
 )
@@ -47,7 +47,8 @@ func (m listed) chats() bool {
 func (p *provider) Models(ctx context.Context) ([]model.Info, error) {
 	var body []byte
 	var listing struct{ Data []listed }
-	_, err := new(sdk.ModelService).List(ctx, p.options(option.WithResponseBodyInto(&body))...)
+	_, err := new(responses.ResponseService).Get(ctx, "id", responses.ResponseGetParams{},
+		p.options(reroute("responses/id", "models"), option.WithResponseBodyInto(&body))...)
 	if err == nil {
 		err = json.Unmarshal(body, &listing)
 	}

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/openai/openai-go/v3/responses"
@@ -107,24 +106,27 @@ func guessTokens(messages ...model.Message) int {
 // ask reads the events raw: the SDK's own accumulation drops what it does not know, and hides whether the stream was whole.
 func (p *provider) ask(ctx context.Context, r model.Request, say func(string)) (model.Reply, error) {
 	var response *http.Response
-	with := func(body wire.Object) []option.RequestOption {
-		return p.options(option.WithResponseInto(&response), option.WithRequestBody("application/json", []byte(rawjson.Must(body))))
-	}
-	var stream interface {
-		Err() error
-		Close() error
-	}
-	read := p.readChat
+	route, body, read := "chat/completions", p.chatRequest, p.readChat
 	if p.responses {
-		stream, read = new(responses.ResponseService).NewStreaming(ctx, responses.ResponseNewParams{}, with(p.responsesRequest(r))...), p.readResponse
-	} else {
-		stream = new(sdk.ChatCompletionService).NewStreaming(ctx, sdk.ChatCompletionNewParams{}, with(p.chatRequest(r))...)
+		route, body, read = "responses", p.responsesRequest, p.readResponse
 	}
+	stream := new(responses.ResponseService).NewStreaming(ctx, responses.ResponseNewParams{}, p.options(
+		reroute("responses", route), option.WithResponseInto(&response), option.WithRequestBody("application/json", []byte(rawjson.Must(body(r)))),
+	)...)
 	defer stream.Close()
 	if err := stream.Err(); err != nil {
 		return model.Reply{}, err
 	}
 	return read(events{ssestream.NewDecoder(response)}, r.Model.ID, say)
+}
+
+// reroute lets the SDK's Responses service reach another route. The other services are in its root
+// package, which is most of the SDK: it would add 14 MB to a binary, and minutes to a build.
+func reroute(from, to string) option.RequestOption {
+	return option.WithMiddleware(func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		r.URL.Path = strings.TrimSuffix(r.URL.Path, from) + to
+		return next(r)
+	})
 }
 
 type events struct{ ssestream.Decoder }
