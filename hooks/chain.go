@@ -26,7 +26,8 @@ func (c Chain) Digest() string {
 	return launch.Digest(digests)[:16]
 }
 
-func (c Chain) matching(event Event, r Request) Chain {
+// Matching returns the participants that are asked about such a request.
+func (c Chain) Matching(event Event, r Request) Chain {
 	var matched Chain
 	for _, p := range c {
 		if p.matches(event, r) {
@@ -73,11 +74,11 @@ func (v Verdict) Action(root string) Action {
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
 	r.private = c.isPrivate()
 	h := hearing{Verdict: Verdict{Decision: Allow, Plan: plan, private: r.private}, request: r, admit: admit}
-	if asked := c.matching(PreToolUse, r); len(asked) > 0 {
+	if asked := c.Matching(PreToolUse, r); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
 	// A hook without consent could not judge the output, so there must be none.
-	for _, p := range c.matching(PostToolUse, r) {
+	for _, p := range c.Matching(PostToolUse, r) {
 		if err := p.site.Admit(p.program); err != nil && h.Decision != Deny {
 			h.Steps = append(h.Steps, Step{Hook: p.name, Event: PostToolUse, Decision: Failed, Reason: err.Error()})
 			h.deny(p, true, err.Error())

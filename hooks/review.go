@@ -13,7 +13,7 @@ import (
 func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
 	r.private = c.isPrivate()
 	v := Verdict{Decision: Allow, Plan: plan, private: r.private}
-	asked := c.matching(PostToolUse, r)
+	asked := c.Matching(PostToolUse, r)
 	if len(asked) == 0 {
 		return result, v
 	}

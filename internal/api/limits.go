@@ -13,24 +13,25 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// cost is which of an address's allowances a request draws on. Limits go by address, since a visitor's key is free.
-type cost int
+// Cost is which of an address's allowances a request draws on. Limits go by address, since a visitor's key is free.
+type Cost int
 
+// The costs.
 const (
-	aRequest cost = iota
-	aSession
-	aMessage
+	ARequest Cost = iota
+	ASession
+	AMessage
 )
 
 var allowances = [...]struct {
 	count int
 	per   time.Duration
 	what  string
-}{aRequest: {300, time.Minute, "requests a minute"}, aSession: {10, time.Hour, "sessions an hour"}, aMessage: {30, time.Hour, "messages an hour"}}
+}{ARequest: {300, time.Minute, "requests a minute"}, ASession: {10, time.Hour, "sessions an hour"}, AMessage: {30, time.Hour, "messages an hour"}}
 
 type allowance struct {
 	network netip.Prefix
-	cost    cost
+	cost    Cost
 }
 
 type limits struct {
@@ -39,7 +40,7 @@ type limits struct {
 	swept   time.Time
 }
 
-func (l *limits) spend(r *request, c cost) error {
+func (l *limits) spend(r *request, c Cost) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.buckets == nil {

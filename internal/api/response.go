@@ -67,6 +67,10 @@ func send(w http.ResponseWriter, status int, body any) error {
 }
 
 func refuse(w http.ResponseWriter, e *tenancy.Error) {
+	if p, ok := w.(pageWriter); ok {
+		p.refuse(statuses[e.Code], e)
+		return
+	}
 	if e.Code == tenancy.Unauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}

@@ -10,7 +10,7 @@ type route struct {
 	method, path string
 	handle       func(*request) error
 	public       bool
-	cost         cost // in a playground
+	cost         Cost // in a playground
 }
 
 const (
@@ -33,7 +33,7 @@ var routes = []route{
 	{method: "GET", path: tenantPath + "/usage", handle: inTenant(getUsage)},
 	{method: "GET", path: tenantPath + "/calls", handle: inTenant(listCalls)},
 
-	{method: "POST", path: tenantPath + "/sessions", handle: inTenant(createSession), cost: aSession},
+	{method: "POST", path: tenantPath + "/sessions", handle: inTenant(createSession), cost: ASession},
 	{method: "GET", path: tenantPath + "/sessions", handle: inTenant(listSessions)},
 	{method: "GET", path: sessionPath, handle: inSession(getSession)},
 	{method: "DELETE", path: sessionPath, handle: inSession(deleteSession)},
@@ -42,7 +42,7 @@ var routes = []route{
 	{method: "GET", path: sessionPath + "/approvals", handle: inSession(listApprovals)},
 	{method: "POST", path: sessionPath + "/approvals/{approval}", handle: inSession(answerApproval)},
 
-	{method: "POST", path: sessionPath + "/messages", handle: inSession(sendMessage), cost: aMessage},
+	{method: "POST", path: sessionPath + "/messages", handle: inSession(sendMessage), cost: AMessage},
 	{method: "POST", path: sessionPath + "/cancel", handle: inSession(cancelRun)},
 	{method: "GET", path: sessionPath + "/events", handle: inSession(listEvents)},
 	{method: "GET", path: sessionPath + "/stream", handle: inSession(streamEvents)},

@@ -14,7 +14,7 @@ type session struct {
 }
 
 func (r *request) session(n *tenancy.Session, token string) session {
-	return session{n, r.baseURL(r.Request) + "/v1/tenants/" + n.Tenant + "/sessions/" + n.ID + "/mcp", token}
+	return session{n, r.MCPURL(r.Request, n), token}
 }
 
 func createSession(r *request, t *tenancy.Tenant) error {

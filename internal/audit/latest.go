@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"math"
 	"os"
 	"path/filepath"
@@ -39,38 +40,55 @@ func (q Query) chooses(c Call) bool {
 // Latest returns a page of calls, the newest first, and the cursor of the next if there may be more.
 // It reads the log from its end, so a page costs the same however long the log is.
 func Latest(ctx context.Context, dir string, q Query) (page []Call, next string, err error) {
-	lastDay, end := "9999-12-31", int64(math.MaxInt64)
-	if q.Cursor != "" {
-		day, offset, _ := strings.Cut(q.Cursor, ".")
-		_, badDay := time.Parse(time.DateOnly, day)
-		if end, err = strconv.ParseInt(offset, 10, 64); err != nil || badDay != nil || end < 0 {
-			return nil, "", ErrCursor
-		}
-		lastDay = day
-	}
-	days, err := listDays(dir)
 	page = []Call{}
-	for _, day := range slices.Backward(days) {
-		if err != nil || day > lastDay || day < q.Since.UTC().Format(time.DateOnly) {
-			continue
+	for f, err := range back(ctx, dir, q) {
+		if err != nil {
+			return page, "", err
 		}
-		if day < lastDay {
-			end = math.MaxInt64
-		}
-		err = readBack(ctx, filepath.Join(dir, day+extension), end, q.ID, func(c Call, offset int64) bool {
-			if q.chooses(c) {
-				page = append(page, c)
-			}
-			if len(page) >= q.Limit {
-				next = fmt.Sprint(day, ".", offset)
-			}
-			return next == ""
-		})
-		if next != "" {
-			break
+		if page = append(page, f.Call); len(page) >= q.Limit {
+			return page, f.cursor, nil
 		}
 	}
-	return page, next, err
+	return page, "", nil
+}
+
+// found is a call, and the cursor of those before it.
+type found struct {
+	Call
+	cursor string
+}
+
+// back yields the calls that q chooses, the newest first.
+func back(ctx context.Context, dir string, q Query) iter.Seq2[found, error] {
+	return func(yield func(found, error) bool) {
+		lastDay, end := "9999-12-31", int64(math.MaxInt64)
+		if q.Cursor != "" {
+			day, offset, _ := strings.Cut(q.Cursor, ".")
+			_, badDay := time.Parse(time.DateOnly, day)
+			n, err := strconv.ParseInt(offset, 10, 64)
+			if lastDay, end = day, n; err != nil || badDay != nil || end < 0 {
+				yield(found{}, ErrCursor)
+				return
+			}
+		}
+		days, err := listDays(dir)
+		more := true
+		for _, day := range slices.Backward(days) {
+			if err != nil || !more || day > lastDay || day < q.Since.UTC().Format(time.DateOnly) {
+				continue
+			}
+			if day < lastDay {
+				end = math.MaxInt64
+			}
+			err = readBack(ctx, filepath.Join(dir, day+extension), end, q.ID, func(c Call, offset int64) bool {
+				more = !q.chooses(c) || yield(found{c, fmt.Sprint(day, ".", offset)}, nil)
+				return more
+			})
+		}
+		if err != nil && more {
+			yield(found{}, err)
+		}
+	}
 }
 
 // readBack yields the calls of one day whose decisions come before end, the last first. It decodes only lines that hold mark.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/api"
+	"github.com/basisd/basisd/internal/console"
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -33,7 +34,10 @@ func (a *app) devCommand() *cobra.Command {
 		Use:   "dev",
 		Short: "Host sessions on private copies, for yourself",
 		Long: `Starts the server on loopback, with the tenant "dev" and no key. A session works
-on a sandboxed copy of a demo or a folder, and never touches the source.`,
+on a sandboxed copy of a demo or a folder, and never touches the source.
+
+The URL that it prints is the console, which also shows this workspace's tools,
+and the calls that your agents make through "basisd mcp" and "basisd hook".`,
 		Example: "  basisd dev\n  curl -d '{\"workspace\": \"demo:notes-api\"}' http://127.0.0.1:8787/v1/tenants/dev/sessions",
 	})
 }
@@ -131,6 +135,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err := a.equip(ctx, s, f.hostingFlags, !f.dev); err != nil {
 		return err
 	}
+	if f.dev {
+		if s.Home, err = a.home(); err != nil {
+			return err
+		}
+	}
 	if err := s.Start(ctx); err != nil {
 		return err
 	}
@@ -142,5 +151,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		fmt.Fprintf(a.stderr, "Sessions have tools, and make no runs: %v\n", s.NoModel)
 	}
 	fmt.Fprintf(a.stderr, "Serving at http://%s/\n", listener.Addr())
-	return api.Serve(ctx, listener, s, api.New(s, options), f.drain)
+	server := api.New(s, options)
+	console.Mount(server, s)
+	return api.Serve(ctx, listener, s, server, f.drain)
 }

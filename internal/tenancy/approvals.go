@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -101,12 +102,27 @@ func (t *Tenant) Approvals(ctx context.Context) ([]Approval, error) {
 	return t.service.waiting(ctx, func(asker *Session) bool { return asker.Tenant == t.ID && t.caller.reaches(asker) }), nil
 }
 
+var errNotWaiting = &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}
+
+// Answer allows or denies one of the calls that [Tenant.Approvals] lists.
+func (t *Tenant) Answer(ctx context.Context, id string, allow bool) error {
+	waiting, err := t.Approvals(ctx)
+	if i := slices.IndexFunc(waiting, func(a Approval) bool { return a.ID == id }); i >= 0 {
+		return t.service.answer(waiting[i].Session, id, allow)
+	}
+	return cmp.Or[error](err, errNotWaiting)
+}
+
 // Answer allows or denies one call.
 func (n *Session) Answer(ctx context.Context, id string, allow bool) error {
 	n.service.catchUp(ctx)
-	q := n.service.take(n.ID, id)
+	return n.service.answer(n.ID, id, allow)
+}
+
+func (s *Service) answer(session, id string, allow bool) error {
+	q := s.take(session, id)
 	if q == nil {
-		return &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}
+		return errNotWaiting
 	}
 	q.answer <- allow
 	return nil

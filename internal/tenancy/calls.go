@@ -11,6 +11,26 @@ import (
 
 // Calls returns a page of the tenant's audit log, the newest first. A visitor gets only its own sessions'.
 func (t *Tenant) Calls(ctx context.Context, q audit.Query) (page []audit.Call, next string, err error) {
+	return t.calls(ctx, q, t.logs()[:1])
+}
+
+// History is Calls, with the user's own log too if the caller has a [Home].
+func (t *Tenant) History(ctx context.Context, q audit.Query) (page []audit.Call, next string, err error) {
+	return t.calls(ctx, q, t.logs())
+}
+
+// HistoryMark changes whenever the History may have. It costs far less to read.
+func (t *Tenant) HistoryMark() string { return audit.Mark(t.logs()) }
+
+func (t *Tenant) logs() []string {
+	logs := []string{audit.Dir(Dir(t.service.DataDir, t.ID))}
+	if t.home() != nil {
+		logs = append(logs, audit.Dir(t.service.DataDir))
+	}
+	return logs
+}
+
+func (t *Tenant) calls(ctx context.Context, q audit.Query, logs []string) (page []audit.Call, next string, err error) {
 	s := t.service
 	if t.caller.IsVisitor() {
 		own, err := database.Collect(ctx, s.db, s.scanSession(t.caller), selectSessions+`tenant = $1 AND visitor = $2`, t.ID, t.caller.visitor)
@@ -26,7 +46,7 @@ func (t *Tenant) Calls(ctx context.Context, q audit.Query) (page []audit.Call, n
 		}
 		q.Only = func(c audit.Call) bool { return ids[c.Session] && (only == nil || only(c)) }
 	}
-	page, next, err = audit.Latest(ctx, audit.Dir(Dir(s.DataDir, t.ID)), q)
+	page, next, err = audit.Merged(ctx, logs, q)
 	if errors.Is(err, audit.ErrCursor) {
 		err = errCursor
 	}

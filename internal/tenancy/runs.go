@@ -52,14 +52,21 @@ func (s *Service) runsOf(tenant string) (n int) {
 	return n
 }
 
+func (s *Service) noModel(c Caller) *Error {
+	if s.Provider != nil {
+		return nil
+	}
+	refusal := &Error{NoModel, "this server has no model, so it makes no runs; its tools work without one", "ask its operator to give it one"}
+	if s.NoModel != nil && (c.Admin || c.local) { // the reason may name the operator's files and endpoints
+		refusal.Hint = s.NoModel.Error()
+	}
+	return refusal
+}
+
 // Converse opens the session's conversation for a caller that will drive it, until release.
 func (n *Session) Converse(ctx context.Context) (_ *agent.Session, release func(), err error) {
 	s, budget := n.service, n.service.Budget
-	if s.Provider == nil {
-		refusal := &Error{NoModel, "this server has no model, so it makes no runs; its tools work without one", "ask its operator to give it one"}
-		if s.NoModel != nil && (n.caller.Admin || n.caller.local) { // the reason may name the operator's files and endpoints
-			refusal.Hint = s.NoModel.Error()
-		}
+	if refusal := s.noModel(n.caller); refusal != nil {
 		return nil, nil, refusal
 	}
 	if n.visitor != "" {

@@ -32,6 +32,7 @@ type Config struct {
 	Workspace func(root string) host.WorkspaceBuilder // with the operator's roster and posture
 	Approver  host.Approver                           // if nil, a question waits for [Session.Answer]
 	Budget    agent.Budget                            // of each run
+	Home      *Home                                   // nil but under `basisd dev`
 	IdleAfter time.Duration                           // when a workspace that nobody uses is closed
 
 	Provider model.Provider // nil if there is none
@@ -157,7 +158,7 @@ func (s *Service) Close() error {
 	}
 	s.mu.Unlock()
 	s.open.Wait()
-	var errs []error
+	errs := []error{s.Home.close()}
 	for _, r := range runtimes {
 		errs = append(errs, r.Close())
 	}

@@ -1,0 +1,83 @@
+// Sends forms without leaving the page, and adds the keyboard's shortcuts.
+'use strict';
+
+// tell shows how a form is getting on. It only ever sets text.
+function tell(form, text, kind) {
+  form.querySelector(':scope > .told')?.remove();
+  if (!text) return;
+  const note = Object.assign(document.createElement('p'), {className: `told lines ${kind}`, textContent: text});
+  note.role = kind === 'bad' ? 'alert' : 'status';
+  form.append(note);
+}
+
+async function* replies(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let held = '', part; !(part = await reader.read()).done;) {
+    const lines = (held + part.value).split('\n');
+    held = lines.pop();
+    yield* lines.map(line => JSON.parse(line));
+  }
+}
+
+const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
+
+async function post(form, submitter) {
+  const body = new URLSearchParams(new FormData(form, submitter));
+  const response = await fetch(form.getAttribute('action'), {method: 'POST', body, headers: {'Basisd-Console': '1'}});
+  for await (const reply of replies(response)) {
+    if (reply.error) return tell(form, `${sentence(reply.error.message)}\n${sentence(reply.error.hint)}`, 'bad');
+    tell(form, reply.progress, 'muted');
+    if (reply.go) location.assign(reply.go);
+    if (reply.value) form.querySelector('[data-value]').value = reply.value;
+    if ('clear' in form.dataset) form.reset();
+  }
+}
+
+addEventListener('submit', async event => {
+  const form = event.target;
+  if (form.method !== 'post') return;
+  event.preventDefault();
+  if (form.ariaBusy || form.dataset.confirm && !confirm(form.dataset.confirm)) return;
+  form.ariaBusy = 'true';
+  tell(form, form.dataset.busy, 'muted');
+  try {
+    await post(form, event.submitter);
+  } catch {
+    tell(form, 'The server did not answer.\nLook at what happened before you try again.', 'bad');
+  }
+  form.ariaBusy = null;
+});
+
+addEventListener('click', async ({target}) => {
+  if (!target.matches('[data-copy]')) return;
+  const field = target.previousElementSibling;
+  field.select(); // which is all that a page served over plain HTTP can do
+  const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
+  target.textContent = copied ? 'Copied' : 'Selected';
+  setTimeout(() => target.textContent = 'Copy', 1500);
+});
+
+addEventListener('keydown', event => {
+  const {key, target} = event;
+  const modified = event.ctrlKey || event.metaKey;
+  if (target.matches('input, textarea, select')) {
+    if (key === 'Enter' && !event.isComposing && (modified || 'enter' in target.dataset && !event.shiftKey)) {
+      event.preventDefault();
+      target.form?.requestSubmit();
+    }
+  } else if (modified || event.altKey) {
+    return;
+  } else if (key === '/' && document.querySelector('[type=search]')) {
+    event.preventDefault();
+    document.querySelector('[type=search]').focus();
+  } else if (key === 'j' || key === 'k') {
+    const rows = [...document.querySelectorAll('[data-row]')];
+    const at = rows.includes(target) ? rows.indexOf(target) : rows.findIndex(row => row.ariaCurrent);
+    rows[Math.max(at + (key === 'j' ? 1 : -1), 0)]?.focus();
+  } else if (key === 'Escape') {
+    document.querySelector('[data-close]')?.click();
+  }
+});
+
+const onward = document.querySelector('[data-follow]');
+if (onward) location.replace(onward.href);

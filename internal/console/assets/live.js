@@ -1,0 +1,138 @@
+// Keeps a page up to date from one stream. All the HTML is the server's, which has escaped it.
+'use strict';
+
+const app = document.getElementById('app');
+const log = document.getElementById('log');
+const title = document.title;
+const sources = new WeakMap(); // each element as the server sent it, before anyone typed in it or opened it
+
+function parse(html) {
+  const template = document.createElement('template');
+  template.innerHTML = html;
+  return template.content;
+}
+
+function remember(element) {
+  if ('live' in element.dataset) [...element.children].forEach(remember);
+  else sources.set(element, element.outerHTML);
+}
+
+function localise(element) {
+  for (const time of element.querySelectorAll('time')) {
+    const at = new Date(time.dateTime);
+    const day = at.toDateString() === new Date().toDateString() ? {second: '2-digit'} : {month: 'short', day: 'numeric'};
+    time.textContent = at.toLocaleString([], {...day, hour: '2-digit', minute: '2-digit', hourCycle: 'h23'});
+    time.title = at.toLocaleString();
+  }
+}
+
+function adopt(element) {
+  remember(element);
+  localise(element);
+  return element;
+}
+
+const keyOf = element => element.id || `${element.tagName}.${element.classList[0]}`;
+
+// sync makes parent's children like those of next, and leaves alone each one that the server has not changed.
+function sync(parent, next) {
+  const had = Map.groupBy(parent.children, keyOf);
+  const wanted = [...next.children].map(fresh => {
+    const old = had.get(keyOf(fresh))?.shift();
+    if (old && 'live' in old.dataset && 'live' in fresh.dataset) {
+      old.className = fresh.className;
+      sync(old, fresh);
+      return old;
+    }
+    return old && sources.get(old) === fresh.outerHTML ? old : adopt(fresh);
+  });
+  [...parent.children].filter(child => !wanted.includes(child)).forEach(child => child.remove());
+  wanted.forEach((child, i) => parent.children[i] === child || parent.insertBefore(child, parent.children[i] ?? null));
+}
+
+function showPage(html) {
+  const focused = document.activeElement;
+  const newest = () => document.querySelector('#try + *');
+  const before = newest();
+  sync(app, parse(html));
+  if (!focused.isConnected) (document.getElementById(focused.id) ?? document.getElementById('main')).focus({preventScroll: true});
+  if (newest() !== before) newest()?.scrollIntoView({block: 'nearest'});
+  const waiting = document.getElementById('waiting')?.textContent;
+  document.title = waiting ? `(${waiting}) ${title}` : title;
+}
+
+function showStep(html) {
+  for (const part of [...parse(html).children]) {
+    const {into, drop} = part.dataset;
+    const namesake = part.id && document.getElementById(part.id);
+    if (drop) document.getElementById(drop)?.remove();
+    else if (!into) namesake?.replaceWith(part);
+    else if (!namesake) (document.getElementById(into) ?? log).append(part);
+  }
+}
+
+// A conversation stays scrolled to its end, until the reader scrolls up.
+if (log) {
+  const root = document.documentElement;
+  let pinned = true, last = 0;
+  addEventListener('scroll', () => {
+    pinned = scrollY + innerHeight >= root.scrollHeight - 40 || pinned && scrollY >= last;
+    last = scrollY;
+  });
+  new ResizeObserver(() => pinned && scrollTo(0, root.scrollHeight)).observe(app);
+}
+
+let stream, timer, after = 0, failures = 0;
+
+function indicate(state) {
+  const light = document.getElementById('connection');
+  if (light.dataset.is !== state) light.textContent = light.dataset.is = state;
+}
+
+// connect starts afresh from the last step that was shown. A hidden tab holds no connection, since a browser allows a host only six.
+function connect() {
+  stream?.close();
+  clearTimeout(timer);
+  if (document.hidden) return;
+  const address = new URL(location);
+  address.searchParams.set('after', after);
+  stream = new EventSource(address);
+  const on = (name, show) => stream.addEventListener(name, event => {
+    failures = 0;
+    indicate('live');
+    clearTimeout(timer);
+    timer = setTimeout(connect, 40_000); // two heartbeats have been missed
+    show(JSON.parse(event.data), event.lastEventId);
+  });
+  on('page', showPage);
+  on('step', (html, id) => {
+    showStep(html);
+    after = id;
+  });
+  on('beat', () => {});
+  on('gone', () => {
+    stream.close();
+    if (!document.querySelector('form[aria-busy]')) location.reload(); // else that form is about to lead elsewhere
+  });
+  stream.onerror = () => {
+    stream.close();
+    indicate('reconnecting');
+    clearTimeout(timer);
+    timer = setTimeout(connect, Math.min(500 * 2 ** failures++, 10_000));
+  };
+}
+
+// A link with data-stay changes only the query, so the stream can bring its page, and the reader keeps their place.
+addEventListener('click', event => {
+  const link = event.target.closest('a[data-stay]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, '', link.href);
+  connect();
+});
+
+[...app.children].forEach(adopt);
+addEventListener('popstate', connect);
+addEventListener('pageshow', connect);
+addEventListener('pagehide', () => stream?.close());
+document.addEventListener('visibilitychange', connect);

@@ -1,0 +1,34 @@
+package tenancy
+
+import "context"
+
+// OwnTenant returns the one tenant that a caller belongs to. The admin has none, and a session's token does not reach it.
+func (s *Service) OwnTenant(ctx context.Context, c Caller) (*Tenant, error) {
+	if c.Admin {
+		return nil, &Error{Forbidden, "the admin token belongs to no tenant", "use a tenant's key"}
+	}
+	return s.Tenant(ctx, c, c.Tenant)
+}
+
+// Abilities is what a caller can do in a tenant, so that a front end need not offer what would be refused.
+type Abilities struct {
+	Local, Visitor bool
+	Home           string // its root, if the caller reaches one
+	Folders, Git   bool   // as sources of sessions
+	ReadOnly       bool
+	Model          string
+	NoModel        *Error // what a message would get
+}
+
+// Abilities returns the caller's.
+func (t *Tenant) Abilities() Abilities {
+	s, local := t.service, t.caller.local
+	a := Abilities{
+		Local: local, Visitor: t.caller.IsVisitor(), ReadOnly: s.ReadOnly, Model: s.Model.ID, NoModel: s.noModel(t.caller),
+		Folders: s.Folders && (local || len(t.Roots) > 0), Git: s.Git && (local || len(t.GitPrefixes) > 0),
+	}
+	if h := t.home(); h != nil {
+		a.Home = h.Root
+	}
+	return a
+}
