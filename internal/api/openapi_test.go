@@ -75,7 +75,7 @@ func (d *description) validate(pointer string, body []byte) error {
 		return err
 	}
 	if err := schema.Validate(value); err != nil {
-		return fmt.Errorf("%#v\nin %.1000s", err, body)
+		return fmt.Errorf("%#v\nin %.1000s", err, body) //nolint:errorlint // only %#v gives every cause
 	}
 	return nil
 }
