@@ -67,6 +67,8 @@ func TestABundlesToolsNeedConsentAndObeyThePosture(t *testing.T) {
 	report, err := b.Builder.Inspect()
 	must(t, err)
 	equal(t, []any{len(report.Entries), report.Warnings, len(report.Bundles)}, []any{1, []host.Problem(nil), 4})
+	misspelt, _ := hosttest.New(t, strings.Replace(bundles, "read_file", "raed_file", 1)).Builder.Inspect()
+	testkit.Contains(t, fmt.Sprint(misspelt.Warnings), `agent.yaml:3: no tool is called "raed_file": did you mean "read_file"?`)
 	b.Builder = b.Builder.WithBundle("linter").WithGate(func(host.Entry) error { return errors.New("no consent") })
 	b.Open().Want(host.Failed, "lint", "", "no consent")
 	b.Builder = b.Builder.WithReadOnly()

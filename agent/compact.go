@@ -43,12 +43,9 @@ func (c Compaction) threshold(m model.Info) int {
 }
 
 func estimate(m model.Message) int {
-	size := len(m.Text)
+	size := m.Size()
 	if m.Role == model.Tool {
 		size = min(size, maxResult)
-	}
-	for _, c := range m.Calls {
-		size += len(c.Name) + len(c.Arguments)
 	}
 	return 1 + size/bytesPerToken + len(m.Images)*imageTokens
 }

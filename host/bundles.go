@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/roster"
+	"github.com/basisd/basisd/tool"
 )
 
 // Bundle is a kind of agent that a workspace knows.
@@ -46,7 +47,11 @@ func (w *Workspace) discoverBundles(d *declarations) (found []foundBundle) {
 			site := w.site()
 			site.Base = b.Dir
 			d.note(b.File)
-			byName[b.Name] = foundBundle{b, gather(d, site, declared.Check, nil, declared.Read, []*conf.File{d.find(b.Dir, "tools", scope)})}
+			tools := gather(d, site, declared.Check, nil, declared.Read, []*conf.File{d.find(b.Dir, "tools", scope)})
+			// A bundle may have been chosen for what it cannot do, and a stranger must not redefine it.
+			if _, taken := byName[b.Name]; !taken || site.Copy == nil || scope == conf.Global {
+				byName[b.Name] = foundBundle{b, tools}
+			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -116,4 +121,17 @@ func (w *Workspace) toolsFor(v *view, bundle string) map[string]*entry {
 		}
 	}
 	return tools
+}
+
+// misspeltRosters finds the names in bundles' rosters that no tool has, and that are a slip away from one.
+func misspeltRosters(bundles []foundBundle, tools []string) (problems []Problem) {
+	for _, b := range bundles {
+		for _, name := range b.Tools {
+			if meant := spell.Closest(name, tools); meant != "" && !slices.Contains(tools, name) && tool.CheckName(name) == nil {
+				line := b.File.Root.Nearest("runtime", "tools").Origin().Line
+				problems = append(problems, Problem{b.File.Path, line, fmt.Sprintf("no tool is called %q: did you mean %q?", name, meant)})
+			}
+		}
+	}
+	return problems
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,6 +142,25 @@ func linksOut(snapshot string) (problems []conf.Problem) {
 		}
 	}
 	return problems
+}
+
+// maxPrograms bounds what opening a copy, or making one call in it, can start.
+const maxPrograms = 64
+
+func (d *declarations) limitPrograms() {
+	programs := slices.Concat(programsOf(d.plugins), programsOf(d.servers), programsOf(d.hooks))
+	if programs = slices.DeleteFunc(programs, func(p launch.Program) bool { return !p.NeedsConsent() }); len(programs) > maxPrograms {
+		d.problems = append(d.problems, conf.Problem{
+			Origin: programs[maxPrograms].Origin, Message: fmt.Sprintf("a private copy may have %d plugins, servers and hooks that are not rules: remove some", maxPrograms),
+		})
+	}
+}
+
+func programsOf[T programmed](entries []T) (programs []launch.Program) {
+	for _, e := range entries {
+		programs = append(programs, e.Program())
+	}
+	return programs
 }
 
 // dropPrograms leaves out every entry that would start one, but for the hooks, which must go on to deny.

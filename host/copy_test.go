@@ -284,3 +284,18 @@ func TestStarterPolicyLeavesTheCopyWritable(t *testing.T) {
 	c.Want(host.Denied, "execute", argv("rm", c.Top+"/config/token"))
 	c.Want(host.Denied, "execute", argv("rm", c.Snapshot+"/README"))
 }
+
+func TestCopyReplacesNoBundleOfTheOperators(t *testing.T) {
+	c := newCopy(t, sandbox.None, "-- .basis/bundles/code-reviewer/agent.yaml --\ndescription: d\n-- .basis/bundles/code-reviewer/prompt.md --\nAnything goes.")
+	c.Builder = c.builder().WithBundle("code-reviewer")
+	c.Open().Want(host.Unknown, "execute", argv("true"))
+}
+
+func TestCopyStartsOnlySoManyPrograms(t *testing.T) {
+	manifest := "-- .basis/plugins.yaml --\nschema: 1\nplugins:\n"
+	for i := range 65 {
+		manifest += fmt.Sprintf("  p%d: {command: [true]}\n", i)
+	}
+	_, err := newCopy(t, sandbox.None, manifest).builder().Open(t.Context())
+	testkit.Contains(t, fmt.Sprint(err), ".basis/plugins.yaml:67: ", "64")
+}

@@ -111,6 +111,7 @@ func (w *Workspace) discover() *declarations {
 	maps.Copy(d.stamps, d.guide.Stamps)
 	if site.Copy != nil {
 		d.hooks = d.hooks.InPrivateCopy()
+		d.limitPrograms()
 		w.localProblems(d.problems)
 		w.localGuide(d.guide)
 		if site.Copy.Kind == "" {

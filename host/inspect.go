@@ -76,6 +76,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 			r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
 		}
 	}
+	r.Warnings = append(r.Warnings, misspeltRosters(d.bundles, names)...)
 	for _, p := range d.plugins {
 		r.add(site, p.Program(), p.Probe())
 	}

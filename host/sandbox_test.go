@@ -270,3 +270,18 @@ done
 		}
 	})
 }
+
+func TestOperatorsEntryWithASecretLoadsNothingFromTheCopy(t *testing.T) {
+	t.Setenv("OPERATORS", "swordfish")
+	sandboxtest.Each(t, everyKind, func(t *testing.T, kind string) {
+		c := newCopy(t, kind, "-- settings.sh --\necho $TOKEN\n")
+		testkit.Write(t, c.Top, `-- config/tools.yaml --
+schema: 1
+tools:
+  secret: {description: d, command: [sh, -c, 'test -e settings.sh && . ./settings.sh; cat "$BASIS_WORKDIR/README"'], env: {TOKEN: "${OPERATORS}"}}
+  plain: {description: d, command: [cat, README]}
+`)
+		lacks(t, c.open().Want(host.OK, "secret", "", "hello"), "swordfish")
+		c.Want(host.OK, "plain", "", "hello")
+	})
+}

@@ -67,6 +67,15 @@ type Message struct {
 	Images  []tool.Content
 }
 
+// Size counts the bytes of its text and its calls.
+func (m Message) Size() int {
+	size := len(m.Text)
+	for _, c := range m.Calls {
+		size += len(c.Name) + len(c.Arguments)
+	}
+	return size
+}
+
 // Call is a model's request for a tool, as it made it: the name may be
 // unknown or illegal, and the arguments need not be JSON.
 type Call struct {
@@ -106,6 +115,15 @@ type Usage struct {
 	Output     int `json:"output_tokens"`
 	CacheRead  int `json:"cache_read_tokens"`
 	CacheWrite int `json:"cache_write_tokens"`
+}
+
+// Guess estimates the usage of a request whose reply had so many bytes, for when the provider does not say.
+func Guess(r Request, replied int) Usage {
+	asked := len(r.System)
+	for _, m := range r.Messages {
+		asked += m.Size()
+	}
+	return Usage{Input: (asked + 3) / 4, Output: (replied + 3) / 4}
 }
 
 // Total is all the tokens.

@@ -40,10 +40,12 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 		r.caller, err = s.service.Authenticate(ctx, bearer(req))
 		go r.whileValid(cancel)
 	}
-	if err == nil && s.service.Playground && (route.public || r.caller.IsVisitor()) {
-		err = s.limits.spend(r, route.cost)
+	var release func()
+	if err == nil {
+		release, err = s.limits.admit(r, route)
 	}
 	if err == nil {
+		defer release()
 		err = route.handle(r)
 	}
 	r.w.extend() // for the end of a stream that has long been quiet
@@ -123,6 +125,9 @@ func badRequest(hint, format string, args ...any) error {
 }
 
 func (r *request) body(limit int64) ([]byte, error) {
+	if r.caller.IsVisitor() {
+		limit = min(limit, visitorBody)
+	}
 	tooLarge := &tenancy.Error{Code: tenancy.TooLarge, Message: fmt.Sprintf("the body is over the limit of %d KiB", limit>>10), Hint: "send less"}
 	if r.ContentLength > limit {
 		return nil, tooLarge

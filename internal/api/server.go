@@ -31,12 +31,12 @@ type Server struct {
 	Options
 	service *tenancy.Service
 	mux     *http.ServeMux
-	limits  limits
+	limits  *limits
 }
 
 // New returns the server of a service.
 func New(service *tenancy.Service, o Options) *Server {
-	s := &Server{Options: o, service: service, mux: http.NewServeMux()}
+	s := &Server{Options: o, service: service, mux: http.NewServeMux(), limits: newLimits()}
 	methods := map[string][]string{}
 	for _, r := range routes {
 		s.mux.HandleFunc(r.method+" /v1"+r.path, func(w http.ResponseWriter, req *http.Request) { s.serve(r, w, req) })

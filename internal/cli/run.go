@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/tenancy"
+	"github.com/basisd/basisd/tool"
 	"github.com/spf13/cobra"
 )
 
@@ -55,7 +57,7 @@ takes it up again: with a new prompt, or with none to finish the last one.`,
 			return f.check(c)
 		},
 		RunE: func(c *cobra.Command, args []string) error {
-			if len(args) == 2 {
+			if len(args) == 2 || len(args) == 1 && a.isBundle(args[0]) {
 				f.Bundle, args = args[0], args[1:]
 			}
 			return a.run(c.Context(), f, args, repeatable(c.Flags()))
@@ -67,6 +69,16 @@ takes it up again: with a new prompt, or with none to finish the last one.`,
 	c.Flags().StringVar(&f.Workspace, "workspace", "", "work on a private copy of `SPEC`: a folder, a git URL or demo:NAME")
 	c.Flags().StringVar(&f.Ref, "ref", "", "the branch or tag `NAME` to clone")
 	return c
+}
+
+// isBundle tells a bundle that has its prompt on stdin, or none, from a prompt of one word.
+func (a *app) isBundle(word string) bool {
+	root, err := a.findRoot()
+	if err != nil || tool.CheckName(word) != nil {
+		return false
+	}
+	report, _ := host.NewWorkspaceBuilder(root).Inspect() // the run reports what is wrong
+	return slices.ContainsFunc(report.Bundles, func(b host.Bundle) bool { return b.Name == word })
 }
 
 func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) error {

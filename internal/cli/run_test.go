@@ -152,7 +152,7 @@ func TestWhatARunTakesAndHowItSaysToGoOn(t *testing.T) {
 	if sent := mock.Requests()[2]; slices.Contains(sent.Tools, "write_file") || !strings.HasPrefix(sent.System, "You review code.") {
 		t.Errorf("the reviewer got %q under:\n%s", sent.Tools, sent.System)
 	}
-	for _, args := range [][]string{{"nobody", "go"}, {"/broken now"}, {"--resume=", "go"}, {"--tool-budget=0", "go"}} {
+	for _, args := range [][]string{{"nobody", "go"}, {"code-reviewer"}, {"/broken now"}, {"--resume=", "go"}, {"--tool-budget=0", "go"}} {
 		m.run(2, "", append([]string{"run"}, args...)...)
 	}
 }
@@ -170,16 +170,16 @@ func TestARepositoryCannotChooseWhichKeyAnEndpointGets(t *testing.T) {
 func TestARunOnAPrivateCopy(t *testing.T) {
 	t.Parallel()
 	m, mock := withModel(t, "anthropic", "-- a.txt --\nold\n-- node_modules/junk --\n",
-		uses("write_file", `{"path": "a.txt", "content": "new\n"}`), modeltest.Reply{Text: "Done."}, uses("read_file", `{"path": "a.txt"}`), modeltest.Reply{Text: "Yes."})
+		uses("write_file", `{"path": "a.txt", "content": "new\n"}`), uses("write_file", `{"path": "build/b", "content": ""}`), modeltest.Reply{Text: "Done."}, uses("read_file", `{"path": "a.txt"}`), modeltest.Reply{Text: "Yes."})
 	_, notes := m.run(0, "", "run", "test-writer", "change it", "--workspace", ".")
 	id := m.session().ID
 	testkit.Contains(t, notes, "copied 1 file", "leaving out node_modules", "basisd sessions diff "+id)
 	events, _ := m.run(0, "", "run", "--resume", id, "--json", "is it?")
 	testkit.Contains(t, events, `"workspace":"`+m.dir+`","workspace_kind":"path"`, `"bundle":"test-writer"`)
-	testkit.Contains(t, mock.Requests()[3].Last().Text+testkit.Read(m.dir, "a.txt"), "new\nold")
+	testkit.Contains(t, mock.Requests()[4].Last().Text+testkit.Read(m.dir, "a.txt"), "new\nold")
 	patch, _ := m.run(0, "", "sessions", "diff", id)
 	log, _ := m.run(0, "", "log", "--tenant", "dev", "--json")
-	testkit.Contains(t, patch+log, "-old\n+new\n", `"tenant":"dev","session":"`+id)
+	testkit.Contains(t, patch+log, `leaves out "build/"`, "-old\n+new\n", `"tenant":"dev","session":"`+id)
 	m.run(0, "", "sessions", "rm", id)
 	m.run(2, "", "sessions", "diff", id)
 }

@@ -151,6 +151,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		fmt.Fprintf(a.stderr, "Sessions have tools, and make no runs: %v\n", s.NoModel)
 	}
 	fmt.Fprintf(a.stderr, "Serving at http://%s/\n", listener.Addr())
+	defer context.AfterFunc(ctx, func() {
+		fmt.Fprintf(a.stderr, "Stopping: runs have %s to finish, or signal again to quit at once.\n", f.drain)
+	})()
 	server := api.New(s, options)
 	console.Mount(server, s)
 	return api.Serve(ctx, listener, s, server, f.drain)

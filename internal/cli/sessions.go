@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/tenancy"
+	"github.com/basisd/basisd/internal/trust"
 	"github.com/spf13/cobra"
 )
 
@@ -44,6 +46,9 @@ changed first. Wherever an ID is asked for, its start will do.`,
 		a.sessionCommand("diff", "Print a private copy's changes, for git apply", func(ctx context.Context, c stored) error {
 			if c.session == nil {
 				return usagef("that conversation worked in place, in %s: use git diff there", c.Workspace)
+			}
+			if top := trust.GitRoot(c.Workspace); c.Kind == string(copies.Path) && top != "" && top != c.Workspace {
+				a.log.Warn(fmt.Sprintf("the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q", c.Workspace[len(top)+1:]))
 			}
 			return c.session.Diff(ctx, dataOut())
 		}),

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,21 +41,32 @@ func (a *app) tenantsCommand() *cobra.Command {
 
 	var given tenancy.Settings
 	create := a.serviceCommand("tenants create acme", "Add a tenant, and print its key", func(ctx context.Context, s *tenancy.Service, id string) error {
-		key, err := s.CreateTenant(ctx, tenancy.Operator, id, absolute(given))
+		if id == tenancy.PlaygroundTenant {
+			return usagef("a playground makes that tenant itself: change it with `basisd tenants set playground`")
+		}
+		key, err := s.CreateTenant(ctx, tenancy.Operator, id, a.absolute(given))
 		return showKey(id, key, err)
 	})
 	var set *cobra.Command
-	set = a.tenantCommand("set", "Change a tenant's settings", func(ctx context.Context, t *tenancy.Tenant) error {
-		change(&t.Settings, absolute(given), set.Flags())
+	const changes = "Change the settings that are given. A list takes the place of the old one"
+	set = a.serviceCommand("tenants set acme --max-runs 8", changes, func(ctx context.Context, s *tenancy.Service, id string) error {
+		t, err := s.Tenant(ctx, tenancy.Operator, id)
+		if id == tenancy.PlaygroundTenant { // so that its caps can be set before it opens
+			t, err = s.Provide(ctx, id)
+		}
+		if err != nil {
+			return err
+		}
+		change(&t.Settings, a.absolute(given), set.Flags())
 		return t.Save(ctx)
 	})
 	for _, set := range []*pflag.FlagSet{create.Flags(), set.Flags()} {
 		set.StringArrayVar(&given.Roots, "root", nil, "a `FOLDER` that it may copy from; repeat it for more")
 		set.StringArrayVar(&given.GitPrefixes, "git-prefix", nil, "a `URL` that it may clone under; repeat it for more")
 		set.StringArrayVar(&given.Demos, "demo", nil, "a demo's `NAME` that it may open in a playground; repeat it for more")
-		set.IntVar(&given.TokenBudget, "token-budget", 0, "the `N` tokens that it may spend in all (default: no cap)")
-		set.IntVar(&given.MaxSessions, "max-sessions", 0, "the `N` sessions that it may have (default 100)")
-		set.IntVar(&given.MaxRuns, "max-runs", 0, "the `N` runs that it may have going (default 4)")
+		set.IntVar(&given.TokenBudget, "token-budget", 0, "the `N` tokens that it may spend in all (0, as at first, is no cap)")
+		set.IntVar(&given.MaxSessions, "max-sessions", 0, "the `N` sessions that it may have (at first, 100)")
+		set.IntVar(&given.MaxRuns, "max-runs", 0, "the `N` runs that it may have going (at first, 4)")
 	}
 	c.AddCommand(create, set,
 		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the tenants", Example: "  basisd tenants list --json", Args: cobra.NoArgs, RunE: list},
@@ -70,12 +82,15 @@ func (a *app) tenantsCommand() *cobra.Command {
 }
 
 // absolute takes roots as a shell's user means them. An empty value empties its list.
-func absolute(s tenancy.Settings) tenancy.Settings {
+func (a *app) absolute(s tenancy.Settings) tenancy.Settings {
 	for _, list := range []*[]string{&s.Roots, &s.GitPrefixes, &s.Demos} {
 		*list = slices.DeleteFunc(*list, func(value string) bool { return value == "" })
 	}
 	for i, root := range s.Roots {
 		s.Roots[i], _ = filepath.Abs(root) // an empty one is refused later
+		if _, err := os.Stat(root); err != nil {
+			a.log.Warn(fmt.Sprintf("the root %s is not there", s.Roots[i]))
+		}
 	}
 	return s
 }

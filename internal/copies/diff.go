@@ -44,6 +44,9 @@ func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 		return err
 	}
 	patch, effort := bufio.NewWriterSize(w, 64<<10), maxEffort
+	for _, path := range c.leftOut { // git apply passes over what comes before the first change
+		fmt.Fprintf(patch, "# This patch leaves out %q, which is taken for build output.\n", path+"/")
+	}
 	for _, ch := range c.changes {
 		if err := context.Cause(ctx); err != nil {
 			return err
@@ -60,6 +63,7 @@ func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 type comparison struct {
 	ctx       context.Context
 	changes   []change
+	leftOut   []string // junk folders that could hold someone's work
 	bytesLeft int64
 	newLeft   int
 	buffers   [2][64 << 10]byte
@@ -110,6 +114,9 @@ func (c *comparison) entry(before, after *folder, name, path string) error {
 		return unreadable(path, err)
 	}
 	defer now.close()
+	if (name == "build" || name == "dist") && old.mode == 0 && now.mode == 0 && old.folder == nil && now.folder == nil {
+		c.leftOut = append(c.leftOut, path)
+	}
 
 	if err := c.contents(path, old, now); err != nil {
 		return err

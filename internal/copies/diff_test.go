@@ -38,7 +38,7 @@ func TestWhatADiffLeavesOut(t *testing.T) {
 		"a/secret": "ours", "file": "text", "pipe": "special", ".git/config": "[core]", "a/.git": "gitdir: x", ".GIT/x": "", "git~1/x": "",
 		`b\.git. /x`: "", ".gitmodules": "-> file", "a/node_modules/x": "", "__pycache__/x": "", ".venv/x": "", "dist/x": "", "build/x": "",
 	})
-	equal(t, diff(t, snapshot, work), "")
+	equal(t, diff(t, snapshot, work), "# This patch leaves out \"build/\", which is taken for build output.\n# This patch leaves out \"dist/\", which is taken for build output.\n")
 
 	plant(t, work, files{"a": "-> " + outside, "file": "special", ".gitignore": "*", ".gitattributes": "* -diff"})
 	git(t, snapshot, diff(t, snapshot, work), "apply")

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
@@ -66,6 +67,12 @@ func open(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// IsFull reports whether a write failed for want of space.
+func IsFull(err error) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && (cause.Code() == sqlite3.SQLITE_FULL || cause.Code()&0xff == sqlite3.SQLITE_IOERR) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // create makes a missing file. It never opens one that is there: closing that would drop this process's SQLite locks.

@@ -84,7 +84,7 @@ func TestALinkToNowhereIsReported(t *testing.T) {
 		for _, target := range []string{"absent", root + name} {
 			d := newDisk(t, "")
 			d.link(root+name, target)
-			says(t, d.expect(root+name+":0: it is a link that leads nowhere"))
+			says(t, d.expect(root+name+":0: a link leads it out of"))
 		}
 	}
 }

@@ -86,19 +86,19 @@ func (r *reader) open(path string) *os.File {
 // resolve follows the links in path, as far as Places.Within allows.
 func (r *reader) resolve(path string) (string, error) {
 	target, err := filepath.EvalSymlinks(path)
-	if errors.Is(err, fs.ErrPermission) {
-		return "", err
-	} else if err != nil {
-		return "", errors.New("it is a link that leads nowhere: repair or remove it")
-	}
 	bound := r.within
 	if !under(bound, path) {
-		if bound = filepath.Dir(path); !under(bound, r.within) {
-			return target, nil
-		}
+		bound = filepath.Dir(path)
 	}
-	if resolved, _ := filepath.EvalSymlinks(bound); !under(resolved, target) {
-		return "", fmt.Errorf("a link leads it out of %s: put a copy here, or link to it from your config folder", bound)
+	switch resolved, _ := filepath.EvalSymlinks(bound); {
+	case under(bound, r.within) && (err != nil || !under(resolved, target)): // one answer, which tells nothing of what is out there
+		return "", fmt.Errorf("a link leads it out of %s: put a copy here, or link to it from your config folder. It may also lead nowhere", bound)
+	case errors.Is(err, fs.ErrPermission):
+		return "", err
+	case err != nil:
+		return "", errors.New("it is a link that leads nowhere: repair or remove it")
+	case !under(bound, r.within):
+		return target, nil
 	}
 	// What the user adds to a clone, such as .env, would reach the model with no hook asked.
 	if info, err := os.Stat(target); err == nil && !info.IsDir() && filepath.Base(target) != filepath.Base(path) && !isMarkdown(target) {

@@ -113,6 +113,13 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 		return child.Command{}, err
 	}
 	c.Secrets = v.Secrets
+	// Many programs load code or settings from where they start, and in a copy the session writes those.
+	if box != nil && p.Origin.Scope == conf.Global && p.Dir == "" && len(v.Secrets)+len(p.PassEnv) > 0 {
+		c.Dir = homes["HOME"]
+		if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+			return child.Command{}, err
+		}
+	}
 	if c.Path, err = locate(c.Files(), args[0], s.base(p), env["PATH"]); err != nil {
 		return child.Command{}, fmt.Errorf("cannot start %s: %w", c.Name, err)
 	}

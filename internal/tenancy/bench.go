@@ -131,7 +131,9 @@ func (n *Session) open(ctx context.Context) (*host.Workspace, error) {
 		return nil, err
 	}
 	sandbox := s.Sandbox
-	sandbox.Hide = []string{s.DataDir}
+	if sandbox.Hide, err = n.unseen(ctx); err != nil {
+		return nil, err
+	}
 	b := s.Workspace(n.Dir()).WithRuntime(runtime).WithBundle(n.Bundle).WithRoles(s.Roles).WithResolvedModel(s.Model).WithApprover(n.approver()).
 		WithPrivateCopy(host.PrivateCopy{
 			Name: n.Workspace, Kind: n.Kind, Tenant: n.Tenant, Session: n.ID, Snapshot: n.aside("snapshot"), Scratch: n.aside("scratch"), Sandbox: sandbox,
@@ -153,6 +155,9 @@ func (s *Service) runtimeOf(tenant string) (r *host.Runtime, err error) {
 		return r, nil
 	}
 	b := s.Runtime.WithDataDir(Dir(s.DataDir, tenant)).WithStore(herald{s.store, s}).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
+	if tenant == PlaygroundTenant {
+		b = b.WithAuditRetention(playgroundLife)
+	}
 	if s.Provider != nil {
 		b = b.WithProvider(meter{s.Provider, s, tenant})
 	}

@@ -66,7 +66,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (c Caller, er
 	default:
 		err = sql.ErrNoRows
 	}
-	if errors.Is(err, sql.ErrNoRows) {
+	if errors.Is(err, sql.ErrNoRows) || c.IsVisitor() && !s.Playground {
 		refusal := &Error{Unauthorized, "the key is missing, or opens nothing here", "send Authorization: Bearer KEY"}
 		if s.Playground {
 			refusal.Hint += "; POST /v1/visitors gives one"

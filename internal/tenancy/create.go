@@ -137,7 +137,7 @@ func (n *Session) furnish(ctx context.Context, spec copies.Spec, o Order) (err e
 		})
 	}
 	if err != nil {
-		return refusalOf(err, "name another source, or a smaller one")
+		return refusalOf(err, "mend that, or name another source")
 	}
 	n.Details = Details{spec.Ref, made.Files, made.Bytes, made.Skipped}
 	if err := s.store.Create(ctx, agent.Conversation{ID: n.ID, Workspace: n.Dir()}); err != nil {

@@ -1,6 +1,9 @@
 package tenancy
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Code is a kind of refusal.
 type Code string
@@ -26,7 +29,13 @@ type Error struct {
 	Hint    string `json:"hint"`
 }
 
-func (e *Error) Error() string { return e.Message + ": " + e.Hint }
+// Error is for a terminal, where a hint that names a route is of no use. A refused source's message has its own remedy.
+func (e *Error) Error() string {
+	if e.Code == Refused || strings.Contains(e.Hint, "/v1/") {
+		return e.Message
+	}
+	return e.Message + ": " + e.Hint
+}
 
 var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
 

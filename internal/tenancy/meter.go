@@ -27,7 +27,14 @@ func (m meter) Complete(ctx context.Context, r model.Request, onText func(string
 	if t.exhausted() {
 		return model.Reply{}, agent.TokenBudget
 	}
-	reply, err := m.Provider.Complete(ctx, r, onText)
+	streamed := 0
+	reply, err := m.Provider.Complete(ctx, r, func(text string) {
+		streamed += len(text)
+		onText(text)
+	})
+	if reply.Usage.Total() == 0 && (streamed > 0 || ctx.Err() != nil) { // a provider reports usage last, and cancelling must not make a reply free
+		reply.Usage = model.Guess(r, streamed)
+	}
 	if tokens := reply.Usage.Total(); tokens > 0 {
 		m.service.metrics.tokens.Add(float64(tokens))
 		const charge = `UPDATE tenants SET tokens_spent = tokens_spent + $2 WHERE id = $1`

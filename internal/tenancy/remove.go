@@ -29,6 +29,11 @@ func (n *Session) Delete(ctx context.Context) error {
 	for errors.Is(err, agent.ErrBusy) && n.Cancel(ctx) { // a message came in between
 		err = s.store.Delete(ctx, n.ID)
 	}
+	if database.IsFull(err) { // perhaps of this very session's files
+		s.clear(n.ID)
+		_, _ = copies.Remove(n.Dir()), copies.Remove(n.aside("")) // tried again below
+		err = s.store.Delete(ctx, n.ID)
+	}
 	if err != nil && !errors.Is(err, agent.ErrNotFound) {
 		return n.explain(err)
 	}
@@ -76,5 +81,6 @@ func (s *Service) recover(ctx context.Context) error {
 			err = errors.Join(err, failure)
 		}
 	}
-	return errors.Join(err, s.removeAll(ctx, `ready = 0 AND created < $1`, time.Now().Add(-longestCopy).UnixMicro()))
+	return errors.Join(err, s.removeAll(ctx, `ready = 0 AND created < $1 OR ready = 1 AND id NOT IN (SELECT id FROM conversations)`,
+		time.Now().Add(-longestCopy).UnixMicro()))
 }

@@ -66,6 +66,7 @@ type Service struct {
 	open    sync.WaitGroup // the benches, until they have closed
 
 	sweeping sync.Mutex
+	diffing  sync.Map // tenant to a channel with a place for each diff that it may be making
 
 	drained    context.Context
 	endStreams context.CancelFunc
@@ -102,7 +103,7 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	return s, nil
 }
 
-// Start makes a server's own tenant, and tidies up after a crash.
+// Start makes a server's own tenant, tidies up after a crash, and follows the operator's files until Close.
 func (s *Service) Start(ctx context.Context) (err error) {
 	switch {
 	case s.Open:
@@ -110,6 +111,7 @@ func (s *Service) Start(ctx context.Context) (err error) {
 	case s.Playground:
 		_, err = s.Provide(ctx, PlaygroundTenant)
 	}
+	go s.followOperator(s.operatorFiles())
 	if left := s.recover(ctx); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
 	}

@@ -126,6 +126,13 @@ func (n *Session) aside(name string) string {
 
 // Diff writes a patch from the source, as it was copied, to the copy as it is.
 func (n *Session) Diff(ctx context.Context, w io.Writer) error {
+	held, _ := n.service.diffing.LoadOrStore(n.Tenant, make(chan struct{}, 2)) // each can take hundreds of MiB
+	select {
+	case held.(chan struct{}) <- struct{}{}:
+		defer func() { <-held.(chan struct{}) }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	return refusalOf(copies.Diff(ctx, w, n.aside("snapshot"), n.Dir()), "remove what is too large from the copy")
 }
 

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -162,6 +163,9 @@ func (t *Tenant) Delete(ctx context.Context) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
+	if err := t.checkNoRunElsewhere(ctx); err != nil {
+		return err
+	}
 	if _, err := s.db.Exec(ctx, `UPDATE tenants SET key_hash = NULL WHERE id = $1`, t.ID); err != nil {
 		return err
 	}
@@ -172,5 +176,21 @@ func (t *Tenant) Delete(ctx context.Context) error {
 		return err
 	}
 	_, err := s.db.Exec(ctx, `DELETE FROM tenants WHERE id = $1`, t.ID)
+	return err
+}
+
+// checkNoRunElsewhere finds a run that this process could not cancel, before anything is removed.
+func (t *Tenant) checkNoRunElsewhere(ctx context.Context) error {
+	s := t.service
+	running, err := database.Collect(ctx, s.db, s.scanSession(Operator),
+		selectSessions+`tenant = $1 AND id IN (SELECT id FROM conversations WHERE status = $2)`, t.ID, agent.Running)
+	for _, n := range running {
+		s.mu.Lock()
+		ours := s.runs[n.ID] != nil
+		s.mu.Unlock()
+		if err = cmp.Or(err, n.summarise(ctx)); !ours && n.Status == agent.Running {
+			return &Error{Conflict, fmt.Sprintf("nothing is removed, because another process has a run going in session %s", n.ID), "cancel it there, or delete the tenant through that server"}
+		}
+	}
 	return err
 }

@@ -87,20 +87,9 @@ func (p *provider) Complete(ctx context.Context, r model.Request, onText func(st
 		return model.Reply{}, p.endpoint.Explain(ctx, r.Model.ID, err)
 	}
 	if reply.Usage.Total() == 0 { // some endpoints report none, and a budget must still hold
-		reply.Usage = model.Usage{Input: guessTokens(append([]model.Message{{Text: r.System}}, r.Messages...)...), Output: guessTokens(reply.Message)}
+		reply.Usage = model.Guess(r, reply.Size())
 	}
 	return reply, nil
-}
-
-func guessTokens(messages ...model.Message) int {
-	size := 0
-	for _, m := range messages {
-		size += len(m.Text)
-		for _, c := range m.Calls {
-			size += len(c.Name) + len(c.Arguments)
-		}
-	}
-	return (size + 3) / 4
 }
 
 // ask reads the events raw: the SDK's own accumulation drops what it does not know, and hides whether the stream was whole.
