@@ -24,7 +24,7 @@ lint: ## needs golangci-lint 2
 	go vet -tags interop,agents ./...
 	golangci-lint run
 
-interop: ## outside MCP clients against the built binary; needs Node.js 24
+interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24 and chromium
 	cd internal/interop && npm ci --no-audit --no-fund --ignore-scripts
 	go test -tags interop -count 1 ./internal/interop
 

@@ -1,8 +1,8 @@
 package console
 
 import (
-	"bytes"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -29,9 +29,10 @@ func loadCalls(v *visit) (_ any, err error) {
 	f := v.Form
 	view := callsView{Here: link(v.URL.RequestURI(), "call", ""), Filter: f, Outcomes: outcomes, Filtered: f.Get("tool")+f.Get("outcome")+f.Get("q") != ""}
 	q := audit.Query{Session: f.Get("session"), Tool: f.Get("tool"), Outcome: f.Get("outcome"), Cursor: f.Get("cursor"), Limit: callsOnAPage}
-	if wanted := bytes.ToLower([]byte(strings.TrimSpace(f.Get("q")))); len(wanted) > 0 {
+	if wanted := strings.ToLower(strings.TrimSpace(f.Get("q"))); wanted != "" {
 		q.Only = func(c audit.Call) bool {
-			return bytes.Contains(bytes.ToLower([]byte(strings.Join([]string{c.Tool, c.Agent, c.Workspace, c.DecidedBy, c.Reason, gist(c.Input), string(c.Input)}, "\n"))), wanted)
+			texts := []string{c.Tool, c.Agent, path.Base(c.Workspace), c.DecidedBy, c.Reason, gist(c.Input), string(c.Input)}
+			return strings.Contains(strings.ToLower(strings.Join(texts, "\n")), wanted)
 		}
 	}
 	if v.session != nil {
@@ -41,13 +42,9 @@ func loadCalls(v *visit) (_ any, err error) {
 		return nil, err
 	}
 
-	now := time.Now()
-	recent := audit.Query{Session: q.Session, Since: now.Add(-spans[len(spans)-1].length), Limit: charted}
-	if q.Since.After(recent.Since) {
-		recent.Since = q.Since
-	}
-	calls, _, err := v.tenant.History(v.ctx, recent)
-	if view.Chart = chartOf(calls, now); err != nil || f.Get("call") == "" {
+	// Not limited by time, which would have a whole day's file searched for calls that are not there.
+	calls, _, err := v.tenant.History(v.ctx, audit.Query{Session: q.Session, Since: q.Since, Limit: charted})
+	if view.Chart = chartOf(calls, time.Now()); err != nil || f.Get("call") == "" {
 		return view, err
 	}
 

@@ -36,6 +36,7 @@ type bar struct {
 }
 
 func chartOf(calls []audit.Call, now time.Time) chart {
+	calls = slices.DeleteFunc(calls, func(c audit.Call) bool { return now.Sub(c.Time) > spans[len(spans)-1].length })
 	s := spans[0]
 	for _, longer := range spans[1:] {
 		if slices.ContainsFunc(calls, func(c audit.Call) bool { return now.Sub(c.Time) > s.length }) {

@@ -38,7 +38,7 @@ func startSession(v *visit) error {
 	order.OnProgress = func(files int, bytes int64) {
 		mu.Lock()
 		defer mu.Unlock()
-		if time.Since(told) > progressInterval {
+		if files > 0 && time.Since(told) > progressInterval {
 			told = time.Now()
 			_ = v.say(reply{Progress: "Copied " + count(files, "file") + ", " + size(bytes)}, nil)
 			v.flush()

@@ -40,6 +40,7 @@ func loadTools(v *visit) (_ any, err error) {
 	if view.Toolbox, err = v.tenant.Toolbox(v.ctx, view.In); err != nil {
 		return nil, err
 	}
+	view.tidy(v.tenant.Abilities().Home)
 	view.Groups = groupTools(view.Tools)
 	name := v.Form.Get("tool")
 	if name == "" && len(view.Groups) > 0 {
@@ -52,6 +53,20 @@ func loadTools(v *visit) (_ any, err error) {
 	}
 	view.Trials = slices.DeleteFunc(view.Trials, func(t tenancy.Trial) bool { return t.Tool != name })
 	return view, nil
+}
+
+// tidy names files from the workspace's top, and drops a warning that a source's own trouble repeats.
+func (view *toolsView) tidy(root string) {
+	for _, problems := range [][]host.Problem{view.Errors, view.Warnings} {
+		for i := range problems {
+			problems[i].File = strings.TrimPrefix(problems[i].File, root+"/")
+		}
+	}
+	view.Warnings = slices.DeleteFunc(view.Warnings, func(p host.Problem) bool {
+		return slices.ContainsFunc(view.Sources, func(s host.SourceStatus) bool {
+			return s.Trouble != "" && strings.HasPrefix(p.String(), s.Origin+":") && strings.HasSuffix(p.Message, s.Trouble)
+		})
+	})
 }
 
 // groupTools puts the workspace's own first, and the built-in ones last.

@@ -12,7 +12,7 @@ import (
 const module = "github.com/basisd/basisd/"
 
 // mcp-go's server is not among them: its client, which the bridge needs, imports it.
-const frontEnds = `internal/(cli|acp|api|tenancy|mcpserver|connect|policy|trust)$|spf13/cobra`
+const frontEnds = `internal/(cli|acp|api|console|tenancy|mcpserver|connect|policy|trust)$|spf13/cobra`
 
 var rules = []struct{ packages, mustNotImport, because string }{
 	{`^tool$`, module + `([^i]|internal/(child|conf|launch))`, "the contract is what everything else stands on"},

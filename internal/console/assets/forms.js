@@ -48,6 +48,11 @@ addEventListener('submit', async event => {
   form.ariaBusy = null;
 });
 
+// The second click of two could land on the next approval, which has moved up.
+addEventListener('click', event => {
+  if (event.detail > 1 && event.target.matches('form button')) event.preventDefault();
+});
+
 addEventListener('click', async ({target}) => {
   if (!target.matches('[data-copy]')) return;
   const field = target.previousElementSibling;

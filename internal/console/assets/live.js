@@ -95,7 +95,7 @@ function connect() {
   clearTimeout(timer);
   if (document.hidden) return;
   const address = new URL(location);
-  address.searchParams.set('after', after);
+  if (log) address.searchParams.set('after', after);
   stream = new EventSource(address);
   const on = (name, show) => stream.addEventListener(name, event => {
     failures = 0;
