@@ -206,7 +206,7 @@ type event struct{ id, name, html string }
 // stream opens a page's. It ends with the test.
 func (b *browser) stream(path string) (next func() event) {
 	b.t.Helper()
-	response := b.open("GET", path, "", "Accept", "text/event-stream") //nolint:bodyclose // the clean-up does
+	response := b.open("GET", path, "", "Accept", "text/event-stream")
 	b.t.Cleanup(func() { _ = response.Body.Close() })
 	lines := bufio.NewReader(response.Body)
 	return func() (e event) {
