@@ -116,6 +116,7 @@ func TestVisitorsAreApartAndLimited(t *testing.T) {
 	one.post("/visit").is(200)
 	one.get(made).is(200, "demo:notes-api")
 	other.get(made).is(404)
+	one.post("/tools", "input", strings.Repeat("x", 65<<10)).is(413, "limit of 64 KiB")
 
 	for range 9 {
 		other.post("/sessions", "demo", "demo:none").is(422)

@@ -72,8 +72,8 @@ func (v *visit) readForm() error {
 	}
 	v.Body = http.MaxBytesReader(v.w, v.Body, limit)
 	err := v.ParseForm()
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return &tenancy.Error{Code: tenancy.TooLarge, Message: fmt.Sprintf("the form is over the limit of %d KiB", limit>>10), Hint: "send less"}
+	if over, large := errors.AsType[*http.MaxBytesError](err); large { // a visitor has a lower limit
+		return &tenancy.Error{Code: tenancy.TooLarge, Message: fmt.Sprintf("the form is over the limit of %d KiB", over.Limit>>10), Hint: "send less"}
 	} else if err != nil {
 		return &tenancy.Error{Code: tenancy.BadRequest, Message: "the form or the address is malformed", Hint: "start again from the console's first page"}
 	}
