@@ -17,7 +17,7 @@ test:
 	go test ./...
 
 race: ## the packages that have goroutines to race, and link no provider's SDK
-	CGO_ENABLED=1 go test -race ./agent ./audience ./hooks ./host ./plugins ./internal/acp ./internal/api ./internal/bridge ./internal/mcpserver
+	CGO_ENABLED=1 go test -race ./agent ./audience ./hooks ./host ./plugins ./internal/acp ./internal/api ./internal/bridge ./internal/console ./internal/mcpserver
 
 lint: ## needs golangci-lint 2
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }

@@ -42,7 +42,10 @@ func TestThePlaygroundLimitsEachAddress(t *testing.T) {
 		v.do("POST", "/sessions", "", "X-Forwarded-For", "192.0.2.1, 127.0.0.1").has(429)
 		v.do("POST", "/sessions", "", "X-Forwarded-For", "192.0.2.1").has(map[bool]int{false: 429, true: 201}[proxied])
 		v.with(adminToken).order("").has(201)
-		equal(t, together(31, func(int) answer { return n.post("/messages", "[]") }), map[int]int{400: 30, 429: 1})
+		for range 30 {
+			n.post("/messages", "[]").has(400)
+		}
+		n.post("/messages", "[]").has(429, "30 messages an hour")
 
 		for sent := 0; n.with(n.token).get("/approvals").status != 429; sent++ { // nor does a session's token
 			if sent > 3000 {
