@@ -92,6 +92,9 @@ func (w *Workspace) need(ctx context.Context, sources []*source) {
 		s.joined = true
 		if s.refusal = w.publish(w.view.setup, w.lease.Claim); s.refusal != nil {
 			s.entries = nil
+			if w.private() != nil { // whose user may not be told
+				w.runtime.log.Warn(fmt.Sprintf("%s is not running: %v", s.from.program, s.refusal))
+			}
 		}
 	}
 	w.mu.Unlock()
@@ -133,7 +136,7 @@ func (w *Workspace) offer(s *source, tools []tool.Tool) error {
 func (w *Workspace) trouble(s *source) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return cmp.Or(s.refusal, s.Err())
+	return w.told(s.from.program, cmp.Or(s.refusal, s.Err()))
 }
 
 func (w *Workspace) hasJoined(s *source) bool {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -50,7 +51,7 @@ func (w *Workspace) Status() (Status, error) {
 	status, site := Status{Stale: w.stale.Load()}, w.site()
 	refusals := map[*hooks.Participant]error{} // consent may read files, so it is asked once
 	for _, h := range v.chain {
-		refusals[h] = site.Admit(h.Program())
+		refusals[h] = w.told(h.Program(), site.Admit(h.Program()))
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.tools)) {
 		e := v.tools[name]
@@ -61,7 +62,7 @@ func (w *Workspace) Status() (Status, error) {
 		if declared, ok := e.tool.(interface{ Program() launch.Program }); e.source != nil {
 			t.Origin = w.whence(e.source.from.program)
 		} else if ok {
-			t.Origin, t.Trouble = w.whence(declared.Program()), w.words(site.Admit(declared.Program()))
+			t.Origin, t.Trouble = w.whence(declared.Program()), w.words(w.told(declared.Program(), site.Admit(declared.Program())))
 		}
 		for _, event := range []hooks.Event{hooks.PreToolUse, hooks.PostToolUse} {
 			for _, h := range v.chain.Matching(event, hooks.Request{Tool: name, Like: e.alias}) {
@@ -105,9 +106,22 @@ func (w *Workspace) whence(p launch.Program) string {
 	return o.String()
 }
 
+var errWithheld = errors.New("the server's log says why")
+
+// told is what a caller may know of an entry's trouble. In a private copy,
+// that of the operator's entries is withheld, since it holds their paths and stderr.
+func (w *Workspace) told(p launch.Program, err error) error {
+	if err != nil && w.private() != nil && p.Origin.Scope != conf.Workspace {
+		return errWithheld
+	}
+	return err
+}
+
 func (w *Workspace) words(err error) string {
 	if err == nil {
 		return ""
+	} else if errors.Is(err, errWithheld) {
+		return "it is not running: " + err.Error()
 	}
 	return w.local(err.Error())
 }
