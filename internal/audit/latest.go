@@ -21,6 +21,9 @@ import (
 // ErrCursor is a cursor that Latest did not give.
 var ErrCursor = errors.New("not a cursor")
 
+// Lateness is how long after it began a call may be written to the log: an approval can take five minutes, and hooks come before it.
+const Lateness = 10 * time.Minute
+
 // Query chooses calls. An empty field chooses all.
 type Query struct {
 	ID, Session, Tool, Outcome string
@@ -52,10 +55,11 @@ func Latest(ctx context.Context, dir string, q Query) (page []Call, next string,
 	return page, "", nil
 }
 
-// found is a call, and the cursor of those before it.
+// found is a call, with the cursors on either side of it.
 type found struct {
 	Call
-	cursor string
+	cursor string // of those before it
+	from   string // of it and those
 }
 
 // back yields the calls that q chooses, the newest first.
@@ -80,8 +84,8 @@ func back(ctx context.Context, dir string, q Query) iter.Seq2[found, error] {
 			if day < lastDay {
 				end = math.MaxInt64
 			}
-			err = readBack(ctx, filepath.Join(dir, day+extension), end, q.ID, func(c Call, offset int64) bool {
-				more = !q.chooses(c) || yield(found{c, fmt.Sprint(day, ".", offset)}, nil)
+			err = readBack(ctx, filepath.Join(dir, day+extension), end, q, func(c Call, start, end int64) bool {
+				more = !q.chooses(c) || yield(found{c, fmt.Sprint(day, ".", start), fmt.Sprint(day, ".", end)}, nil)
 				return more
 			})
 		}
@@ -91,8 +95,11 @@ func back(ctx context.Context, dir string, q Query) iter.Seq2[found, error] {
 	}
 }
 
-// readBack yields the calls of one day whose decisions come before end, the last first. It decodes only lines that hold mark.
-func readBack(ctx context.Context, path string, end int64, mark string, yield func(c Call, offset int64) bool) error {
+// sampled is how many lines without the wanted id may pass before one is decoded for its time.
+const sampled = 256
+
+// readBack yields the calls of one day whose decisions come before end, the last first, until they are too old for q.
+func readBack(ctx context.Context, path string, end int64, q Query, yield func(c Call, start, end int64) bool) error {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) { // retention has just taken it
 		return nil
@@ -112,8 +119,10 @@ func readBack(ctx context.Context, path string, end int64, mark string, yield fu
 	}
 	end = min(end, info.Size())
 	endings := endings{later: bufio.NewReader(io.NewSectionReader(f, end, math.MaxInt64-end)), seen: map[string]Ending{}}
+	mark, passed := []byte(q.ID), 0
 	return eachLineBack(f, end, func(text []byte, offset int64) (more bool, err error) {
-		if !bytes.Contains(text, []byte(mark)) || !bytes.HasSuffix(text, []byte("\n")) { // one with no end may still be on its way
+		wanted := bytes.Contains(text, mark)
+		if passed++; !wanted && passed < sampled || !bytes.HasSuffix(text, []byte("\n")) { // one with no end may still be on its way
 			return true, ctx.Err()
 		}
 		l := new(Reader).decode(text)
@@ -123,11 +132,15 @@ func readBack(ctx context.Context, path string, end int64, mark string, yield fu
 			return false, errVersion(path, l.Version)
 		case l.Decision == "":
 			endings.seen[l.ID] = l.Ending
+		case l.Time.Add(time.Duration(l.DurationMS)*time.Millisecond + Lateness).Before(q.Since):
+			return false, nil // it was written before Since, and so was every line above it
+		case !wanted:
+			passed = 0
 		default:
 			if l.Outcome == "" {
 				l.end(endings.of(l))
 			}
-			return yield(l.call(), offset), ctx.Err()
+			return yield(l.call(), offset, offset+int64(len(text))), ctx.Err()
 		}
 		return true, nil
 	})

@@ -80,3 +80,24 @@ func TestLatestRefusesAMadeUpCursor(t *testing.T) {
 		}
 	}
 }
+
+func TestLatestStopsReadingBeforeSince(t *testing.T) {
+	j, noon := newJournal(t), now.UTC().Truncate(24*time.Hour).Add(12*time.Hour)
+	j.call("first", noon.Add(-2*time.Hour))
+	unreadable := `{"v":99,"id":"absent"}` + "\n" // fails whoever reads this far
+	j.appendText(unreadable)
+	for i := range 300 {
+		j.call(fmt.Sprint("old", i), noon.Add(-time.Hour))
+	}
+	j.call("new", noon)
+	j.call("approved late", noon.Add(-5*time.Minute))
+	if got := j.latest(audit.Query{Since: noon, Limit: 10}); len(got) != 1 || got[0].ID != "new" {
+		t.Errorf("got %+v", got)
+	}
+	if got := j.latest(audit.Query{Since: noon, ID: "absent", Limit: 1}); len(got) != 0 {
+		t.Errorf("got %+v", got)
+	}
+	if _, _, err := audit.Latest(t.Context(), j.dir, audit.Query{Limit: 1000}); err == nil {
+		t.Error("with no Since, the unreadable line was not met")
+	}
+}
