@@ -2,72 +2,83 @@ package audit
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// Merged is Latest over several logs. Its cursor has a part for each: that log's own cursor,
-// or "@" and the id of its newest call if it has given none yet, or "-" if it has no more.
+// strand is one log's part in a merge.
+type strand struct {
+	name   string // stands for its folder in a cursor
+	cursor string // of what it has yet to give
+	head   found
+	pull   func() (found, error, bool)
+}
+
+// Merged is Latest over several logs. Its cursor names each log that has more to give, with a
+// position in it. So the folders may come in any order, and one that is new since the first page is left out.
 func Merged(ctx context.Context, dirs []string, q Query) (page []Call, next string, err error) {
-	if len(dirs) == 1 {
-		return Latest(ctx, dirs[0], q)
+	strands, err := strandsOf(dirs, q.Cursor)
+	if err != nil {
+		return nil, "", err
 	}
-	cursors := make([]string, len(dirs))
-	if q.Cursor != "" {
-		if cursors = strings.Split(q.Cursor, "~"); len(cursors) != len(dirs) {
-			return nil, "", ErrCursor
-		}
-	}
-	heads, pulls := make([]found, len(dirs)), make([]func() (found, error, bool), len(dirs))
-	advance := func(i int) (err error) {
-		var more bool
-		if heads[i], err, more = pulls[i](); !more {
-			cursors[i] = "-"
-		}
-		return err
-	}
-	for i, dir := range dirs {
-		if cursors[i] == "-" {
-			continue
-		}
-		own := q
-		first, unread := strings.CutPrefix(cursors[i], "@")
-		if own.Cursor = cursors[i]; unread {
-			own.Cursor = ""
-		}
-		var stop func()
-		pulls[i], stop = iter.Pull2(back(ctx, dir, own))
+	var live []*strand
+	for _, dir := range slices.Sorted(maps.Keys(strands)) {
+		s, own := strands[dir], q
+		own.Cursor = s.cursor
+		pull, stop := iter.Pull2(back(ctx, dir, own))
 		defer stop()
-		for err = advance(i); err == nil && unread && cursors[i] != "-" && heads[i].ID != first; {
-			err = advance(i) // past the calls made since the first page
-		}
-		if err != nil {
+		if head, err, more := pull(); err != nil {
 			return nil, "", err
-		}
-		if cursors[i] == "" {
-			cursors[i] = "@" + heads[i].ID
+		} else if more {
+			s.head, s.cursor, s.pull = head, head.from, pull
+			live = append(live, s)
 		}
 	}
-	for {
-		newest := -1
-		for i, head := range heads {
-			if cursors[i] != "-" && (newest < 0 || head.Time.After(heads[newest].Time)) {
-				newest = i
-			}
+	for page = []Call{}; len(live) > 0; {
+		s := slices.MaxFunc(live, func(a, b *strand) int { return a.head.Time.Compare(b.head.Time) })
+		if page, s.cursor = append(page, s.head.Call), s.head.cursor; len(page) >= q.Limit {
+			return page, cursorOf(live), nil
 		}
-		if newest < 0 {
-			return page, "", nil
-		}
-		if page, cursors[newest] = append(page, heads[newest].Call), heads[newest].cursor; len(page) >= q.Limit {
-			return page, strings.Join(cursors, "~"), nil
-		}
-		if err := advance(newest); err != nil {
+		var more bool
+		if s.head, err, more = s.pull(); err != nil {
 			return nil, "", err
+		} else if !more {
+			live = slices.DeleteFunc(live, func(other *strand) bool { return other == s })
 		}
 	}
+	return page, "", nil
+}
+
+func cursorOf(strands []*strand) string {
+	var parts []string
+	for _, s := range strands {
+		parts = append(parts, s.name+"_"+s.cursor)
+	}
+	return strings.Join(parts, "~")
+}
+
+// strandsOf returns, by folder, the logs that a cursor names. An empty one names them all.
+func strandsOf(dirs []string, cursor string) (map[string]*strand, error) {
+	positions, strands := map[string]string{}, map[string]*strand{}
+	for part := range strings.SplitSeq(cursor, "~") {
+		name, position, _ := strings.Cut(part, "_")
+		positions[name] = position
+	}
+	for _, dir := range dirs {
+		if name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(dir))); cursor == "" || positions[name] != "" {
+			strands[dir] = &strand{name: name, cursor: positions[name]}
+		}
+	}
+	if cursor != "" && len(strands) != len(positions) {
+		return nil, ErrCursor
+	}
+	return strands, nil
 }
 
 // Mark changes whenever one of the logs is written to.

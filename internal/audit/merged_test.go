@@ -45,3 +45,21 @@ func TestMergedPagesLoseAndRepeatNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestMergedKeepsItsPlaceWhenCallsEndAndLogsAppear(t *testing.T) {
+	a, b, later := newJournal(t), newJournal(t), newJournal(t)
+	must(t, a.w.Begin(allowed("oldest", now)))
+	must(t, a.w.Begin(allowed("ends", now.Add(1))))
+	must(t, b.w.Begin(allowed("newest", now.Add(2))))
+	q := audit.Query{Outcome: audit.Running, Limit: 1}
+	_, next, err := audit.Merged(t.Context(), []string{a.dir, b.dir}, q)
+	must(t, err)
+	must(t, a.w.End("ends", now.Add(1), audit.Ending{Outcome: "ok"}))
+	must(t, later.w.Begin(allowed("later", now.Add(3))))
+
+	q.Cursor, q.Limit = next, 10
+	page, _, err := audit.Merged(t.Context(), []string{later.dir, b.dir, a.dir}, q)
+	if err != nil || len(page) != 1 || page[0].ID != "oldest" {
+		t.Errorf("got %+v, %v", page, err)
+	}
+}
