@@ -38,8 +38,7 @@ func (t *Tenant) station(ctx context.Context, session string) (station, error) {
 	if err != nil {
 		return station{}, err
 	}
-	kept := Desk{b.Workspace, b}.Attach("trials", func() Attachment { return &trials{} })
-	return station{b.Workspace, n, kept.(*trials), b.leave}, nil
+	return station{b.Workspace, n, b.trials(), b.leave}, nil
 }
 
 // Toolbox returns a session's or, for "", the Home's. A Home that does not open has only Errors.

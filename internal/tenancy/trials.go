@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,10 @@ import (
 const (
 	trialsKept = 8 // for each workspace, and so the most at once
 	trialText  = 64 << 10
+
+	// The most at once. A trial outlives its request, so the limits on requests do not hold it.
+	visitorTrials = 4
+	tenantTrials  = 32
 )
 
 // Trial is a call that a person has started by hand. It goes on while they look at something else, such as its approval.
@@ -27,7 +32,8 @@ type Trial struct {
 	Outcome         host.Outcome // empty until it ends
 	Output          string
 
-	cancel context.CancelFunc
+	tenant, visitor string
+	cancel          context.CancelFunc
 }
 
 // trials are a workspace's latest, the oldest first. They are forgotten with it.
@@ -67,6 +73,57 @@ func (k *trials) change(fn func()) {
 	fn()
 }
 
+func (b *bench) trials() *trials {
+	return Desk{bench: b}.Attach("trials", func() Attachment { return &trials{} }).(*trials)
+}
+
+// admitting makes one step of counting the trials and adding one.
+var admitting sync.Mutex
+
+// admitTrial adds a trial to a workspace's, if its visitor and its tenant have room. The drain then waits for it.
+func (s *Service) admitTrial(to *trials, trial *Trial) error {
+	admitting.Lock()
+	defer admitting.Unlock()
+	switch tenants, visitors := s.trialsBeside(trial); {
+	case trial.visitor != "" && visitors >= visitorTrials:
+		return &Error{OverLimit, fmt.Sprintf("you have your limit of %d tried calls going", visitorTrials), "wait for one, or cancel it"}
+	case tenants >= tenantTrials:
+		return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d tried calls going", tenantTrials), "wait for one to end"}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draining {
+		return errDraining
+	}
+	err := to.add(trial)
+	if err == nil {
+		s.running.Add(1)
+	}
+	return err
+}
+
+// trialsBeside counts those that are going for a trial's tenant, and for its visitor.
+func (s *Service) trialsBeside(trial *Trial) (tenants, visitors int) {
+	s.mu.Lock()
+	benches := slices.Collect(maps.Values(s.benches))
+	s.mu.Unlock()
+	var all []Trial
+	if s.Home != nil {
+		all = s.Home.trials.list()
+	}
+	for _, b := range benches {
+		all = append(all, b.trials().list()...)
+	}
+	for _, other := range all {
+		if other.Outcome == "" && other.tenant == trial.tenant {
+			if tenants++; other.visitor == trial.visitor {
+				visitors++
+			}
+		}
+	}
+	return tenants, visitors
+}
+
 // Try starts a call in a session or, for "", the Home. The [Toolbox] says how it ends.
 func (t *Tenant) Try(ctx context.Context, session, name string, input json.RawMessage) error {
 	at, err := t.station(ctx, session)
@@ -75,12 +132,14 @@ func (t *Tenant) Try(ctx context.Context, session, name string, input json.RawMe
 	}
 	life, cancel := context.WithCancel(t.service.life)
 	trial := &Trial{ID: ident.New(), Tool: excerpt(name), Input: excerpt(string(input)), Began: time.Now(), cancel: cancel}
-	if err := at.trials.add(trial); err != nil {
+	trial.tenant, trial.visitor = t.ID, t.caller.visitor
+	if err := t.service.admitTrial(at.trials, trial); err != nil {
 		cancel()
 		at.leave()
 		return err
 	}
 	go func() {
+		defer t.service.running.Done()
 		defer at.leave()
 		defer cancel()
 		result, err := at.Call(life, host.Request{Tool: name, Input: input, Agent: "console", Approver: func(ctx context.Context, a host.Approval) (bool, error) {
