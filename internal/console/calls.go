@@ -3,6 +3,7 @@ package console
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,21 +43,41 @@ func loadCalls(v *visit) (_ any, err error) {
 		return nil, err
 	}
 
-	// Not limited by time, which would have a whole day's file searched for calls that are not there.
-	calls, _, err := v.tenant.History(v.ctx, audit.Query{Session: q.Session, Since: q.Since, Limit: charted})
-	if view.Chart = chartOf(calls, time.Now()); err != nil || f.Get("call") == "" {
+	now := time.Now()
+	calls, _, err := v.tenant.History(v.ctx, audit.Query{Session: q.Session, Since: later(q.Since, now.Add(-spans[len(spans)-1].length)), Limit: charted})
+	if view.Chart = chartOf(calls, now); err != nil || f.Get("call") == "" {
 		return view, err
 	}
+	if i := slices.IndexFunc(view.Calls, func(c audit.Call) bool { return c.ID == f.Get("call") }); i >= 0 {
+		v.sought.call = view.Calls[i]
+	} else if err := v.seek(f.Get("call"), q.Since); err != nil {
+		return nil, err
+	}
+	view.Open = timelineOf(v.sought.call) // with no id, it says that there is no such call
+	return view, nil
+}
 
-	view.Open = &timeline{} // which says that there is no such call
-	for _, c := range view.Calls {
-		if c.ID == f.Get("call") {
-			view.Open = timelineOf(c)
-			return view, nil
-		}
+// sought is what a stream has learnt of its open call, so that it searches the whole log only once.
+type sought struct {
+	call  audit.Call
+	since time.Time // it did not begin before this
+}
+
+func (v *visit) seek(id string, since time.Time) error {
+	s, now := &v.sought, time.Now()
+	if s.call.ID != "" && s.call.Outcome != audit.Running {
+		return nil
 	}
-	if calls, _, err = v.tenant.History(v.ctx, audit.Query{ID: f.Get("call"), Since: q.Since, Limit: 1}); len(calls) > 0 {
-		view.Open = timelineOf(calls[0])
+	calls, _, err := v.tenant.History(v.ctx, audit.Query{ID: id, Since: later(since, s.since), Limit: 1})
+	if s.since = now.Add(-audit.Lateness); len(calls) > 0 {
+		s.call, s.since = calls[0], calls[0].Time
 	}
-	return view, err
+	return err
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }

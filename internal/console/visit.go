@@ -31,6 +31,8 @@ type visit struct {
 	caller  tenancy.Caller
 	tenant  *tenancy.Tenant
 	session *tenancy.Session // if the path or the query names one
+
+	sought sought
 }
 
 func newVisit(w http.ResponseWriter, r *http.Request, server *api.Server, service *tenancy.Service) *visit {
