@@ -47,7 +47,22 @@ type chatEvent struct {
 	Draft  string // holds its agent's deltas, until a message replaces them or a retry voids them
 }
 
-const shownOutput = 64 << 10
+const shownText = 64 << 10
+
+func clip(text string) string {
+	if extra := len(text) - shownText; extra > 0 {
+		return strings.ToValidUTF8(text[:shownText], "") + "\n… " + size(int64(extra)) + " more is in the transcript"
+	}
+	return text
+}
+
+// LongInput is the start of an input that is too long to show whole.
+func (e chatEvent) LongInput() string {
+	if len(e.Input) <= shownText {
+		return ""
+	}
+	return clip(string(e.Input))
+}
 
 func (v *visit) sendEvent(e agent.Event) error {
 	logOf := func(agent string) string {
@@ -56,9 +71,7 @@ func (v *visit) sendEvent(e agent.Event) error {
 		}
 		return "log-" + e.RunID + "-" + agent
 	}
-	if extra := len(e.Output) - shownOutput; extra > 0 {
-		e.Output = strings.ToValidUTF8(e.Output[:shownOutput], "") + "\n… " + size(int64(extra)) + " more is in the transcript"
-	}
+	e.Output = clip(e.Output)
 	parent := e.Agent[:max(strings.LastIndex(e.Agent, "."), 0)]
 	html, err := execute("chat", "event", chatEvent{e, logOf(e.Agent), logOf(parent), "draft-" + e.RunID + "-" + e.Agent})
 	if err != nil {

@@ -35,6 +35,7 @@ var routes = []route{
 	{pattern: "POST /tools/cancel", handle: cancelTrial},
 	{pattern: "GET /calls", handle: page{name: "calls", load: loadCalls, costly: true}.serve},
 	{pattern: "GET /approvals", handle: page{name: "approvals"}.serve},
+	{pattern: "GET /approvals/{id}", handle: page{name: "approval", load: loadApproval, still: true}.serve},
 	{pattern: "POST /approvals/{id}", handle: answer},
 
 	{pattern: "GET /sessions", handle: page{name: "sessions", load: loadSessions}.serve},

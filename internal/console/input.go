@@ -3,7 +3,9 @@ package console
 import (
 	"bytes"
 	"encoding/json"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/basisd/basisd/internal/plain"
 )
@@ -31,13 +33,47 @@ func members(raw json.RawMessage) (all []member) {
 	return all
 }
 
-// Shown is the value as JSON or, if it is a string of several lines, as those lines. Nothing is left out.
+// Shown is the value as one line of JSON. A string of several lines is shown as those lines, if it can then be taken for no other.
 func (m member) Shown() string {
 	var text string
-	if json.Unmarshal(m.Value, &text) != nil || !strings.Contains(text, "\n") {
-		return plain.Line(string(m.Value))
+	_ = json.Unmarshal(m.Value, &text)
+	hidden := func(r rune) bool { return unseen(r) && r != '\n' && r != '\t' }
+	if strings.Index(strings.TrimRight(text, "\n"), "\n") > 0 && !strings.ContainsFunc(text, hidden) { // <pre> drops a first newline
+		return text
 	}
-	return plain.Text(strings.ReplaceAll(text, "\r", `\r`))
+	var compact bytes.Buffer
+	if json.Compact(&compact, m.Value) != nil {
+		return spell(string(m.Value))
+	}
+	return spell(compact.String())
+}
+
+// unseen reports whether a character shows as nothing, or could be taken for a space or for a damaged one.
+func unseen(r rune) bool {
+	const brailleBlank = 0x2800
+	return !unicode.IsPrint(r) || r == unicode.ReplacementChar || r == brailleBlank ||
+		r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// spell writes unseen characters as escapes. The text's own backslashes must be escaped already, as JSON's are.
+func spell(text string) string {
+	var b strings.Builder
+	for _, r := range plain.Line(text) {
+		if unseen(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// exact is a name or an argument as it is, or quoted if it could be taken for another.
+func exact(text string) string {
+	if strings.HasPrefix(text, `"`) || strings.ContainsFunc(text, unseen) {
+		return spell(strconv.Quote(text))
+	}
+	return text
 }
 
 // gist is an input's values on one short line.

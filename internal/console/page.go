@@ -24,13 +24,15 @@ type page struct {
 	name    string                    // of its template
 	load    func(*visit) (any, error) // may be nil
 	costly  bool                      // load it again only after a call, or in a new minute
+	still   bool                      // it has no stream
 	follows bool                      // the session's events
 }
 
 // frame is what every template is given.
 type frame struct {
-	Page string
-	Data any
+	Page  string
+	Data  any
+	Still bool
 
 	Tenant *tenancy.Tenant // nil if nobody is signed in
 	tenancy.Abilities
@@ -43,8 +45,8 @@ type frame struct {
 func (v *visit) wantsStream() bool { return v.Header.Get("Accept") == "text/event-stream" }
 
 func (p page) serve(v *visit) error {
-	f := frame{Page: p.name, Tenant: v.tenant, Abilities: v.tenant.Abilities()}
-	if v.wantsStream() && v.Method == http.MethodGet {
+	f := frame{Page: p.name, Still: p.still, Tenant: v.tenant, Abilities: v.tenant.Abilities()}
+	if v.wantsStream() && v.Method == http.MethodGet && !p.still {
 		return p.stream(v, f)
 	}
 	if err := p.fill(v, &f); err != nil {

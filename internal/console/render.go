@@ -28,9 +28,10 @@ var functions = template.FuncMap{
 	"base":  path.Base,
 	"asset": func(name string) string { return "/assets/" + name + "?" + edition() },
 	"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"card":  func(a tenancy.Approval) card { return card{Approval: a} },
 	"title": func(n *tenancy.Session) string { return plain.Cut(cmp.Or(n.Title, n.Workspace, "Empty workspace"), 80) },
 
-	"link": link, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size, "count": count,
+	"link": link, "exact": exact, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size, "count": count,
 }
 
 // pages holds a set of templates for each page, since each defines its own "main".

@@ -94,7 +94,3 @@ func tryTool(v *visit) error {
 func cancelTrial(v *visit) error {
 	return v.say(reply{}, v.tenant.CancelTrial(v.ctx, v.Form.Get("session"), v.Form.Get("trial")))
 }
-
-func answer(v *visit) error {
-	return v.say(reply{}, v.tenant.Answer(v.ctx, v.PathValue("id"), v.PostForm.Get("answer") == "allow"))
-}
