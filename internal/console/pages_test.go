@@ -138,3 +138,18 @@ func TestWithNoModelItSaysSo(t *testing.T) {
 	b := start(t, project, dev, func(c *setup) { c.Provider, c.NoModel = nil, errors.New("set a key") })
 	b.get("/sessions/"+b.session()).is(200, "no model", "Set a key").lacks("<textarea")
 }
+
+func TestChangesAreCutAtAMebibyte(t *testing.T) {
+	b := start(t, project, dev)
+	id := b.session()
+	content := strings.Repeat(strings.Repeat("x", 1023)+"\n", 1100) + "the end\n" // far fewer lines than are shown
+	b.post("/tools?tool=write_file&session="+id, "string:path", "wide.txt", "string:content", content).is(200)
+	b.await("/tools?tool=write_file&session="+id, fmt.Sprint("wrote ", len(content), " bytes"))
+	b.get("/sessions/"+id+"/changes").is(200, "Only the start", "wide.txt").lacks("the end")
+	testkit.Contains(t, b.get("/sessions/"+id+"/changes.patch").body, "+the end\n")
+}
+
+func TestCopyingTellsOfItsProgress(t *testing.T) {
+	b := start(t, project, dev)
+	b.post("/sessions", "workspace", b.home).is(200).find(`^((?:\{"progress":"Copied [12] files?, \d+ B"\}\n)+)\{"go":"/sessions/\w+"\}\n$`)
+}
