@@ -24,13 +24,17 @@ const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
 async function post(form, submitter) {
   const body = new URLSearchParams(new FormData(form, submitter));
   const response = await fetch(form.getAttribute('action'), {method: 'POST', body, headers: {'Basisd-Console': '1'}});
-  for await (const reply of replies(response)) {
+  let done = false; // a proxy may answer in the server's place, or cut its answer short
+  for await (const reply of response.headers.get('Content-Type')?.includes('json') ? replies(response) : []) {
     if (reply.error) return tell(form, `${sentence(reply.error.message)}\n${sentence(reply.error.hint)}`, 'bad');
+    if (!response.ok) break;
+    done = !reply.progress;
     tell(form, reply.progress, 'muted');
     if (reply.go) location.assign(reply.go);
     if (reply.value) form.querySelector('[data-value]').value = reply.value;
     if ('clear' in form.dataset) form.reset();
   }
+  if (!done) tell(form, `The server did not confirm this (status ${response.status}).\nLook at what happened before you try again.`, 'bad');
 }
 
 addEventListener('submit', async event => {

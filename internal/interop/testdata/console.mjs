@@ -20,7 +20,7 @@ const browser = await chromium.launch({executablePath: CHROMIUM, args: ['--disab
 const page = await browser.newPage();
 page.setDefaultTimeout(60_000); // only there to end a test that has failed
 const errors = [];
-page.on('console', message => message.type() === 'error' && errors.push(message.text()));
+page.on('console', message => message.type() === 'error' && !message.text().includes('status of 502') && errors.push(message.text()));
 page.on('pageerror', error => errors.push(error.stack));
 
 const press = name => page.getByRole('button', {name, exact: true}).click();
@@ -62,6 +62,9 @@ async function repository() {
   await sees('#waiting', '1');
   await go('Console', 'Approvals');
   await sees('.approval .effects', MARKUP);
+  await page.route('**/approvals/*', route => route.fulfill({status: 502, body: ''}), {times: 1}); // as a proxy might
+  await press('Deny');
+  await sees('.approval [role=alert]', 'status 502');
   await press('Allow');
   await sees('main', 'Nothing is waiting');
   await go('Console', 'Tools');
