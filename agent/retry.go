@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/tracing"
 )
 
 const (
@@ -51,7 +52,9 @@ func (w *worker) attempt(ctx context.Context, r model.Request, onText func(strin
 	if bound := w.account.exhausted(); bound != "" {
 		return model.Reply{}, bound
 	}
+	ctx, span := w.startSpan(ctx, tracing.Chat, r.Model.ID)
 	reply, err := w.Provider.Complete(ctx, r, onText)
+	endChat(ctx, span, reply, err)
 	switch empty := strings.TrimSpace(reply.Text) == ""; {
 	case err != nil:
 	case empty && reply.Stop == model.Refused:

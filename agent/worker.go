@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -49,6 +50,7 @@ func (w *worker) work(ctx context.Context) (Report, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, Deadline)
 		defer cancel()
 	}
+	ctx, span := w.startSpan(ctx, tracing.Run, w.bundle.Name)
 	w.history = w.journal.history(w.name)
 	err := w.rounds(ctx)
 	r := Report{Status: OK, Text: w.said, Usage: w.account.spent()}
@@ -63,6 +65,7 @@ func (w *worker) work(ctx context.Context) (Report, error) {
 	case err != nil:
 		r.Status = Failed
 	}
+	w.endRun(span, r)
 	return r, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/roster"
 )
 
@@ -104,15 +105,22 @@ func (s Step) Record() audit.Step {
 // consult asks the participant. When it fails, the step says so, and the answer is what its failure policy gives.
 func (p *Participant) consult(ctx context.Context, r Request) (Answer, Step) {
 	start := time.Now()
+	ctx, span := tracing.Start(ctx, tracing.Hook, p.name)
+	defer span.End()
+	span.Text("basisd.hook.name", p.name)
+	span.Text("basisd.hook.event", string(r.Event))
+	span.Flag("basisd.hook.recheck", r.Recheck)
 	a, err := p.answer(ctx, r)
 	_, isRule := p.asker.(judge)
 	step := Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Rule: isRule, Duration: time.Since(start)}
 	if err == nil {
 		step.Decision, step.Reason = a.Decision, a.Reason
+		span.Text("basisd.decision", string(a.Decision))
 		return a, step
 	}
 
 	step.Decision, step.Reason = Failed, p.describe(err, r.Event)
+	span.Fail(string(Failed))
 	// Nobody has agreed to the failure policy of an entry without consent.
 	_, noConsent := errors.AsType[*launch.NoConsentError](err)
 	_, objected := errors.AsType[objection](err)

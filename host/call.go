@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -32,6 +33,8 @@ type Request struct {
 	bundle    string
 	runOffers func(ToolInfo) bool
 	confirm   func(ToolInfo) bool
+
+	dry bool // it is only to be judged
 }
 
 // reaches reports whether the caller may know of a tool in the view.
@@ -62,18 +65,24 @@ func (w *Workspace) Call(ctx context.Context, r Request) (tool.Result, error) {
 		err = c.permit(ctx)
 	}
 	if err = c.recordDecision(err); err != nil {
-		c.observe(OutcomeOf(tool.Result{}, err), nil)
+		c.conclude(OutcomeOf(tool.Result{}, err), nil)
 		return tool.Result{}, err
 	}
 	result, review, err := c.execute(ctx)
 	c.recordOutcome(result, review, err)
-	c.observe(OutcomeOf(result, err), review.Steps)
+	c.conclude(OutcomeOf(result, err), review.Steps)
 	return result, err
+}
+
+func (c *call) conclude(outcome Outcome, after []hooks.Step) {
+	noteOutcome(c.span, outcome)
+	c.observe(outcome, after)
 }
 
 // Decide is the first half of Call: it says what the hooks make of a request,
 // and neither asks the approver, nor records it, nor runs it.
 func (w *Workspace) Decide(ctx context.Context, r Request) (hooks.Verdict, error) {
+	r.dry = true
 	c, ctx, err := w.begin(ctx, r)
 	if err != nil {
 		return hooks.Verdict{}, err
@@ -88,7 +97,8 @@ type call struct {
 	Request
 	w       *Workspace
 	view    *view
-	leave   func()
+	release func()
+	span    tracing.Span
 	began   time.Time
 	entry   *entry // nil if the tool is unknown
 	verdict hooks.Verdict
@@ -104,7 +114,7 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &call{Request: r, w: w, view: v, leave: leave, began: began}
+	c := &call{Request: r, w: w, view: v, release: leave, began: began}
 	if w.recipe.copy != nil {
 		c.Session = w.recipe.copy.Session
 	}
@@ -114,7 +124,12 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 	if e := w.toolsFor(v, r.bundle)[r.Tool]; e != nil && r.reaches(e) {
 		c.entry = e
 	}
-	return c, ctx, nil
+	return c, c.startSpan(ctx), nil
+}
+
+func (c *call) leave() {
+	c.endSpan()
+	c.release()
 }
 
 // judge leaves the chain's word in c.verdict. An error means that there is none.
@@ -173,7 +188,10 @@ func (c *call) permit(ctx context.Context) error {
 	}
 	asked := c.verdict.Decision == hooks.Ask
 	if asked {
-		c.approve(ctx, event)
+		asking, span := tracing.Start(ctx, tracing.Approval, "")
+		c.approve(asking, event)
+		span.Text("basisd.decision", string(c.verdict.Decision))
+		span.End()
 	}
 	switch v := c.verdict; {
 	case ctx.Err() != nil:
@@ -193,15 +211,20 @@ func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) 
 		// A post hook never sees progress, so its text could carry what the hook would redact.
 		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
 	}
-	result, failure := c.entry.run(builtin.In(ctx, &c.view.place), tool.Call{
+	running, span := tracing.Start(ctx, tracing.Tool, c.Tool)
+	result, failure := c.entry.run(builtin.In(running, &c.view.place), tool.Call{
 		ID: c.id, Workspace: c.w.root, Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})
 	if failure != nil {
 		result = tool.Errorf("%v", failure)
 	}
 	if result.IsError && ctx.Err() != nil {
+		noteOutcome(span, Interrupted)
+		span.End()
 		return tool.Result{}, hooks.Verdict{}, context.Cause(ctx)
 	}
+	noteOutcome(span, OutcomeOf(result, nil))
+	span.End()
 	result, review := c.view.chain.After(ctx, c.question(), c.verdict.Plan, result)
 	if failure != nil && len(review.Steps) == 0 { // else the log might keep what a hook redacted
 		review.Reason = failure.Error()

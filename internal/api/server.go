@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/tenancy"
+	"github.com/basisd/basisd/internal/tracing"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
@@ -74,6 +75,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path.Clean(r.URL.Path) != r.URL.Path:
 		refuse(w, errNoRoute)
 	default:
+		if parent := r.Header.Get("Traceparent"); parent != "" {
+			r = r.WithContext(tracing.Under(r.Context(), parent))
+		}
 		s.mux.ServeHTTP(w, r)
 	}
 }

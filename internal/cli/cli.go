@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/tenancy"
+	"github.com/basisd/basisd/internal/tracing/export"
 	"github.com/basisd/basisd/tool"
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -36,6 +37,7 @@ type app struct {
 	log    hclog.Logger
 	screen sync.Mutex // held while a person is asked, so that nothing else is written
 	ran    bool       // the command line was understood
+	flush  func()     // sends the spans that are left; may be nil
 }
 
 // Main runs the command line and returns its exit code.
@@ -48,6 +50,9 @@ func Main(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if a.flush != nil {
+		defer a.flush()
+	}
 	if err == nil {
 		return 0
 	}
@@ -83,7 +88,8 @@ Exit codes: 0 done; 1 the tool or the run failed, or the workspace did not open;
 	root.AddCommand(
 		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
 		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.policyCommand(), a.logCommand(),
-		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.devCommand(), a.serveCommand(), a.tenantsCommand(), a.versionCommand(),
+		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.devCommand(), a.serveCommand(), a.tenantsCommand(), a.migrateCommand(),
+		a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -98,7 +104,7 @@ func (a *app) start() error {
 		return err
 	}
 	a.log = hclog.New(&hclog.LoggerOptions{Output: a.stderr, Level: hclog.LevelFromString(a.logLevel), DisableTime: true})
-	a.ran = true
+	a.ran, a.flush = true, export.Start(version(), a.log)
 	return nil
 }
 
