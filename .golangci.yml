@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [interop, agents]
+  build-tags: [interop, agents, cluster]
 
 linters:
   default: standard

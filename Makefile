@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install demo test race lint interop interop-agents bench proto
+.PHONY: build install demo test test-cluster race lint interop interop-agents bench proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -16,12 +16,16 @@ demo: build ## list and call the tools of examples/repo
 test:
 	go test ./...
 
+test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs Debian's postgresql
+	go test -tags cluster ./agent/sqlstore ./internal/api
+	go test -tags cluster -run Cluster ./internal/cli
+
 race: ## the packages that have goroutines to race, and link no provider's SDK
 	CGO_ENABLED=1 go test -race ./agent ./audience ./hooks ./host ./plugins ./internal/acp ./internal/api ./internal/bridge ./internal/console ./internal/mcpserver
 
 lint: ## needs golangci-lint 2
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
-	go vet -tags interop,agents ./...
+	go vet -tags interop,agents,cluster ./...
 	golangci-lint run
 
 interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24 and chromium

@@ -89,35 +89,7 @@ type Report struct {
 // listen, which may be nil, hears every event in order, one at a time, and the run waits for it.
 // A bound is no error. With an error, the Report has a Status unless the run never started.
 func (s *Session) Send(ctx context.Context, prompt string, listen func(Event)) (Report, error) {
-	prompt, err := s.expand(prompt)
-	if err != nil {
-		return Report{}, &PromptError{err}
-	}
-	if !s.sending.TryLock() {
-		return Report{}, ErrBusy
-	}
-	defer s.sending.Unlock()
-	if prompt == "" && !s.stored && s.state.seq == 0 {
-		return Report{}, ErrNoPrompt
-	}
-	ctx, release, err := s.setup.Tools.Hold(ctx)
-	if err != nil {
-		return Report{}, err
-	}
-	defer release()
-	driver, err := s.drive(ctx)
-	if err != nil {
-		return Report{}, err
-	}
-	defer driver.Release()
-	notices := s.state.inFlight()
-	if err := s.state.settle(ctx, driver); err != nil {
-		return Report{}, err
-	}
-	if prompt == "" && !s.state.histories[""].awaitsAnswer() {
-		return Report{}, ErrNoPrompt
-	}
-	return s.run(ctx, driver, prompt, notices, listen)
+	return s.Perform(ctx, ident.New(), prompt, listen)
 }
 
 func (s *Session) expand(prompt string) (_ string, err error) {
@@ -162,18 +134,23 @@ type nowhere struct{}
 func (nowhere) Append(context.Context, ...Event) error { return nil }
 func (nowhere) Release()                               {}
 
-func (s *Session) run(ctx context.Context, driver Driver, prompt string, notices []Event, listen func(Event)) (Report, error) {
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	w := &worker{
-		Setup: &s.setup, session: s.id, offers: func(string) bool { return true },
-		account: newAccount(s.setup.Budget, nil),
-		journal: &journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: ident.New(), driver: driver, state: s.state, listen: listen},
-	}
+func (s *Session) newWorker(j *journal) *worker {
+	w := &worker{Setup: &s.setup, session: s.id, offers: func(string) bool { return true }, account: newAccount(s.setup.Budget, nil), journal: j}
 	if s.setup.Bundle != nil {
 		w.become(*s.setup.Bundle)
 	}
 	w.system = paragraphs(w.bundle.Prompt, w.System)
+	return w
+}
+
+// begin stores the start of a run, after the end of any that was left open.
+func (s *Session) begin(ctx context.Context, w *worker, prompt string, notices []Event) error {
+	if err := s.state.settle(ctx, w.journal.driver); err != nil {
+		return err
+	}
+	if prompt == "" && !s.state.histories[""].awaitsAnswer() {
+		return ErrNoPrompt
+	}
 	header := s.setup.Header
 	header.Schema, header.SessionID, header.Model, header.Provider = eventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
 	header.Tools = []string{}
@@ -181,10 +158,16 @@ func (s *Session) run(ctx context.Context, driver Driver, prompt string, notices
 		header.Tools = append(header.Tools, spec.Name)
 	}
 	start := Event{Type: RunStarted, Header: &header, Bundle: w.bundle.Name, Text: prompt}
-	if err := w.record(append([]Event{start}, notices...)...); err != nil {
-		return Report{}, err
+	return w.record(append([]Event{start}, notices...)...)
+}
+
+// run works until the run ends, and stores its end.
+func (w *worker) run(ctx context.Context) (report Report, err error) {
+	if h := w.journal.history(""); h.awaitsAnswer() {
+		report, err = w.work(ctx)
+	} else { // the last driver died just after the answer
+		report = Report{Status: OK, Text: h.messages[h.lastReply()].Text, Usage: w.account.spent()}
 	}
-	report, err := w.work(ctx)
 	end := report.event(RunFinished, err)
 	end.Text = report.Text
 	if err := w.record(end); err != nil {

@@ -52,6 +52,7 @@ func TestADriverKeepsOthersOutUntilItReleases(t *testing.T) {
 }
 
 func TestAKilledDriverLosesItsRightAtOnce(t *testing.T) {
+	onlyWithFileLocks(t)
 	where := place(t)
 	s := open(t, where)
 	create(t, s, "a")
@@ -67,6 +68,7 @@ func TestAKilledDriverLosesItsRightAtOnce(t *testing.T) {
 }
 
 func TestEveryAcknowledgedAppendSurvivesAKill(t *testing.T) {
+	onlyWithFileLocks(t)
 	where := place(t)
 	t.Run("create", func(t *testing.T) { create(t, open(t, where), "a") })
 	for range 12 {

@@ -20,6 +20,7 @@ func wantLockFiles(t *testing.T, where string, want int) {
 }
 
 func TestAnyIDHasOneLockFileWhileItIsDriven(t *testing.T) {
+	onlyWithFileLocks(t)
 	where := place(t)
 	s := open(t, where)
 	for _, id := range []string{"a", "../a", "a/b", ".", "..", strings.Repeat("long", 100)} {
@@ -32,6 +33,7 @@ func TestAnyIDHasOneLockFileWhileItIsDriven(t *testing.T) {
 }
 
 func TestOpenRemovesOnlyTheLocksOfTheDead(t *testing.T) {
+	onlyWithFileLocks(t)
 	where := place(t)
 	s := open(t, where)
 	create(t, s, "dead")
@@ -46,6 +48,7 @@ func TestOpenRemovesOnlyTheLocksOfTheDead(t *testing.T) {
 }
 
 func TestALinkToTheDatabaseSharesItsLocks(t *testing.T) {
+	onlyWithFileLocks(t)
 	where, link := place(t), filepath.Join(t.TempDir(), "link.db")
 	s := open(t, where)
 	create(t, s, "a")
@@ -55,13 +58,14 @@ func TestALinkToTheDatabaseSharesItsLocks(t *testing.T) {
 }
 
 func TestADriverWhoseLockWasRemovedCannotWriteOverItsSuccessor(t *testing.T) {
+	onlyWithFileLocks(t)
 	where := place(t)
 	s := open(t, where)
 	create(t, s, "a")
 	first := drive(t, s, "a")
 	must(t, os.RemoveAll(where+"-locks"))
 	must(t, drive(t, open(t, where), "a").Append(t.Context(), used(1)))
-	testkit.Contains(t, fmt.Sprint(first.Append(t.Context(), finished(1))), "cannot follow")
+	testkit.Contains(t, fmt.Sprint(first.Append(t.Context(), finished(1))), "lost its hold")
 	first.Release()
 	wantBusy(t, s, "a")
 }

@@ -15,12 +15,27 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/sqlstore"
 	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/testkit/pgtest"
 )
 
 // Only this file and the tests of lock files know the kind of database. The rest see an agent.Store.
 
 // place returns where a new store can be.
-func place(t *testing.T) string { return filepath.Join(t.TempDir(), "basisd.db") }
+// postgres is set under the tag cluster, which runs the same tests there.
+var postgres *pgtest.Shared
+
+func place(t *testing.T) string {
+	if postgres != nil {
+		return postgres.Database(t)
+	}
+	return filepath.Join(t.TempDir(), "basisd.db")
+}
+
+func onlyWithFileLocks(t *testing.T) {
+	if postgres != nil {
+		t.Skip("a lease takes its place")
+	}
+}
 
 func open(t *testing.T, place string) agent.Store {
 	t.Helper()
@@ -35,6 +50,9 @@ func TestMain(m *testing.M) {
 		if err := playDriver(context.Background(), os.Args[1], os.Args[2]); err != nil {
 			fmt.Println(err)
 		}
+	}
+	if postgres != nil {
+		defer postgres.Close()
 	}
 	testkit.Main(m)
 }

@@ -1,6 +1,6 @@
-// Package sqlstore keeps conversations in a SQLite file, which several processes may share.
+// Package sqlstore keeps conversations in a SQLite file or in PostgreSQL, which several processes may share.
 //
-// An event that has been appended survives kill -9. A power cut can lose the
+// An event that has been appended survives kill -9. On SQLite a power cut can lose the
 // latest events, but leaves no gap. The file must be on a local disk.
 package sqlstore
 
@@ -20,6 +20,7 @@ type Store struct {
 }
 
 // Open opens the store at path, and makes it if it is not there. Its locks are in the folder path-locks.
+// A path that starts with postgres:// is a database's URL, where a dead driver keeps its conversation for up to 12 seconds.
 func Open(ctx context.Context, path string) (*Store, error) {
 	db, err := database.Open(ctx, path)
 	if err != nil {

@@ -182,6 +182,7 @@ func TestANewKeyEndsTheOld(t *testing.T) {
 	n.with(token).get("/tools").has(200)
 
 	stored := answer{t: t, request: "the database"}
+	must(t, s.database().QueryRow(t.Context(), `SELECT sessions.id || token_hash || key_hash FROM sessions, tenants`).Scan(&stored.body))
 	for _, file := range s.files("basisd.db*") {
 		stored.body += testkit.Read(file)
 	}

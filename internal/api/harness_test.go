@@ -21,12 +21,23 @@ import (
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/internal/testkit"
 	"github.com/basisd/basisd/internal/testkit/hosttest"
+	"github.com/basisd/basisd/internal/testkit/pgtest"
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/go-hclog"
 	"go.uber.org/goleak"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+// postgres is set under the tag cluster, which runs the same tests there.
+var postgres *pgtest.Shared
+
+var databases sync.Map // a data folder's URL
+
+func TestMain(m *testing.M) {
+	if postgres != nil {
+		defer postgres.Close()
+	}
+	testkit.Main(m)
+}
 
 const adminToken = "the-admins-own-token"
 
@@ -85,6 +96,10 @@ func start(t *testing.T, changes ...func(*setup)) *server {
 	for _, change := range changes {
 		change(&c)
 	}
+	if postgres != nil {
+		url, _ := databases.LoadOrStore(c.DataDir, postgres.Database(t))
+		c.DatabaseURL, c.Node = url.(string), cmp.Or(c.Node, "first")
+	}
 	var err error
 	s.service, err = tenancy.Open(t.Context(), c.Config)
 	must(t, err)
@@ -141,7 +156,7 @@ func (s *server) visitor() client {
 }
 
 func (s *server) database() *database.DB {
-	db, err := database.Open(s.t.Context(), filepath.Join(s.service.DataDir, database.Name))
+	db, err := database.Open(s.t.Context(), cmp.Or(s.service.DatabaseURL, filepath.Join(s.service.DataDir, database.Name)))
 	must(s.t, err)
 	s.t.Cleanup(func() { _ = db.Close() })
 	return db

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/internal/tenancy"
 )
@@ -59,6 +60,8 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 		panic(http.ErrAbortHandler) // half an answer must not look like a whole one
 	case told:
 		refuse(w, refusal)
+	case database.IsDown(err):
+		refuse(w, tenancy.ErrDown)
 	case ctx.Err() != nil:
 		refuse(w, &tenancy.Error{Code: tenancy.Unavailable, Message: "the request was cut short", Hint: "look at what it did before you send it again"})
 	default:

@@ -28,7 +28,8 @@ func sendMessage(r *request, n *tenancy.Session) error {
 }
 
 func cancelRun(r *request, n *tenancy.Session) error {
-	return r.reply(http.StatusOK, object{"cancelled": n.Cancel(r.ctx)}, nil)
+	cancelled, err := n.Cancel(r.ctx)
+	return r.reply(http.StatusOK, object{"cancelled": cancelled}, err)
 }
 
 func (r *request) after() (int64, error) {

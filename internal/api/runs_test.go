@@ -164,6 +164,7 @@ func TestADrainThatRunsOutCancelsAndSaysSo(t *testing.T) {
 	n := start(t).tenant("acme", "").open()
 	events := n.stream("")
 	n.send("wait").has(202)
+	events.until(agent.RunStarted)
 	n.stop()
 	equal(t, events.until(agent.RunFinished).Status, agent.Cancelled)
 	events.ends()

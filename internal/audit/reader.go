@@ -40,7 +40,8 @@ type Reader struct {
 type line struct {
 	Version int `json:"v"`
 	Call
-	PID int `json:"pid"`
+	PID  int    `json:"pid"`
+	Host string `json:"host"`
 
 	queued bool
 }
@@ -85,8 +86,11 @@ func (r *Reader) conclude(lines []*line, outcome string) error {
 	return nil
 }
 
-// writerAlive doubts a process id after a day, since ids are reused.
+// writerAlive doubts a process id after a day, since ids are reused. Of another machine's it knows nothing, and allows an hour.
 func (l *line) writerAlive() bool {
+	if l.Host != "" && l.Host != hostName() {
+		return time.Since(l.Time) < time.Hour
+	}
 	return l.PID > 0 && time.Since(l.Time) < 24*time.Hour && !errors.Is(syscall.Kill(l.PID, 0), syscall.ESRCH)
 }
 

@@ -39,6 +39,11 @@ var userName = sync.OnceValue(func() string {
 	return strconv.Itoa(os.Getuid())
 })
 
+var hostName = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return name
+})
+
 // Begin records a decision. If the call has an Outcome, that is its whole record.
 func (w *Writer) Begin(c Call) error {
 	c.User, c.Time = userName(), c.Time.UTC()
@@ -46,8 +51,9 @@ func (w *Writer) Begin(c Call) error {
 	return w.append(c.Time, struct {
 		Version int `json:"v"`
 		Call
-		PID int `json:"pid"` // tells a call that is still running from one whose process died
-	}{version, c, os.Getpid()})
+		PID  int    `json:"pid"` // tells a call that is still running from one whose process died
+		Host string `json:"host"`
+	}{version, c, os.Getpid(), hostName()})
 }
 
 // End records the outcome of a call that Begin was given.

@@ -16,7 +16,10 @@ import (
 )
 
 // Those of memory come first: Linux counts ours in a child's peak, and the others make it grow.
-var benchmarks = []benchmark{readHugeFile, manyRuns, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder, callsPage}
+var benchmarks = []benchmark{
+	readHugeFile, manyRuns, declaredCall, pluginCall, residentHook, hundredRules, agentHook, searchTree,
+	storeStep, prepareRun, sandboxedExecute, copyFolder, callsPage, clusterRuns,
+}
 
 // benchmark is one speed target, or a few of a kind.
 type benchmark struct {

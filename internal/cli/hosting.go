@@ -8,10 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/providers"
 	"github.com/basisd/basisd/internal/sandbox"
@@ -41,7 +43,15 @@ func (a *app) openService(ctx context.Context) (*tenancy.Service, error) {
 		return nil, err
 	}
 	configDir, _ := folders.Config()
-	return tenancy.Open(ctx, tenancy.Config{DataDir: dataDir, ConfigDir: configDir, Log: a.log, IdleAfter: 10 * time.Minute})
+	machine, _ := os.Hostname()
+	url, node := strings.TrimSpace(os.Getenv("BASIS_DATABASE_URL")), cmp.Or(os.Getenv("BASIS_NODE"), machine, "node")
+	switch {
+	case url != "" && !database.IsURL(url):
+		return nil, usagef("BASIS_DATABASE_URL must start with postgres://")
+	case !filepath.IsLocal(node) || filepath.Base(node) != node:
+		return nil, usagef("BASIS_NODE is %q: it names a folder, so use letters and digits", node)
+	}
+	return tenancy.Open(ctx, tenancy.Config{DatabaseURL: url, Node: node, DataDir: dataDir, ConfigDir: configDir, Log: a.log, IdleAfter: 10 * time.Minute})
 }
 
 // equip makes a service able to open sessions. Unless strict, it makes do with the best sandbox that there is.

@@ -52,8 +52,9 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 	if err != nil {
 		return err
 	}
+	dirs := []string{reader.Dir}
 	if f.tenant != "" {
-		reader.Dir, root = audit.Dir(tenancy.Dir(filepath.Dir(reader.Dir), f.tenant)), ""
+		dirs, root = tenancy.Logs(filepath.Dir(reader.Dir), f.tenant), ""
 	}
 	shown := 0
 	reader.Emit = func(c audit.Call) error {
@@ -67,14 +68,20 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 		_, err := fmt.Fprintln(a.stdout, logLine(c, f.all))
 		return cmp.Or(err, ctx.Err())
 	}
+	var readers []*audit.Reader
+	for _, dir := range dirs {
+		readers = append(readers, &audit.Reader{Dir: dir, Since: reader.Since, Emit: reader.Emit})
+	}
 	if f.follow {
-		return follow(ctx, reader)
+		return follow(ctx, readers)
 	}
-	if err := reader.ReadAll(); err != nil {
-		return err
-	}
-	if reader.Damaged > 0 {
-		a.log.Warn(fmt.Sprintf("%s in %s could not be read", count(reader.Damaged, "line", "lines"), reader.Dir))
+	for _, r := range readers {
+		if err := r.ReadAll(); err != nil {
+			return err
+		}
+		if r.Damaged > 0 {
+			a.log.Warn(fmt.Sprintf("%s in %s could not be read", count(r.Damaged, "line", "lines"), r.Dir))
+		}
 	}
 	if shown == 0 && !f.asJSON {
 		fmt.Fprintln(a.stderr, "No calls match.")
@@ -104,10 +111,12 @@ func (a *app) logReader(since string) (*audit.Reader, string, error) {
 	return &audit.Reader{Dir: audit.Dir(dataDir), Since: from}, root, err
 }
 
-func follow(ctx context.Context, reader *audit.Reader) error {
+func follow(ctx context.Context, readers []*audit.Reader) error {
 	for {
-		if err := reader.Poll(); err != nil && ctx.Err() == nil {
-			return err
+		for _, reader := range readers {
+			if err := reader.Poll(); err != nil && ctx.Err() == nil {
+				return err
+			}
 		}
 		select {
 		case <-time.After(followInterval):

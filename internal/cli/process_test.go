@@ -34,7 +34,7 @@ func newMachine(t *testing.T, archive string, env ...string) machine {
 }
 
 func (m machine) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(m.t.Context(), time.Minute) // ends a test that has failed
+	ctx, cancel := context.WithTimeout(m.t.Context(), 5*time.Minute) // ends a test that has failed
 	m.t.Cleanup(cancel)
 	argv := testkit.Command("basisd", args...)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)

@@ -140,12 +140,13 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 			return err
 		}
 	}
-	if err := s.Start(ctx); err != nil {
-		return err
-	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w: choose another --addr", err)
+	}
+	defer listener.Close()
+	if err := s.Start(ctx); err != nil { // only now, since it may take up other nodes' runs
+		return err
 	}
 	if s.NoModel != nil {
 		fmt.Fprintf(a.stderr, "Sessions have tools, and make no runs: %v\n", s.NoModel)

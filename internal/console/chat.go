@@ -15,7 +15,9 @@ func sendMessage(v *visit) error {
 }
 
 func cancelRun(v *visit) error {
-	v.session.Cancel(v.ctx)
+	if _, err := v.session.Cancel(v.ctx); err != nil {
+		return err
+	}
 	return v.say(reply{}, nil)
 }
 

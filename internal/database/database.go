@@ -3,7 +3,7 @@
 // Queries and migrations are in the SQL that SQLite and PostgreSQL share: $1
 // for a parameter, BIGINT microseconds for a time, TEXT for JSON, BYTEA for bytes.
 //
-// A write that has returned survives the death of its process. A power cut can
+// A write that has returned survives the death of its process. On SQLite a power cut can
 // lose the latest writes, but never part of one, and does not damage the file.
 package database
 
@@ -11,6 +11,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Name is the database's file in the data folder.
@@ -18,14 +20,15 @@ const Name = "basisd.db"
 
 // DB is an open database. It is safe for concurrent use, and other processes may have the same one open.
 type DB struct {
-	Path string
+	Path string        // of SQLite's file, or else empty
+	Pool *pgxpool.Pool // PostgreSQL's, or else nil
 
 	readers *sql.DB
 	writer  *sql.DB
 }
 
 // Write runs change in a transaction, which it commits unless change fails.
-// Writers take turns, so change must be quick, and must not call Write.
+// On SQLite writers take turns, so change must be quick, and must not call Write.
 func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -53,19 +56,19 @@ func (db *DB) QueryRow(ctx context.Context, query string, args ...any) *sql.Row 
 
 // Close closes the database.
 func (db *DB) Close() error {
+	if db.Pool != nil {
+		defer db.Pool.Close()
+	}
 	return errors.Join(db.readers.Close(), db.writer.Close())
 }
 
 // Exec is Write for one statement. It returns how many rows that changed.
 func (db *DB) Exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
-	err = db.Write(ctx, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, statement, args...)
-		if err == nil {
-			changed, err = result.RowsAffected()
-		}
-		return err
-	})
-	return changed, err
+	result, err := db.writer.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 // Row is one row of a query's result.

@@ -30,8 +30,12 @@ const (
 
 var errForeign = errors.New("it is not a database of basisd's: move it away, and a new one will be made")
 
-// Open opens the SQLite database at path. It makes the file and its folder if need be, for their owner alone.
+// Open opens the SQLite database at path, or the PostgreSQL one if that is a URL.
+// It makes a file and its folder if need be, for their owner alone.
 func Open(ctx context.Context, path string) (*DB, error) {
+	if IsURL(path) {
+		return openPostgres(ctx, path)
+	}
 	db, err := open(ctx, path)
 	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code() == sqlite3.SQLITE_NOTADB {
 		err = errForeign

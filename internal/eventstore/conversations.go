@@ -111,11 +111,3 @@ func scanConversation(row database.Row) (agent.Conversation, error) {
 	c.Created, c.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
 	return c, err
 }
-
-func updateConversation(ctx context.Context, tx *sql.Tx, c agent.Conversation) error {
-	const update = `UPDATE conversations SET title = $2, model = $3, status = $4, input_tokens = $5, output_tokens = $6,
-		cache_read_tokens = $7, cache_write_tokens = $8, seq = $9, updated = $10 WHERE id = $1`
-	_, err := tx.ExecContext(ctx, update, c.ID, c.Title, c.Model, c.Status,
-		c.Usage.Input, c.Usage.Output, c.Usage.CacheRead, c.Usage.CacheWrite, c.Seq, c.Updated.UnixMicro())
-	return err
-}

@@ -46,20 +46,20 @@ func (l fileLocks) file(id string) string {
 	return filepath.Join(l.folder, fmt.Sprintf("%x", sha256.Sum256([]byte(id))))
 }
 
-func (l fileLocks) take(ctx context.Context, id string) (release func(), err error) {
+func (l fileLocks) take(ctx context.Context, id string) (_ string, release func(), err error) {
 	leave, err := flock.Folder(ctx, l.folder)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	defer leave()
 	unlock, err := flock.File(l.file(id))
 	if errors.Is(err, flock.ErrHeld) {
-		return nil, agent.ErrBusy
+		return "", nil, agent.ErrBusy
 	}
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	return func() {
+	return "", func() {
 		unlock()
 		_, _ = l.probe(context.WithoutCancel(ctx), l.file(id)) // or else the next Open removes it
 	}, nil

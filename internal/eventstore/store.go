@@ -18,8 +18,8 @@ var _ agent.Store = (*Store)(nil)
 
 // locks says who may drive a conversation.
 type locks interface {
-	// take gets the sole right to a conversation, or fails with [agent.ErrBusy].
-	take(ctx context.Context, id string) (release func(), err error)
+	// take gets the sole right to a conversation, or fails with [agent.ErrBusy]. A right that can lapse has a token.
+	take(ctx context.Context, id string) (token string, release func(), err error)
 
 	// held reports whether anyone has that right. It never makes take fail.
 	held(ctx context.Context, id string) (bool, error)
@@ -27,6 +27,9 @@ type locks interface {
 
 // New returns the store in a database, which stays the caller's to close.
 func New(ctx context.Context, db *database.DB) (*Store, error) {
+	if db.Pool != nil {
+		return &Store{db: db, locks: &leases{db: db, tokens: map[string]string{}}}, nil
+	}
 	locks, err := openFileLocks(ctx, db.Path)
 	return &Store{db: db, locks: locks}, err
 }

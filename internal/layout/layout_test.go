@@ -23,7 +23,7 @@ var rules = []struct{ packages, mustNotImport, because string }{
 	{`^agent`, module + `(host|audience|declared|hooks|plugins)|` + frontEnds, "a run sees its workspace through a small interface"},
 	{`^agent/model/anthropic$`, `openai-go`, "each SDK is large, and an embedder pays only for the one in use"},
 	{`^agent/model/openai$`, `anthropic-sdk-go`, "each SDK is large, and an embedder pays only for the one in use"},
-	{`^host$`, frontEnds + `|database/sql$|anthropic|openai`, "an embedder pays for no front end, database or model provider"},
+	{`^host$`, frontEnds + `|database/sql$|anthropic|openai|otel/sdk|otlp`, "an embedder pays for no front end, database or model provider"},
 	{`^plugins/(sdk|proto)$`, module + `(tool|host|plugins|internal/(child|conf|launch))$|santhosh-tekuri|mcp-go|yaml`,
 		"a plugin links the protocol, and nothing of the host"},
 }
@@ -64,7 +64,7 @@ func TestImports(t *testing.T) {
 
 func TestOnlyOnePackageStartsProcesses(t *testing.T) {
 	// go-plugin hands over its handshake's variables in an exec.Cmd, which is never started.
-	allowed := []string{"plugins", "internal/bench", "internal/interop"}
+	allowed := []string{"plugins", "internal/bench", "internal/interop", "internal/testkit/pgtest"}
 	for name, imports := range list(t, `{{join .Imports " "}}`) {
 		if slices.Contains(strings.Fields(imports), "os/exec") && !slices.Contains(allowed, name) {
 			t.Errorf("%s imports os/exec: use internal/child, which sees that a process ends", name)

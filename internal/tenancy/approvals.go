@@ -3,13 +3,22 @@ package tenancy
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
-	"maps"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/database"
+	"github.com/basisd/basisd/internal/ident"
+	"github.com/basisd/basisd/internal/rawjson"
+)
+
+const (
+	announceTime = 5 * time.Second  // the most that may pass between a run's event and its question
+	questionLife = 15 * time.Second // after its asker's last sign of life
 )
 
 // Approval is a call that waits for a person.
@@ -24,10 +33,18 @@ type Approval struct {
 	Asked   time.Time       `json:"asked"`
 }
 
-type question struct {
-	Approval
-	session *Session
-	answer  chan bool
+// announce makes a question answerable before the event that tells of it can be read.
+func (s *Service) announce(ctx context.Context, session, id string) error {
+	const insert = `INSERT INTO approvals (id, session, tenant, visitor, body, expires) SELECT $1, id, tenant, visitor, '', $3 FROM sessions WHERE id = $2`
+	_, err := s.db.Exec(ctx, insert, id, session, time.Now().Add(announceTime).UnixMicro())
+	return err
+}
+
+// withdraw removes a question, and those that dead processes have left.
+func (s *Service) withdraw(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTime)
+	defer cancel()
+	_, _ = s.db.Exec(ctx, `DELETE FROM approvals WHERE id = $1 OR expires < $2`, id, time.Now().Add(-time.Hour).UnixMicro()) // else it expires
 }
 
 func (n *Session) approver() host.Approver {
@@ -36,94 +53,79 @@ func (n *Session) approver() host.Approver {
 		return s.Approver
 	}
 	return func(ctx context.Context, a host.Approval) (bool, error) {
-		q := &question{Approval{a.CallID, n.ID, a.Tool, a.Input, a.Action, a.AskedBy, a.Reason, time.Now().UTC()}, n, make(chan bool, 1)}
-		s.mu.Lock()
-		s.questions[q.ID] = q
-		if here := s.coming[q.ID]; here != nil {
-			close(here)
-			delete(s.coming, q.ID)
+		rung, stop := s.bell.listen(a.CallID)
+		defer stop()
+		defer s.withdraw(ctx, a.CallID)
+		expires := func() int64 { return time.Now().Add(questionLife).UnixMicro() }
+		body := rawjson.Must(Approval{a.CallID, n.ID, a.Tool, a.Input, a.Action, a.AskedBy, a.Reason, time.Now().UTC()})
+		const ask = `INSERT INTO approvals (id, session, tenant, visitor, body, expires) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (id) DO UPDATE SET body = $5, expires = $6`
+		if _, err := s.db.Exec(ctx, ask, a.CallID, n.ID, n.Tenant, n.visitor, string(body), expires()); err != nil {
+			s.Log.Error("a question could not be stored", "session", n.ID, "error", err)
+			return false, errors.New("the question could not be stored")
 		}
-		s.mu.Unlock()
-		select {
-		case yes := <-q.answer:
-			return yes, nil
-		case <-ctx.Done():
-			s.take(n.ID, q.ID)
-			return false, context.Cause(ctx)
+		for ; ctx.Err() == nil; await(ctx, rung) {
+			var allowed sql.NullInt64
+			switch err := s.db.QueryRow(ctx, `SELECT allowed FROM approvals WHERE id = $1`, a.CallID).Scan(&allowed); {
+			case errors.Is(err, sql.ErrNoRows): // as by the node that took the run over
+				return false, errors.New("the question was withdrawn")
+			case allowed.Valid:
+				return allowed.Int64 == 1, nil
+			}
+			_, _ = s.db.Exec(ctx, `UPDATE approvals SET expires = $2 WHERE id = $1`, a.CallID, expires()) // or else next time
 		}
+		return false, context.Cause(ctx)
 	}
 }
 
-// take returns a question to the first who asks for it, so that it has one answer.
-func (s *Service) take(session, id string) *question {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if q := s.questions[id]; q != nil && q.Session == session {
-		delete(s.questions, id)
-		return q
-	}
-	return nil
-}
+// waiting is the condition on the questions of tenant $1 that visitor $2 (or anyone) may answer, in session $3 (or any), at the time $4.
+const waiting = ` WHERE tenant = $1 AND $2 IN ('', visitor) AND $3 IN ('', session) AND expires > $4 AND allowed IS NULL`
 
-// catchUp waits for the questions that an event has told of, which come a moment after it.
-func (s *Service) catchUp(ctx context.Context) {
-	s.mu.Lock()
-	coming := slices.Collect(maps.Values(s.coming))
-	s.mu.Unlock()
-	for _, here := range coming {
-		select {
-		case <-here:
-		case <-ctx.Done():
-		}
+func (s *Service) approvals(ctx context.Context, c Caller, tenant, session string) ([]Approval, error) {
+	bodies, err := database.Collect(ctx, s.db, scanText, `SELECT body FROM approvals`+waiting, tenant, c.visitor, session, time.Now().UnixMicro())
+	if slices.Contains(bodies, "") { // announced, and about to be asked
+		time.Sleep(5 * time.Millisecond)
+		return s.approvals(ctx, c, tenant, session)
 	}
-}
-
-func (s *Service) waiting(ctx context.Context, wanted func(*Session) bool) []Approval {
-	s.catchUp(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	list := []Approval{}
-	for _, q := range s.questions {
-		if wanted(q.session) {
-			list = append(list, q.Approval)
-		}
+	list := make([]Approval, len(bodies))
+	for i, body := range bodies {
+		err = cmp.Or(err, json.Unmarshal([]byte(body), &list[i]))
 	}
 	slices.SortFunc(list, func(a, b Approval) int { return a.Asked.Compare(b.Asked) })
-	return list
+	return list, err
 }
 
 // Approvals lists what waits in the session, the oldest first.
 func (n *Session) Approvals(ctx context.Context) ([]Approval, error) {
-	return n.service.waiting(ctx, func(asker *Session) bool { return asker.ID == n.ID }), nil
+	return n.service.approvals(ctx, n.caller, n.Tenant, n.ID)
 }
 
 // Approvals lists what waits in all the caller's sessions, the oldest first.
 func (t *Tenant) Approvals(ctx context.Context) ([]Approval, error) {
-	return t.service.waiting(ctx, func(asker *Session) bool { return asker.Tenant == t.ID && t.caller.reaches(asker) }), nil
+	return t.service.approvals(ctx, t.caller, t.ID, "")
 }
-
-var errNotWaiting = &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}
 
 // Answer allows or denies one of the calls that [Tenant.Approvals] lists.
 func (t *Tenant) Answer(ctx context.Context, id string, allow bool) error {
-	waiting, err := t.Approvals(ctx)
-	if i := slices.IndexFunc(waiting, func(a Approval) bool { return a.ID == id }); i >= 0 {
-		return t.service.answer(waiting[i].Session, id, allow)
-	}
-	return cmp.Or[error](err, errNotWaiting)
+	return t.service.answer(ctx, t.caller, t.ID, "", id, allow)
 }
 
 // Answer allows or denies one call.
 func (n *Session) Answer(ctx context.Context, id string, allow bool) error {
-	n.service.catchUp(ctx)
-	return n.service.answer(n.ID, id, allow)
+	return n.service.answer(ctx, n.caller, n.Tenant, n.ID, id, allow)
 }
 
-func (s *Service) answer(session, id string, allow bool) error {
-	q := s.take(session, id)
-	if q == nil {
+var errNotWaiting = &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}
+
+// answer takes only the first answer to a question.
+func (s *Service) answer(ctx context.Context, c Caller, tenant, session, id string, allow bool) error {
+	if !ident.Valid(id) {
 		return errNotWaiting
 	}
-	q.answer <- allow
-	return nil
+	answered, err := s.db.Exec(ctx, `UPDATE approvals SET allowed = $5`+waiting+` AND id = $6`,
+		tenant, c.visitor, session, time.Now().UnixMicro(), map[bool]int{true: 1}[allow], id)
+	if s.bell.ring(id); err == nil && answered == 0 {
+		return errNotWaiting
+	}
+	return err
 }

@@ -154,7 +154,11 @@ func (s *Service) runtimeOf(tenant string) (r *host.Runtime, err error) {
 	if r = s.runtimes[tenant]; r != nil {
 		return r, nil
 	}
-	b := s.Runtime.WithDataDir(Dir(s.DataDir, tenant)).WithStore(herald{s.store, s}).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
+	dir := Dir(s.DataDir, tenant)
+	if s.shared() { // on a network's disk, two machines' appends to one file can overwrite each other
+		dir = filepath.Join(dir, "nodes", s.Node)
+	}
+	b := s.Runtime.WithDataDir(dir).WithStore(herald{s.store, s}).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
 	if tenant == PlaygroundTenant {
 		b = b.WithAuditRetention(playgroundLife)
 	}

@@ -3,6 +3,8 @@ package tenancy
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/basisd/basisd/internal/audit"
@@ -11,7 +13,7 @@ import (
 
 // Calls returns a page of the tenant's audit log, the newest first. A visitor gets only its own sessions'.
 func (t *Tenant) Calls(ctx context.Context, q audit.Query) (page []audit.Call, next string, err error) {
-	return t.calls(ctx, q, t.logs()[:1])
+	return t.calls(ctx, q, Logs(t.service.DataDir, t.ID))
 }
 
 // History is Calls, with the user's own log too if the caller has a [Home].
@@ -22,8 +24,18 @@ func (t *Tenant) History(ctx context.Context, q audit.Query) (page []audit.Call,
 // HistoryMark changes whenever the History may have. It costs far less to read.
 func (t *Tenant) HistoryMark() string { return audit.Mark(t.logs()) }
 
+// Logs returns the folders of a tenant's audit log: one, and one more for each node of a cluster.
+func Logs(dataDir, tenant string) []string {
+	logs, dir := []string{audit.Dir(Dir(dataDir, tenant))}, filepath.Join(Dir(dataDir, tenant), "nodes")
+	nodes, _ := os.ReadDir(dir)
+	for _, node := range nodes {
+		logs = append(logs, audit.Dir(filepath.Join(dir, node.Name())))
+	}
+	return logs
+}
+
 func (t *Tenant) logs() []string {
-	logs := []string{audit.Dir(Dir(t.service.DataDir, t.ID))}
+	logs := Logs(t.service.DataDir, t.ID)
 	if t.home() != nil {
 		logs = append(logs, audit.Dir(t.service.DataDir))
 	}

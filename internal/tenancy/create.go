@@ -15,6 +15,7 @@ import (
 	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/tool"
 )
 
 // Order is a session to be made. With no Workspace its copy starts empty, and with no Bundle it is a parent.
@@ -41,7 +42,7 @@ func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token 
 	}
 	token = newSecret(tokenPrefix)
 	making, finish := n.begin(ctx)
-	if err := n.reserve(ctx, t.MaxSessions, token); err != nil {
+	if err := n.reserve(ctx, t, token); err != nil {
 		finish()
 		return nil, "", err
 	}
@@ -80,6 +81,9 @@ const emptyKind copies.Kind = "empty"
 
 // admit applies the policy and the tenant's settings to what was asked for.
 func (t *Tenant) admit(o Order) (copies.Spec, error) {
+	if o.Bundle != "" && tool.CheckName(o.Bundle) != nil {
+		return copies.Spec{}, &Error{Refused, fmt.Sprintf("there is no bundle %.80q", o.Bundle), "GET /v1/bundles lists the server's"}
+	}
 	if o.Workspace == "" && o.Ref == "" {
 		return copies.Spec{Kind: emptyKind}, nil
 	}
@@ -107,8 +111,9 @@ func refusalOf(err error, hint string) error {
 }
 
 // reserve counts the session against the cap before any copying, so that many at once cannot pass it.
-func (n *Session) reserve(ctx context.Context, limit int, token string) error {
-	return n.service.db.Write(ctx, func(tx *sql.Tx) error {
+func (n *Session) reserve(ctx context.Context, t *Tenant, token string) error {
+	limit := t.MaxSessions
+	return t.inTurn(ctx, func(tx *sql.Tx) error {
 		var held int
 		const count = `SELECT (SELECT count(*) FROM sessions WHERE tenant = $1) FROM tenants WHERE id = $1 AND key_hash IS NOT NULL`
 		switch err := tx.QueryRowContext(ctx, count, n.Tenant).Scan(&held); {

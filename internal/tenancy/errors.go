@@ -37,6 +37,9 @@ func (e *Error) Error() string {
 	return e.Message + ": " + e.Hint
 }
 
+// ErrDown is what a caller is told of a database that cannot be reached.
+var ErrDown = &Error{Unavailable, "the database does not answer", "try again shortly, but look first: a change that was under way may have been made"}
+
 var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
 
 // notFound is the same for what is not there and for what is someone else's.

@@ -58,6 +58,8 @@ func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Durati
 
 // bell says that there may be news of a topic. It never says what, so a ring can be doubled or merged.
 type bell struct {
+	outbox chan<- string // to the other nodes, if there are any
+
 	mu        sync.Mutex
 	listeners map[string]map[chan struct{}]bool
 }
@@ -83,6 +85,14 @@ func (b *bell) listen(topic string) (rung <-chan struct{}, stop func()) {
 }
 
 func (b *bell) ring(topic string) {
+	b.ringHere(topic)
+	select {
+	case b.outbox <- topic:
+	default:
+	}
+}
+
+func (b *bell) ringHere(topic string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for c := range b.listeners[topic] {

@@ -26,7 +26,16 @@ type heraldDriver struct {
 
 func (d heraldDriver) Append(ctx context.Context, events ...agent.Event) error {
 	for _, e := range events {
-		d.service.expect(d.session, e)
+		switch s := d.service; {
+		case e.Type == agent.PermissionRequested && s.Approver == nil:
+			if err := s.announce(ctx, d.session, e.CallID); err != nil {
+				return err
+			}
+		case e.Outcome == string(agent.Interrupted): // its question may have outlived its process
+			s.withdraw(ctx, e.CallID)
+		default:
+			s.expect(d.session, e)
+		}
 	}
 	defer d.service.bell.ring(d.session)
 	return d.Driver.Append(ctx, events...)
@@ -35,13 +44,8 @@ func (d heraldDriver) Append(ctx context.Context, events ...agent.Event) error {
 func (s *Service) expect(session string, e agent.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch r := s.runs[session]; {
-	case r == nil: // the caller of Converse is driving
-	case e.Type == agent.RunStarted:
-		r.id = e.RunID
-	case e.Type == agent.RunFinished && e.RunID == r.id: // a run first ends the one that a crash left
+	// There is no run if the caller of Converse is driving. A run first ends the one that a crash left.
+	if r := s.runs[session]; r != nil && e.Type == agent.RunFinished && e.RunID == r.id {
 		r.over = true
-	case e.Type == agent.PermissionRequested && s.Approver == nil:
-		s.coming[e.CallID] = make(chan struct{})
 	}
 }

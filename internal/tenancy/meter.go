@@ -7,6 +7,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/internal/database"
 )
 
 // meter is a provider as one tenant has it. Each request is checked and charged,
@@ -22,7 +23,7 @@ func (t *Tenant) exhausted() bool { return t.TokenBudget > 0 && t.spent >= t.Tok
 func (m meter) Complete(ctx context.Context, r model.Request, onText func(string)) (model.Reply, error) {
 	t, err := m.service.tenant(ctx, Operator, m.tenant)
 	if err != nil {
-		return model.Reply{}, err
+		return model.Reply{}, passing(err)
 	}
 	if t.exhausted() {
 		return model.Reply{}, agent.TokenBudget
@@ -39,8 +40,16 @@ func (m meter) Complete(ctx context.Context, r model.Request, onText func(string
 		m.service.metrics.tokens.Add(float64(tokens))
 		const charge = `UPDATE tenants SET tokens_spent = tokens_spent + $2 WHERE id = $1`
 		if _, failure := m.service.db.Exec(context.WithoutCancel(ctx), charge, m.tenant, tokens); failure != nil {
-			err = errors.Join(err, fmt.Errorf("charging the tenant: %w", failure))
+			err = errors.Join(err, passing(fmt.Errorf("charging the tenant: %w", failure)))
 		}
 	}
 	return reply, err
+}
+
+// passing has a run wait out a database that is down, as it would a provider.
+func passing(err error) error {
+	if database.IsDown(err) {
+		return &model.Error{Kind: model.Transient, Message: ErrDown.Message}
+	}
+	return err
 }

@@ -24,10 +24,15 @@ func (n *Session) Delete(ctx context.Context) error {
 	if making != nil {
 		making.stop(ctx)
 	}
-	n.Cancel(ctx)
-	err := s.store.Delete(ctx, n.ID)
-	for errors.Is(err, agent.ErrBusy) && n.Cancel(ctx) { // a message came in between
-		err = s.store.Delete(ctx, n.ID)
+	var err error
+	for wait := time.Millisecond; ; wait *= 2 { // a message may come in between, or a node still be letting go
+		if _, err = n.Cancel(ctx); err == nil {
+			err = s.store.Delete(ctx, n.ID)
+		}
+		if !errors.Is(err, agent.ErrBusy) || wait > time.Second/2 {
+			break
+		}
+		time.Sleep(wait)
 	}
 	if database.IsFull(err) { // perhaps of this very session's files
 		s.clear(n.ID)
@@ -42,6 +47,7 @@ func (n *Session) Delete(ctx context.Context) error {
 	}
 	s.clear(n.ID)
 	s.bell.ring(n.ID)
+	s.bell.ring(gone + n.ID)
 	if err := errors.Join(copies.Remove(n.Dir()), copies.Remove(n.aside(""))); err != nil {
 		return err
 	}
@@ -75,9 +81,10 @@ func (s *Service) sweep(ctx context.Context, tenant string) {
 
 // recover ends the runs that nobody is driving, and removes the sessions that were half made or half removed.
 func (s *Service) recover(ctx context.Context) error {
-	running, err := database.Collect(ctx, s.db, s.scanSession(Operator), selectSessions+`id IN (SELECT id FROM conversations WHERE status = $1)`, agent.Running)
+	running, err := database.Collect(ctx, s.db, s.scanSession(Operator),
+		selectSessions+`id IN (SELECT id FROM conversations WHERE status = $1) AND id NOT IN (SELECT session FROM runs)`, agent.Running)
 	for _, n := range running {
-		if failure := agent.Settle(ctx, s.store, n.ID); !errors.Is(failure, agent.ErrBusy) {
+		if failure := agent.Settle(ctx, herald{s.store, s}, n.ID); !errors.Is(failure, agent.ErrBusy) {
 			err = errors.Join(err, failure)
 		}
 	}

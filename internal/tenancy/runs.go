@@ -8,6 +8,8 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/ident"
+	"github.com/basisd/basisd/internal/tracing"
 )
 
 const (
@@ -35,11 +37,8 @@ func (j *job) stop(ctx context.Context) {
 // run is a job that answers a message.
 type run struct {
 	job
-	tenant string
-
-	// Guarded by the service's lock.
-	id   string
-	over bool // its last event may have been seen, and it is letting go
+	tenant, id string
+	over       bool // its last event may have been seen, and it is letting go; guarded by the service's lock
 }
 
 // runsOf counts a tenant's runs. The caller holds the lock.
@@ -63,20 +62,27 @@ func (s *Service) noModel(c Caller) *Error {
 	return refusal
 }
 
+// budget is the next run's.
+func (n *Session) budget(ctx context.Context) (agent.Budget, error) {
+	budget := n.service.Budget
+	if n.visitor == "" {
+		return budget, nil
+	}
+	c, err := n.service.store.Get(ctx, n.ID) // a run may have ended since n was read
+	if budget.Tokens = min(visitorTokens-c.Usage.Total(), cmp.Or(budget.Tokens, visitorTokens)); budget.Tokens <= 0 {
+		err = &Error{OverLimit, fmt.Sprintf("the session has used its %d tokens", visitorTokens), "start another"}
+	}
+	return budget, n.explain(err)
+}
+
 // Converse opens the session's conversation for a caller that will drive it, until release.
 func (n *Session) Converse(ctx context.Context) (_ *agent.Session, release func(), err error) {
-	s, budget := n.service, n.service.Budget
-	if refusal := s.noModel(n.caller); refusal != nil {
+	if refusal := n.service.noModel(n.caller); refusal != nil {
 		return nil, nil, refusal
 	}
-	if n.visitor != "" {
-		c, err := s.store.Get(ctx, n.ID) // a run may have ended since n was read
-		if err != nil {
-			return nil, nil, n.explain(err)
-		}
-		if budget.Tokens = min(visitorTokens-c.Usage.Total(), cmp.Or(budget.Tokens, visitorTokens)); budget.Tokens <= 0 {
-			return nil, nil, &Error{OverLimit, fmt.Sprintf("the session has used its %d tokens", visitorTokens), "start another"}
-		}
+	budget, err := n.budget(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
 	b, err := n.use(ctx)
 	if err != nil {
@@ -97,7 +103,10 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 	if err != nil {
 		return "", err
 	}
-	life, r, finish, err := n.claim(t)
+	if s.shared() {
+		return n.accept(ctx, t, text)
+	}
+	life, r, finish, err := n.claim(func() error { return t.refuseRun(false, s.runsOf(t.ID)) }, ident.New())
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +120,7 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 	go func() {
 		defer finish()
 		defer release()
-		report, err := conversation.Send(life, text, func(e agent.Event) {
+		report, err := conversation.Perform(tracing.Under(life, tracing.Parent(ctx)), r.id, text, func(e agent.Event) {
 			if e.Type == agent.RunStarted {
 				runID = e.RunID
 				close(started)
@@ -139,8 +148,23 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 	return "", n.explain(refusal)
 }
 
-// claim takes the session's one place for a run, and one of its tenant's.
-func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), err error) {
+// refuseRun says why a tenant with so many runs going may not have another. The caller holds the lock.
+func (t *Tenant) refuseRun(sessionBusy bool, going int) error {
+	switch {
+	case t.service.draining:
+		return errDraining
+	case sessionBusy:
+		return errBusy
+	case going >= t.MaxRuns:
+		return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d runs going", t.MaxRuns), "wait for one to end"}
+	case t.exhausted():
+		return &Error{OverLimit, fmt.Sprintf("the tenant has spent its budget of %d tokens", t.TokenBudget), "ask the operator to raise it"}
+	}
+	return nil
+}
+
+// claim takes the session's one place for a run in this process, unless refuse, which is called under the lock, objects.
+func (n *Session) claim(refuse func() error, id string) (_ context.Context, _ *run, finish func(), err error) {
 	s := n.service
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -155,13 +179,12 @@ func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), er
 		return nil, nil, nil, errDraining
 	case s.runs[n.ID] != nil:
 		return nil, nil, nil, errBusy
-	case s.runsOf(t.ID) >= t.MaxRuns:
-		return nil, nil, nil, &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d runs going", t.MaxRuns), "wait for one to end"}
-	case t.exhausted():
-		return nil, nil, nil, &Error{OverLimit, fmt.Sprintf("the tenant has spent its budget of %d tokens", t.TokenBudget), "ask the operator to raise it"}
+	}
+	if err := refuse(); err != nil {
+		return nil, nil, nil, err
 	}
 	life, cancel := context.WithCancel(s.life)
-	r := &run{job: job{cancel, make(chan struct{})}, tenant: t.ID}
+	r := &run{job: job{cancel, make(chan struct{})}, tenant: n.Tenant, id: id}
 	s.runs[n.ID] = r
 	s.running.Add(1)
 	s.metrics.running.Inc()
@@ -177,7 +200,10 @@ func (n *Session) claim(t *Tenant) (_ context.Context, _ *run, finish func(), er
 }
 
 // Cancel stops the session's run, and waits for it to end. It reports whether there was one.
-func (n *Session) Cancel(ctx context.Context) bool {
+func (n *Session) Cancel(ctx context.Context) (bool, error) {
+	if n.service.shared() {
+		return n.cancelAnywhere(ctx)
+	}
 	n.service.mu.Lock()
 	r := n.service.runs[n.ID]
 	going := r != nil && !r.over
@@ -185,5 +211,5 @@ func (n *Session) Cancel(ctx context.Context) bool {
 	if r != nil {
 		r.stop(ctx)
 	}
-	return going
+	return going, nil
 }

@@ -5,8 +5,10 @@
 package tenancy
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -17,6 +19,7 @@ import (
 	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/eventstore"
 	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/queue"
 	"github.com/hashicorp/go-hclog"
 )
 
@@ -24,6 +27,8 @@ import (
 type Config struct {
 	Policy
 	DataDir, ConfigDir string
+	DatabaseURL        string // of PostgreSQL; if empty, the database is a file in DataDir
+	Node               string // this machine's name, where there are several
 	AdminToken         string
 	Sandbox            host.Sandbox
 	Log                hclog.Logger
@@ -57,6 +62,7 @@ type Service struct {
 	Config
 	db      *database.DB
 	store   agent.Store
+	queue   *queue.Queue // nil unless it is serving, and shared
 	metrics *metrics
 	bell    bell
 
@@ -65,32 +71,35 @@ type Service struct {
 	running sync.WaitGroup
 	open    sync.WaitGroup // the benches, until they have closed
 
+	background sync.WaitGroup
+
 	sweeping sync.Mutex
 	diffing  sync.Map // tenant to a channel with a place for each diff that it may be making
 
 	drained    context.Context
 	endStreams context.CancelFunc
 
-	mu        sync.Mutex
-	draining  bool
-	runtimes  map[string]*host.Runtime // by tenant; nil once closed
-	making    map[string]*job          // by session
-	benches   map[string]*bench        // by session
-	runs      map[string]*run          // by session
-	questions map[string]*question     // by call
-	coming    map[string]chan struct{} // by call: closed once its question is in questions
+	mu       sync.Mutex
+	draining bool
+	runtimes map[string]*host.Runtime // by tenant; nil once closed
+	making   map[string]*job          // by session
+	benches  map[string]*bench        // by session
+	runs     map[string]*run          // by session
 }
 
-// Open opens the database in the data folder.
+// Open opens the database.
 func Open(ctx context.Context, c Config) (*Service, error) {
-	db, err := database.Open(ctx, filepath.Join(c.DataDir, database.Name))
+	if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
+		return nil, err
+	}
+	db, err := database.Open(ctx, cmp.Or(c.DatabaseURL, filepath.Join(c.DataDir, database.Name)))
 	if err != nil {
 		return nil, err
 	}
 	s := &Service{
 		Config: c, db: db, metrics: newMetrics(),
-		runtimes: map[string]*host.Runtime{}, benches: map[string]*bench{}, runs: map[string]*run{}, questions: map[string]*question{},
-		making: map[string]*job{}, coming: map[string]chan struct{}{},
+		runtimes: map[string]*host.Runtime{}, benches: map[string]*bench{}, runs: map[string]*run{},
+		making: map[string]*job{},
 	}
 	if s.DataDir, err = folders.Canonical(c.DataDir); err == nil {
 		s.store, err = eventstore.New(ctx, db)
@@ -100,6 +109,9 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	}
 	s.drained, s.endStreams = context.WithCancel(context.Background())
 	s.life, s.end = context.WithCancel(context.Background())
+	if s.shared() {
+		s.relay()
+	}
 	return s, nil
 }
 
@@ -110,6 +122,11 @@ func (s *Service) Start(ctx context.Context) (err error) {
 		_, err = s.Provide(ctx, DevTenant)
 	case s.Playground:
 		_, err = s.Provide(ctx, PlaygroundTenant)
+	}
+	if err == nil && s.shared() {
+		if s.queue, err = queue.Start(ctx, s.db, s.perform); err == nil {
+			s.background.Go(s.patrol)
+		}
 	}
 	go s.followOperator(s.operatorFiles())
 	if left := s.recover(ctx); left != nil {
@@ -129,8 +146,10 @@ func (s *Service) Ready(ctx context.Context) error {
 	if draining {
 		return errDraining
 	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
 	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM tenants WHERE id = ''`).Scan(new(int)); err != nil {
-		return &Error{Unavailable, "the database does not answer", "try again shortly"}
+		return ErrDown
 	}
 	return nil
 }
@@ -141,6 +160,9 @@ func (s *Service) Drain(ctx context.Context) {
 	s.draining = true
 	s.mu.Unlock()
 	defer context.AfterFunc(ctx, s.end)()
+	if s.queue != nil {
+		s.queue.Stop(ctx)
+	}
 	s.running.Wait()
 	s.endStreams()
 }
@@ -160,6 +182,12 @@ func (s *Service) Close() error {
 	}
 	s.mu.Unlock()
 	s.open.Wait()
+	s.background.Wait()
+	if s.queue != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		s.queue.Stop(ctx)
+	}
 	errs := []error{s.Home.close()}
 	for _, r := range runtimes {
 		errs = append(errs, r.Close())

@@ -87,7 +87,17 @@ func (c Caller) reaches(n *Session) bool {
 }
 
 func (n *Session) summarise(ctx context.Context) error {
+	// Asked first, so that a run which ends in between is not missed.
+	var accepted bool
+	if n.service.shared() {
+		if err := n.service.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE session = $1)`, n.ID).Scan(&accepted); err != nil {
+			return err
+		}
+	}
 	c, err := n.service.store.Get(ctx, n.ID)
+	if accepted {
+		c.Status = agent.Running
+	}
 	n.Title, n.Status, n.Usage, n.Seq = c.Title, cmp.Or(c.Status, "new"), c.Usage, c.Seq
 	if errors.Is(err, agent.ErrNotFound) { // it has just been deleted
 		return nil

@@ -150,7 +150,23 @@ func (t *Tenant) Usage(ctx context.Context) (Usage, error) {
 	t.service.mu.Lock()
 	u := Usage{Tokens: t.spent, TokenBudget: t.TokenBudget, Runs: t.service.runsOf(t.ID)}
 	t.service.mu.Unlock()
-	return u, t.service.db.QueryRow(ctx, `SELECT count(*) FROM sessions WHERE tenant = $1`, t.ID).Scan(&u.Sessions)
+	const count = `SELECT count(*), (SELECT count(*) FROM runs WHERE tenant = $1) FROM sessions WHERE tenant = $1`
+	var accepted int
+	err := t.service.db.QueryRow(ctx, count, t.ID).Scan(&u.Sessions, &accepted)
+	if t.service.shared() {
+		u.Runs = accepted
+	}
+	return u, err
+}
+
+// inTurn runs a transaction while no other node runs one for the tenant, so that a count holds until it is acted on.
+func (t *Tenant) inTurn(ctx context.Context, change func(*sql.Tx) error) error {
+	return t.service.db.Write(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE tenants SET created = created WHERE id = $1`, t.ID); err != nil {
+			return err
+		}
+		return change(tx)
+	})
 }
 
 // Dir returns the folder that holds all of a tenant's files.
@@ -183,7 +199,7 @@ func (t *Tenant) Delete(ctx context.Context) error {
 func (t *Tenant) checkNoRunElsewhere(ctx context.Context) error {
 	s := t.service
 	running, err := database.Collect(ctx, s.db, s.scanSession(Operator),
-		selectSessions+`tenant = $1 AND id IN (SELECT id FROM conversations WHERE status = $2)`, t.ID, agent.Running)
+		selectSessions+`tenant = $1 AND id IN (SELECT id FROM conversations WHERE status = $2) AND id NOT IN (SELECT session FROM runs)`, t.ID, agent.Running)
 	for _, n := range running {
 		s.mu.Lock()
 		ours := s.runs[n.ID] != nil

@@ -1,0 +1,56 @@
+package tenancy
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+const (
+	gone       = "gone:" // starts the topic of a session that has been deleted
+	relayPause = 10 * time.Millisecond
+	relayBatch = 200 // topics, which must fit one notification
+)
+
+// relay carries rings between nodes. One may be lost: the tables are the truth, and every listener also polls.
+func (s *Service) relay() {
+	outbox := make(chan string, 4*relayBatch)
+	s.bell.outbox = outbox
+	s.background.Go(func() {
+		s.db.Listen(s.life, func(message string) {
+			for topic := range strings.FieldsSeq(message) {
+				if session, ok := strings.CutPrefix(topic, gone); ok {
+					go s.clear(session)
+				}
+				s.bell.ringHere(topic)
+			}
+		})
+	})
+	s.background.Go(func() {
+		for s.life.Err() == nil || len(outbox) > 0 {
+			var topics []string
+			select {
+			case topic := <-outbox:
+				topics = append(topics, topic)
+			case <-s.life.Done():
+				continue
+			}
+			for len(topics) < relayBatch && len(outbox) > 0 {
+				topics = append(topics, <-outbox)
+			}
+			ctx, cancel := context.WithTimeout(context.Background(), pollInterval)
+			_ = s.db.Notify(ctx, strings.Join(topics, " "))
+			cancel()
+			time.Sleep(relayPause) // NOTIFY takes a lock on the whole database, so send few
+		}
+	})
+}
+
+// await waits until a bell rings, or it is time to look anyway.
+func await(ctx context.Context, rung <-chan struct{}) {
+	select {
+	case <-rung:
+	case <-time.After(pollInterval):
+	case <-ctx.Done():
+	}
+}
