@@ -50,11 +50,14 @@ func (t *Tenant) calls(ctx context.Context, q audit.Query, logs []string) (page 
 			return nil, "", err
 		}
 		ids, only := map[string]bool{}, q.Only
-		q.Since = time.Now() // so that a visitor cannot have the whole log read
+		since := time.Now() // so that a visitor cannot have the whole log read
 		for _, n := range own {
-			if ids[n.ID] = true; n.Created.Before(q.Since) {
-				q.Since = n.Created
+			if ids[n.ID] = true; n.Created.Before(since) {
+				since = n.Created
 			}
+		}
+		if since.After(q.Since) {
+			q.Since = since
 		}
 		q.Only = func(c audit.Call) bool { return ids[c.Session] && (only == nil || only(c)) }
 	}
