@@ -117,7 +117,7 @@ func TestAVisitorHasItsOwnCallsApprovalsAndTrials(t *testing.T) {
 	others, id := enter(&other), enter(one)
 	one.post("/tools?tool=read_file&session="+id, "text:path", "ones-secret").is(200)
 	call := one.await("/calls?outcome=error", "ones-secret").find(`id="row-(\w+)"`)
-	one.await("/tools?tool=read_file&session="+id, "In the log")
+	one.await("/tools?tool=read_file&session="+id, "This tool's calls")
 	for range 4 {
 		one.post("/tools?tool=search&session="+id, "text:pattern", "ones-secret").is(200)
 	}

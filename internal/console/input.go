@@ -76,6 +76,14 @@ func exact(text string) string {
 	return text
 }
 
+// word is exact for one of a command's words, whose ends must show.
+func word(text string) string {
+	if text == "" || strings.Contains(text, " ") {
+		return spell(strconv.Quote(text))
+	}
+	return exact(text)
+}
+
 // gist is an input's values on one short line.
 func gist(raw json.RawMessage) string {
 	var words []string
@@ -85,7 +93,12 @@ func gist(raw json.RawMessage) string {
 		switch {
 		case json.Unmarshal(m.Value, &text) == nil:
 		case json.Unmarshal(m.Value, &list) == nil:
-			text = strings.Join(list, " ")
+			for _, item := range list {
+				text = strings.TrimLeft(text+" "+word(plain.Cut(item, 80)), " ")
+				if len(text) > 400 {
+					break
+				}
+			}
 		default:
 			text = m.Name + "=" + string(m.Value)
 		}

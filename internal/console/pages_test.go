@@ -75,7 +75,7 @@ func TestCallsMergeBothLogsAndPage(t *testing.T) {
 	logCalls(t, b, "own_tool", 60)
 	id := b.session()
 	b.post("/tools?tool=list_files&session=" + id).is(200)
-	b.await("/tools?tool=list_files&session="+id, "In the log")
+	b.await("/tools?tool=list_files&session="+id, "This tool's calls")
 
 	first := b.get("/calls").is(200, "61 calls 60 denied", "list_files", "no59.", "no11.")
 	first.lacks("no10.")

@@ -32,6 +32,7 @@ var functions = template.FuncMap{
 	"title": func(n *tenancy.Session) string { return plain.Cut(cmp.Or(n.Title, n.Workspace, "Empty workspace"), 80) },
 
 	"link": link, "exact": exact, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size, "count": count,
+	"word": word, "readable": readable, "exitCode": exitCode,
 }
 
 // pages holds a set of templates for each page, since each defines its own "main".

@@ -23,6 +23,7 @@ const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
 
 async function post(form, submitter) {
   const body = new URLSearchParams(new FormData(form, submitter));
+  for (const hidden of form.querySelectorAll('details:not([open]) [name]')) body.delete(hidden.name); // only what is seen is sent
   const response = await fetch(form.getAttribute('action'), {method: 'POST', body, headers: {'Basisd-Console': '1'}});
   let done = false; // a proxy may answer in the server's place, or cut its answer short
   for await (const reply of response.headers.get('Content-Type')?.includes('json') ? replies(response) : []) {
@@ -51,6 +52,9 @@ addEventListener('submit', async event => {
   }
   form.ariaBusy = null;
 });
+
+// A refusal was of what the form held before.
+addEventListener('input', ({target}) => target.form?.querySelector(':scope > .told.bad')?.remove());
 
 // The second click of two could land on the next approval, which has moved up.
 addEventListener('click', event => {
