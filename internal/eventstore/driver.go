@@ -42,42 +42,27 @@ func (d *driver) Append(ctx context.Context, events ...agent.Event) (err error) 
 		return errors.New("the conversation has been released: drive it again to add to it")
 	}
 	// Encoded first, to keep the other writers waiting no longer than need be.
-	c, rows := d.summary, make([]eventRow, len(events))
+	s := step{token: d.token, after: d.summary.Seq, summary: d.summary, rows: make([]eventRow, len(events))}
 	for i, e := range events {
-		if e.Seq != c.Seq+1 {
+		if c := s.summary; e.Seq != c.Seq+1 {
 			return fmt.Errorf("event %d cannot follow event %d of conversation %q: resume it, to go on from what is stored", e.Seq, c.Seq, c.ID)
 		}
-		if rows[i], err = encodeEvent(e); err != nil {
+		if s.rows[i], err = encodeEvent(e); err != nil {
 			return err
 		}
-		c.Apply(e)
-	}
-	err = d.db.Write(ctx, func(tx *sql.Tx) error {
-		err := d.advance(ctx, tx, c)
-		for i, e := range events {
-			if err == nil {
-				err = rows[i].insert(ctx, tx, c.ID)
-			}
-			if err == nil && e.Type == agent.RunFinished { // at once, so that whoever sees the end may send again
-				_, err = tx.ExecContext(ctx, `DELETE FROM runs WHERE id = $1`, e.RunID)
-			}
+		if s.summary.Apply(e); e.Type == agent.RunFinished {
+			s.finished = append(s.finished, e.RunID)
 		}
-		return err
-	})
-	if err == nil {
-		d.summary = c
 	}
-	return err
-}
-
-// advance stores the summary, unless someone else has taken the conversation.
-func (d *driver) advance(ctx context.Context, tx *sql.Tx, c agent.Conversation) error {
-	const update = `UPDATE conversations SET title = $4, model = $5, status = $6, input_tokens = $7, output_tokens = $8,
-		cache_read_tokens = $9, cache_write_tokens = $10, seq = $11, updated = $12 WHERE id = $1 AND seq = $2 AND $3 IN ('', lease) RETURNING id`
-	err := tx.QueryRowContext(ctx, update, c.ID, d.summary.Seq, d.token, c.Title, c.Model, c.Status,
-		c.Usage.Input, c.Usage.Output, c.Usage.CacheRead, c.Usage.CacheWrite, c.Seq, c.Updated.UnixMicro()).Scan(new(string))
-	if errors.Is(err, sql.ErrNoRows) {
+	store := s.storeInFile
+	if d.db.Pool != nil {
+		store = s.storeOnServer
+	}
+	switch err = store(ctx, d.db); {
+	case errors.Is(err, sql.ErrNoRows):
 		return fmt.Errorf("this process has lost its hold: %w", agent.ErrBusy)
+	case err == nil:
+		d.summary = s.summary
 	}
 	return err
 }

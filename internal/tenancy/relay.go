@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/basisd/basisd/internal/ident"
 )
 
 const (
@@ -14,10 +16,13 @@ const (
 
 // relay carries rings between nodes. One may be lost: the tables are the truth, and every listener also polls.
 func (s *Service) relay() {
-	outbox := make(chan string, 4*relayBatch)
+	outbox, signature := make(chan string, 4*relayBatch), ident.New()+" "
 	s.bell.outbox = outbox
 	s.background.Go(func() {
 		s.db.Listen(s.life, func(message string) {
+			if strings.HasPrefix(message, signature) { // our own, which has rung here already
+				return
+			}
 			for topic := range strings.FieldsSeq(message) {
 				if session, ok := strings.CutPrefix(topic, gone); ok {
 					go s.clear(session)
@@ -39,7 +44,7 @@ func (s *Service) relay() {
 				topics = append(topics, <-outbox)
 			}
 			ctx, cancel := context.WithTimeout(context.Background(), pollInterval)
-			_ = s.db.Notify(ctx, strings.Join(topics, " "))
+			_ = s.db.Notify(ctx, signature+strings.Join(topics, " "))
 			cancel()
 			time.Sleep(relayPause) // NOTIFY takes a lock on the whole database, so send few
 		}
