@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install demo test test-cluster race lint interop interop-agents bench proto
+.PHONY: build install demo test test-cluster race race-all lint interop interop-agents bench proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -20,8 +20,11 @@ test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs D
 	go test -tags cluster ./agent/sqlstore ./internal/api
 	go test -tags cluster -run Cluster ./internal/cli
 
-race: ## the packages that have goroutines to race, and link no provider's SDK
-	CGO_ENABLED=1 go test -race ./agent ./audience ./hooks ./host ./plugins ./internal/acp ./internal/api ./internal/bridge ./internal/console ./internal/mcpserver
+race: ## the tool host under the race detector
+	CGO_ENABLED=1 go test -race ./audience ./hooks ./host ./plugins ./internal/bridge ./internal/mcpserver
+
+race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
+	CGO_ENABLED=1 go test -race ./agent ./internal/acp ./internal/api ./internal/console
 
 lint: ## needs golangci-lint 2
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }

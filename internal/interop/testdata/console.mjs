@@ -61,7 +61,7 @@ async function repository() {
   await call('greet', {name: MARKUP});
   await sees('#waiting', '1');
   await go('Console', 'Approvals');
-  await sees('.approval .effects', MARKUP);
+  await sees('.approval .effects', JSON.stringify(MARKUP));
   await page.route('**/approvals/*', route => route.fulfill({status: 502, body: ''}), {times: 1}); // as a proxy might
   await press('Deny');
   await sees('.approval [role=alert]', 'status 502');
