@@ -38,6 +38,9 @@ func (s *Session) Perform(ctx context.Context, runID, prompt string, listen func
 	switch notices := s.state.inFlight(); {
 	case s.state.openRun == runID:
 		w.account.usage = s.state.usage
+		if s.state.histories[""].previous == AssistantDelta {
+			notices = append(notices, Event{Type: Retry, Attempt: 1, Error: "the reply was cut off with its driver"})
+		}
 		err = w.journal.record(append(s.state.looseEnds(), notices...)...)
 	case s.state.runs[runID]:
 		return Report{}, nil

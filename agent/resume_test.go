@@ -136,3 +136,19 @@ func TestConversationsKeepTheirWorkspacesTag(t *testing.T) {
 	_, elsewhere := errors.AsType[*agent.ElsewhereError](err)
 	equal(t, elsewhere, true)
 }
+
+func TestARunThatIsPerformedAgainGoesOnAsTheSameRun(t *testing.T) {
+	left := new(atomic.Int32)
+	r := newRig(t, "", hosttest.Replying("lost", "whole"))
+	r.store = dying{r.store, left}
+	r.prepare(host.RunOptions{})
+	for _, writes := range []int32{2, 1000, 1000} { // it dies after its first delta, finishes, and has nothing to do
+		left.Store(writes)
+		_, _ = r.session.Perform(t.Context(), "run", "go", nil)
+	}
+	var story []string
+	for _, e := range r.stored() {
+		story = append(story, string(e.Type))
+	}
+	equal(t, strings.Join(story, " "), "run_started assistant_delta retry assistant_delta assistant_message usage run_finished")
+}

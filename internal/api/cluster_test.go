@@ -4,12 +4,14 @@ package api_test
 
 import (
 	"database/sql"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/database"
+	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/internal/testkit"
 	"github.com/basisd/basisd/internal/testkit/pgtest"
 )
@@ -43,6 +45,11 @@ func TestAnyNodeTakesAnyRequest(t *testing.T) {
 	here.call("list_files", "{}").has(200, "guarded")
 	there.call("list_files", "{}").has(200, "guarded")
 	equal(t, strings.Count(first.admin.get("/v1/tenants/acme/calls").body, `"tool":"list_files"`), 2)
+	astray := first.service.Config
+	astray.DataDir = t.TempDir()
+	third, err := tenancy.Open(t.Context(), astray)
+	must(t, err)
+	testkit.Contains(t, fmt.Sprint(third.Start(t.Context()), third.Close()), "mount the shared volume")
 	here.do("DELETE", "", "").has(204)
 	second.awaitMetric("basisd_workspaces_open 0")
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,16 @@ const (
 
 // shared reports whether other machines may have the same database.
 func (s *Service) shared() bool { return s.db.Pool != nil }
+
+// checkVolume keeps out a node that lacks the copies, since it would fail every run that it took.
+func (s *Service) checkVolume(ctx context.Context) error {
+	var used bool
+	err := s.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM sessions WHERE ready = 1)`).Scan(&used)
+	if _, missing := os.Stat(Dir(s.DataDir, "")); used && missing != nil {
+		return fmt.Errorf("the database has sessions, and %s has none of their copies: mount the shared volume there", s.DataDir)
+	}
+	return err
+}
 
 // accept stores a message for any node to answer.
 func (n *Session) accept(ctx context.Context, t *Tenant, text string) (runID string, err error) {
@@ -142,6 +153,7 @@ func (s *Service) patrol() {
 		case <-rung:
 		case <-ticks.C:
 			for _, run := range s.ids(orphans, pickUpTime.Microseconds()) {
+				s.Log.Warn("no node has hold of a run, so it is queued again", "run", run)
 				_ = s.queue.Add(s.life, run)
 			}
 		}

@@ -124,6 +124,9 @@ func (s *Service) Start(ctx context.Context) (err error) {
 		_, err = s.Provide(ctx, PlaygroundTenant)
 	}
 	if err == nil && s.shared() {
+		if err := s.checkVolume(ctx); err != nil {
+			return err
+		}
 		if s.queue, err = queue.Start(ctx, s.db, s.perform); err == nil {
 			s.background.Go(s.patrol)
 		}
