@@ -52,22 +52,22 @@ func (m machine) tenantKey() string {
 }
 
 func (m machine) copyOf(session string) string {
-	i := slices.IndexFunc(m.env, func(v string) bool { return strings.HasPrefix(v, "BASIS_DATA_DIR=") })
-	return filepath.Join(strings.TrimPrefix(m.env[i], "BASIS_DATA_DIR="), "tenants/acme/work", session)
+	i := slices.IndexFunc(m.Env, func(v string) bool { return strings.HasPrefix(v, "BASIS_DATA_DIR=") })
+	return filepath.Join(strings.TrimPrefix(m.Env[i], "BASIS_DATA_DIR="), "tenants/acme/work", session)
 }
 
 // balancer sends each request to the next node, and to the one after if that is down.
 type balancer struct {
-	t     *testing.T
+	t     testing.TB
 	key   string
 	nodes []hosted
 	turn  atomic.Int32
 }
 
 func (m machine) cluster(nodes int) *balancer {
-	b := &balancer{t: m.t, key: m.tenantKey()}
+	b := &balancer{t: m.T, key: m.tenantKey()}
 	for i := range nodes {
-		m.env = append(slices.Clone(m.env), fmt.Sprint("BASIS_NODE=n", i))
+		m.Env = append(slices.Clone(m.Env), fmt.Sprint("BASIS_NODE=n", i))
 		b.nodes = append(b.nodes, m.host("serve"))
 	}
 	return b
@@ -139,7 +139,7 @@ func TestClusterOutlivesANodeAndItsDatabase(t *testing.T) {
 	const sessions, messages = 200, 2
 	pg, url := startPostgres(t)
 	m := marking(t)
-	m.env = append(m.env, "BASIS_DATABASE_URL="+url)
+	m.Env = append(m.Env, "BASIS_DATABASE_URL="+url)
 	b := m.cluster(3)
 
 	ids, accepted := make([]string, sessions), make([][]string, sessions)
@@ -201,7 +201,7 @@ func TestClusterTakesARunFromANodeThatWasOnlyPaused(t *testing.T) {
 	t.Parallel()
 	_, url := startPostgres(t)
 	m := marking(t)
-	m.env = append(m.env, "BASIS_DATABASE_URL="+url)
+	m.Env = append(m.Env, "BASIS_DATABASE_URL="+url)
 	b := m.cluster(1)
 	var session, message made
 	b.until(201, "POST", "", "", &session)
@@ -246,7 +246,7 @@ func TestClusterTakesOverASQLiteInstallation(t *testing.T) {
 	out, _ := m.run(0, "", "migrate", "--to", url)
 	_, again := m.run(1, "", "migrate", "--to", url)
 	testkit.Contains(t, out+again, "tenants: 1, sessions: 1, conversations: 2", "give an empty database")
-	m.env = append(m.env, "BASIS_DATABASE_URL="+url)
+	m.Env = append(m.Env, "BASIS_DATABASE_URL="+url)
 	if after := everything(); after != before {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}

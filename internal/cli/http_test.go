@@ -21,7 +21,7 @@ func TestOneProcessServesTwoRepositories(t *testing.T) {
 -- web/.basis/tools.yaml --
 {schema: 1, tools: {test: {description: Tests., input_schema: {type: object}, command: [echo, web passed]}}}
 `, "BASIS_TOKEN=for-all", "BASIS_TOKEN_MY_API=for-api")
-	cmd := m.command("mcp", "--http", "127.0.0.1:0", "my-api=api", "web=web")
+	cmd := m.Command("mcp", "--http", "127.0.0.1:0", "my-api=api", "web=web")
 	stderr, err := cmd.StderrPipe()
 	must(t, err)
 	must(t, cmd.Start())

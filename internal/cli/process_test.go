@@ -2,78 +2,48 @@ package cli_test
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/basisd/basisd/internal/testkit"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-// machine is a HOME, and a trusted workspace in which to run basisd.
-type machine struct {
-	t   *testing.T
-	dir string
-	env []string
-}
+type machine struct{ testkit.Machine }
 
 func newMachine(t *testing.T, archive string, env ...string) machine {
-	return machine{t, testkit.Dir(t, archive), append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "GORACE="+raceOptions, "BASIS_TRUST=1")}
-}
-
-func (m machine) command(args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(m.t.Context(), 5*time.Minute) // ends a test that has failed
-	m.t.Cleanup(cancel)
-	argv := testkit.Command("basisd", args...)
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = m.dir, m.env
-	return cmd
-}
-
-// awaitPID waits for a child to write its process id to a file.
-func (m machine) awaitPID(file string) string {
-	m.t.Helper()
-	testkit.Eventually(m.t, file+" is written", func() bool { return strings.HasSuffix(testkit.Read(m.dir, file), "\n") })
-	return testkit.Read(m.dir, file)
-}
-
-func (m machine) log() string {
-	out, err := m.command("log", "--json").Output()
-	must(m.t, err)
-	return string(out)
+	return machine{testkit.NewMachine(t, archive, env...)}
 }
 
 // server is a running `basisd mcp`, seen from its client.
 type server struct {
 	*exec.Cmd
-	t      *testing.T
+	t      testing.TB
 	stdin  io.WriteCloser
 	stdout io.ReadCloser
 	lines  *bufio.Scanner
 }
 
 func (m machine) serve() server {
-	s := server{Cmd: m.command("mcp"), t: m.t}
+	s := server{Cmd: m.Command("mcp"), t: m.T}
 	var err error
 	s.stdin, err = s.StdinPipe()
-	must(m.t, err)
+	must(m.T, err)
 	s.stdout, err = s.StdoutPipe()
-	must(m.t, err)
+	must(m.T, err)
 	s.lines = bufio.NewScanner(s.stdout)
-	must(m.t, s.Start())
-	m.t.Cleanup(func() { _ = s.Wait() })
+	must(m.T, s.Start())
+	m.T.Cleanup(func() { _ = s.Wait() })
 	return s
 }
 
@@ -132,13 +102,13 @@ func TestAKilledServerLeavesNoPlugin(t *testing.T) {
 			m := newMachine(t, "-- .basis/plugins.yaml --\n{schema: 1, plugins: {kit: {command: "+command+"}}}")
 			s := m.serve()
 			s.call("wait")
-			plugin := m.awaitPID("waiting")
-			testkit.Contains(t, m.log(), `"tool":"wait"`, `"outcome":"running"`)
+			plugin := m.AwaitPID("waiting")
+			testkit.Contains(t, m.Log(), `"tool":"wait"`, `"outcome":"running"`)
 
 			must(t, s.Process.Kill())
 			_ = s.Wait()
 			testkit.Gone(t, plugin)
-			testkit.Contains(t, m.log(), `"tool":"wait"`, `"outcome":"interrupted"`)
+			testkit.Contains(t, m.Log(), `"tool":"wait"`, `"outcome":"interrupted"`)
 		})
 	}
 }
@@ -157,13 +127,13 @@ func TestAStoppedServerLeavesNoChild(t *testing.T) {
 			s := m.serve()
 			s.call("wait")
 			s.call("linger")
-			plugin, grandchild := m.awaitPID("waiting"), m.awaitPID("lingering")
+			plugin, grandchild := m.AwaitPID("waiting"), m.AwaitPID("lingering")
 
 			stop(s)
 			must(t, s.Wait())
 			testkit.Gone(t, plugin)
 			testkit.Gone(t, grandchild)
-			if log := m.log(); strings.Count(log, `"outcome":"interrupted"`) != 2 {
+			if log := m.Log(); strings.Count(log, `"outcome":"interrupted"`) != 2 {
 				t.Errorf("want two interrupted calls in:\n%s", log)
 			}
 		})
@@ -173,9 +143,9 @@ func TestAStoppedServerLeavesNoChild(t *testing.T) {
 func TestAStoppedCallFailsAndLeavesNoChild(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, children)
-	call := m.command("call", "linger")
+	call := m.Command("call", "linger")
 	must(t, call.Start())
-	grandchild := m.awaitPID("lingering")
+	grandchild := m.AwaitPID("lingering")
 	must(t, call.Process.Signal(syscall.SIGTERM))
 	if err := call.Wait(); call.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %v, want exit code 1", err)

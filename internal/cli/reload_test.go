@@ -19,14 +19,14 @@ tools:
 // newWaryMachine is a machine that asks for consent, and has been given it for the archive.
 func newWaryMachine(t *testing.T, archive string) machine {
 	m := newMachine(t, archive)
-	m.env = slices.DeleteFunc(m.env, func(v string) bool { return v == "BASIS_TRUST=1" })
+	m.Env = slices.DeleteFunc(m.Env, func(v string) bool { return v == "BASIS_TRUST=1" })
 	m.trust()
 	return m
 }
 
 func (m machine) trust() {
-	m.t.Helper()
-	must(m.t, m.command("trust", "--yes").Run())
+	m.T.Helper()
+	must(m.T, m.Command("trust", "--yes").Run())
 }
 
 // initialize makes the client one that the server notifies.
@@ -67,7 +67,7 @@ func TestAServerAnnouncesAnEditedManifest(t *testing.T) {
 	s := m.serve()
 	s.initialize()
 
-	testkit.Write(t, m.dir, greeter+"  wave: {description: Waves., input_schema: {type: object}, command: [echo, waved]}")
+	testkit.Write(t, m.Dir, greeter+"  wave: {description: Waves., input_schema: {type: object}, command: [echo, waved]}")
 	s.expect("notifications/tools/list_changed")
 	testkit.Contains(t, s.answer("wave"), "basisd trust")
 	testkit.Contains(t, s.answer("greet"), "hello")
@@ -96,7 +96,7 @@ echo "{\"decision\": \"deny\", \"reason\": \"$1 thoughts\"}"
 			s := m.serve()
 			testkit.Contains(t, s.answer("greet"), "first thoughts")
 
-			testkit.Write(t, m.dir, edit)
+			testkit.Write(t, m.Dir, edit)
 			for _, answer := range s.awaitAnswer("greet", "basisd trust") {
 				testkit.Contains(t, answer, "first thoughts") // the new hook does not run without consent
 			}
@@ -112,7 +112,7 @@ func TestTrustStartsABridgedServerInARunningServer(t *testing.T) {
 	s := m.serve()
 	s.initialize()
 
-	testkit.Write(t, m.dir, "-- .mcp.json --\n"+`{"mcpServers": {"kit": {"command": "$SELF", "args": ["testserver"]}}}`)
+	testkit.Write(t, m.Dir, "-- .mcp.json --\n"+`{"mcpServers": {"kit": {"command": "$SELF", "args": ["testserver"]}}}`)
 	s.awaitAnswer("mcp__kit__echo", "basisd trust")
 	m.trust()
 	s.awaitAnswer("mcp__kit__echo", `"text":"echo {}"`)

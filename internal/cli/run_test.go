@@ -35,21 +35,21 @@ func uses(name, arguments string) modeltest.Reply {
 
 // run runs basisd, which must exit with that code.
 func (m machine) run(code int, stdin string, args ...string) (stdout, stderr string) {
-	m.t.Helper()
+	m.T.Helper()
 	var out, errOut bytes.Buffer
-	cmd := m.command(args...)
+	cmd := m.Command(args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
 	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != code {
-		m.t.Fatalf("basisd %q exited with %d, want %d:\n%s%s", args, cmd.ProcessState.ExitCode(), code, &out, &errOut)
+		m.T.Fatalf("basisd %q exited with %d, want %d:\n%s%s", args, cmd.ProcessState.ExitCode(), code, &out, &errOut)
 	}
 	return out.String(), errOut.String()
 }
 
 func (m machine) session() agent.Conversation {
-	m.t.Helper()
+	m.T.Helper()
 	var list struct{ Sessions []agent.Conversation }
 	out, _ := m.run(0, "", "sessions", "--json")
-	must(m.t, json.Unmarshal([]byte(out), &list))
+	must(m.T, json.Unmarshal([]byte(out), &list))
 	return list.Sessions[0]
 }
 
@@ -71,16 +71,16 @@ helo
 				uses("execute", hangs), modeltest.Reply{Text: "Back again."})
 
 			out, notes := m.run(0, "mend the typo\n", "run")
-			if out != "Mended it.\n" || testkit.Read(m.dir, "notes.txt") != "hello\n" {
-				t.Errorf("it said %q, and left %q", out, testkit.Read(m.dir, "notes.txt"))
+			if out != "Mended it.\n" || testkit.Read(m.Dir, "notes.txt") != "hello\n" {
+				t.Errorf("it said %q, and left %q", out, testkit.Read(m.Dir, "notes.txt"))
 			}
 			id := m.session().ID
 			testkit.Contains(t, notes, `ok      read_file {"path":"notes.txt"}`, `denied  read_file {"path":".env"}  [denied by hook "no-env": Not that.]`,
 				"[1] task: spell it", "ok      edit_file", "4 calls", "session "+id)
 
-			victim := m.command("run", "--resume", id[:6], "now test it")
+			victim := m.Command("run", "--resume", id[:6], "now test it")
 			must(t, victim.Start())
-			pid := m.awaitPID("hanging")
+			pid := m.AwaitPID("hanging")
 			_, busy := m.run(1, "", "run", "--resume", id, "me too")
 			testkit.Contains(t, busy, "has a run going")
 			must(t, victim.Process.Kill())
@@ -90,8 +90,8 @@ helo
 
 			out, _ = m.run(0, "", "run", "--resume", id)
 			sent := mock.Requests()[7]
-			if out != "Back again.\n" || len(sent.Messages) != 13 || testkit.Read(m.dir, "hanging") != pid {
-				t.Errorf("it said %q to %d messages, and the program's runs are %q", out, len(sent.Messages), testkit.Read(m.dir, "hanging"))
+			if out != "Back again.\n" || len(sent.Messages) != 13 || testkit.Read(m.Dir, "hanging") != pid {
+				t.Errorf("it said %q to %d messages, and the program's runs are %q", out, len(sent.Messages), testkit.Read(m.Dir, "hanging"))
 			}
 			testkit.Contains(t, sent.Last().Text, "interrupted")
 			shown, _ := m.run(0, "", "sessions", "show", id)
@@ -106,10 +106,10 @@ func TestCtrlCStopsARunCleanly(t *testing.T) {
 	t.Parallel()
 	m, _ := withModel(t, "anthropic", "", uses("execute", hangs))
 	var out bytes.Buffer
-	run := m.command("run", "--json", "go")
+	run := m.Command("run", "--json", "go")
 	run.Stdout = &out
 	must(t, run.Start())
-	pid := m.awaitPID("hanging")
+	pid := m.AwaitPID("hanging")
 	must(t, run.Process.Signal(os.Interrupt))
 	_ = run.Wait()
 	testkit.Gone(t, pid)
@@ -175,8 +175,8 @@ func TestARunOnAPrivateCopy(t *testing.T) {
 	id := m.session().ID
 	testkit.Contains(t, notes, "copied 1 file", "leaving out node_modules", "basisd sessions diff "+id)
 	events, _ := m.run(0, "", "run", "--resume", id, "--json", "is it?")
-	testkit.Contains(t, events, `"workspace":"`+m.dir+`","workspace_kind":"path"`, `"bundle":"test-writer"`)
-	testkit.Contains(t, mock.Requests()[4].Last().Text+testkit.Read(m.dir, "a.txt"), "new\nold")
+	testkit.Contains(t, events, `"workspace":"`+m.Dir+`","workspace_kind":"path"`, `"bundle":"test-writer"`)
+	testkit.Contains(t, mock.Requests()[4].Last().Text+testkit.Read(m.Dir, "a.txt"), "new\nold")
 	patch, _ := m.run(0, "", "sessions", "diff", id)
 	log, _ := m.run(0, "", "log", "--tenant", "dev", "--json")
 	testkit.Contains(t, patch+log, `leaves out "build/"`, "-old\n+new\n", `"tenant":"dev","session":"`+id)

@@ -15,9 +15,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// A race ends the child at once, and its exit does not wait a second for one.
-const raceOptions = "halt_on_error=1 atexit_sleep_ms=0"
-
 func TestMain(m *testing.M) {
 	testkit.Roles["basisd"] = func() {
 		folders.System = filepath.Join(os.Getenv("HOME"), "etc")
@@ -44,7 +41,7 @@ exec "$SELF" testserver
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+":"+env.Getenv("PATH"))
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
-			env.Setenv("GORACE", raceOptions)
+			env.Setenv("GORACE", testkit.RaceOptions)
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Values["t"] = env.T()
 			return nil

@@ -23,24 +23,24 @@ import (
 // hosted is a running `basisd dev` or `serve`, seen by the holder of a key.
 type hosted struct {
 	*exec.Cmd
-	t        *testing.T
+	t        testing.TB
 	url, key string
 }
 
 func (m machine) host(args ...string) hosted {
-	m.t.Helper()
-	h := hosted{Cmd: m.command(slices.Concat(args, []string{"--addr", "127.0.0.1:0", "--sandbox", "none"})...), t: m.t}
-	stderr, err := os.Create(filepath.Join(m.t.TempDir(), "stderr"))
-	must(m.t, err)
+	m.T.Helper()
+	h := hosted{Cmd: m.Command(slices.Concat(args, []string{"--addr", "127.0.0.1:0", "--sandbox", "none"})...), t: m.T}
+	stderr, err := os.Create(filepath.Join(m.T.TempDir(), "stderr"))
+	must(m.T, err)
 	defer stderr.Close()
 	h.Stderr = stderr
-	must(m.t, h.Start())
-	m.t.Cleanup(func() {
-		if _ = h.Wait(); m.t.Failed() {
-			m.t.Log(testkit.Read(stderr.Name()))
+	must(m.T, h.Start())
+	m.T.Cleanup(func() {
+		if _ = h.Wait(); m.T.Failed() {
+			m.T.Log(testkit.Read(stderr.Name()))
 		}
 	})
-	testkit.Eventually(m.t, "the server listens", func() bool {
+	testkit.Eventually(m.T, "the server listens", func() bool {
 		h.url = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\n`).FindString(testkit.Read(stderr.Name()))
 		return h.url != ""
 	})
@@ -100,7 +100,7 @@ func TestEachModeHasItsPolicy(t *testing.T) {
 			remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { cloned.Store(true); http.NotFound(w, r) }))
 			defer remote.Close()
 			m, _ := withModel(t, "anthropic", "", uses("spawn", `{"task": "Sail.", "role": "A sailor."}`), modeltest.Reply{Text: "Ahoy."}, modeltest.Reply{Text: "Done."})
-			m.env = append(m.env, strings.Fields(c.env)...)
+			m.Env = append(m.Env, strings.Fields(c.env)...)
 			h, tenant := m.host(strings.Fields(c.command)...), "dev"
 			if strings.Contains(c.command, "playground") {
 				tenant, h.key = "playground", h.made("/v1/visitors", "", "api_key")
@@ -117,7 +117,7 @@ func TestEachModeHasItsPolicy(t *testing.T) {
 			h.ask("POST", session+"/messages", `{"text": "go"}`)
 			testkit.Eventually(t, "the run ends", func() bool { return strings.Contains(h.ask("GET", session, ""), `"status":"ok"`) })
 			for what, allowed := range map[string]bool{
-				"folders": !strings.Contains(order(m.dir), "copies no folders"),
+				"folders": !strings.Contains(order(m.Dir), "copies no folders"),
 				"git":     cloned.Load(),
 				"writes":  strings.Contains(h.ask("POST", session+"/tools/write_file", `{"path": "a", "content": ""}`), `"outcome":"ok"`),
 				"roles":   strings.Contains(h.ask("GET", session+"/events", ""), "agent_spawned"),
@@ -152,12 +152,12 @@ func TestAKilledServerLeavesNoRunRunning(t *testing.T) {
 	t.Parallel()
 	m, _ := withModel(t, "anthropic", "", uses("execute", hangs), modeltest.Reply{Text: "Back again."})
 	data := t.TempDir()
-	m.env = append(m.env, "BASIS_DATA_DIR="+data)
+	m.Env = append(m.Env, "BASIS_DATA_DIR="+data)
 	h := m.host("dev")
 	session := h.session("dev")
 	h.ask("POST", session+"/messages", `{"text": "go"}`)
-	inCopy := machine{t: t, dir: filepath.Join(data, "tenants/dev/work", filepath.Base(session))}
-	pid := inCopy.awaitPID("hanging")
+	inCopy := testkit.Machine{T: t, Dir: filepath.Join(data, "tenants/dev/work", filepath.Base(session))}
+	pid := inCopy.AwaitPID("hanging")
 	must(t, h.Process.Kill())
 	_ = h.Wait()
 	testkit.Gone(t, pid)
@@ -167,7 +167,7 @@ func TestAKilledServerLeavesNoRunRunning(t *testing.T) {
 	testkit.Contains(t, h.ask("GET", session+"/events", ""), `"type":"run_finished"`, `"status":"interrupted"`)
 	testkit.Contains(t, h.ask("POST", session+"/messages", ""), "202 ")
 	testkit.Eventually(t, "the run is taken up", func() bool { return strings.Contains(h.ask("GET", session+"/transcript", ""), "Back again.") })
-	if runs := testkit.Read(inCopy.dir, "hanging"); runs != pid {
+	if runs := testkit.Read(inCopy.Dir, "hanging"); runs != pid {
 		t.Errorf("the program's runs are %q", runs)
 	}
 	log, _ := m.run(0, "", "log", "--tenant", "dev", "--json")

@@ -116,7 +116,7 @@ func TestARunIsATreeOfSpans(t *testing.T) {
 	m, _ := withModel(t, "anthropic", tracedFiles, modeltest.Reply{Status: 429, RetryAfter: "0.01"},
 		uses("read_file", `{"path": "PRIVATE.txt"}`), uses("spawn", `{"task": "PRIVATE task"}`), uses("read_file", `{"path": ".env"}`), modeltest.Reply{Text: "PRIVATE"},
 		uses("write_file", `{"path": "a", "content": "PRIVATE"}`), uses("PRIVATE_tool", "{}"), modeltest.Reply{Text: "PRIVATE answer"})
-	m.env = append(m.env, c.env, "OTEL_SERVICE_NAME=mine", "OTEL_RESOURCE_ATTRIBUTES=team=tools", "OTEL_EXPORTER_OTLP_HEADERS=key=open%20up")
+	m.Env = append(m.Env, c.env, "OTEL_SERVICE_NAME=mine", "OTEL_RESOURCE_ATTRIBUTES=team=tools", "OTEL_EXPORTER_OTLP_HEADERS=key=open%20up")
 	m.run(0, "", "run", "--model", modeltest.AnthropicOlder, "PRIVATE prompt")
 	attributes := c.want(t, "", strings.ReplaceAll(`
 invoke_agent
@@ -154,7 +154,7 @@ func TestAnAgentsOwnCallIsJudged(t *testing.T) {
 	t.Parallel()
 	c := newCollector(t)
 	m := newMachine(t, tracedFiles, c.env)
-	m.run(0, fmt.Sprintf(`{"hook_event_name": "PreToolUse", "cwd": %q, "tool_name": "Bash", "tool_input": {"command": "ls PRIVATE"}}`, m.dir), "hook", "claude")
+	m.run(0, fmt.Sprintf(`{"hook_event_name": "PreToolUse", "cwd": %q, "tool_name": "Bash", "tool_input": {"command": "ls PRIVATE"}}`, m.Dir), "hook", "claude")
 	testkit.Contains(t, c.want(t, "", "\njudge Bash\n  hook ask\n")+c.about, "basisd.caller=claude basisd.decision=ask", "service.name=basisd")
 }
 
@@ -165,7 +165,7 @@ func TestTheAPITakesUpACallersTrace(t *testing.T) {
 	m := newMachine(t, "-- a --", c.env)
 	h := m.host("dev")
 	const sessions = "/v1/tenants/dev/sessions"
-	url := h.url + sessions + "/" + h.made(sessions, fmt.Sprintf(`{"workspace": %q}`, m.dir), "session_id") + "/tools/list_files"
+	url := h.url + sessions + "/" + h.made(sessions, fmt.Sprintf(`{"workspace": %q}`, m.Dir), "session_id") + "/tools/list_files"
 	for _, header := range []string{"00-" + trace + "-" + parent + "-01", "PRIVATE"} {
 		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader("{}"))
 		must(t, err)

@@ -64,7 +64,7 @@ func TestImports(t *testing.T) {
 
 func TestOnlyOnePackageStartsProcesses(t *testing.T) {
 	// go-plugin hands over its handshake's variables in an exec.Cmd, which is never started.
-	allowed := []string{"plugins", "internal/bench", "internal/interop", "internal/testkit/pgtest"}
+	allowed := []string{"plugins", "internal/bench", "internal/interop", "internal/testkit", "internal/testkit/pgtest"}
 	for name, imports := range list(t, `{{join .Imports " "}}`) {
 		if slices.Contains(strings.Fields(imports), "os/exec") && !slices.Contains(allowed, name) {
 			t.Errorf("%s imports os/exec: use internal/child, which sees that a process ends", name)
