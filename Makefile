@@ -21,7 +21,7 @@ test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs D
 	go test -tags cluster -run Cluster ./internal/cli
 
 race: ## the tool host under the race detector
-	CGO_ENABLED=1 go test -race ./audience ./hooks ./host ./plugins ./internal/bridge ./internal/mcpserver
+	CGO_ENABLED=1 go test -race ./audience ./host ./internal/chain ./internal/pluginhost ./internal/bridge ./internal/mcpserver
 
 race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
 	CGO_ENABLED=1 go test -race ./agent ./internal/acp ./internal/api ./internal/console

@@ -107,9 +107,9 @@ func (w *Workspace) approverOr(own Approver) Approver {
 func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, approvalTimeout, fmt.Errorf("no answer came within %s", approvalTimeout))
 	defer cancel()
-	v := c.verdict
+	v := c.explain()
 	err = guarded(func() (err error) {
-		yes, err = c.w.approverOr(c.Approver)(ctx, Approval{c.id, c.Tool, v.Mask(v.Plan.Input.JSON()), v.Action(c.w.root), v.By, v.Reason})
+		yes, err = c.w.approverOr(c.Approver)(ctx, Approval{c.id, c.Tool, v.Shown, v.Action, v.By, v.Reason})
 		return err
 	})
 	return yes, cmp.Or(context.Cause(ctx), err)

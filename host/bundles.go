@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/internal/bundle"
+	"github.com/basisd/basisd/internal/command"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/roster"
@@ -30,7 +30,7 @@ func (e *UnknownBundleError) Error() string {
 // foundBundle is a bundle with the tools that it declares.
 type foundBundle struct {
 	bundle.Bundle
-	tools []*declared.Command
+	tools []*command.Tool
 }
 
 // discoverBundles returns the nearest bundle of each name, by name.
@@ -47,7 +47,7 @@ func (w *Workspace) discoverBundles(d *declarations) (found []foundBundle) {
 			site := w.site()
 			site.Base = b.Dir
 			d.note(b.File)
-			tools := gather(d, site, declared.Check, nil, declared.Read, []*conf.File{d.find(b.Dir, "tools", scope)})
+			tools := gather(d, site, command.Check, nil, command.Read, []*conf.File{d.find(b.Dir, "tools", scope)})
 			// A bundle may have been chosen for what it cannot do, and a stranger must not redefine it.
 			if _, taken := byName[b.Name]; !taken || site.Copy == nil || scope == conf.Global {
 				byName[b.Name] = foundBundle{b, tools}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/internal/tracing"
@@ -89,7 +90,7 @@ func (w *Workspace) Decide(ctx context.Context, r Request) (hooks.Verdict, error
 	}
 	defer c.leave()
 	err = c.judge(ctx)
-	return c.verdict, err
+	return c.explain(), err
 }
 
 // call is one request on its way through the pipeline.
@@ -101,7 +102,7 @@ type call struct {
 	span    tracing.Span
 	began   time.Time
 	entry   *entry // nil if the tool is unknown
-	verdict hooks.Verdict
+	verdict chain.Verdict
 }
 
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
@@ -152,15 +153,17 @@ func (c *call) admit(input json.RawMessage) (tool.Plan, error) {
 	return c.entry.admit(input)
 }
 
-func (c *call) question() hooks.Request {
+func (c *call) question() chain.Request {
 	r := hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool}
 	if c.Foreign != nil {
 		r.Foreign, r.Like, r.Dir = true, c.Foreign.Like, c.Foreign.Dir
-	} else {
+	} else if c.entry != nil {
 		r.Like = c.entry.alias
 	}
-	return r
+	return chain.Request{Request: r, Private: c.w.private() != nil}
 }
+
+func (c *call) explain() hooks.Verdict { return c.verdict.Explain(c.question()) }
 
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
 func (c *call) unknown() error {
@@ -205,9 +208,9 @@ func (c *call) permit(ctx context.Context) error {
 	}
 }
 
-func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) {
+func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) {
 	onProgress := c.OnProgress
-	if onProgress != nil && c.view.chain.Reviews(c.question()) {
+	if onProgress != nil && c.view.chain.Reviews(c.question().Request) {
 		// A post hook never sees progress, so its text could carry what the hook would redact.
 		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
 	}
@@ -221,7 +224,7 @@ func (c *call) execute(ctx context.Context) (tool.Result, hooks.Verdict, error) 
 	if result.IsError && ctx.Err() != nil {
 		noteOutcome(span, Interrupted)
 		span.End()
-		return tool.Result{}, hooks.Verdict{}, context.Cause(ctx)
+		return tool.Result{}, chain.Verdict{}, context.Cause(ctx)
 	}
 	noteOutcome(span, OutcomeOf(result, nil))
 	span.End()

@@ -254,7 +254,7 @@ hooks:
 				all = append(all, fmt.Sprint(c.Try(call[0], call[1])))
 			}
 			v, _ := c.Decide(t.Context(), host.Request{Tool: "execute", Input: []byte(argv("sh", "-c", "cat out/thing/*; find out/ -delete"))})
-			return append(all, fmt.Sprint(v.Decision, v.Action(c.Dir)), fmt.Sprint(report, err))
+			return append(all, fmt.Sprint(v.Decision, v.Action), fmt.Sprint(report, err))
 		}
 		without := answers()
 		testkit.Write(t, c.Top, "-- outside/thing/run --\n#!/bin/sh\n")

@@ -6,24 +6,24 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/declared"
-	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/bridge"
+	"github.com/basisd/basisd/internal/chain"
+	"github.com/basisd/basisd/internal/command"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/guide"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/pluginhost"
 	"github.com/basisd/basisd/internal/sandbox"
 	"github.com/basisd/basisd/internal/stamp"
-	"github.com/basisd/basisd/plugins"
 )
 
 // declarations is what the builder and the files say, with precedence applied. Nothing in it has started.
 type declarations struct {
-	tools   []*declared.Command
-	plugins []*plugins.Client
+	tools   []*command.Tool
+	plugins []*pluginhost.Client
 	servers []*bridge.Client
-	hooks   hooks.Chain
+	hooks   chain.Chain
 	configs []model.Config // the nearest first
 	guide   *guide.Guide
 	bundles []foundBundle
@@ -75,8 +75,8 @@ func (w *Workspace) discover() *declarations {
 		}
 		return files
 	}
-	d.tools = firstByName(gather(d, site, declared.Check, w.recipe.declared, declared.Read, find("tools", conf.Workspace, conf.Global)))
-	d.plugins = firstByName(gather(d, site, plugins.Check, w.recipe.plugins, plugins.Read, find("plugins", conf.Workspace, conf.Global)))
+	d.tools = firstByName(gather(d, site, command.Check, w.recipe.declared, command.Read, find("tools", conf.Workspace, conf.Global)))
+	d.plugins = firstByName(gather(d, site, pluginhost.Check, w.recipe.plugins, pluginhost.Read, find("plugins", conf.Workspace, conf.Global)))
 	for _, p := range d.plugins {
 		d.watch(site.Code(p.Program())...)
 	}
@@ -91,7 +91,7 @@ func (w *Workspace) discover() *declarations {
 
 	// An operator's guard speaks before any program of the repository's starts.
 	d.hookFiles = find("hooks", conf.System, conf.Global, conf.Workspace)
-	d.hooks = gather(d, site, hooks.Check, w.recipe.hooks, hooks.Read, d.hookFiles)
+	d.hooks = gather(d, site, chain.Check, w.recipe.hooks, chain.Read, d.hookFiles)
 
 	if supplied := w.recipe.config; supplied != nil {
 		d.configs = append(d.configs, *supplied)
@@ -110,7 +110,6 @@ func (w *Workspace) discover() *declarations {
 	d.guide = guide.Read(w.places())
 	maps.Copy(d.stamps, d.guide.Stamps)
 	if site.Copy != nil {
-		d.hooks = d.hooks.InPrivateCopy()
 		d.limitPrograms()
 		w.localProblems(d.problems)
 		w.localGuide(d.guide)

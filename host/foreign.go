@@ -26,7 +26,7 @@ var errNotForeign = errors.New("a request with Foreign goes to Delegate and Revi
 
 // Delegate is Call for a foreign request: it judges and records it, and leaves
 // the running to the agent. With no error, the verdict is Allow, or Ask if the
-// agent can ask, and its Plan has the input to run. The errors are those of Call.
+// agent can ask, and has the input to run. The errors are those of Call.
 func (w *Workspace) Delegate(ctx context.Context, r Request) (hooks.Verdict, error) {
 	if r.Foreign == nil {
 		return hooks.Verdict{}, errNotForeign
@@ -40,7 +40,7 @@ func (w *Workspace) Delegate(ctx context.Context, r Request) (hooks.Verdict, err
 	if err == nil && (c.verdict.Decision != hooks.Ask || !r.Foreign.CanAsk) {
 		err = c.permit(ctx)
 	}
-	return c.verdict, c.recordDecision(err)
+	return c.explain(), c.recordDecision(err)
 }
 
 // Review puts the result of a foreign call to the hooks. If they change or
@@ -54,7 +54,7 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 		return tool.Result{}, false, err
 	}
 	defer c.leave()
-	if !c.view.chain.Reviews(c.question()) {
+	if !c.view.chain.Reviews(c.question().Request) {
 		return result, false, nil
 	}
 	plan, err := c.admit(c.Input)

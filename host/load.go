@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/conf"
 )
 
@@ -22,14 +22,14 @@ type setup struct {
 }
 
 type policy struct {
-	chain     hooks.Chain
+	chain     chain.Chain
 	digest    string
 	hookFiles []*conf.File
 }
 
 func (w *Workspace) policyOf(d *declarations) policy {
-	chain := slices.Concat(w.runtime.interceptors, d.hooks)
-	return policy{chain, chain.Digest(), d.hookFiles}
+	all := slices.Concat(w.runtime.interceptors, d.hooks)
+	return policy{all, all.Digest(), d.hookFiles}
 }
 
 // running returns the sources, and those that stand in for them. The caller holds the workspace's lock.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/audit"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -93,7 +94,7 @@ func sameJSON(compact, given []byte) bool {
 	return bytes.Equal(compact, given) || json.Compact(&b, given) == nil && bytes.Equal(compact, b.Bytes())
 }
 
-func (c *call) recordOutcome(result tool.Result, review hooks.Verdict, interruption error) {
+func (c *call) recordOutcome(result tool.Result, review chain.Verdict, interruption error) {
 	e := endingOf(review)
 	e.Outcome, e.DurationMS = string(OutcomeOf(result, interruption)), audit.Millis(time.Since(c.began))
 	for _, content := range result.Content {
@@ -123,11 +124,11 @@ func (c *call) observe(outcome Outcome, after []hooks.Step) {
 	c.w.runtime.observer(o)
 }
 
-func endingOf(v hooks.Verdict) audit.Ending {
+func endingOf(v chain.Verdict) audit.Ending {
 	e := audit.Ending{DecidedBy: v.By, Reason: v.Reason, Steps: []audit.Step{}}
 	for _, s := range v.Steps {
 		if !s.Rule || s.Decision != hooks.Allow { // the policy's digest stands for the rules that did not apply
-			e.Steps = append(e.Steps, s.Record())
+			e.Steps = append(e.Steps, chain.Record(s))
 		}
 	}
 	return e

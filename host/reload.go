@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/conf"
 )
 
@@ -118,7 +118,7 @@ func (s *source) succeed(running []*source) *source {
 	return s
 }
 
-func (w *Workspace) retireHooks(earlier, kept hooks.Chain) {
+func (w *Workspace) retireHooks(earlier, kept chain.Chain) {
 	for _, p := range earlier {
 		if !slices.Contains(kept, p) {
 			w.retiring.Go(p.Retire)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/audience"
-	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/hashicorp/go-hclog"
@@ -24,7 +24,7 @@ import (
 type Runtime struct {
 	ledger       *audience.Ledger
 	globals      []*entry
-	interceptors hooks.Chain
+	interceptors chain.Chain
 	observer     func(Observation)
 	models       models
 	configDir    string
@@ -53,7 +53,7 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 	r.audit = audit.NewWriter(audit.Dir(r.dataDir), b.retention)
 
 	for _, i := range b.interceptors {
-		p, faults := hooks.CheckInterceptor(launch.Site{Log: r.log}, i)
+		p, faults := chain.CheckInterceptor(launch.Site{Log: r.log}, i)
 		if len(faults) > 0 {
 			return nil, configError(faults.Problems(p.String()))
 		}

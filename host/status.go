@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/launch"
 )
@@ -49,7 +50,7 @@ func (w *Workspace) Status() (Status, error) {
 		return Status{}, err
 	}
 	status, site := Status{Stale: w.stale.Load()}, w.site()
-	refusals := map[*hooks.Participant]error{} // consent may read files, so it is asked once
+	refusals := map[*chain.Participant]error{} // consent may read files, so it is asked once
 	for _, h := range v.chain {
 		refusals[h] = w.told(h.Program(), site.Admit(h.Program()))
 	}

@@ -162,7 +162,7 @@ func delegate(ctx context.Context, w *host.Workspace, request host.Request, r *a
 		ruling = agents.Ruling{Decision: string(hooks.Ask), Reason: fmt.Sprintf("hook %q asks: %s", verdict.By, verdict.Reason)}
 	}
 	if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Input != nil }) {
-		ruling.Input = verdict.Plan.Input.JSON()
+		ruling.Input = verdict.Input
 	}
 	return r.Answer(ruling)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/audit"
+	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/policy"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -63,7 +64,7 @@ func (a *app) explainCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.explain(v, v.Action(w.Root()), asJSON)
+				return a.explain(v, asJSON)
 			})
 		},
 	}
@@ -72,17 +73,17 @@ func (a *app) explainCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) explain(v hooks.Verdict, action hooks.Action, asJSON bool) (err error) {
+func (a *app) explain(v hooks.Verdict, asJSON bool) (err error) {
 	if asJSON {
 		steps := []audit.Step{}
 		for _, s := range v.Steps {
-			steps = append(steps, s.Record())
+			steps = append(steps, chain.Record(s))
 		}
 		err = printJSON(map[string]any{
-			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Mask(v.Plan.Input.JSON()), "action": action, "steps": steps,
+			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Shown, "action": v.Action, "steps": steps,
 		})
 	} else {
-		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n", plain.Cut(string(v.Mask(v.Plan.Input.JSON())), 2000), plain.Cut(string(rawjson.Must(action)), 2000))
+		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n", plain.Cut(string(v.Shown), 2000), plain.Cut(string(rawjson.Must(v.Action)), 2000))
 		a.printSteps(v.Steps)
 		fmt.Fprintln(a.stdout, plain.Line(policy.Describe(v)))
 	}

@@ -17,7 +17,8 @@ const frontEnds = `internal/(cli|acp|api|console|tenancy|mcpserver|connect|polic
 var rules = []struct{ packages, mustNotImport, because string }{
 	{`^tool$`, module + `([^i]|internal/(child|conf|launch))`, "the contract is what everything else stands on"},
 	{`^(audience|roster)$`, `\.`, "they are plain rules over names, and need only the standard library"},
-	{`^(declared|hooks|plugins)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
+	{`^(declared|hooks|plugins)$`, module + `internal/(child|conf|launch)`, "they only describe, so that no plumbing is promised to embedders"},
+	{`^internal/(chain|command|pluginhost)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
 	{`^internal/(action|agents|audit|bridge|builtin|bundle|child|conf|copies|database|derive|folders|guide|ident|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
 		"the packages that those parts use know nothing of them"},
 	{`^agent`, module + `(host|audience|declared|hooks|plugins)|` + frontEnds, "a run sees its workspace through a small interface"},
@@ -64,7 +65,7 @@ func TestImports(t *testing.T) {
 
 func TestOnlyOnePackageStartsProcesses(t *testing.T) {
 	// go-plugin hands over its handshake's variables in an exec.Cmd, which is never started.
-	allowed := []string{"plugins", "internal/bench", "internal/interop", "internal/testkit", "internal/testkit/pgtest"}
+	allowed := []string{"internal/pluginhost", "internal/bench", "internal/interop", "internal/testkit", "internal/testkit/pgtest"}
 	for name, imports := range list(t, `{{join .Imports " "}}`) {
 		if slices.Contains(strings.Fields(imports), "os/exec") && !slices.Contains(allowed, name) {
 			t.Errorf("%s imports os/exec: use internal/child, which sees that a process ends", name)

@@ -1,0 +1,33 @@
+package hooks
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Verdict is the chain's word on a call.
+type Verdict struct {
+	Decision Decision // Allow, Deny or Ask
+	By       string   // who denied, or who first asked
+	Reason   string
+	Failed   bool // a Deny because By broke, not because it refused
+	Steps    []Step
+
+	Input json.RawMessage // what would run, after every rewrite
+
+	// Shown is Input for people and logs, without the values of ${VAR} that a rewrite put in it.
+	Shown  json.RawMessage
+	Action Action // what it would do, masked likewise
+}
+
+// Step records one asking of one participant.
+type Step struct {
+	Hook     string
+	Event    Event
+	Recheck  bool
+	Rule     bool            // the hook is one, so Allow means that its condition did not hold
+	Decision Decision        // the answer, or Failed
+	Reason   string          // for Failed, what broke
+	Input    json.RawMessage // for Modify, the new input
+	Duration time.Duration
+}

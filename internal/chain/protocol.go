@@ -1,0 +1,103 @@
+package chain
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/action"
+	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/rule"
+	"github.com/basisd/basisd/tool"
+)
+
+// Request is a call, as the chain is asked about it.
+type Request struct {
+	hooks.Request
+	Private bool // the workspace is a private copy, whose actions must tell nothing of the disk outside it
+
+	facts   *rule.Facts
+	unknown error // why there is no Action
+}
+
+// about fills in what the plan says.
+func (r *Request) about(plan tool.Plan) {
+	a := r.actionOf(plan)
+	r.Input, r.Action, r.unknown = plan.Input.JSON(), hooks.Action(a), plan.Unknown
+	if r.Foreign && filepath.IsAbs(plan.Dir) {
+		r.Dir = plan.Dir
+	}
+	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: plan.Input.Fields()}
+}
+
+func (r *Request) actionOf(plan tool.Plan) action.Action {
+	if r.Private {
+		return action.InCopy(plan, r.Workspace)
+	}
+	return action.Of(plan, r.Workspace)
+}
+
+// reply is a participant's answer, with what must not be repeated from it.
+type reply struct {
+	hooks.Answer
+	secrets child.Secrets // that the participant was given
+}
+
+// line encodes the request for a program. A resident's has an id.
+func (r Request) line(id string) []byte {
+	wire := struct {
+		Schema int    `json:"hook_schema"`
+		ID     string `json:"id,omitempty"`
+		hooks.Request
+		IsError *bool `json:"is_error,omitempty"`
+	}{Schema: 1, ID: id, Request: r.Request}
+	if r.Event == hooks.PostToolUse {
+		wire.IsError = &r.IsError
+	}
+	return append(rawjson.Must(wire), '\n')
+}
+
+// parseAnswer reads a program's reply. It reads keys by their exact names and
+// refuses repeats, so that a reply cannot say two things.
+func parseAnswer(data []byte) (reply, error) {
+	members, err := rawjson.Members(data)
+	if err != nil {
+		return reply{}, fmt.Errorf("printed %w", err)
+	}
+	a := reply{Answer: hooks.Answer{Input: members["input"], Output: members["output"]}}
+	for key, target := range map[string]any{"decision": &a.Decision, "reason": &a.Reason, "is_error": &a.IsError} {
+		if raw, ok := members[key]; ok && json.Unmarshal(raw, target) != nil {
+			return reply{}, fmt.Errorf("answered with a %q of the wrong type", key)
+		}
+	}
+	return a, nil
+}
+
+// check reports why an answer does not fit the event.
+func (a reply) check(event hooks.Event) error {
+	before := event == hooks.PreToolUse
+	switch {
+	case a.Decision == hooks.Allow && (given(a.Input) || given(a.Output)):
+		return errors.New(`answered "allow" with a new "input" or "output": a change needs "modify" or "replace"`)
+	case a.Decision == hooks.Allow, a.Decision == hooks.Deny, a.Decision == hooks.Ask && before:
+		return nil
+	case a.Decision == hooks.Modify && before:
+		if !rawjson.IsObject(a.Input) {
+			return errors.New(`answered "modify" without an "input" object`)
+		}
+		return nil
+	case a.Decision == hooks.Replace && !before:
+		if !json.Valid(a.Output) {
+			return errors.New(`answered "replace" without an "output"`)
+		}
+		return nil
+	case before:
+		return fmt.Errorf("answered with the decision %.32q: before a call it must be allow, deny, modify or ask", a.Decision)
+	}
+	return fmt.Errorf("answered with the decision %.32q: after a call it must be allow, deny or replace", a.Decision)
+}
+
+func given(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

@@ -1,0 +1,4 @@
+package pluginhost
+
+// StartTimeout lets a test wait less.
+var StartTimeout = &startTimeout

@@ -1,4 +1,0 @@
-package plugins
-
-// StartTimeout lets a test wait less.
-var StartTimeout = &startTimeout
