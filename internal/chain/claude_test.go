@@ -132,7 +132,7 @@ func TestAClaudeHooksRewriteIsCarriedOver(t *testing.T) {
 func TestAClaudeHookMayAskAboutItsRewrite(t *testing.T) {
 	b := claudeHook(t, hooks.PreToolUse, specific(`"permissionDecision":"ask","permissionDecisionReason":"sure?","updatedInput":{"command":"make -n"}`))
 	v, err := b.Decide(t.Context(), foreignCall(b, "gemini", "run_shell_command", `{"command":"make"}`))
-	if err != nil || v.Decision != hooks.Ask || v.Reason != "sure?" || v.Plan.Shell != "make -n" {
+	if err != nil || v.Decision != hooks.Ask || v.Reason != "sure?" || string(v.Input) != `{"command":"make -n"}` {
 		t.Errorf("got %+v, %v", v, err)
 	}
 }
