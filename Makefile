@@ -24,7 +24,7 @@ race: ## the tool host under the race detector
 	CGO_ENABLED=1 go test -race ./audience ./host ./internal/chain ./internal/pluginhost ./internal/bridge ./internal/mcpserver
 
 race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
-	CGO_ENABLED=1 go test -race ./agent ./internal/acp ./internal/api ./internal/console
+	CGO_ENABLED=1 go test -race ./internal/loop ./internal/acp ./internal/api ./internal/console
 
 lint: ## needs golangci-lint 2
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }

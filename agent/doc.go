@@ -1,5 +1,6 @@
-// Package agent is the model loop: it asks a model, runs the tools that it
-// calls, and goes round until there is an answer or a bound is reached.
+// Package agent is what a host sees of runs. In a run a model is asked, the tools that it
+// calls are run, and so on until there is an answer or a bound is reached.
 //
-// A workspace of package host mints each [Session], and every call of one takes that workspace's governed path.
+// A workspace of package host prepares or resumes each [Session], whose every call takes that workspace's
+// governed path. A conversation is a list of [Event] values, which a [Store] keeps.
 package agent

@@ -8,9 +8,6 @@ import (
 	"github.com/basisd/basisd/tool"
 )
 
-// eventSchema is the version of the events' format, which is also how a conversation is stored.
-const eventSchema = 1
-
 // EventType says what happened.
 type EventType string
 
@@ -68,13 +65,6 @@ type Event struct {
 	Usage     *model.Usage `json:"usage,omitempty"`
 }
 
-func (e Event) usage() model.Usage {
-	if e.Usage == nil {
-		return model.Usage{}
-	}
-	return *e.Usage
-}
-
 // Header is what a run starts with.
 type Header struct {
 	Schema        int      `json:"schema"`
@@ -95,29 +85,3 @@ type ToolCall struct {
 	Tool    string          `json:"tool"`
 	Input   json.RawMessage `json:"input"` // an object, or else a string of what the model wrote
 }
-
-// Status is how a run ended.
-type Status string
-
-// The statuses. After any of them the conversation can go on.
-const (
-	OK          Status = "ok"
-	Stopped     Status = "stopped" // by a [Bound]
-	Cancelled   Status = "cancelled"
-	Failed      Status = "error"
-	Interrupted Status = "interrupted" // its process died
-)
-
-// Bound is a limit that can end a run. As an error, from a provider too, it stops a run without failing it.
-type Bound string
-
-func (b Bound) Error() string { return string(b) }
-
-// The bounds.
-const (
-	Deadline    Bound = "deadline"
-	ToolBudget  Bound = "tool_budget"
-	TokenBudget Bound = "token_budget"
-	MaxSteps    Bound = "max_steps"
-	OutputLimit Bound = "output_limit" // the model's own, on one reply
-)

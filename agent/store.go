@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/plain"
 )
 
 var (
@@ -19,7 +17,7 @@ var (
 	ErrBusy = errors.New("the conversation has a run going: wait for it to end, or cancel it")
 )
 
-// Store keeps conversations. It must be safe for concurrent use.
+// Store is what runs need of the place where conversations are kept. It must be safe for concurrent use.
 type Store interface {
 	// Create adds a conversation with no events, of which it reads ID and Workspace.
 	Create(ctx context.Context, c Conversation) error
@@ -27,18 +25,12 @@ type Store interface {
 	// Get finds a conversation, or fails with [ErrNotFound].
 	Get(ctx context.Context, id string) (Conversation, error)
 
-	// List returns the conversations of a workspace, or with "" of all, the last changed first.
-	List(ctx context.Context, workspace string) ([]Conversation, error)
-
 	// Events returns up to limit events that come after a Seq, in order. Only an empty page means that there are no more.
 	Events(ctx context.Context, id string, after int64, limit int) ([]Event, error)
 
 	// Drive takes the sole right to add to a conversation, or fails with
 	// [ErrBusy] or [ErrNotFound]. A process that dies loses the right.
 	Drive(ctx context.Context, id string) (Driver, error)
-
-	// Delete removes a conversation, or fails as Drive does.
-	Delete(ctx context.Context, id string) error
 }
 
 // Driver is the right to add to one conversation.
@@ -70,35 +62,15 @@ func Events(ctx context.Context, store Store, id string, after int64) iter.Seq2[
 	}
 }
 
-// Conversation is the summary of one, which a Store keeps up with [Conversation.Apply].
+// Conversation is the summary of one. A Store need keep only ID and Workspace: the rest is for whoever lists conversations.
 type Conversation struct {
 	ID        string      `json:"id"`
 	Workspace string      `json:"workspace"` // the canonical root that it began in; it never changes
 	Title     string      `json:"title"`     // the start of its first prompt
 	Model     string      `json:"model"`     // of its last run
-	Status    Status      `json:"status"`    // of its last run; empty before the first
+	Status    Status      `json:"status"`    // of its last run; empty before the first, and Interrupted once its driver has died
 	Usage     model.Usage `json:"usage"`
 	Seq       int64       `json:"seq"` // of its last event
 	Created   time.Time   `json:"created"`
 	Updated   time.Time   `json:"updated"`
-}
-
-// Running is a Conversation's status from a run's start to its end. A Store
-// reports it as [Interrupted] once nobody is driving.
-const Running Status = "running"
-
-// Apply brings the summary up to an event.
-func (c *Conversation) Apply(e Event) {
-	c.Seq, c.Updated = e.Seq, e.Time
-	switch e.Type {
-	case RunStarted:
-		c.Status, c.Model = Running, e.Model
-		if c.Title == "" {
-			c.Title = plain.Cut(strings.Join(strings.Fields(e.Text), " "), 80)
-		}
-	case UsageReported:
-		c.Usage = c.Usage.Plus(e.usage())
-	case RunFinished:
-		c.Status = e.Status
-	}
 }

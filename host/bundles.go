@@ -9,6 +9,7 @@ import (
 	"github.com/basisd/basisd/internal/bundle"
 	"github.com/basisd/basisd/internal/command"
 	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/roster"
 	"github.com/basisd/basisd/tool"
@@ -62,9 +63,9 @@ func (w *Workspace) discoverBundles(d *declarations) (found []foundBundle) {
 
 // kits is the bundles, ready for runs. A bundle's own tools claim no name: only its agents reach them.
 type kits struct {
-	bundles  []agent.Bundle
+	bundles  []loop.Bundle
 	ownTools map[string][]*entry
-	own      *agent.Bundle // the one that the workspace was opened as, if any
+	own      *loop.Bundle // the one that the workspace was opened as, if any
 }
 
 func (w *Workspace) newKits(found []foundBundle) (kits, error) {
@@ -81,9 +82,9 @@ func (w *Workspace) newKits(found []foundBundle) (kits, error) {
 			k.ownTools[b.Name], own = append(k.ownTools[b.Name], e), append(own, e.info.Name)
 		}
 		if b.Tools != nil {
-			offered = roster.Only(slices.Concat(b.Tools, own, []string{agent.ReadResultName})...)
+			offered = roster.Only(slices.Concat(b.Tools, own, []string{loop.ReadResultName})...)
 		}
-		names, k.bundles = append(names, b.Name), append(k.bundles, agent.Bundle{
+		names, k.bundles = append(names, b.Name), append(k.bundles, loop.Bundle{
 			Name: b.Name, Description: b.Description, Prompt: b.Prompt, Offers: offered.Offers,
 			Budget: agent.Budget{Time: b.Time, Tokens: b.Tokens, Steps: b.Steps},
 		})

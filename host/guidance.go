@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/guide"
+	"github.com/basisd/basisd/internal/loop"
 )
 
 // guidance is what a workspace's files say to an agent, made ready so that Prepare has nothing left to do.
@@ -124,7 +125,7 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 	if len(bodies) == 0 {
 		return n, nil
 	}
-	e, err := newEntry(agent.LoadSkill(bodies), provenance{source: builtinSource})
+	e, err := newEntry(loop.LoadSkill(bodies), provenance{source: builtinSource})
 	n.loadSkill = []*entry{e}
 	return n, err
 }

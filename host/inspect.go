@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/spell"
 )
 
@@ -55,7 +55,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 		}
 	}
 
-	names := []string{agent.LoadSkillName}
+	names := []string{loop.LoadSkillName}
 	for _, e := range slices.Concat(w.runtime.globals, w.native) {
 		names = append(names, e.info.Name)
 	}
@@ -139,7 +139,7 @@ func (w *Workspace) strayFiles() (strays []Problem) {
 
 // warnOfIdleHooks says, now that every tool is known, which of the repository's hooks name none of them.
 func (w *Workspace) warnOfIdleHooks(s *setup) {
-	names := []string{agent.LoadSkillName}
+	names := []string{loop.LoadSkillName}
 	w.mu.Lock()
 	entries, complete := slices.Concat(w.runtime.globals, s.fixed), true
 	for _, source := range s.sources {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -16,35 +17,35 @@ type RunOptions struct {
 }
 
 // Prepare returns a new conversation, whose every call goes through [Workspace.Call]. It does no I/O.
-func (w *Workspace) Prepare(o RunOptions) (*agent.Session, error) {
+func (w *Workspace) Prepare(o RunOptions) (agent.Session, error) {
 	setup, err := w.mint(o)
 	if err != nil {
 		return nil, err
 	}
-	return agent.New(setup), nil
+	return loop.New(setup), nil
 }
 
 // Resume returns one of this workspace's stored conversations.
-func (w *Workspace) Resume(ctx context.Context, id string, o RunOptions) (*agent.Session, error) {
+func (w *Workspace) Resume(ctx context.Context, id string, o RunOptions) (agent.Session, error) {
 	setup, err := w.mint(o)
 	if err != nil {
 		return nil, err
 	}
-	return agent.Resume(ctx, setup, id)
+	return loop.Resume(ctx, setup, id)
 }
 
-func (w *Workspace) mint(o RunOptions) (agent.Setup, error) {
+func (w *Workspace) mint(o RunOptions) (loop.Setup, error) {
 	if w.recipe.freshOnly && w.minted.Swap(true) {
-		return agent.Setup{}, ErrSpent
+		return loop.Setup{}, ErrSpent
 	}
 	v, err := w.current()
 	if err != nil {
-		return agent.Setup{}, err
+		return loop.Setup{}, err
 	}
 	if w.engine.provider == nil {
-		return agent.Setup{}, ErrNoProvider
+		return loop.Setup{}, ErrNoProvider
 	}
-	return agent.Setup{
+	return loop.Setup{
 		Provider: w.engine.provider, Model: w.engine.model, Effort: w.engine.effort, Store: w.runtime.models.store,
 		System: v.system, Header: v.header, Root: w.root, Compaction: w.recipe.compaction, Budget: o.Budget,
 		Tools: toolbox{w, o}, Expand: w.expand, Bundle: v.own, Bundles: v.bundles, NoRoles: w.recipe.noRoles,
@@ -79,7 +80,7 @@ func (t toolbox) List(ctx context.Context, bundle string) (specs []tool.Spec) {
 	return specs
 }
 
-func (t toolbox) Call(ctx context.Context, c agent.Call) (tool.Result, string) {
+func (t toolbox) Call(ctx context.Context, c loop.Call) (tool.Result, string) {
 	result, err := t.w.Call(ctx, Request{
 		Tool: c.Tool, Input: c.Input, Agent: c.Agent, Session: c.Session, OnProgress: c.OnProgress,
 		Approver: func(ctx context.Context, a Approval) (yes bool, err error) {

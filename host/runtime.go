@@ -9,13 +9,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/hashicorp/go-hclog"
 )
 
@@ -61,14 +61,14 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 	}
 	r.folders = slices.DeleteFunc([]string{r.configDir, r.dataDir, folders.System}, func(dir string) bool { return dir == "" })
 	builtins, builtinErr := newEntries(builtin.Tools(r.folders...), provenance{source: builtinSource})
-	forRuns, forRunsErr := newEntries(agent.Tools(), provenance{source: builtinSource, runOnly: true})
+	forRuns, forRunsErr := newEntries(loop.Tools(), provenance{source: builtinSource, runOnly: true})
 	own, err := newEntries(b.tools, provenance{source: "runtime"})
 	if err := cmp.Or(builtinErr, forRunsErr, err); err != nil {
 		return nil, err
 	}
 	r.globals = slices.Concat(builtins, forRuns, own)
 	// Each workspace has a load_skill of its own, or none, but the name is never free.
-	reserved := audience.Claim{Name: agent.LoadSkillName, Source: "a builtin tool"}
+	reserved := audience.Claim{Name: loop.LoadSkillName, Source: "a builtin tool"}
 	if r.ledger, err = audience.NewLedger(b.mode, append(claimsOf(r.globals), reserved)...); err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ const nameIsOurs = "%s: a built-in or Go tool has this name: choose another"
 
 // reserves reports whether a name is the runtime's.
 func (r *Runtime) reserves(name string) bool {
-	return name == agent.LoadSkillName || slices.ContainsFunc(r.globals, func(e *entry) bool { return e.info.Name == name })
+	return name == loop.LoadSkillName || slices.ContainsFunc(r.globals, func(e *entry) bool { return e.info.Name == name })
 }
 
 func folderOr(chosen string, usual func() (string, error)) (string, error) {

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/agent/sqlstore"
 )
 
-func wantBusy(t *testing.T, s agent.Store, id string) {
+func wantBusy(t *testing.T, s *sqlstore.Store, id string) {
 	t.Helper()
 	if _, err := s.Drive(t.Context(), id); !errors.Is(err, agent.ErrBusy) {
 		t.Errorf("Drive: %v", err)
@@ -24,7 +25,7 @@ func wantBusy(t *testing.T, s agent.Store, id string) {
 }
 
 // wantStatus checks a store's only conversation.
-func wantStatus(t *testing.T, s agent.Store, want agent.Status) {
+func wantStatus(t *testing.T, s *sqlstore.Store, want agent.Status) {
 	t.Helper()
 	list, err := s.List(t.Context(), "")
 	must(t, err)
@@ -106,7 +107,7 @@ func appendUntilKilled(t *testing.T, where string) (acknowledged int64) {
 
 func TestRivalsNeverDriveTogether(t *testing.T) {
 	where := place(t)
-	stores := []agent.Store{open(t, where), open(t, where)}
+	stores := []*sqlstore.Store{open(t, where), open(t, where)}
 	create(t, stores[0], "a")
 	var driving, turns atomic.Int32
 	var wg sync.WaitGroup
@@ -133,7 +134,7 @@ func TestRivalsNeverDriveTogether(t *testing.T) {
 }
 
 // watch reads a conversation again and again, until the test ends.
-func watch(t *testing.T, s agent.Store, id string, check func(agent.Conversation)) {
+func watch(t *testing.T, s *sqlstore.Store, id string, check func(agent.Conversation)) {
 	var wg sync.WaitGroup
 	t.Cleanup(wg.Wait)
 	for range 2 {

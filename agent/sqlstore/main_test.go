@@ -18,7 +18,7 @@ import (
 	"github.com/basisd/basisd/internal/testkit/pgtest"
 )
 
-// Only this file and the tests of lock files know the kind of database. The rest see an agent.Store.
+// Only this file and the tests of lock files know the kind of database.
 
 // place returns where a new store can be.
 // postgres is set under the tag cluster, which runs the same tests there.
@@ -37,7 +37,7 @@ func onlyWithFileLocks(t *testing.T) {
 	}
 }
 
-func open(t *testing.T, place string) agent.Store {
+func open(t *testing.T, place string) *sqlstore.Store {
 	t.Helper()
 	s, err := sqlstore.Open(t.Context(), place)
 	must(t, err)
@@ -118,12 +118,12 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func create(t *testing.T, s agent.Store, id string) {
+func create(t *testing.T, s *sqlstore.Store, id string) {
 	t.Helper()
 	must(t, s.Create(t.Context(), agent.Conversation{ID: id, Workspace: "/repo"}))
 }
 
-func drive(t *testing.T, s agent.Store, id string) agent.Driver {
+func drive(t *testing.T, s *sqlstore.Store, id string) agent.Driver {
 	t.Helper()
 	d, err := s.Drive(t.Context(), id)
 	must(t, err)
@@ -131,14 +131,14 @@ func drive(t *testing.T, s agent.Store, id string) agent.Driver {
 	return d
 }
 
-func get(t *testing.T, s agent.Store, id string) agent.Conversation {
+func get(t *testing.T, s *sqlstore.Store, id string) agent.Conversation {
 	t.Helper()
 	c, err := s.Get(t.Context(), id)
 	must(t, err)
 	return c
 }
 
-func events(t *testing.T, s agent.Store, id string) []agent.Event {
+func events(t *testing.T, s *sqlstore.Store, id string) []agent.Event {
 	t.Helper()
 	all, err := s.Events(t.Context(), id, 0, 1<<30)
 	must(t, err)

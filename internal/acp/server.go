@@ -17,10 +17,16 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
+// Store is one that can list its conversations.
+type Store interface {
+	agent.Store
+	List(ctx context.Context, workspace string) ([]agent.Conversation, error)
+}
+
 // Config is what a server needs of its host.
 type Config struct {
 	Version string
-	Store   agent.Store // the one that Open's workspaces use
+	Store   Store // the one that Open's workspaces use
 	Budget  agent.Budget
 	Log     hclog.Logger
 

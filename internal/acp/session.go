@@ -19,7 +19,7 @@ type session struct {
 	server       *server
 	id           sdk.SessionId
 	workspace    *host.Workspace
-	conversation *agent.Session
+	conversation agent.Session
 	mode         atomic.Pointer[mode]
 	askers       sync.Map // the subagent whose call awaits permission, by the call's id
 	closed       chan struct{}

@@ -69,7 +69,7 @@ func repeatable(flags *pflag.FlagSet) (line string) {
 }
 
 // converse makes one run, and shows it. A reader that has gone cancels it.
-func (a *app) converse(ctx context.Context, session *agent.Session, prompt string, asJSON bool, flags string) error {
+func (a *app) converse(ctx context.Context, session agent.Session, prompt string, asJSON bool, flags string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

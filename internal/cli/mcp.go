@@ -8,9 +8,9 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/mcpserver"
 	"github.com/spf13/cobra"
 )
@@ -77,7 +77,7 @@ func (a *app) server(w *host.Workspace) *mcpserver.Server {
 // openServed opens a workspace that follows its files, and the user's consent.
 func (a *app) openServed(ctx context.Context, p place, f mcpFlags) (*host.Workspace, error) {
 	if !f.builtins {
-		offered := a.roster().Hide(agent.LoadSkillName) // skills are served as prompts
+		offered := a.roster().Hide(loop.LoadSkillName) // skills are served as prompts
 		for _, t := range builtin.Tools() {
 			if name := t.Spec().Name; slices.Contains(a.only, name) || a.readOnly && name == "read_file" {
 				a.log.Warn(fmt.Sprintf("%s is a built-in tool, and those are served only with --builtins", name))

@@ -101,14 +101,14 @@ func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) 
 		}
 		f.resume = earlier.ID
 	}
-	talk := func(c *agent.Session) error { return a.converse(ctx, c, prompt, f.asJSON, flags) }
+	talk := func(c agent.Session) error { return a.converse(ctx, c, prompt, f.asJSON, flags) }
 	if f.Workspace != "" || earlier.session != nil {
 		return a.runOnCopy(ctx, s, f, earlier.session, talk)
 	}
 	return a.runInPlace(ctx, s.Store(), f, talk)
 }
 
-func (a *app) runInPlace(ctx context.Context, store agent.Store, f runFlags, talk func(*agent.Session) error) error {
+func (a *app) runInPlace(ctx context.Context, store agent.Store, f runFlags, talk func(agent.Session) error) error {
 	p, err := a.here()
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func (a *app) runInPlace(ctx context.Context, store agent.Store, f runFlags, tal
 		return err
 	}
 	defer w.Close()
-	var conversation *agent.Session
+	var conversation agent.Session
 	if options := (host.RunOptions{Budget: f.budget}); f.resume == "" {
 		conversation, err = w.Prepare(options)
 	} else {
@@ -135,7 +135,7 @@ func (a *app) runInPlace(ctx context.Context, store agent.Store, f runFlags, tal
 }
 
 // runOnCopy goes on with a session or, given none, makes one of the tenant dev's.
-func (a *app) runOnCopy(ctx context.Context, s *tenancy.Service, f runFlags, n *tenancy.Session, talk func(*agent.Session) error) error {
+func (a *app) runOnCopy(ctx context.Context, s *tenancy.Service, f runFlags, n *tenancy.Session, talk func(agent.Session) error) error {
 	s.Policy = tenancy.Policy{Folders: true, Git: true, Roles: true}
 	if err := a.equip(ctx, s, f.hostingFlags, false); cmp.Or(err, s.NoModel) != nil {
 		return cmp.Or(err, s.NoModel)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/copies"
+	"github.com/basisd/basisd/internal/eventstore"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/internal/trust"
@@ -22,7 +23,7 @@ type stored struct {
 	agent.Conversation
 	Kind string `json:"workspace_kind"`
 
-	store   agent.Store
+	store   *eventstore.Store
 	session *tenancy.Session
 }
 

@@ -50,7 +50,7 @@ func (d *driver) Append(ctx context.Context, events ...agent.Event) (err error) 
 		if s.rows[i], err = encodeEvent(e); err != nil {
 			return err
 		}
-		if s.summary.Apply(e); e.Type == agent.RunFinished {
+		if summarise(&s.summary, e); e.Type == agent.RunFinished {
 			s.finished = append(s.finished, e.RunID)
 		}
 	}

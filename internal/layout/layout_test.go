@@ -21,7 +21,7 @@ var rules = []struct{ packages, mustNotImport, because string }{
 	{`^internal/(chain|command|pluginhost)$`, module + `(host|audience)$|` + frontEnds, "imports point from the host to its parts, never back"},
 	{`^internal/(action|agents|audit|bridge|builtin|bundle|child|conf|copies|database|derive|folders|guide|ident|keeper|launch|rawjson|rule|search|spell|stamp|walk)$`, module + `(host|audience|roster|declared|hooks|plugins)`,
 		"the packages that those parts use know nothing of them"},
-	{`^agent`, module + `(host|audience|declared|hooks|plugins)|` + frontEnds, "a run sees its workspace through a small interface"},
+	{`^(agent|internal/loop$)`, module + `(host|audience|declared|hooks|plugins)|` + frontEnds, "a run sees its workspace through a small interface"},
 	{`^agent/model/anthropic$`, `openai-go`, "each SDK is large, and an embedder pays only for the one in use"},
 	{`^agent/model/openai$`, `anthropic-sdk-go`, "each SDK is large, and an embedder pays only for the one in use"},
 	{`^host$`, frontEnds + `|database/sql$|anthropic|openai|otel/sdk|otlp`, "an embedder pays for no front end, database or model provider"},

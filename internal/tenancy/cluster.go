@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/ident"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/tracing"
 )
 
@@ -113,7 +114,7 @@ func (s *Service) perform(runID string) {
 		s.Log.Error("a run could not be made", "session", n.ID, "error", err)
 		err = errors.New("the server could not make the run: its log says why")
 	}
-	_ = agent.Abandon(context.WithoutCancel(life), herald{s.store, s}, agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}, runID, string(prompt), err)
+	_ = loop.Abandon(context.WithoutCancel(life), herald{s.store, s}, agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}, runID, string(prompt), err)
 }
 
 // drive makes a run, or the rest of it. A run that has begun reports its own failure.

@@ -8,6 +8,7 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/database"
+	"github.com/basisd/basisd/internal/loop"
 )
 
 const (
@@ -84,7 +85,7 @@ func (s *Service) recover(ctx context.Context) error {
 	running, err := database.Collect(ctx, s.db, s.scanSession(Operator),
 		selectSessions+`id IN (SELECT id FROM conversations WHERE status = $1) AND id NOT IN (SELECT session FROM runs)`, agent.Running)
 	for _, n := range running {
-		if failure := agent.Settle(ctx, herald{s.store, s}, n.ID); !errors.Is(failure, agent.ErrBusy) {
+		if failure := loop.Settle(ctx, herald{s.store, s}, n.ID); !errors.Is(failure, agent.ErrBusy) {
 			err = errors.Join(err, failure)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/ident"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/tracing"
 )
 
@@ -76,7 +77,7 @@ func (n *Session) budget(ctx context.Context) (agent.Budget, error) {
 }
 
 // Converse opens the session's conversation for a caller that will drive it, until release.
-func (n *Session) Converse(ctx context.Context) (_ *agent.Session, release func(), err error) {
+func (n *Session) Converse(ctx context.Context) (_ *loop.Session, release func(), err error) {
 	if refusal := n.service.noModel(n.caller); refusal != nil {
 		return nil, nil, refusal
 	}
@@ -93,7 +94,7 @@ func (n *Session) Converse(ctx context.Context) (_ *agent.Session, release func(
 		b.leave()
 		return nil, nil, n.explain(err)
 	}
-	return conversation, b.leave, nil
+	return conversation.(*loop.Session), b.leave, nil
 }
 
 // Send starts a run, and returns its id once the message is stored. The run outlives ctx.

@@ -61,7 +61,7 @@ type Policy struct {
 type Service struct {
 	Config
 	db      *database.DB
-	store   agent.Store
+	store   *eventstore.Store
 	queue   *queue.Queue // nil unless it is serving, and shared
 	metrics *metrics
 	bell    bell
@@ -139,7 +139,7 @@ func (s *Service) Start(ctx context.Context) (err error) {
 }
 
 // Store returns where the conversations are, those of no session too.
-func (s *Service) Store() agent.Store { return s.store }
+func (s *Service) Store() *eventstore.Store { return s.store }
 
 // Ready says why the service should be sent no new work, if there is a reason.
 func (s *Service) Ready(ctx context.Context) error {

@@ -1,23 +1,15 @@
-package agent
+package loop
 
 import (
 	"sync"
-	"time"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 )
 
-// Budget bounds a run, together with its subagents. A zero field sets no bound.
-type Budget struct {
-	Time      time.Duration
-	ToolCalls int
-	Tokens    int // of every kind; checked between requests, so the last one can go over
-	Steps     int // replies from the model, for each agent
-}
-
 // account is what an agent has spent. Whatever it spends, its parent's account has spent too.
 type account struct {
-	Budget
+	agent.Budget
 	parent *account
 
 	mu    *sync.Mutex // one for the whole run
@@ -25,7 +17,7 @@ type account struct {
 	calls int
 }
 
-func newAccount(b Budget, parent *account) *account {
+func newAccount(b agent.Budget, parent *account) *account {
 	if parent == nil {
 		return &account{Budget: b, mu: &sync.Mutex{}}
 	}
@@ -70,13 +62,13 @@ func (a *account) takeCall() (granted bool) {
 }
 
 // exhausted returns the bound that forbids another request, or "". A model that has made its last call may still answer.
-func (a *account) exhausted() Bound {
+func (a *account) exhausted() agent.Bound {
 	for holder := range a.lineage {
 		switch {
 		case reached(holder.usage.Total(), holder.Tokens):
-			return TokenBudget
+			return agent.TokenBudget
 		case reached(holder.calls-1, holder.ToolCalls):
-			return ToolBudget
+			return agent.ToolBudget
 		}
 	}
 	return ""

@@ -1,4 +1,4 @@
-package agent
+package loop
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/tool"
@@ -28,7 +29,7 @@ type worker struct {
 	said    string
 }
 
-func (w *worker) record(events ...Event) error {
+func (w *worker) record(events ...agent.Event) error {
 	for i := range events {
 		events[i].Agent = w.name
 	}
@@ -44,26 +45,26 @@ func (w *worker) list(ctx context.Context) []tool.Spec {
 }
 
 // work goes round until there is an answer, and says how it ended.
-func (w *worker) work(ctx context.Context) (Report, error) {
+func (w *worker) work(ctx context.Context) (agent.Report, error) {
 	if limit := w.account.Time; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, Deadline)
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, agent.Deadline)
 		defer cancel()
 	}
 	ctx, span := w.startSpan(ctx, tracing.Run, w.bundle.Name)
 	w.history = w.journal.history(w.name)
 	err := w.rounds(ctx)
-	r := Report{Status: OK, Text: w.said, Usage: w.account.spent()}
+	r := agent.Report{Status: agent.OK, Text: w.said, Usage: w.account.spent()}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	switch bound, bounded := errors.AsType[Bound](err); {
+	switch bound, bounded := errors.AsType[agent.Bound](err); {
 	case bounded:
-		r.Status, r.StoppedBy, err = Stopped, bound, nil
+		r.Status, r.StoppedBy, err = agent.Stopped, bound, nil
 	case err != nil && ctx.Err() != nil:
-		r.Status = Cancelled
+		r.Status = agent.Cancelled
 	case err != nil:
-		r.Status = Failed
+		r.Status = agent.Failed
 	}
 	w.endRun(span, r)
 	return r, err
@@ -77,7 +78,7 @@ func (w *worker) rounds(ctx context.Context) error {
 		case bound != "":
 			return bound
 		case reached(step, w.account.Steps):
-			return MaxSteps
+			return agent.MaxSteps
 		}
 		if answered, err := w.round(ctx); answered || err != nil {
 			return err
@@ -96,7 +97,7 @@ func (w *worker) round(ctx context.Context) (answered bool, err error) {
 		reply.Calls, reply.Native = nil, nil // they may be incomplete
 	}
 	calls := toolCalls(reply.Calls)
-	if err := w.record(Event{Type: AssistantMessage, Text: reply.Text, Calls: calls, Native: reply.Native}, w.charge(reply.Usage)); err != nil {
+	if err := w.record(agent.Event{Type: agent.AssistantMessage, Text: reply.Text, Calls: calls, Native: reply.Native}, w.charge(reply.Usage)); err != nil {
 		return false, err
 	}
 	if reply.Text != "" {
@@ -106,9 +107,9 @@ func (w *worker) round(ctx context.Context) (answered bool, err error) {
 	case len(calls) > 0:
 		return false, w.runCalls(ctx, calls, tools, reply.Stop == model.Length)
 	case reply.Stop == model.Length:
-		return false, OutputLimit
+		return false, agent.OutputLimit
 	case reply.Stop == model.Refused:
-		return false, ErrRefused
+		return false, agent.ErrRefused
 	}
 	return true, nil
 }
@@ -138,7 +139,7 @@ func (w *worker) request(tools []tool.Spec) model.Request {
 }
 
 // charge counts a request's tokens, and returns the event that reports them.
-func (w *worker) charge(u model.Usage) Event {
+func (w *worker) charge(u model.Usage) agent.Event {
 	w.account.spend(u)
-	return Event{Type: UsageReported, Usage: &u}
+	return agent.Event{Type: agent.UsageReported, Usage: &u}
 }

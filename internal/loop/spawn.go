@@ -1,4 +1,4 @@
-package agent
+package loop
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -32,17 +33,17 @@ func spawn(ctx context.Context, call tool.Call, in spawnInput) (tool.Result, err
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if err := w.record(Event{Type: AgentSpawned, CallID: call.ID, Bundle: w.bundle.Name, Text: in.Task}); err != nil {
+	if err := w.record(agent.Event{Type: agent.AgentSpawned, CallID: call.ID, Bundle: w.bundle.Name, Text: in.Task}); err != nil {
 		return tool.Result{}, err
 	}
 	report, err := w.work(ctx)
-	end := report.event(AgentFinished, err)
+	end := ending(agent.AgentFinished, report, err)
 	end.CallID = call.ID
 	_ = w.record(end) // a failure here aborts the run
 	switch {
 	case err != nil:
 		return tool.Result{}, fmt.Errorf("the subagent failed: %w", err)
-	case report.Status == Stopped:
+	case report.Status == agent.Stopped:
 		return tool.Errorf("the subagent was stopped by its %s before it had finished. It last said: %q", report.StoppedBy, report.Text), nil
 	}
 	return tool.Text(report.Text), nil
@@ -57,7 +58,7 @@ func (w *worker) child(in spawnInput) (*worker, error) {
 	case in.Role != "" && w.NoRoles:
 		return nil, errors.New("roles cannot be invented here: name a bundle, or give the task alone")
 	}
-	child := &worker{Setup: w.Setup, session: w.session, journal: w.journal, depth: w.depth + 1, bundle: w.bundle, account: newAccount(Budget{}, w.account)}
+	child := &worker{Setup: w.Setup, session: w.session, journal: w.journal, depth: w.depth + 1, bundle: w.bundle, account: newAccount(agent.Budget{}, w.account)}
 	child.offers = func(name string) bool { return w.offers(name) && (name != spawnName || child.depth < maxDepth) }
 	if in.Bundle != "" {
 		b, err := w.findBundle(in.Bundle)

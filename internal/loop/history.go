@@ -1,10 +1,11 @@
-package agent
+package loop
 
 import (
 	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 )
 
@@ -16,7 +17,7 @@ type history struct {
 	mu       sync.Mutex // for read_result, which runs beside other calls
 	messages []message
 	prompt   string // the latest
-	previous EventType
+	previous agent.EventType
 	floor    int // the size that the last compaction left; negative until it has been measured
 }
 
@@ -25,44 +26,44 @@ type message struct {
 	tokens int // of everything up to an assistant's message, as the provider counted them
 
 	// A result's.
-	call              ToolCall
+	call              agent.ToolCall
 	started, answered bool
 }
 
-func (h *history) apply(e Event) {
+func (h *history) apply(e agent.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch e.Type {
-	case RunStarted, AgentSpawned:
+	case agent.RunStarted, agent.AgentSpawned:
 		if e.Text != "" {
 			h.prompt, h.messages = e.Text, append(h.messages, message{Message: model.Message{Role: model.User, Text: e.Text}})
 		}
-	case AssistantMessage:
+	case agent.AssistantMessage:
 		h.addReply(e)
-	case UsageReported:
-		if h.previous == AssistantMessage { // else it is for a summary, or a reply that was of no use
-			h.messages[h.lastReply()].tokens = e.usage().Total()
+	case agent.UsageReported:
+		if h.previous == agent.AssistantMessage { // else it is for a summary, or a reply that was of no use
+			h.messages[h.lastReply()].tokens = usageOf(e).Total()
 			if h.floor < 0 {
-				h.floor = e.usage().Total()
+				h.floor = usageOf(e).Total()
 			}
 		}
-	case ToolStarted:
+	case agent.ToolStarted:
 		h.result(e.CallID).started = true
-	case ToolCompleted:
+	case agent.ToolCompleted:
 		m := h.result(e.CallID)
 		m.answered, m.Text, m.Images, m.IsError = true, e.Output, e.Images, e.Outcome != outcomeOK
-	case CompactionCompleted:
+	case agent.CompactionCompleted:
 		h.compact(e.Text, e.Kept)
 	}
 	h.previous = e.Type
 }
 
-func (h *history) addReply(e Event) {
+func (h *history) addReply(e agent.Event) {
 	reply := model.Message{Role: model.Assistant, Text: e.Text, Native: e.Native}
 	var results []message
 	for _, c := range e.Calls {
-		reply.Calls = append(reply.Calls, model.Call{ID: c.ModelID, Name: c.Tool, Arguments: c.arguments()})
-		results = append(results, message{Message: model.Message{Role: model.Tool, CallID: c.ModelID}, call: ToolCall{ID: c.ID, Tool: c.Tool}})
+		reply.Calls = append(reply.Calls, model.Call{ID: c.ModelID, Name: c.Tool, Arguments: argumentsOf(c)})
+		results = append(results, message{Message: model.Message{Role: model.Tool, CallID: c.ModelID}, call: agent.ToolCall{ID: c.ID, Tool: c.Tool}})
 	}
 	h.messages = append(append(h.messages, message{Message: reply}), results...)
 }

@@ -1,4 +1,4 @@
-package agent
+package loop
 
 import (
 	"context"
@@ -7,24 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/tool"
 )
-
-// Compaction says how much of a conversation reaches the model. What is stored is never cut.
-// The zero value keeps every result in sight until the context has to be summarised.
-type Compaction struct {
-	// KeepResults, if set, is how many of the latest tool results the model is sent. Older ones become a
-	// short notice, which changes the prompt's prefix each round and so defeats a provider's cache.
-	KeepResults int
-
-	// Threshold is the size, in tokens, at which older messages are summarised.
-	// If zero, it is 75% of the model's window, or 50,000 if that is not known.
-	Threshold int
-
-	// Off never summarises, even when the context has overflowed.
-	Off bool
-}
 
 const (
 	bytesPerToken = 4 // a guess, for what the provider has not counted
@@ -32,7 +18,7 @@ const (
 	worthEliding  = 64 // tokens
 )
 
-func (c Compaction) threshold(m model.Info) int {
+func thresholdOf(c agent.Compaction, m model.Info) int {
 	switch {
 	case c.Threshold > 0:
 		return c.Threshold
@@ -66,7 +52,7 @@ func (w *worker) size(tools []tool.Spec) (tokens int) {
 
 // compactIfDue lets a run go on if it fails: the context may well have room yet.
 func (w *worker) compactIfDue(ctx context.Context, tools []tool.Spec) {
-	threshold, size := w.Compaction.threshold(w.Model), w.size(tools)
+	threshold, size := thresholdOf(w.Compaction, w.Model), w.size(tools)
 	// Tools and instructions can fill the threshold on their own, and no summary makes them smaller.
 	if w.Compaction.Off || size < max(threshold, w.history.floor+threshold/4) {
 		return
@@ -77,7 +63,7 @@ func (w *worker) compactIfDue(ctx context.Context, tools []tool.Spec) {
 	}
 	if err := w.compact(ctx, kept, threshold); err != nil && ctx.Err() == nil {
 		w.history.floor = size
-		_ = w.record(Event{Type: Notice, Text: err.Error()})
+		_ = w.record(agent.Event{Type: agent.Notice, Text: err.Error()})
 	}
 }
 
@@ -89,7 +75,7 @@ func (w *worker) makeRoom(ctx context.Context, tools []tool.Spec) error {
 	room := tighter(w.size(tools)/2, w.Model.ContextWindow/2)
 	kept := tailToKeep(w.history.messages, room)
 	if kept < w.history.unread() {
-		_ = w.record(Event{Type: Notice, Text: "the latest messages are too long for the model, which will get only a summary and their start and end"})
+		_ = w.record(agent.Event{Type: agent.Notice, Text: "the latest messages are too long for the model, which will get only a summary and their start and end"})
 	}
 	return w.compact(ctx, kept, room)
 }
@@ -110,7 +96,7 @@ func (w *worker) compact(ctx context.Context, kept, room int) error {
 		if err != nil {
 			return fmt.Errorf("summarising the conversation failed: %w", err)
 		}
-		return w.record(w.charge(reply.Usage), Event{Type: CompactionCompleted, Text: reply.Text, Kept: kept})
+		return w.record(w.charge(reply.Usage), agent.Event{Type: agent.CompactionCompleted, Text: reply.Text, Kept: kept})
 	}
 }
 

@@ -1,10 +1,11 @@
-package agent
+package loop
 
 import (
 	"context"
 	"errors"
 	"strconv"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/tracing"
 )
@@ -22,14 +23,14 @@ func (w *worker) startSpan(ctx context.Context, op tracing.Operation, subject st
 	return ctx, span
 }
 
-func (w *worker) endRun(span tracing.Span, r Report) {
+func (w *worker) endRun(span tracing.Span, r agent.Report) {
 	span.Text("gen_ai.agent.name", w.bundle.Name)
 	span.Text("basisd.run.id", w.journal.runID)
 	span.Text("basisd.subagent", w.name)
 	span.Text("basisd.outcome", string(r.Status))
 	span.Text("basisd.run.stopped_by", string(r.StoppedBy))
 	countTokens(span, r.Usage)
-	if r.Status == Failed {
+	if r.Status == agent.Failed {
 		span.Fail(string(r.Status))
 	}
 	span.End()
@@ -45,7 +46,7 @@ func endChat(ctx context.Context, span tracing.Span, reply model.Reply, err erro
 	case err == nil:
 		span.List("gen_ai.response.finish_reasons", finishReasons[reply.Stop])
 	case ctx.Err() != nil:
-		span.Fail(string(Interrupted))
+		span.Fail(string(agent.Interrupted))
 	case failed != nil && failed.Status >= 400:
 		span.Fail(strconv.Itoa(failed.Status))
 	default:

@@ -1,4 +1,4 @@
-package agent_test
+package loop_test
 
 import (
 	"context"
@@ -41,7 +41,7 @@ type rig struct {
 	*hosttest.Model
 	t       *testing.T
 	store   agent.Store
-	session *agent.Session
+	session agent.Session
 	events  []agent.Event
 	onEvent func(agent.Event)
 }

@@ -1,4 +1,4 @@
-package agent
+package loop
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/tracing"
 )
@@ -18,12 +19,7 @@ const (
 	longestWait = 2 * time.Minute // a provider that asks for more is not waited for
 )
 
-var (
-	errEmpty = errors.New("the model's reply was empty")
-
-	// ErrRefused fails a run whose model would not answer.
-	ErrRefused = errors.New("the model, or its provider's filter, refused to answer")
-)
+var errEmpty = errors.New("the model's reply was empty")
 
 // ask is the only layer of retries. Nothing of a failed attempt enters the history, so no call can run twice.
 func (w *worker) ask(ctx context.Context, r model.Request, onText func(string)) (model.Reply, error) {
@@ -36,7 +32,7 @@ func (w *worker) ask(ctx context.Context, r model.Request, onText func(string)) 
 		if wait == 0 {
 			return reply, err
 		}
-		if err := w.record(Event{Type: Retry, Attempt: attempt, WaitMS: wait.Milliseconds(), Error: err.Error()}); err != nil {
+		if err := w.record(agent.Event{Type: agent.Retry, Attempt: attempt, WaitMS: wait.Milliseconds(), Error: err.Error()}); err != nil {
 			return reply, err
 		}
 		select {
@@ -58,9 +54,9 @@ func (w *worker) attempt(ctx context.Context, r model.Request, onText func(strin
 	switch empty := strings.TrimSpace(reply.Text) == ""; {
 	case err != nil:
 	case empty && reply.Stop == model.Refused:
-		err = ErrRefused
+		err = agent.ErrRefused
 	case empty && len(reply.Calls) == 0 && reply.Stop == model.Length:
-		err = OutputLimit
+		err = agent.OutputLimit
 	case empty && len(reply.Calls) == 0:
 		err = errEmpty
 	}

@@ -1,9 +1,10 @@
-package agent
+package loop
 
 import (
 	"cmp"
 	"fmt"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/spell"
 )
 
@@ -11,7 +12,7 @@ import (
 type Bundle struct {
 	Name, Description, Prompt string
 	Offers                    func(tool string) bool
-	Budget                    Budget
+	Budget                    agent.Budget
 }
 
 func (s *Setup) findBundle(name string) (Bundle, error) {
@@ -28,12 +29,15 @@ func (s *Setup) findBundle(name string) (Bundle, error) {
 func (w *worker) become(b Bundle) {
 	inherited := w.offers
 	w.bundle, w.offers = b, func(name string) bool { return inherited(name) && b.Offers(name) }
-	w.account.Budget = w.account.within(b.Budget)
+	w.account.Budget = tightest(w.account.Budget, b.Budget)
 }
 
-// within returns the tighter of each bound.
-func (b Budget) within(c Budget) Budget {
-	return Budget{tighter(b.Time, c.Time), tighter(b.ToolCalls, c.ToolCalls), tighter(b.Tokens, c.Tokens), tighter(b.Steps, c.Steps)}
+// tightest returns the tighter of each bound.
+func tightest(b, c agent.Budget) agent.Budget {
+	return agent.Budget{
+		Time: tighter(b.Time, c.Time), ToolCalls: tighter(b.ToolCalls, c.ToolCalls),
+		Tokens: tighter(b.Tokens, c.Tokens), Steps: tighter(b.Steps, c.Steps),
+	}
 }
 
 func tighter[N ~int | ~int64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }

@@ -1,4 +1,4 @@
-package agent_test
+package loop_test
 
 import (
 	"context"
@@ -10,7 +10,9 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/agent/sqlstore"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/testkit"
 	"github.com/basisd/basisd/internal/testkit/hosttest"
 )
@@ -92,7 +94,7 @@ func TestARunCanDieAtEveryWrite(t *testing.T) {
 
 func TestAConversationHasOneDriverAndSeesTheOthersWork(t *testing.T) {
 	r := newRig(t, "", hosttest.Replying(calls("rival"), "one", "two", "three"))
-	var rival *agent.Session
+	var rival agent.Session
 	r.with("rival", func(ctx context.Context) string {
 		rival, _ = r.Resume(ctx, r.session.ID(), host.RunOptions{})
 		_, theirs := rival.Send(ctx, "me too", nil)
@@ -128,7 +130,7 @@ func TestConversationsKeepTheirWorkspacesTag(t *testing.T) {
 	must(t, err)
 	r.send("more", agent.OK)
 	for i, w := range spaces {
-		list, err := r.store.List(t.Context(), w.Root())
+		list, err := r.store.(*sqlstore.Store).List(t.Context(), w.Root())
 		must(t, err)
 		equal(t, []any{len(list), list[0].ID}, []any{1, ids[i]})
 	}
@@ -144,7 +146,7 @@ func TestARunThatIsPerformedAgainGoesOnAsTheSameRun(t *testing.T) {
 	r.prepare(host.RunOptions{})
 	for _, writes := range []int32{2, 1000, 1000} { // it dies after its first delta, finishes, and has nothing to do
 		left.Store(writes)
-		_, _ = r.session.Perform(t.Context(), "run", "go", nil)
+		_, _ = r.session.(*loop.Session).Perform(t.Context(), "run", "go", nil)
 	}
 	var story []string
 	for _, e := range r.stored() {

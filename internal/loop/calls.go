@@ -1,4 +1,4 @@
-package agent
+package loop
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -25,33 +26,33 @@ const (
 )
 
 // toolCalls gives a model's calls ids of ours, and inputs that any JSON reader can take.
-func toolCalls(calls []model.Call) []ToolCall {
-	var all []ToolCall
+func toolCalls(calls []model.Call) []agent.ToolCall {
+	var all []agent.ToolCall
 	for _, c := range calls {
 		input, _, err := rawjson.Parse([]byte(cmp.Or(strings.TrimSpace(c.Arguments), "{}")))
 		if err != nil || input[0] != '{' {
 			input = rawjson.Must(c.Arguments)
 		}
-		all = append(all, ToolCall{ID: ident.New(), ModelID: c.ID, Tool: c.Name, Input: input})
+		all = append(all, agent.ToolCall{ID: ident.New(), ModelID: c.ID, Tool: c.Name, Input: input})
 	}
 	return all
 }
 
-// arguments is the input as the model wrote it.
-func (c ToolCall) arguments() (text string) {
+// argumentsOf is the input as the model wrote it.
+func argumentsOf(c agent.ToolCall) (text string) {
 	if json.Unmarshal(c.Input, &text) != nil {
 		return string(c.Input)
 	}
 	return text
 }
 
-func skipped(c ToolCall, why string) Event {
-	return Event{Type: ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: "not run: " + why}
+func skipped(c agent.ToolCall, why string) agent.Event {
+	return agent.Event{Type: agent.ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: "not run: " + why}
 }
 
 // runCalls answers every call of a reply. Neighbours that only read run together, as do neighbouring
 // spawns, and any other call runs alone, in its turn.
-func (w *worker) runCalls(ctx context.Context, calls []ToolCall, tools []tool.Spec, lastIsCut bool) error {
+func (w *worker) runCalls(ctx context.Context, calls []agent.ToolCall, tools []tool.Spec, lastIsCut bool) error {
 	var running sync.WaitGroup
 	slots := make(chan struct{}, maxParallel)
 	for i, c := range calls {
@@ -65,7 +66,7 @@ func (w *worker) runCalls(ctx context.Context, calls []ToolCall, tools []tool.Sp
 			<-slots
 			continue
 		}
-		if w.record(Event{Type: ToolStarted, CallID: c.ID, Tool: c.Tool, Input: c.Input}) != nil {
+		if w.record(agent.Event{Type: agent.ToolStarted, CallID: c.ID, Tool: c.Tool, Input: c.Input}) != nil {
 			break
 		}
 		running.Go(func() {
@@ -93,33 +94,33 @@ func (w *worker) reasonToSkip(ctx context.Context, cut bool) string {
 }
 
 // call makes a call, and returns the event that completes it.
-func (w *worker) call(ctx context.Context, c ToolCall) Event {
-	about := func(e Event) Event {
+func (w *worker) call(ctx context.Context, c agent.ToolCall) agent.Event {
+	about := func(e agent.Event) agent.Event {
 		e.CallID, e.Tool = c.ID, c.Tool
 		return e
 	}
 	progress := throttle{pass: func(p tool.Progress) {
-		_ = w.record(about(Event{Type: ToolProgress, Done: p.Done, Total: p.Total, Text: p.Message}))
+		_ = w.record(about(agent.Event{Type: agent.ToolProgress, Done: p.Done, Total: p.Total, Text: p.Message}))
 	}}
 	unapproved := false
 	result, outcome := w.Tools.Call(context.WithValue(ctx, workerKey{}, w), Call{
-		ID: c.ID, Tool: c.Tool, Input: []byte(c.arguments()), Session: w.session, Agent: path.Join("basisd", w.name),
+		ID: c.ID, Tool: c.Tool, Input: []byte(argumentsOf(c)), Session: w.session, Agent: path.Join("basisd", w.name),
 		Bundle: w.bundle.Name, Offers: w.offers, OnProgress: progress.offer,
 		OnQuestion: func(hook, reason string, input json.RawMessage) func(bool) {
-			_ = w.record(about(Event{Type: PermissionRequested, Hook: hook, Text: reason, Input: input}))
+			_ = w.record(about(agent.Event{Type: agent.PermissionRequested, Hook: hook, Text: reason, Input: input}))
 			return func(allowed bool) {
 				unapproved = !allowed
-				_ = w.record(about(Event{Type: PermissionResolved, Allowed: &allowed}))
+				_ = w.record(about(agent.Event{Type: agent.PermissionResolved, Allowed: &allowed}))
 			}
 		},
 	})
 	progress.close()
-	if outcome == string(Interrupted) && unapproved {
+	if outcome == string(agent.Interrupted) && unapproved {
 		result = tool.Errorf("not run: the run was stopped while the call waited for approval")
-	} else if outcome == string(Interrupted) {
+	} else if outcome == string(agent.Interrupted) {
 		result = tool.Errorf("%s", interruptedNotice)
 	}
-	end := Event{Type: ToolCompleted, Outcome: outcome, Output: result.Text()}
+	end := agent.Event{Type: agent.ToolCompleted, Outcome: outcome, Output: result.Text()}
 	for _, content := range result.Content {
 		if content.Type == tool.ImageContent {
 			end.Images = append(end.Images, content)

@@ -1,10 +1,12 @@
-package agent
+package loop
 
 import (
 	"context"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/basisd/basisd/agent"
 )
 
 // Streamed text gathers for this long, or to this size, so that storing it does not cost a write for each token.
@@ -18,24 +20,24 @@ type journal struct {
 	ctx    context.Context // outlives a cancellation, which has to be recorded too
 	abort  context.CancelCauseFunc
 	runID  string
-	driver Driver
-	listen func(Event)
+	driver agent.Driver
+	listen func(agent.Event)
 
 	mu       sync.Mutex
 	state    *state
-	gathered []Event // deltas, one for each agent
-	resting  bool    // a delta has gone out within the interval
+	gathered []agent.Event // deltas, one for each agent
+	resting  bool          // a delta has gone out within the interval
 	err      error
 }
 
 // record stores events as one step. If it fails, the run is aborted, and every later record fails too.
-func (j *journal) record(events ...Event) error {
+func (j *journal) record(events ...agent.Event) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.write(events)
 }
 
-func (j *journal) write(events []Event) error {
+func (j *journal) write(events []agent.Event) error {
 	events, j.gathered = append(j.gathered, events...), nil
 	if j.err != nil || len(events) == 0 {
 		return j.err
@@ -53,12 +55,12 @@ func (j *journal) write(events []Event) error {
 }
 
 // delta records a piece of an agent's text: the first at once, and those on its heels together.
-func (j *journal) delta(agent, text string) {
+func (j *journal) delta(name, text string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	i := slices.IndexFunc(j.gathered, func(e Event) bool { return e.Agent == agent })
+	i := slices.IndexFunc(j.gathered, func(e agent.Event) bool { return e.Agent == name })
 	if i < 0 {
-		i, j.gathered = len(j.gathered), append(j.gathered, Event{Type: AssistantDelta, Agent: agent})
+		i, j.gathered = len(j.gathered), append(j.gathered, agent.Event{Type: agent.AssistantDelta, Agent: name})
 	}
 	if j.gathered[i].Text += text; !j.resting || len(j.gathered[i].Text) > maxDelta {
 		j.flush()
@@ -80,8 +82,8 @@ func (j *journal) flush() {
 	})
 }
 
-func (j *journal) history(agent string) *history {
+func (j *journal) history(name string) *history {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.state.histories[agent]
+	return j.state.histories[name]
 }

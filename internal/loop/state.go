@@ -1,12 +1,16 @@
-package agent
+package loop
 
 import (
 	"context"
 	"fmt"
 	"time"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 )
+
+// eventSchema is the version of the events' format, which is also how a conversation is stored.
+const eventSchema = 1
 
 // state is what a conversation's events add up to. It is built the same way from
 // events as they happen and from a store, so a resumed run sees what the first did.
@@ -23,19 +27,19 @@ func newState() *state {
 	return &state{histories: map[string]*history{"": {}}, runs: map[string]bool{}}
 }
 
-func (s *state) apply(e Event) {
+func (s *state) apply(e agent.Event) {
 	s.seq = e.Seq
 	switch e.Type {
-	case RunStarted:
+	case agent.RunStarted:
 		s.openRun, s.bundle, s.usage = e.RunID, e.Bundle, model.Usage{}
 		s.runs[e.RunID] = true
-	case RunFinished:
+	case agent.RunFinished:
 		s.openRun = ""
-	case UsageReported:
-		s.usage = s.usage.Plus(e.usage())
-	case AgentSpawned:
+	case agent.UsageReported:
+		s.usage = s.usage.Plus(usageOf(e))
+	case agent.AgentSpawned:
 		s.histories[e.Agent] = &history{spawnedBy: e.CallID}
-	case AgentFinished:
+	case agent.AgentFinished:
 		delete(s.histories, e.Agent)
 	}
 	if h := s.histories[e.Agent]; h != nil {
@@ -44,7 +48,7 @@ func (s *state) apply(e Event) {
 }
 
 // append numbers events, stores them, and only then takes them in.
-func (s *state) append(ctx context.Context, driver Driver, runID string, events []Event) error {
+func (s *state) append(ctx context.Context, driver agent.Driver, runID string, events []agent.Event) error {
 	now := time.Now().UTC().Truncate(time.Microsecond)
 	for i := range events {
 		events[i].Seq, events[i].Time, events[i].RunID = s.seq+int64(i)+1, now, runID
@@ -58,8 +62,8 @@ func (s *state) append(ctx context.Context, driver Driver, runID string, events 
 	return nil
 }
 
-func (s *state) catchUp(ctx context.Context, store Store, id string) error {
-	for e, err := range Events(ctx, store, id, s.seq) {
+func (s *state) catchUp(ctx context.Context, store agent.Store, id string) error {
+	for e, err := range agent.Events(ctx, store, id, s.seq) {
 		if err != nil {
 			return err
 		}
@@ -69,4 +73,11 @@ func (s *state) catchUp(ctx context.Context, store Store, id string) error {
 		s.apply(e)
 	}
 	return nil
+}
+
+func usageOf(e agent.Event) model.Usage {
+	if e.Usage == nil {
+		return model.Usage{}
+	}
+	return *e.Usage
 }

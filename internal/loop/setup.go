@@ -1,9 +1,10 @@
-package agent
+package loop
 
 import (
 	"context"
 	"encoding/json"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/tool"
 )
@@ -14,17 +15,17 @@ type Setup struct {
 	Model      model.Info
 	Effort     string
 	System     string
-	Compaction Compaction
-	Budget     Budget // of each run
+	Compaction agent.Compaction
+	Budget     agent.Budget // of each run
 	Tools      Toolbox
-	Store      Store // may be nil
+	Store      agent.Store // may be nil
 
 	Bundle  *Bundle  // the kind of agent that the conversation's own is; may be nil
 	Bundles []Bundle // that spawn can start
 	NoRoles bool     // spawn may not invent one
 
-	Root   string // the workspace's, which tags the conversation
-	Header Header // the fields that only the workspace knows
+	Root   string       // the workspace's, which tags the conversation
+	Header agent.Header // the fields that only the workspace knows
 
 	Expand func(prompt string) (string, error) // applies templates; may be nil
 }
