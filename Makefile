@@ -2,13 +2,17 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install demo test test-cluster race race-all lint interop interop-agents bench proto
+.PHONY: build install dist demo test test-cluster race race-all lint interop interop-agents bench proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
 
 install: ## basisd, into Go's bin folder
 	go install -ldflags '$(LDFLAGS)' ./cmd/basisd
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist: ## an archive for each of PLATFORMS, and their checksums, into dist/; needs git, GNU tar and sha256sum
+	scripts/dist.sh '$(VERSION)' '$(LDFLAGS)' $(PLATFORMS)
 
 demo: build ## list and call the tools of examples/repo
 	@examples/demo.sh
