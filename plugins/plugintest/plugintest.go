@@ -16,6 +16,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/basisd/basisd/host"
@@ -36,8 +37,8 @@ func Main(m *testing.M, main func()) {
 
 // Plugin is a running plugin under test.
 type Plugin struct {
-	// Workspace holds the plugin's tools, in an empty temporary folder. Use it
-	// to put files there, and for calls with progress or cancellation.
+	// Workspace holds the plugin's tools and the built-in ones, in an empty temporary
+	// folder. Use it to put files there, and for calls with progress or cancellation.
 	Workspace *host.Workspace
 
 	t testing.TB
@@ -64,7 +65,8 @@ func Start(t testing.TB, p plugins.Plugin) *Plugin {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = w.Close() })
-	if len(w.Tools(t.Context())) == 0 {
+	provided := func(info host.ToolInfo) bool { return info.Source == "plugin:"+p.Name } // the built-in tools are there too
+	if !slices.ContainsFunc(w.Tools(t.Context()), provided) {
 		t.Fatalf("plugin %q offers no tools; if it failed to start, the log above says why", p.Name)
 	}
 	return &Plugin{w, t}
