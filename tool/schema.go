@@ -12,21 +12,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
 const (
-	schemaURL      = "mem://tool/input_schema"
-	enoughProblems = 100 // of a million wrong items, nobody reads the rest
-	defaultDraft   = `"https://json-schema.org/draft/2020-12/schema"`
+	schemaURL       = "mem://tool/input_schema"
+	enoughProblems  = 100     // of a million wrong items, nobody reads the rest
+	maxSchemaValues = 100_000 // a schema is itself validated, where no meter can be fitted
+	defaultDraft    = `"https://json-schema.org/draft/2020-12/schema"`
 )
 
 // Schema is a compiled input schema.
 type Schema struct {
 	compiled   *jsonschema.Schema
 	properties []string
+	meters     sync.Pool // of *meter, for the inputs that are not slight
 }
 
 // SchemaError says what is wrong with a schema.
@@ -56,10 +59,26 @@ func compile(schema json.RawMessage) (_ *Schema, err error) {
 	if top["type"] != "object" {
 		return nil, errors.New(`its "type" must be "object": a tool's input is always one`)
 	}
+	if b := bulkOf(top); b.values*b.stepCost() > maxSchemaValues {
+		return nil, fmt.Errorf("it has more than the limit of %d values, or very long keys: make it smaller", maxSchemaValues)
+	}
 	// Unless a draft is named, the library asserts "format", which 2020-12 does not.
 	if _, named := top["$schema"]; !named {
 		raw = rawjson.With(raw, "$schema", json.RawMessage(defaultDraft))
 	}
+	compiled, err := load(raw)
+	if err != nil {
+		return nil, err
+	}
+	s := &Schema{compiled: compiled, properties: slices.Sorted(maps.Keys(compiled.Properties))}
+	s.meters.New = func() any {
+		again, _ := load(raw) // it has compiled once
+		return newMeter(again)
+	}
+	return s, nil
+}
+
+func load(raw json.RawMessage) (*jsonschema.Schema, error) {
 	c := jsonschema.NewCompiler()
 	c.LoadURL = func(ref string) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("%s is outside the schema and is never loaded: copy it into $defs",
@@ -68,11 +87,7 @@ func compile(schema json.RawMessage) (_ *Schema, err error) {
 	if err := c.AddResource(schemaURL, bytes.NewReader(raw)); err != nil {
 		return nil, err
 	}
-	compiled, err := c.Compile(schemaURL)
-	if err != nil {
-		return nil, err
-	}
-	return &Schema{compiled, slices.Sorted(maps.Keys(compiled.Properties))}, nil
+	return c.Compile(schemaURL)
 }
 
 // Validate checks an input. The error is an [*InputError].
@@ -85,7 +100,13 @@ func (s *Schema) Validate(in Input) error {
 
 func (s *Schema) validate(in Input) (err error) {
 	defer catch(&err)
-	return s.compiled.Validate(in.fields)
+	b := bulkOf(in.fields)
+	if b.slight() {
+		return s.compiled.Validate(in.fields)
+	}
+	m := s.meters.Get().(*meter)
+	defer s.meters.Put(m)
+	return m.validate(in, b)
 }
 
 // catch turns the validator's panics, as on a pattern it cannot compile, into errors.
@@ -99,6 +120,9 @@ func catch(err *error) {
 func problemsOf(err error, known []string) []Problem {
 	if e, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		problems := leaves(e, known)
+		if len(problems) == 0 {
+			return []Problem{{Message: dropped.Message}}
+		}
 		slices.SortStableFunc(problems, func(a, b Problem) int { return slices.CompareFunc(a.Path, b.Path, compareSteps) })
 		return slices.CompactFunc(problems, func(a, b Problem) bool {
 			return a.Message == b.Message && slices.Equal(a.Path, b.Path)
@@ -124,7 +148,7 @@ func leaves(e *jsonschema.ValidationError, known []string) []Problem {
 	}
 	var problems []Problem
 	for _, cause := range e.Causes {
-		if len(problems) < enoughProblems {
+		if len(problems) < enoughProblems && cause != dropped {
 			problems = append(problems, leaves(cause, known)...)
 		}
 	}

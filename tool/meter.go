@@ -1,0 +1,146 @@
+package tool
+
+import (
+	"fmt"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+)
+
+// The validator keeps an error for every wrong value, copies a value's path each time it looks at one, and
+// follows every alternative to its end. Left alone, it can take gigabytes, or double its time with each level.
+const (
+	baseSteps    = 1_000_000
+	stepsPerByte = 4
+	pathPerStep  = 256 // bytes of keys that cost as much to copy as a step does
+)
+
+// bulk is what makes a value costly to validate.
+type bulk struct{ values, depth, path int }
+
+func bulkOf(value any) bulk {
+	b := bulk{values: 1}
+	add := func(key string, member any) {
+		m := bulkOf(member)
+		b = bulk{b.values + m.values, max(b.depth, m.depth+1), max(b.path, m.path+len(key))}
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		for key, member := range v {
+			add(key, member)
+		}
+	case []any:
+		for _, item := range v {
+			add("", item)
+		}
+	}
+	return b
+}
+
+func (b bulk) stepCost() int { return 1 + b.path/pathPerStep }
+
+// slight values, which nearly all inputs are, need no meter.
+func (b bulk) slight() bool { return b.values <= 256 && b.depth <= 4 && b.path < pathPerStep }
+
+// meter is a compiled schema that counts its steps and drops the errors that nobody would read. It serves one call at a time.
+type meter struct {
+	schema             *jsonschema.Schema
+	limit, cost, steps int
+	depth, kept        int
+}
+
+// dropped stands for every error past the first few.
+var dropped = &jsonschema.ValidationError{Message: "a value does not fit the schema"}
+
+// newMeter takes over a schema, and puts a gate at each place where it goes from a value into a part of it.
+func newMeter(schema *jsonschema.Schema) *meter {
+	m := &meter{schema: schema}
+	m.fit(schema, map[*jsonschema.Schema]bool{nil: true})
+	return m
+}
+
+func (m *meter) fit(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) {
+	if seen[s] {
+		return
+	}
+	seen[s] = true
+	follow := func(next *jsonschema.Schema) *jsonschema.Schema {
+		m.fit(next, seen)
+		return next
+	}
+	enter := func(part *jsonschema.Schema) *jsonschema.Schema {
+		if part == nil {
+			return nil
+		}
+		return &jsonschema.Schema{
+			MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MinLength: -1, MaxLength: -1,
+			Extensions: map[string]jsonschema.ExtSchema{"": gate{m, follow(part)}},
+		}
+	}
+	for _, held := range []any{s.Ref, s.RecursiveRef, s.DynamicRef, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf, s.DependentSchemas, s.Dependencies} {
+		replace(held, follow)
+	}
+	for _, part := range []**jsonschema.Schema{&s.Items2020, &s.Contains, &s.UnevaluatedItems, &s.PropertyNames, &s.UnevaluatedProperties} {
+		*part = enter(*part)
+	}
+	for _, held := range []*any{&s.Items, &s.AdditionalItems, &s.AdditionalProperties} {
+		*held = replace(*held, enter)
+	}
+	for pattern, part := range s.PatternProperties {
+		s.PatternProperties[pattern] = enter(part)
+	}
+	replace(s.Properties, enter)
+	replace(s.PrefixItems, enter)
+}
+
+// replace maps the schemas that a keyword holds. Lists and maps are changed in place.
+func replace(held any, with func(*jsonschema.Schema) *jsonschema.Schema) any {
+	switch held := held.(type) {
+	case *jsonschema.Schema:
+		return with(held)
+	case []*jsonschema.Schema:
+		for i, s := range held {
+			held[i] = with(s)
+		}
+	case map[string]*jsonschema.Schema:
+		for key, s := range held {
+			held[key] = with(s)
+		}
+	case map[string]any:
+		for key, s := range held {
+			held[key] = replace(s, with)
+		}
+	}
+	return held
+}
+
+func (m *meter) validate(in Input, b bulk) error {
+	*m = meter{schema: m.schema, limit: baseSteps + stepsPerByte*len(in.raw), cost: b.stepCost()}
+	return m.schema.Validate(in.fields)
+}
+
+// gate gives the same verdict as its schema, unless the steps run out.
+type gate struct {
+	meter  *meter
+	schema *jsonschema.Schema
+}
+
+func (g gate) Validate(ctx jsonschema.ValidationContext, value any) error {
+	m, keptBefore := g.meter, g.meter.kept
+	if m.steps += m.cost; m.steps > m.limit { // an error would not do: "not" could turn it into a pass
+		panic(fmt.Sprintf("checking it against the schema takes more than the limit of %d steps: nest it less deeply, or shorten its keys", m.limit))
+	}
+	m.depth++
+	err := ctx.Validate(g.schema, "", value, "")
+	m.depth--
+	if err == nil {
+		m.kept = keptBefore // any errors below were those of alternatives
+		return nil
+	}
+	m.steps += m.depth * m.depth / 4 // as the validator's time to word an error grows
+	if keptBefore >= enoughProblems {
+		m.kept = keptBefore
+		return dropped
+	}
+	m.kept += m.cost
+	return err
+}
