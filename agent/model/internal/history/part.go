@@ -33,8 +33,14 @@ const (
 	Other     Kind = "other"
 )
 
+// maxTokens is far above any real count. One that is negative, or overflows a sum, would add to a budget.
+const maxTokens = 1 << 28
+
 // Join makes a reply of its parts. Each call gets an id of its own, if it came without.
 func Join(provider, modelID string, parts []Part, stop model.Stop, usage model.Usage) model.Reply {
+	for _, tokens := range []*int{&usage.Input, &usage.Output, &usage.CacheRead, &usage.CacheWrite} {
+		*tokens = min(max(*tokens, 0), maxTokens)
+	}
 	reply := model.Reply{Message: model.Message{Role: model.Assistant}, Stop: stop, Usage: usage}
 	var text strings.Builder
 	native, seen := false, map[string]bool{"": true}
