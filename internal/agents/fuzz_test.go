@@ -1,0 +1,81 @@
+package agents
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+// decoded is how an ordinary reader takes the text; nil if it is not an object.
+func decoded(text string) (top map[string]any) {
+	text = strings.TrimLeft(text, bom+" \t\r\n")
+	decoder := json.NewDecoder(strings.NewReader(text))
+	if decoder.UseNumber(); !json.Valid([]byte(text)) || decoder.Decode(&top) != nil {
+		return nil
+	}
+	return top
+}
+
+func FuzzReplyLosesNoRefusal(f *testing.F) {
+	for _, seed := range []string{
+		"", "all good", `{"decision":"block","reason":"no"}`, `{"continue":false,"decision":"approve"}`, `{"decision":"bl\u006fck"}`,
+		`{"hookSpecificOutput":{"permissionDecision":"deny"},"decision":"approve"}`, `{"hookSpecificOutput":{"permissionDecision":"ask","updatedInput":{}}}`,
+		"\uFEFF{\"decision\":\"approve\"}\r\n", `{"decision":"block","decision":"approve"}`, `{"decision":"approve"`,
+	} {
+		f.Add(seed, "hello\n")
+	}
+	f.Fuzz(func(t *testing.T, text, noise string) {
+		reply, err := ReadReply([]byte(text))
+		top := decoded(text)
+		specific, _ := top["hookSpecificOutput"].(map[string]any)
+		refuses := top["decision"] == "block" || top["continue"] == false || specific["permissionDecision"] == "deny"
+		switch {
+		case err != nil:
+			return
+		case refuses != (reply.Decision == "deny"), !refuses && specific["permissionDecision"] == "ask" && reply.Decision != "ask":
+			t.Fatalf("read as %+v", reply)
+		case top == nil && !reflect.DeepEqual(reply, Reply{}):
+			t.Fatalf("text that is no object was read as %+v", reply)
+		}
+		if !refuses || strings.Contains(text, `\u`) || decoded(noise+text) != nil {
+			return
+		}
+		if reply, err := ReadReply([]byte(noise + text)); err == nil {
+			t.Errorf("after stray text, the refusal is read as %+v", reply)
+		}
+	})
+}
+
+func FuzzRequestIsReadAsSent(f *testing.F) {
+	for _, seed := range []string{
+		`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls"},"cwd":"/a"}`,
+		`{"hook_event_name":"PostToolUse","tool_name":"mcp__a__b","tool_input":{"n":9007199254740993},"tool_response":[{"type":"text","text":"x"}]}`,
+		`{"hook_event_name":"AfterTool","tool_name":"mcp_a_b","tool_input":{},"tool_response":{"llmContent":"x"},"mcp_context":{"server_name":"a"}}`,
+		`{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":"{\"command\":\"ls\"}","workspace_roots":["/a"]}`,
+		`{"hook_event_name":"PreToolUse","tool_name":"Read","Tool_Name":"Bash","tool_input":null}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, agent := range Names {
+			r, err := ReadRequest(agent, []byte(text))
+			if err != nil {
+				continue
+			}
+			top, input := decoded(text), decoded(string(r.Input))
+			sent, _ := top["tool_input"].(map[string]any)
+			if wrapped, ok := top["tool_input"].(string); ok && r.Agent == cursor && input != nil {
+				sent = decoded(wrapped)
+			}
+			if top["tool_name"] != r.Tool || !reflect.DeepEqual(input, sent) {
+				t.Fatalf("%s: read as %q with %s", agent, r.Tool, r.Input)
+			}
+			if r.After {
+				_ = r.Result()
+			} else if answer, err := r.Answer(Ruling{Decision: "deny", Reason: text}); err != nil || !json.Valid(answer) || !strings.Contains(string(answer), `"deny"`) {
+				t.Fatalf("%s: a denial is written as %s, %v", agent, answer, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,35 @@
+package mcpserver
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+)
+
+// A line that is too long is answered by its own id or by none, and spoils neither of its neighbours.
+func FuzzLongLineIsSkipped(f *testing.F) {
+	f.Add(`{"id":7,"params":{"a":"`, `"}}`)
+	f.Add(`{"params":{"id":1,"a":"`, `"},"id":"x"}`)
+	f.Add(`{"params":{"a":"`, `","id":3}}`)
+	filler := strings.Repeat("x", maxMessage)
+	f.Fuzz(func(t *testing.T, head, tail string) {
+		if strings.Contains(head+tail, "\n") {
+			return
+		}
+		r := bufio.NewReaderSize(io.MultiReader(strings.NewReader("first\n"+head), strings.NewReader(filler), strings.NewReader(tail+"\nlast\n")), 1<<20)
+		first, _ := readLine(r)
+		_, err := readLine(r)
+		last, _ := readLine(r)
+		tooLong, ok := errors.AsType[*tooLongError](err)
+		if !ok || string(first) != "first\n" || string(last) != "last\n" {
+			t.Fatalf("read %.20q, %v, %.20q", first, err, last)
+		}
+		var sent map[string]json.RawMessage
+		if json.Unmarshal([]byte(head+"x"+tail), &sent) == nil && tooLong.id != nil && strings.Count(head+tail, `"id"`) == 1 && string(tooLong.id) != string(sent["id"]) {
+			t.Errorf("the request %s is answered as %s", sent["id"], tooLong.id)
+		}
+	})
+}
