@@ -45,7 +45,8 @@ interop-agents: ## the real Gemini CLI and Codex under one policy; needs Node.js
 
 bench: build ## each speed target, beside its floor
 	go build -o bin/ ./internal/bench
-	bin/bench $(ONLY)
+	cd internal/bench && npm ci --no-audit --no-fund --ignore-scripts
+	PATH="$$PWD/internal/bench/node_modules/.bin:$$PATH" bin/bench $(ONLY)
 
 proto: ## needs buf, protoc-gen-go and protoc-gen-go-grpc
 	cd plugins/proto && buf generate

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -38,22 +37,9 @@ func (l *lab) consoleOver(n int) (step, error) {
 		return nil, err
 	}
 	server := l.basisd("dev", "--addr", "127.0.0.1:0", "--sandbox", "none")
-	server.Env, server.Stderr = append(server.Env, "BASIS_DATA_DIR="+data), nil
-	stderr, err := server.StderrPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := server.Start(); err != nil {
-		return nil, err
-	}
-	l.closers = append(l.closers, func() { _, _ = server.Process.Kill(), server.Wait() })
-	said := ""
-	for lines := bufio.NewScanner(stderr); lines.Scan(); said += lines.Text() {
-		if url, ok := strings.CutPrefix(lines.Text(), "Serving at "); ok {
-			return func() error { return pageShows(url+"calls", fmt.Sprintf("file-%d.go", n-1)) }, nil
-		}
-	}
-	return nil, fmt.Errorf("basisd dev did not start: %s", said)
+	server.Env = append(server.Env, "BASIS_DATA_DIR="+data)
+	address, err := l.listen(server)
+	return func() error { return pageShows(address.String()+"calls", fmt.Sprintf("file-%d.go", n-1)) }, err
 }
 
 func logCalls(dir string, n int) error {

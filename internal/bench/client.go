@@ -13,8 +13,7 @@ const (
 	initializeRequest = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":` +
 		`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
 	initializedNotice = `{"jsonrpc":"2.0","method":"notifications/initialized"}` + "\n"
-	echoRequest       = `{"jsonrpc":"2.0","id":%[1]d,"method":"tools/call","params":` +
-		`{"name":"echo","arguments":{"text":"call %[1]d."}}}` + "\n"
+	callRequest       = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"%s","arguments":{"text":"%s"}}}` + "\n"
 )
 
 // client speaks just enough MCP over stdio. It has one goroutine and decodes
@@ -61,7 +60,7 @@ func (c *client) echo(calls, atOnce int) error {
 		for ; calls > 0 && len(c.pending) < atOnce; calls-- {
 			c.lastID++
 			c.pending[c.lastID] = true
-			if _, err := fmt.Fprintf(c.requests, echoRequest, c.lastID); err != nil {
+			if _, err := fmt.Fprintf(c.requests, callRequest, c.lastID, echoName, fmt.Sprintf("call %d.", c.lastID)); err != nil {
 				return err
 			}
 		}
@@ -75,6 +74,15 @@ func (c *client) echo(calls, atOnce int) error {
 		delete(c.pending, id)
 	}
 	return nil
+}
+
+// say makes one call with this text.
+func (c *client) say(text string) error {
+	if _, err := fmt.Fprintf(c.requests, callRequest, 0, echoName, text); err != nil {
+		return err
+	}
+	_, _, err := c.receive()
+	return err
 }
 
 // receive reads a successful reply. The result is valid until the next read.

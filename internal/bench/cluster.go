@@ -99,20 +99,11 @@ func (l *lab) site(model, database string, nodes, sessions int) (step, error) {
 	}, err
 }
 
-func (l *lab) serve(env []string) (url string, err error) {
-	cmd := l.basisd("serve", "--addr", "127.0.0.1:0", "--sandbox", "none")
-	cmd.Env, cmd.Stderr = append(cmd.Env, env...), nil
-	said, err := cmd.StderrPipe()
-	if err = errors.Join(err, cmd.Start()); err != nil {
-		return "", err
-	}
-	l.closers = append(l.closers, func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	line, _ := bufio.NewReader(said).ReadString('\n')
-	url, serving := strings.CutPrefix(strings.TrimSpace(line), "Serving at ")
-	if !serving {
-		return "", errors.New(line)
-	}
-	return url, nil
+func (l *lab) serve(env []string) (string, error) {
+	server := l.basisd("serve", "--addr", "127.0.0.1:0", "--sandbox", "none")
+	server.Env = append(server.Env, env...)
+	address, err := l.listen(server)
+	return fmt.Sprint(address), err
 }
 
 // talk follows a session's stream through some runs, each of which must echo its message.

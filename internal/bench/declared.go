@@ -15,7 +15,7 @@ var declaredCall = benchmark{
 		if err := l.declare("tools", object{echoName: echo}); err != nil {
 			return nil, err
 		}
-		return overStdio(l, "bare-cat", 1.15)
+		return overStdio(l, "bare-cat", 1.15, nil)
 	},
 }
 

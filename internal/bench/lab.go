@@ -2,13 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/basisd/basisd/internal/rawjson"
 )
 
 // timeLimit ends a benchmark whose server has stopped answering.
@@ -37,7 +39,7 @@ func newLab(ctx context.Context) (*lab, error) {
 }
 
 func (l *lab) close() {
-	for _, end := range l.closers {
+	for _, end := range slices.Backward(l.closers) {
 		end()
 	}
 	l.cancel()
@@ -58,14 +60,14 @@ func (l *lab) basisd(args ...string) *exec.Cmd {
 // object is a JSON object.
 type object = map[string]any
 
+func writeManifest(root, kind string, entries any) error {
+	dir := filepath.Join(root, ".basis")
+	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, kind+".json"), rawjson.Must(object{"schema": 1, kind: entries}), 0o644))
+}
+
 // declare writes .basis/KIND.json, and consents to its entries as a user would.
 func (l *lab) declare(kind string, entries any) error {
-	dir := filepath.Join(l.home, ".basis")
-	text, err := json.Marshal(object{"schema": 1, kind: entries})
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, kind+".json"), text, 0o644)); err != nil {
+	if err := writeManifest(l.home, kind, entries); err != nil {
 		return err
 	}
 	if err := l.basisd("trust", "--yes").Run(); err != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
@@ -22,35 +21,43 @@ func (pretender) Plan(in tool.Input) (tool.Plan, error) { //nolint:unparam // to
 	return tool.Plan{Input: in, Command: []string{"git", "commit", "-m", fmt.Sprint(in.Fields()["text"])}}, nil
 }
 
-// inProcess opens a workspace with these hooks, and returns one Workspace.Call of its echo tool.
-func (l *lab) inProcess(chain ...hooks.Hook) (step, error) {
+func (l *lab) runtime() host.RuntimeBuilder {
+	return host.NewRuntimeBuilder().WithConfigDir(filepath.Join(l.home, "config")).WithDataDir(filepath.Join(l.home, "data"))
+}
+
+// withGoEcho opens a workspace with the pretender and these hooks, and sees that the last of them is in force.
+func (l *lab) withGoEcho(chain ...hooks.Hook) (*host.Workspace, error) {
 	type input struct {
-		Text string `json:"text"`
+		Text string   `json:"text"`
+		List []string `json:"list,omitempty"`
 	}
 	echo := tool.Func(echoName, echoDescription, func(_ context.Context, _ tool.Call, in input) (string, error) { return in.Text, nil })
-	runtime := host.NewRuntimeBuilder().WithConfigDir(filepath.Join(l.home, "config")).WithDataDir(filepath.Join(l.home, "data"))
-	w, err := host.NewWorkspaceBuilder(l.home).WithRuntimeBuilder(runtime).WithTool(pretender{echo}).WithHooks(chain...).Open(l.ctx)
+	w, err := host.NewWorkspaceBuilder(l.home).WithRuntimeBuilder(l.runtime()).WithTool(pretender{echo}).WithHooks(chain...).Open(l.ctx)
 	if err != nil {
 		return nil, err
 	}
 	l.closers = append(l.closers, func() { _ = w.Close() })
-	call := func(text string) (tool.Result, error) {
-		return w.Call(l.ctx, host.Request{Tool: echoName, Input: []byte(`{"text":"` + text + `"}`), Agent: "bench"})
-	}
 	if len(chain) > 0 {
-		want := fmt.Sprintf("denied by hook %q", chain[len(chain)-1].Name)
-		if _, err := call(forbidden); !strings.Contains(fmt.Sprint(err), want) {
-			return nil, fmt.Errorf("got the error %q, want %s", fmt.Sprint(err), want)
-		}
+		err = deniedBy(chain[len(chain)-1].Name, l.echoIn(w, `{"text":"`+forbidden+`"}`, ""))
 	}
+	return w, err
+}
+
+// inProcess returns one Workspace.Call of the pretender, under these hooks.
+func (l *lab) inProcess(chain ...hooks.Hook) (step, error) {
+	w, err := l.withGoEcho(chain...)
 	calls := 0
 	return func() error {
 		calls++
 		text := strconv.Itoa(calls)
-		result, err := call(text)
-		if err == nil && result.Text() != text {
-			err = fmt.Errorf("a wrong reply to call %s: %s", text, result.Text())
-		}
-		return err
-	}, nil
+		return l.echoIn(w, `{"text":"`+text+`"}`, text)
+	}, err
+}
+
+func (l *lab) echoIn(w *host.Workspace, input, reply string) error {
+	result, err := w.Call(l.ctx, host.Request{Tool: echoName, Input: []byte(input), Agent: "bench"})
+	if err == nil && result.Text() != reply {
+		err = fmt.Errorf("a wrong reply to %.100s: %.100s", input, result.Text())
+	}
+	return err
 }

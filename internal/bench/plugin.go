@@ -18,11 +18,15 @@ var pluginCall = benchmark{
 	name:  "plugin",
 	roles: map[string]func() error{"echo-plugin": serveEchoPlugin, "bare-plugin": serveBarePlugin},
 	measure: func(l *lab) ([]row, error) {
-		if err := l.declare("plugins", object{"echo": object{"command": []string{l.self, "echo-plugin"}}}); err != nil {
+		if err := l.declareEchoPlugin(); err != nil {
 			return nil, err
 		}
-		return overStdio(l, "bare-plugin", 1.4)
+		return overStdio(l, "bare-plugin", 1.4, nil)
 	},
+}
+
+func (l *lab) declareEchoPlugin() error {
+	return l.declare("plugins", object{"echo": object{"command": []string{l.self, "echo-plugin"}}})
 }
 
 func serveEchoPlugin() error { //nolint:unparam // every role has this signature

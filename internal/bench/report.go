@@ -9,15 +9,24 @@ import (
 
 // row is one figure, and the floor that it is held against.
 type row struct {
-	name          string
-	figure, floor float64
-	unit          string
-	target        float64 // the most that figure may be, as a multiple of floor; zero for no target
+	Name          string
+	Figure, Floor float64
+	Unit          string
+	Target        float64 // the most that Figure may be as a multiple of Floor, or the least of a rate; zero for none
+}
+
+const perSecond = "calls/s"
+
+func (r row) missed() bool {
+	if r.Unit == perSecond {
+		return r.Figure < r.Target*r.Floor
+	}
+	return r.Target > 0 && r.Figure > r.Target*r.Floor
 }
 
 // report prints one table. It goes on past a benchmark that fails or misses, and returns them all.
 func report(ctx context.Context, chosen []benchmark) error {
-	fmt.Printf("%-26s %9s %9s %-7s %8s %7s\n", "benchmark", "figure", "floor", "unit", "ratio", "target")
+	fmt.Printf("%-29s %9s %9s %-7s %8s %7s\n", "benchmark", "figure", "floor", "unit", "ratio", "target")
 	var failures []error
 	for _, b := range chosen {
 		rows, err := b.run(ctx)
@@ -28,12 +37,12 @@ func report(ctx context.Context, chosen []benchmark) error {
 			failures = append(failures, fmt.Errorf("%s: %w", b.name, err))
 		}
 		for _, r := range rows {
-			name, ratio, target := strings.TrimSuffix(b.name+", "+r.name, ", "), r.figure/r.floor, "-"
-			if r.target > 0 {
-				target = fmt.Sprintf("%.2f", r.target)
+			name, ratio, target := strings.TrimSuffix(b.name+", "+r.Name, ", "), r.Figure/r.Floor, "-"
+			if r.Target > 0 {
+				target = fmt.Sprintf("%.2f", r.Target)
 			}
-			fmt.Printf("%-26s %9.1f %9.1f %-7s %8.4f %7s\n", name, r.figure, r.floor, r.unit, ratio, target)
-			if r.target > 0 && ratio > r.target {
+			fmt.Printf("%-29s %9.1f %9.1f %-7s %8.4f %7s\n", name, r.Figure, r.Floor, r.Unit, ratio, target)
+			if r.missed() {
 				failures = append(failures, fmt.Errorf("%s: missed its target", name))
 			}
 		}

@@ -13,7 +13,7 @@ var hundredRules = benchmark{
 	name:  "rules",
 	roles: map[string]func() error{"bare-echo": serveBareEcho},
 	measure: func(l *lab) ([]row, error) {
-		with, err := l.inProcess(rules()...)
+		with, err := l.inProcess(rules(100)...)
 		if err != nil {
 			return nil, err
 		}
@@ -33,15 +33,15 @@ var hundredRules = benchmark{
 	},
 }
 
-// rules returns 100 different rules, in four shapes. Half are about git, as the call is, and so get past their first test.
-func rules() (all []hooks.Hook) {
+// rules returns n different rules, in four shapes. Half are about git, as the call is, and so get past their first test.
+func rules(n int) (all []hooks.Hook) {
 	shapes := []string{
 		`commands.exists(c, c[0] in ["terraform", "tofu"] && "destroy" in c && "-target=stack%d" in c)`,
 		`commands.exists(c, c[0] == "git" && "push" in c && "release-%d" in c && ("--force" in c || "-f" in c))`,
 		`commands.exists(c, c[0] == "curl" && c.exists(a, a.matches("^https?://internal%d[.]")))`,
 		`commands.exists(c, c[0] == "git" && c.exists(a, a.startsWith("--author=bot%d")))`,
 	}
-	for i := range 99 {
+	for i := range n - 1 {
 		all = append(all, hooks.Hook{Name: fmt.Sprint("rule-", i), When: fmt.Sprintf(shapes[i%len(shapes)], i)})
 	}
 	return append(all, hooks.Hook{Name: "last", When: fmt.Sprintf(`commands.exists(c, c[0] == "git" && %q in c)`, forbidden)})

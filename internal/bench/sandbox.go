@@ -56,14 +56,14 @@ var sandboxedExecute = benchmark{name: "sandbox", measure: func(l *lab) ([]row, 
 	status := slices.Index(same.Orders, "--json-status-fd")
 	fewest := append(strings.Fields(`--unshare-all --die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp --ro-bind /usr /usr
 		--symlink usr/lib /lib --symlink usr/lib64 /lib64`), "--bind", work, work, "--chdir", work)
-	rows := []row{{unit: "ms", target: 1.2}, {name: "fewest mounts", unit: "ms"}}
+	rows := []row{{Unit: "ms", Target: 1.2}, {Name: "fewest mounts", Unit: "ms"}}
 	// In pairs: of three steps, the middle one would never follow itself.
 	for i, options := range [][]string{slices.Delete(same.Orders, status, status+2), fewest} {
 		times, err := turns{40, 5}.medians(time.Millisecond, ours, bare(options))
 		if err != nil {
 			return nil, err
 		}
-		rows[i].figure, rows[i].floor = times[0], times[1]
+		rows[i].Figure, rows[i].Floor = times[0], times[1]
 	}
 	return rows, nil
 }}
