@@ -61,7 +61,9 @@ func transcript(console string) string {
 
 func TestAGoPluginFromTheManualAlone(t *testing.T) {
 	t.Parallel()
+	u := newUser(t)
+	u.shell(t, ours(t, "."), `go mod graph >/dev/null || { echo 'go get reads go.mod files that no build fetches: run "go mod graph" first' >&2; exit 1; }`)
 	script := walkthrough(t, "Write one", "Config and progress", "Test one")
-	said := newUser(t).shell(t, testkit.Dir(t, ""), script, "BASISD_SRC="+ours(t, "../.."))
+	said := u.shell(t, testkit.Dir(t, ""), script, "BASISD_SRC="+ours(t, "../.."))
 	testkit.Contains(t, said, "PASS\nok  \texample.com/greeter")
 }
