@@ -84,7 +84,7 @@ func (r *runner) Stderr() io.ReadCloser {
 		r.command.Secrets.Copy(io.MultiWriter(&r.stderr, w), child.Drain(r.process.Stderr))
 		_ = w.Close()
 	}()
-	return log
+	return defused(log)
 }
 
 func (r *runner) Wait(context.Context) error {

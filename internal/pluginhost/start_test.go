@@ -25,6 +25,7 @@ func TestAPluginThatCannotStartSaysWhyAndCostsOnlyItself(t *testing.T) {
 		{fields: "command: [./start], sha256: '" + wrongSum + "'", want: "not the pinned"},
 		{fields: "command: [./start], sha256: {plan9/arm: '" + wrongSum + "'}", want: "no entry for " + runtime.GOOS},
 		{script: "echo 'no licence' >&2; exit 7", want: "exited with code 7 before the handshake; its stderr: no licence"},
+		{script: `printf '{"@%s": %s}\n' timestamp 1 level null message {} >&2; exit 8`, want: "exited with code 8"},
 		{script: "echo Welcome; sleep 60", want: `printed "Welcome" where the handshake belongs`},
 		{script: "head -c 100000 /dev/zero | tr '\\0' x; sleep 60", want: "where the handshake belongs"},
 		{script: "echo '1|2|unix|/x|grpc|'; sleep 60", want: "speaks version 2"},
