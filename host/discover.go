@@ -26,6 +26,7 @@ type declarations struct {
 	hooks   chain.Chain
 	configs []model.Config // the nearest first
 	guide   *guide.Guide
+	places  guide.Places // where it was looked for
 	bundles []foundBundle
 
 	files, hookFiles []*conf.File
@@ -107,7 +108,8 @@ func (w *Workspace) discover() *declarations {
 	}
 	d.bundles = w.discoverBundles(d)
 	w.checkBundleTools(d)
-	d.guide = guide.Read(w.places())
+	d.places = w.places()
+	d.guide = guide.Read(d.places)
 	maps.Copy(d.stamps, d.guide.Stamps)
 	if site.Copy != nil {
 		d.limitPrograms()

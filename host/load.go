@@ -48,7 +48,7 @@ func (w *Workspace) prepare(d *declarations) (*setup, error) {
 	if len(d.problems) > 0 {
 		return nil, configError(d.problems)
 	}
-	guidance, err := w.newGuidance(d.guide, w.places().Memory)
+	guidance, err := w.newGuidance(d.guide, d.places.Memory)
 	if err != nil {
 		return nil, err
 	}

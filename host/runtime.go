@@ -17,6 +17,7 @@ import (
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/loop"
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/time/rate"
 )
 
 // Runtime is what workspaces share: the name ledger, global tools,
@@ -31,6 +32,7 @@ type Runtime struct {
 	dataDir      string
 	folders      []string // all of basisd's own
 	audit        *audit.Writer
+	looks        *rate.Limiter // at files, by Watch
 	log          hclog.Logger
 
 	mu   sync.Mutex
@@ -40,6 +42,7 @@ type Runtime struct {
 // Build makes the Runtime.
 func (b RuntimeBuilder) Build() (*Runtime, error) {
 	r := &Runtime{models: b.models, observer: b.observer, log: cmp.Or(b.log, hclog.NewNullLogger()), open: map[*Workspace]bool{}}
+	r.looks = rate.NewLimiter(looksPerSecond, looksPerSecond)
 	var err error
 	if r.configDir, err = folderOr(b.configDir, folders.Config); err != nil {
 		r.log.Debug("there is no folder of global files", "error", err)

@@ -4,48 +4,52 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/basisd/basisd/internal/stamp"
 )
 
-// watchInterval is how often Watch looks. Files must be the same at two looks before they are read.
-const watchInterval = 200 * time.Millisecond
+const (
+	// watchInterval is how often Watch looks. Files must be the same at two looks before they are read.
+	watchInterval = 200 * time.Millisecond
+	// looksPerSecond is how many paths a runtime's workspaces may look at between them, so that a thousand do not fill a processor.
+	looksPerSecond = 10_000
+)
 
 // Watch reloads the workspace whenever its files, its plugins' programs or the
 // further paths change, until ctx ends or the workspace closes. It logs a reload that fails.
 func (w *Workspace) Watch(ctx context.Context, paths ...string) {
-	ticks := time.NewTicker(watchInterval)
-	defer ticks.Stop()
-	extra, failing := stamp.Take(paths...), false
-	for last := stamp.Set(nil); ; {
-		select {
-		case <-ticks.C:
-		case <-ctx.Done():
-			return
-		case <-w.life.Done():
-			return
-		}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(w.life, cancel)()
+	further, failing := stamp.Take(paths...), false
+	for pause(ctx, watchInterval) {
 		w.mu.Lock()
-		seen := maps.Clone(w.seen)
+		seen := w.seen
 		w.mu.Unlock()
-		maps.Copy(seen, extra)
-		now := seen.Again()
-		if settled := now.Equal(last); !settled || now.Equal(seen) {
-			last = now
+		turn := w.runtime.looks.ReserveN(time.Now(), min(len(seen)+len(further), looksPerSecond))
+		if !pause(ctx, turn.Delay()) || seen.Holds() && further.Holds() {
 			continue
 		}
+		files, others := seen.Again(), further.Again()
+		settled := func() bool { return files.Holds() && others.Holds() }
+		if !pause(ctx, watchInterval) || !settled() {
+			continue
+		}
+		if _, err := w.reload(settled); !errors.Is(err, errUnsettled) {
+			w.reportReload(err, failing)
+			further, failing = others, err != nil
+		}
+	}
+}
 
-		_, err := w.reload(func() bool { return now.Again().Equal(now) })
-		if errors.Is(err, errUnsettled) {
-			continue
-		}
-		for path := range extra {
-			extra[path] = now[path]
-		}
-		w.reportReload(err, failing)
-		failing = err != nil
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

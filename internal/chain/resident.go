@@ -61,7 +61,7 @@ func (r *resident) enter() (*tenure, error) {
 	t := r.current
 	r.mu.Unlock()
 	// Consent is to the files as they were at its start, so while they are the same they need no new digest.
-	if t != nil && t.files.Again().Equal(t.files) && r.site.Ask(t.consent) == nil && t.enter() {
+	if t != nil && t.files.Holds() && r.site.Ask(t.consent) == nil && t.enter() {
 		return t, nil
 	}
 

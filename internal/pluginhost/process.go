@@ -23,6 +23,9 @@ import (
 // pingTimeout is how long a plugin has to show that it is alive, after a call was given up on.
 const pingTimeout = 2 * time.Second
 
+// window is fixed, or gRPC would follow each reply with a ping to measure a link that is only a local socket.
+const window = 1 << 20
+
 // startTimeout bounds the handshake, and then the listing of tools.
 var startTimeout = 15 * time.Second
 
@@ -50,6 +53,7 @@ func startProcess(ctx context.Context, command child.Command, open *proto.OpenRe
 		SkipHostEnv:      true,
 		StartTimeout:     startTimeout,
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		GRPCDialOptions:  []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window)},
 		Logger:           quiet{log},
 		SyncStdout:       logWriter{log, command.Secrets, nil},
 		SyncStderr:       logWriter{log, command.Secrets, &r.stderr},

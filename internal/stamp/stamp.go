@@ -45,7 +45,17 @@ func stateOf(path string) *state {
 // Again stamps the same paths as they are now.
 func (s Set) Again() Set { return Take(slices.Collect(maps.Keys(s))...) }
 
-// Equal reports whether both have the same paths, in the same state.
-func (s Set) Equal(other Set) bool {
-	return maps.EqualFunc(s, other, func(a, b *state) bool { return a == b || a != nil && b != nil && *a == *b })
+// Holds reports whether every path is still as it was.
+func (s Set) Holds() bool {
+	for path, was := range s {
+		if !was.same(stateOf(path)) {
+			return false
+		}
+	}
+	return true
 }
+
+// Equal reports whether both have the same paths, in the same state.
+func (s Set) Equal(other Set) bool { return maps.EqualFunc(s, other, (*state).same) }
+
+func (a *state) same(b *state) bool { return a == b || a != nil && b != nil && *a == *b }
