@@ -75,3 +75,12 @@ func TestAStartFinishesADeletionThatACrashCutShort(t *testing.T) {
 	must(t, err)
 	start(t, func(c *setup) { c.DataDir = first.service.DataDir }).holds(0)
 }
+
+func TestAVisitorsTokensAreForItsWholeSession(t *testing.T) {
+	s := start(t, playground)
+	v := s.visitor()
+	n := v.session(v.order(""))
+	n.run("spend 199990")
+	equal(t, n.run("list_files {}").StoppedBy, agent.TokenBudget)
+	n.send("more").has(429, "has used its 200000 tokens")
+}

@@ -112,7 +112,7 @@ func inSession(handle func(*request, *tenancy.Session) error) func(*request) err
 	}
 }
 
-func atDesk(handle func(*request, tenancy.Desk) error) func(*request) error {
+func atDesk(handle func(*request, *tenancy.Desk) error) func(*request) error {
 	return func(r *request) error {
 		d, err := r.service.Desk(r.ctx, r.caller, r.PathValue("tenant"), r.PathValue("session"))
 		if err != nil {

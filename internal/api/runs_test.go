@@ -9,6 +9,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/testkit/hosttest"
 )
 
 func TestASessionHasOneRunAtATime(t *testing.T) {
@@ -168,4 +169,15 @@ func TestADrainThatRunsOutCancelsAndSaysSo(t *testing.T) {
 	n.stop()
 	equal(t, events.until(agent.RunFinished).Status, agent.Cancelled)
 	events.ends()
+}
+
+func TestAMessageReadsOnlyTheEventsThatAreNew(t *testing.T) {
+	s := start(t)
+	n := s.tenant("acme", "").open()
+	n.run("one")
+	_, err := s.database().Exec(t.Context(), `DELETE FROM events WHERE seq = 1`) // so that reading it all again would lose "one"
+	must(t, err)
+	n.run("two")
+	asked := s.service.Provider.(*hosttest.Model).Requests()[1].Messages
+	equal(t, []string{asked[0].Text, asked[1].Text, asked[2].Text}, []string{"one", "one", "two"})
 }

@@ -34,11 +34,11 @@ func ReportOf(result tool.Result, err error) Report {
 	return r
 }
 
-func listTools(r *request, d tenancy.Desk) error {
+func listTools(r *request, d *tenancy.Desk) error {
 	return r.reply(http.StatusOK, page("tools", d.Tools(r.ctx), ""), nil)
 }
 
-func callTool(r *request, d tenancy.Desk) error {
+func callTool(r *request, d *tenancy.Desk) error {
 	input, err := r.body(tool.MaxInput)
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func callTool(r *request, d tenancy.Desk) error {
 	return r.reply(http.StatusOK, ReportOf(d.Call(r.ctx, host.Request{Tool: r.PathValue("tool"), Input: input, Agent: "api"})), nil)
 }
 
-func serveMCP(r *request, d tenancy.Desk) error {
+func serveMCP(r *request, d *tenancy.Desk) error {
 	message, err := r.body(2 * tool.MaxInput)
 	if err != nil {
 		return err

@@ -2,27 +2,32 @@ package loop
 
 import (
 	"sync"
+	"time"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 )
 
-// account is what an agent has spent. Whatever it spends, its parent's account has spent too.
+// tally is what an agent has spent.
+type tally struct {
+	began time.Time
+	usage model.Usage
+	calls int
+	steps int // its own alone
+}
+
+// account holds a tally to a budget. Whatever it spends, its parent's account has spent too.
 type account struct {
 	agent.Budget
 	parent *account
 
-	mu    *sync.Mutex // one for the whole run
-	usage model.Usage
-	calls int
+	mu *sync.Mutex // one for the whole run
+	tally
 }
 
 func newAccount(b agent.Budget, parent *account) *account {
-	if parent == nil {
-		return &account{Budget: b, mu: &sync.Mutex{}}
-	}
 	b.Steps = tighter(b.Steps, parent.Steps)
-	return &account{Budget: b, parent: parent, mu: parent.mu}
+	return &account{Budget: b, parent: parent, mu: parent.mu, tally: tally{began: time.Now()}}
 }
 
 func reached(spent, limit int) bool { return limit > 0 && spent >= limit }

@@ -2,17 +2,22 @@ package loop
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
+	"sync"
 
 	"github.com/basisd/basisd/agent"
 )
 
+// Order is a run to be made.
+type Order struct {
+	RunID, Prompt string
+	Allowance     int // the tokens that the whole conversation may use; zero for any number
+}
+
 // Perform is Send for a run whose id was chosen beforehand, and that may be asked for again, as a queue does.
-// If its driver died it goes on from the last stored step, as the same run. If it has finished, the Report is empty.
-func (s *Session) Perform(ctx context.Context, runID, prompt string, listen func(agent.Event)) (agent.Report, error) {
-	prompt, badPrompt := s.expand(prompt)
+// If its driver died it goes on from the last stored step, as the same run
+// and with what is left of its budget. If it has finished, the Report is empty.
+func (s *Session) Perform(ctx context.Context, o Order, listen func(agent.Event)) (agent.Report, error) {
+	prompt, badPrompt := s.expand(o.Prompt)
 	if !s.sending.TryLock() {
 		return agent.Report{}, agent.ErrBusy
 	}
@@ -36,15 +41,15 @@ func (s *Session) Perform(ctx context.Context, runID, prompt string, listen func
 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	w := s.newWorker(&journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: runID, driver: driver, state: s.state, listen: listen})
+	w := s.newWorker(&journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: o.RunID, driver: driver, state: s.state, listen: listen}, o.Allowance)
 	switch notices := s.state.inFlight(); {
-	case s.state.openRun == runID:
-		w.account.usage = s.state.usage
+	case s.state.openRun == o.RunID:
+		w.account.tally = s.state.tally
 		if s.state.histories[""].previous == agent.AssistantDelta {
 			notices = append(notices, agent.Event{Type: agent.Retry, Attempt: 1, Error: "the reply was cut off with its driver"})
 		}
 		err = w.journal.record(append(s.state.looseEnds(), notices...)...)
-	case s.state.runs[runID]:
+	case s.state.runs[o.RunID]:
 		return agent.Report{}, nil
 	default:
 		err = s.begin(ctx, w, prompt, notices)
@@ -55,84 +60,54 @@ func (s *Session) Perform(ctx context.Context, runID, prompt string, listen func
 	return w.run(ctx)
 }
 
-// Settle ends a stored conversation's last run as interrupted, if its driver has died. The next Send would do so too.
-func Settle(ctx context.Context, store agent.Store, id string) error {
-	return amend(ctx, store, id, func(s *state, driver agent.Driver) error { return s.settle(ctx, driver) })
+func (s *Session) newWorker(j *journal, allowance int) *worker {
+	conversation := &account{Budget: agent.Budget{Tokens: allowance}, mu: &sync.Mutex{}, tally: tally{usage: s.state.usage}}
+	w := &worker{Setup: &s.setup, session: s.id, offers: func(string) bool { return true }, account: newAccount(s.setup.Budget, conversation), journal: j}
+	if s.setup.Bundle != nil {
+		w.become(*s.setup.Bundle)
+	}
+	w.system = paragraphs(w.bundle.Prompt, w.System)
+	return w
 }
 
-// Abandon ends a run that will not be performed, or not any further: as failed with a cause, or else as cancelled.
-// The header names the conversation and its workspace.
-func Abandon(ctx context.Context, store agent.Store, header agent.Header, runID, prompt string, cause error) error {
-	return amend(ctx, store, header.SessionID, func(s *state, driver agent.Driver) error {
-		report, events := agent.Report{Status: agent.Cancelled}, s.looseEnds()
-		switch {
-		case s.openRun == runID:
-			report.Usage = s.usage
-		case s.runs[runID]:
-			return nil
-		default:
-			if err := s.settle(ctx, driver); err != nil {
-				return err
-			}
-			header.Schema, header.ContextFiles, header.Skills, header.Tools = eventSchema, []string{}, []string{}, []string{}
-			events = []agent.Event{{Type: agent.RunStarted, Header: &header, Bundle: s.bundle, Text: prompt}}
-		}
-		if cause != nil {
-			report.Status = agent.Failed
-		}
-		return s.append(ctx, driver, runID, append(events, ending(agent.RunFinished, report, cause)))
-	})
-}
-
-func amend(ctx context.Context, store agent.Store, id string, change func(*state, agent.Driver) error) error {
-	driver, err := store.Drive(ctx, id)
-	if err != nil {
+// begin stores the start of a run, after the end of any that was left open.
+func (s *Session) begin(ctx context.Context, w *worker, prompt string, notices []agent.Event) error {
+	if err := s.state.settle(ctx, w.journal.driver); err != nil {
 		return err
 	}
-	defer driver.Release()
-	s := newState()
-	if err := s.catchUp(ctx, store, id); err != nil {
-		return err
+	if prompt == "" && !s.state.histories[""].awaitsAnswer() {
+		return agent.ErrNoPrompt
 	}
-	return change(s, driver)
+	header := s.setup.Header
+	header.Schema, header.SessionID, header.Model, header.Provider = eventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
+	header.Tools = []string{}
+	for _, spec := range w.list(ctx) {
+		header.Tools = append(header.Tools, spec.Name)
+	}
+	start := agent.Event{Type: agent.RunStarted, Header: &header, Bundle: w.bundle.Name, Text: prompt}
+	return w.record(append([]agent.Event{start}, notices...)...)
 }
 
-// inFlight returns a notice of each call that a dead driver had started and not finished.
-func (s *state) inFlight() (notices []agent.Event) {
-	for _, name := range slices.Sorted(maps.Keys(s.histories)) {
-		for _, m := range s.histories[name].unanswered() {
-			if m.started {
-				notices = append(notices, agent.Event{Type: agent.Notice, Text: fmt.Sprintf("a call to %s was cut off: it may have had its effect, and is not repeated", m.call.Tool)})
-			}
-		}
+// run works until the run ends, and stores its end.
+func (w *worker) run(ctx context.Context) (report agent.Report, err error) {
+	if h := w.journal.history(""); h.awaitsAnswer() {
+		report, err = w.work(ctx)
+	} else { // the last driver died just after the answer
+		report = agent.Report{Status: agent.OK, Text: h.messages[h.lastReply()].Text, Usage: w.account.spent()}
 	}
-	return notices
+	end := ending(agent.RunFinished, report, err)
+	end.Text = report.Text
+	if err := w.record(end); err != nil {
+		report.Status = agent.Failed
+		return report, err
+	}
+	return report, err
 }
 
-// looseEnds returns the events that close a dead driver's calls and subagents. No call is made again: it may have had its effect.
-func (s *state) looseEnds() (ends []agent.Event) {
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(s.histories))) { // a subagent before its parent
-		h := s.histories[name]
-		for _, m := range h.unanswered() {
-			end := skipped(m.call, "the run was interrupted first")
-			if m.started {
-				end.Outcome, end.Output = string(agent.Interrupted), interruptedNotice
-			}
-			end.Agent = name
-			ends = append(ends, end)
-		}
-		if name != "" {
-			ends = append(ends, agent.Event{Type: agent.AgentFinished, Agent: name, CallID: h.spawnedBy, Status: agent.Interrupted})
-		}
+func ending(kind agent.EventType, r agent.Report, err error) agent.Event {
+	e := agent.Event{Type: kind, Status: r.Status, StoppedBy: r.StoppedBy, Usage: &r.Usage}
+	if r.Status == agent.Failed {
+		e.Error = err.Error()
 	}
-	return ends
-}
-
-// settle ends a run whose driver died.
-func (s *state) settle(ctx context.Context, driver agent.Driver) error {
-	if s.openRun == "" {
-		return nil
-	}
-	usage := s.usage
-	return s.append(ctx, driver, s.openRun, append(s.looseEnds(), agent.Event{Type: agent.RunFinished, Status: agent.Interrupted, Usage: &usage}))
+	return e
 }

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxResult  = 50 << 10 // how much of a result a model gets at once
+	maxResult  = 64 << 10 // how much of a result a model gets at once: a page of read_file's fits
 	noticeRoom = 256
 )
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
@@ -146,11 +147,51 @@ func TestARunThatIsPerformedAgainGoesOnAsTheSameRun(t *testing.T) {
 	r.prepare(host.RunOptions{})
 	for _, writes := range []int32{2, 1000, 1000} { // it dies after its first delta, finishes, and has nothing to do
 		left.Store(writes)
-		_, _ = r.session.(*loop.Session).Perform(t.Context(), "run", "go", nil)
+		_, _ = r.session.(*loop.Session).Perform(t.Context(), loop.Order{RunID: "run", Prompt: "go"}, nil)
 	}
 	var story []string
 	for _, e := range r.stored() {
 		story = append(story, string(e.Type))
 	}
 	equal(t, strings.Join(story, " "), "run_started assistant_delta retry assistant_delta assistant_message usage run_finished")
+}
+
+// aged is a store whose events were all written an hour earlier.
+type aged struct{ agent.Store }
+
+func (s aged) Events(ctx context.Context, id string, after int64, limit int) ([]agent.Event, error) {
+	events, err := s.Store.Events(ctx, id, after, limit)
+	for i := range events {
+		events[i].Time = events[i].Time.Add(-time.Hour)
+	}
+	return events, err
+}
+
+func TestARunThatIsTakenOverKeepsWhatItHasSpent(t *testing.T) {
+	for bound, c := range map[agent.Bound]struct {
+		budget agent.Budget
+		calls  int
+	}{
+		agent.Deadline: {agent.Budget{Time: time.Hour, Steps: 9}, 2}, agent.ToolBudget: {agent.Budget{ToolCalls: 3}, 3}, agent.MaxSteps: {agent.Budget{Steps: 3}, 3},
+	} {
+		ran, left := 0, new(atomic.Int32)
+		r := newRig(t, "", scripted(func(context.Context, model.Request) model.Reply { return calls("effect") }))
+		r.with("effect", func(context.Context) string {
+			if ran++; ran == 2 {
+				left.Store(0)
+			}
+			return "did it"
+		})
+		r.store = aged{dying{r.store, left}}
+		options := host.RunOptions{Budget: c.budget}
+		perform := func(s agent.Session) (agent.Report, error) {
+			left.Store(1000)
+			return s.(*loop.Session).Perform(t.Context(), loop.Order{RunID: "run", Prompt: "go"}, nil)
+		}
+		_, _ = perform(r.prepare(options).session)
+		heir, err := r.Resume(t.Context(), r.session.ID(), options)
+		must(t, err)
+		report, err := perform(heir)
+		equal(t, []any{report.StoppedBy, ran, err}, []any{bound, c.calls, nil})
+	}
 }

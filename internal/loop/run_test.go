@@ -99,7 +99,7 @@ func TestALongResultCanBeReadWhole(t *testing.T) {
 			return calls("long")
 		}
 		text, _, _ := strings.Cut(got[len(got)-1], "\n[")
-		if read += text; len(got[len(got)-1]) > 50<<10 || strings.HasSuffix(read, "END") {
+		if read += text; len(got[len(got)-1]) > 64<<10 || strings.HasSuffix(read, "END") {
 			return says("done")
 		}
 		return calls(fmt.Sprintf(`read_result {"id": %q, "offset": %d}`, r.of(agent.ToolStarted)[0].CallID, len(read)))
@@ -107,6 +107,14 @@ func TestALongResultCanBeReadWhole(t *testing.T) {
 	r.with("long", func(context.Context) string { return long }).send("go", agent.OK)
 	testkit.Contains(t, results(r.last())[0], "bytes are left out here: read_result with", "END")
 	equal(t, read == long && r.of(agent.ToolCompleted)[0].Output == long, true)
+}
+
+func TestAFullPageOfAFileArrivesWhole(t *testing.T) {
+	r := newRig(t, "-- long --\n"+strings.Repeat("a line\n", 20_000), hosttest.Replying(calls(`read_file {"path": "long"}`), "done"))
+	r.send("go", agent.OK)
+	page := r.of(agent.ToolCompleted)[0].Output
+	testkit.Contains(t, page, "go on with start=")
+	equal(t, len(results(r.last())[0]), len(page))
 }
 
 func TestABoundEndsARunGracefully(t *testing.T) {

@@ -59,7 +59,7 @@ func (s *Session) ID() string { return s.id }
 
 // Send is Perform under a new id.
 func (s *Session) Send(ctx context.Context, prompt string, listen func(agent.Event)) (agent.Report, error) {
-	return s.Perform(ctx, ident.New(), prompt, listen)
+	return s.Perform(ctx, Order{RunID: ident.New(), Prompt: prompt}, listen)
 }
 
 func (s *Session) expand(prompt string) (_ string, err error) {
@@ -103,54 +103,3 @@ type nowhere struct{}
 
 func (nowhere) Append(context.Context, ...agent.Event) error { return nil }
 func (nowhere) Release()                                     {}
-
-func (s *Session) newWorker(j *journal) *worker {
-	w := &worker{Setup: &s.setup, session: s.id, offers: func(string) bool { return true }, account: newAccount(s.setup.Budget, nil), journal: j}
-	if s.setup.Bundle != nil {
-		w.become(*s.setup.Bundle)
-	}
-	w.system = paragraphs(w.bundle.Prompt, w.System)
-	return w
-}
-
-// begin stores the start of a run, after the end of any that was left open.
-func (s *Session) begin(ctx context.Context, w *worker, prompt string, notices []agent.Event) error {
-	if err := s.state.settle(ctx, w.journal.driver); err != nil {
-		return err
-	}
-	if prompt == "" && !s.state.histories[""].awaitsAnswer() {
-		return agent.ErrNoPrompt
-	}
-	header := s.setup.Header
-	header.Schema, header.SessionID, header.Model, header.Provider = eventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
-	header.Tools = []string{}
-	for _, spec := range w.list(ctx) {
-		header.Tools = append(header.Tools, spec.Name)
-	}
-	start := agent.Event{Type: agent.RunStarted, Header: &header, Bundle: w.bundle.Name, Text: prompt}
-	return w.record(append([]agent.Event{start}, notices...)...)
-}
-
-// run works until the run ends, and stores its end.
-func (w *worker) run(ctx context.Context) (report agent.Report, err error) {
-	if h := w.journal.history(""); h.awaitsAnswer() {
-		report, err = w.work(ctx)
-	} else { // the last driver died just after the answer
-		report = agent.Report{Status: agent.OK, Text: h.messages[h.lastReply()].Text, Usage: w.account.spent()}
-	}
-	end := ending(agent.RunFinished, report, err)
-	end.Text = report.Text
-	if err := w.record(end); err != nil {
-		report.Status = agent.Failed
-		return report, err
-	}
-	return report, err
-}
-
-func ending(kind agent.EventType, r agent.Report, err error) agent.Event {
-	e := agent.Event{Type: kind, Status: r.Status, StoppedBy: r.StoppedBy, Usage: &r.Usage}
-	if r.Status == agent.Failed {
-		e.Error = err.Error()
-	}
-	return e
-}

@@ -20,7 +20,8 @@ type state struct {
 	bundle    string              // of the last run
 	runs      map[string]bool     // all that have started
 	openRun   string              // the run that has started and not finished
-	usage     model.Usage         // of that run
+	tally     tally               // of that run
+	usage     model.Usage         // of them all
 }
 
 func newState() *state {
@@ -31,12 +32,18 @@ func (s *state) apply(e agent.Event) {
 	s.seq = e.Seq
 	switch e.Type {
 	case agent.RunStarted:
-		s.openRun, s.bundle, s.usage = e.RunID, e.Bundle, model.Usage{}
+		s.openRun, s.bundle, s.tally = e.RunID, e.Bundle, tally{began: e.Time}
 		s.runs[e.RunID] = true
 	case agent.RunFinished:
 		s.openRun = ""
 	case agent.UsageReported:
-		s.usage = s.usage.Plus(usageOf(e))
+		s.usage, s.tally.usage = s.usage.Plus(usageOf(e)), s.tally.usage.Plus(usageOf(e))
+	case agent.ToolStarted:
+		s.tally.calls++
+	case agent.AssistantMessage:
+		if e.Agent == "" {
+			s.tally.steps++
+		}
 	case agent.AgentSpawned:
 		s.histories[e.Agent] = &history{spawnedBy: e.CallID}
 	case agent.AgentFinished:

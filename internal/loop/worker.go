@@ -48,7 +48,7 @@ func (w *worker) list(ctx context.Context) []tool.Spec {
 func (w *worker) work(ctx context.Context) (agent.Report, error) {
 	if limit := w.account.Time; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, agent.Deadline)
+		ctx, cancel = context.WithDeadlineCause(ctx, w.account.began.Add(limit), agent.Deadline)
 		defer cancel()
 	}
 	ctx, span := w.startSpan(ctx, tracing.Run, w.bundle.Name)
@@ -71,13 +71,13 @@ func (w *worker) work(ctx context.Context) (agent.Report, error) {
 }
 
 func (w *worker) rounds(ctx context.Context) error {
-	for step := 0; ; step++ {
+	for ; ; w.account.steps++ {
 		switch bound := w.account.exhausted(); {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case bound != "":
 			return bound
-		case reached(step, w.account.Steps):
+		case reached(w.account.steps, w.account.Steps):
 			return agent.MaxSteps
 		}
 		if answered, err := w.round(ctx); answered || err != nil {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/audit"
-	"github.com/basisd/basisd/internal/database"
 )
 
 // Calls returns a page of the tenant's audit log, the newest first. A visitor gets only its own sessions'.
@@ -45,7 +44,7 @@ func (t *Tenant) logs() []string {
 func (t *Tenant) calls(ctx context.Context, q audit.Query, logs []string) (page []audit.Call, next string, err error) {
 	s := t.service
 	if t.caller.IsVisitor() {
-		own, err := database.Collect(ctx, s.db, s.scanSession(t.caller), selectSessions+`tenant = $1 AND visitor = $2`, t.ID, t.caller.visitor)
+		own, err := s.sessionsWhere(ctx, `tenant = $1 AND visitor = $2`, t.ID, t.caller.visitor)
 		if err != nil {
 			return nil, "", err
 		}

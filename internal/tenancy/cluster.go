@@ -6,22 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/database"
-	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/tracing"
 )
 
 const (
-	patrolInterval = 2 * time.Second
-	pickUpTime     = 10 * time.Second // that a job has to get hold of its conversation
-	maxRescues     = 20               // after which a run is taken to be what kills its nodes
-	cancellations  = "cancellations"  // a topic
+	pickUpTime    = 10 * time.Second // that a job has to get hold of its conversation
+	maxRescues    = 20               // after which a run is taken to be what kills its nodes
+	cancellations = "cancellations"  // a topic
 )
 
 // shared reports whether other machines may have the same database.
@@ -37,20 +34,13 @@ func (s *Service) checkVolume(ctx context.Context) error {
 	return err
 }
 
-// accept stores a message for any node to answer.
-func (n *Session) accept(ctx context.Context, t *Tenant, text string) (runID string, err error) {
+// enqueue stores a message for any node to answer.
+func (n *Session) enqueue(ctx context.Context, t *Tenant, runID, prompt string) error {
 	s := n.service
-	if refusal := s.noModel(n.caller); refusal != nil {
-		return "", refusal
+	if strings.TrimSpace(prompt) == "" && (n.Status == agent.OK || n.Seq == 0) {
+		return n.explain(agent.ErrNoPrompt)
 	}
-	if _, err := n.budget(ctx); err != nil {
-		return "", err
-	}
-	if strings.TrimSpace(text) == "" && (n.Status == agent.OK || n.Seq == 0) {
-		return "", &Error{BadRequest, agent.ErrNoPrompt.Error(), `send another "text"`}
-	}
-	runID = ident.New()
-	err = t.inTurn(ctx, func(tx *sql.Tx) error {
+	err := t.inTurn(ctx, func(tx *sql.Tx) error {
 		var going, own int
 		const count = `SELECT count(*), count(*) FILTER (WHERE session = $2) FROM runs WHERE tenant = $1`
 		if err := tx.QueryRowContext(ctx, count, t.ID, n.ID).Scan(&going, &own); err != nil {
@@ -64,17 +54,16 @@ func (n *Session) accept(ctx context.Context, t *Tenant, text string) (runID str
 		}
 		const insert = `INSERT INTO runs (id, session, tenant, prompt, trace, due)
 			SELECT $1, id, $3, $4, $5, ` + database.Now + ` + $6 FROM conversations WHERE id = $2 RETURNING id`
-		err = tx.QueryRowContext(ctx, insert, runID, n.ID, t.ID, []byte(text), tracing.Parent(ctx), pickUpTime.Microseconds()).Scan(&runID)
+		err = tx.QueryRowContext(ctx, insert, runID, n.ID, t.ID, []byte(prompt), tracing.Parent(ctx), pickUpTime.Microseconds()).Scan(new(string))
 		if errors.Is(err, sql.ErrNoRows) { // it is being deleted
 			return notFound("session", n.ID)
 		}
 		return err
 	})
-	if err != nil {
-		return "", err
+	if err == nil {
+		_ = s.queue.Add(context.WithoutCancel(ctx), runID) // else a patrol finds it
 	}
-	_ = s.queue.Add(context.WithoutCancel(ctx), runID) // else a patrol finds it
-	return runID, nil
+	return err
 }
 
 // perform is a job. Whatever it leaves undone, a patrol gives to another.
@@ -91,7 +80,7 @@ func (s *Service) perform(runID string) {
 	if err != nil {
 		return
 	}
-	life, _, finish, err := n.claim(func() error { return nil }, runID)
+	life, finish, err := n.claim(runID, func() error { return nil })
 	if err != nil {
 		return
 	}
@@ -103,76 +92,25 @@ func (s *Service) perform(runID string) {
 	case rescues > maxRescues:
 		err = &Error{Unavailable, fmt.Sprintf("the run was given up, having been cut off %d times", maxRescues), "send a message to go on"}
 	default:
-		if err = n.drive(tracing.Under(life, trace), runID, string(prompt)); err == nil || database.IsDown(err) || errors.Is(err, agent.ErrBusy) {
+		err = whileBusy(func() error { return n.drive(tracing.Under(life, trace), runID, string(prompt), nil) })
+		if err == nil || database.IsDown(err) || errors.Is(err, agent.ErrBusy) {
 			return
 		}
 	}
-	_, told := errors.AsType[*Error](err)
-	if _, bad := errors.AsType[*agent.PromptError](err); life.Err() != nil || errors.Is(err, context.Canceled) {
-		err = nil
-	} else if !told && !bad && !errors.Is(err, agent.ErrNoPrompt) {
-		s.Log.Error("a run could not be made", "session", n.ID, "error", err)
-		err = errors.New("the server could not make the run: its log says why")
-	}
-	_ = loop.Abandon(context.WithoutCancel(life), herald{s.store, s}, agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}, runID, string(prompt), err)
+	n.abandon(life, runID, string(prompt), n.explain(err))
 }
 
-// drive makes a run, or the rest of it. A run that has begun reports its own failure.
-func (n *Session) drive(ctx context.Context, runID, prompt string) error {
-	conversation, release, err := n.Converse(ctx)
-	if err != nil {
-		return err
+// abandon ends a run that could not be made. Its sender has had its answer, so the run's events say why.
+func (n *Session) abandon(ctx context.Context, runID, prompt string, why error) {
+	s := n.service
+	if _, told := errors.AsType[*Error](why); ctx.Err() != nil || errors.Is(why, context.Canceled) {
+		why = nil
+	} else if !told {
+		s.Log.Error("a run could not be made", "session", n.ID, "error", why)
+		why = errors.New("the server could not make the run: its log says why")
 	}
-	defer release()
-	for wait := 10 * time.Millisecond; ; wait *= 2 {
-		report, err := conversation.Perform(ctx, runID, prompt, nil)
-		if report.Status != "" {
-			n.service.metrics.runs.WithLabelValues(string(report.Status)).Inc()
-			return nil
-		}
-		if !errors.Is(err, agent.ErrBusy) || wait > time.Second {
-			return err
-		}
-		time.Sleep(wait) // the node that made the last run may still be letting go
-	}
-}
-
-// patrol stops this node's runs that have been cancelled, and finds a job for each run that nobody holds.
-// Every node does so, and the update gives a run to just one of them.
-func (s *Service) patrol() {
-	rung, stop := s.bell.listen(cancellations)
-	defer stop()
-	ticks := time.NewTicker(patrolInterval)
-	defer ticks.Stop()
-	// One that has only been waiting its turn has not been rescued.
-	const orphans = `UPDATE runs SET due = ` + database.Now + ` + $1, rescues = rescues + (c.status = 'running')::int FROM conversations c
-		WHERE c.id = session AND due < ` + database.Now + ` AND c.lease_until < ` + database.Now + ` RETURNING runs.id`
-	for {
-		select {
-		case <-s.life.Done():
-			return
-		case <-rung:
-		case <-ticks.C:
-			for _, run := range s.ids(orphans, pickUpTime.Microseconds()) {
-				s.Log.Warn("no node has hold of a run, so it is queued again", "run", run)
-				_ = s.queue.Add(s.life, run)
-			}
-		}
-		cancelled := s.ids(`SELECT id FROM runs WHERE cancelled = 1`)
-		s.mu.Lock()
-		for _, r := range s.runs {
-			if slices.Contains(cancelled, r.id) {
-				r.cancel()
-			}
-		}
-		s.mu.Unlock()
-	}
-}
-
-// ids runs one of the patrol's queries. If that fails, the next round asks again.
-func (s *Service) ids(query string, args ...any) []string {
-	ids, _ := database.Collect(s.life, s.db, scanText, query, args...)
-	return ids
+	header := agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}
+	_ = loop.Abandon(context.WithoutCancel(ctx), herald{s.store, s}, header, runID, prompt, why)
 }
 
 // cancelAnywhere is Cancel for a run that any node may have.

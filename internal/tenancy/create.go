@@ -41,7 +41,7 @@ func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token 
 		Created: time.Now().UTC().Truncate(time.Microsecond), visitor: t.caller.visitor, service: s, caller: t.caller,
 	}
 	token = newSecret(tokenPrefix)
-	making, finish := n.begin(ctx)
+	making, finish := n.claimMaking(ctx)
 	if err := n.reserve(ctx, t, token); err != nil {
 		finish()
 		return nil, "", err
@@ -58,23 +58,6 @@ func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token 
 		return nil, "", err
 	}
 	return n, token, nil
-}
-
-// begin lets Delete stop the making of a session, which would else write where that has cleared.
-func (n *Session) begin(ctx context.Context) (_ context.Context, finish func()) {
-	s := n.service
-	ctx, cancel := context.WithCancel(ctx)
-	j := &job{cancel, make(chan struct{})}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.making[n.ID] = j
-	return ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.making, n.ID)
-		cancel()
-		close(j.ended)
-	}
 }
 
 const emptyKind copies.Kind = "empty"
@@ -148,11 +131,11 @@ func (n *Session) furnish(ctx context.Context, spec copies.Spec, o Order) (err e
 	if err := s.store.Create(ctx, agent.Conversation{ID: n.ID, Workspace: n.Dir()}); err != nil {
 		return err
 	}
-	b, err := n.use(ctx)
+	d, err := n.use(ctx)
 	if err != nil {
 		return err
 	}
-	defer b.leave()
+	defer d.Leave()
 	changed, err := s.db.Exec(ctx, `UPDATE sessions SET ready = 1, details = $2 WHERE id = $1`, n.ID, string(rawjson.Must(n.Details)))
 	if err == nil && changed == 0 { // another process is deleting the tenant
 		err = notFound("tenant", n.Tenant)

@@ -1,8 +1,15 @@
 package tenancy
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/audience"
+	"github.com/basisd/basisd/host"
 )
 
 // Code is a kind of refusal.
@@ -42,7 +49,31 @@ var ErrDown = &Error{Unavailable, "the database does not answer", "try again sho
 
 var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
 
+var errBusy = &Error{Conflict, "the session has a run going", "wait for it to end, or cancel it"}
+
 // notFound is the same for what is not there and for what is someone else's.
 func notFound(kind, id string) *Error {
 	return &Error{NotFound, fmt.Sprintf("there is no %s %.80q", kind, id), "check the id, and that it is yours"}
+}
+
+// explain turns the errors that are the caller's to mend into refusals.
+func (n *Session) explain(err error) error {
+	broken, isConfig := errors.AsType[*host.ConfigError](err)
+	_, isBundle := errors.AsType[*host.UnknownBundleError](err)
+	_, isClash := errors.AsType[*audience.ConflictError](err)
+	_, badPrompt := errors.AsType[*agent.PromptError](err)
+	operators := func(p host.Problem) bool { return !filepath.IsLocal(p.File) } // a copy's files are named from its top
+	switch {
+	case isConfig && !slices.ContainsFunc(broken.Problems, operators), isClash:
+		return &Error{Refused, "the workspace does not open: " + err.Error(), "mend the source, with the help of `basisd check`"}
+	case isBundle:
+		return &Error{Refused, err.Error(), "GET /v1/bundles lists the server's"}
+	case badPrompt, errors.Is(err, agent.ErrNoPrompt):
+		return &Error{BadRequest, err.Error(), `send another "text"`}
+	case errors.Is(err, agent.ErrBusy):
+		return errBusy
+	case errors.Is(err, agent.ErrNotFound), errors.Is(err, host.ErrClosed):
+		return notFound("session", n.ID)
+	}
+	return err
 }

@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"sync"
 	"time"
 
 	"github.com/basisd/basisd/agent"
 )
-
-// pollInterval is how soon a follower learns of what another process has stored.
-const pollInterval = time.Second
 
 // Events yields the stored events after a Seq.
 func (n *Session) Events(ctx context.Context, after int64) iter.Seq2[agent.Event, error] {
@@ -52,53 +48,6 @@ func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Durati
 			case <-n.service.drained.Done():
 			case <-ctx.Done():
 			}
-		}
-	}
-}
-
-// bell says that there may be news of a topic. It never says what, so a ring can be doubled or merged.
-type bell struct {
-	outbox chan<- string // to the other nodes, if there are any
-
-	mu        sync.Mutex
-	listeners map[string]map[chan struct{}]bool
-}
-
-func (b *bell) listen(topic string) (rung <-chan struct{}, stop func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.listeners == nil {
-		b.listeners = map[string]map[chan struct{}]bool{}
-	}
-	if b.listeners[topic] == nil {
-		b.listeners[topic] = map[chan struct{}]bool{}
-	}
-	c := make(chan struct{}, 1)
-	b.listeners[topic][c] = true
-	return c, func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if delete(b.listeners[topic], c); len(b.listeners[topic]) == 0 {
-			delete(b.listeners, topic)
-		}
-	}
-}
-
-func (b *bell) ring(topic string) {
-	b.ringHere(topic)
-	select {
-	case b.outbox <- topic:
-	default:
-	}
-}
-
-func (b *bell) ringHere(topic string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for c := range b.listeners[topic] {
-		select {
-		case c <- struct{}{}:
-		default:
 		}
 	}
 }

@@ -40,12 +40,3 @@ func (d heraldDriver) Append(ctx context.Context, events ...agent.Event) error {
 	defer d.service.bell.ring(d.session)
 	return d.Driver.Append(ctx, events...)
 }
-
-func (s *Service) expect(session string, e agent.Event) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// There is no run if the caller of Converse is driving. A run first ends the one that a crash left.
-	if r := s.runs[session]; r != nil && e.Type == agent.RunFinished && e.RunID == r.id {
-		r.over = true
-	}
-}

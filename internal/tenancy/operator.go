@@ -2,15 +2,10 @@ package tenancy
 
 import (
 	"context"
-	"maps"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/sandbox"
 	"github.com/basisd/basisd/internal/stamp"
 )
 
@@ -43,35 +38,17 @@ func (s *Service) followOperator(applied stamp.Set) {
 }
 
 func (s *Service) reloadAll() {
-	s.mu.Lock()
-	benches := slices.Collect(maps.Values(s.benches))
-	s.mu.Unlock()
 	hurried, cancel := context.WithCancel(s.life)
 	cancel() // no session's guard waits for another's plugin to start
-	for _, b := range benches {
+	for _, d := range s.openDesks() {
 		go func() {
-			if <-b.opened; b.err != nil {
+			if <-d.opened; d.err != nil {
 				return
 			}
-			if err := b.Reload(hurried); err != nil && b.life.Err() == nil {
-				s.Log.Warn("a session keeps its last good state", "session", b.session, "error", err)
+			if err := d.Reload(hurried); err != nil && d.life.Err() == nil {
+				s.Log.Warn("a session keeps its last good state", "session", d.session, "error", err)
 			}
+			d.conversation.Store(nil) // it has the old instructions and bundles
 		}()
 	}
-}
-
-// unseen lists what a session's programs must not see, even if it lies among the system's or a toolchain's files.
-func (n *Session) unseen(ctx context.Context) ([]string, error) {
-	tenants, err := n.service.Tenants(ctx, Operator)
-	var sources []string
-	for _, t := range tenants {
-		sources = append(sources, t.Roots...)
-	}
-	if n.Kind == string(copies.Path) {
-		sources = append(sources, n.Workspace)
-	}
-	home, _ := os.UserHomeDir()
-	// Those hold the toolchains, and a sandbox shows nothing else of a home.
-	sources = slices.DeleteFunc(sources, func(dir string) bool { return sandbox.Holds(dir, "/usr/bin") || sandbox.Holds(dir, home) })
-	return append(sources, n.service.DataDir), err
 }

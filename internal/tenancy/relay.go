@@ -25,7 +25,7 @@ func (s *Service) relay() {
 			}
 			for topic := range strings.FieldsSeq(message) {
 				if session, ok := strings.CutPrefix(topic, gone); ok {
-					go s.clear(session)
+					go s.closeDesk(session)
 				}
 				s.bell.ringHere(topic)
 			}
@@ -49,13 +49,4 @@ func (s *Service) relay() {
 			time.Sleep(relayPause) // NOTIFY takes a lock on the whole database, so send few
 		}
 	})
-}
-
-// await waits until a bell rings, or it is time to look anyway.
-func await(ctx context.Context, rung <-chan struct{}) {
-	select {
-	case <-rung:
-	case <-time.After(pollInterval):
-	case <-ctx.Done():
-	}
 }

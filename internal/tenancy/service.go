@@ -1,7 +1,8 @@
 // Package tenancy hosts tenants, whose sessions each work on a private copy of some code.
 //
 // It decides who may do what, and knows nothing of HTTP: the API, the console and
-// the command line are all its clients. A [Caller] enters a [Tenant], and through that reaches a [Session].
+// the command line are all its clients. A [Caller] enters a [Tenant], and through that reaches a [Session],
+// whose workspace is open at a [Desk].
 package tenancy
 
 import (
@@ -69,12 +70,13 @@ type Service struct {
 	life    context.Context // of the runs
 	end     context.CancelFunc
 	running sync.WaitGroup
-	open    sync.WaitGroup // the benches, until they have closed
+	open    sync.WaitGroup // the desks, until they have closed
 
 	background sync.WaitGroup
 
-	sweeping sync.Mutex
-	diffing  sync.Map // tenant to a channel with a place for each diff that it may be making
+	sweeping  sync.Mutex
+	admitting sync.Mutex // makes one step of counting the trials and adding one
+	diffing   sync.Map   // tenant to a channel with a place for each diff that it may be making
 
 	drained    context.Context
 	endStreams context.CancelFunc
@@ -83,7 +85,7 @@ type Service struct {
 	draining bool
 	runtimes map[string]*host.Runtime // by tenant; nil once closed
 	making   map[string]*job          // by session
-	benches  map[string]*bench        // by session
+	desks    map[string]*Desk         // by session
 	runs     map[string]*run          // by session
 }
 
@@ -98,7 +100,7 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	}
 	s := &Service{
 		Config: c, db: db, metrics: newMetrics(),
-		runtimes: map[string]*host.Runtime{}, benches: map[string]*bench{}, runs: map[string]*run{},
+		runtimes: map[string]*host.Runtime{}, desks: map[string]*Desk{}, runs: map[string]*run{},
 		making: map[string]*job{},
 	}
 	if s.DataDir, err = folders.Canonical(c.DataDir); err == nil {
@@ -180,8 +182,8 @@ func (s *Service) Close() error {
 	s.mu.Lock()
 	runtimes := s.runtimes
 	s.runtimes = nil
-	for session := range s.benches {
-		go s.clear(session)
+	for session := range s.desks {
+		go s.closeDesk(session)
 	}
 	s.mu.Unlock()
 	s.open.Wait()

@@ -62,6 +62,11 @@ func (s *Service) scanSession(c Caller) func(database.Row) (*Session, error) {
 	}
 }
 
+// sessionsWhere finds sessions for the service's own use: they are not held to any caller.
+func (s *Service) sessionsWhere(ctx context.Context, condition string, args ...any) ([]*Session, error) {
+	return database.Collect(ctx, s.db, s.scanSession(Operator), selectSessions+condition, args...)
+}
+
 // Session returns a session to its owner. The admin may leave the tenant empty.
 func (s *Service) Session(ctx context.Context, c Caller, tenant, id string) (*Session, error) {
 	n, err := s.session(ctx, c, tenant, id)

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -51,6 +50,14 @@ func (s *Service) Tenant(ctx context.Context, c Caller, id string) (*Tenant, err
 		return nil, err
 	}
 	return s.tenant(ctx, c, id)
+}
+
+// OwnTenant returns the one tenant that a caller belongs to. The admin has none, and a session's token does not reach it.
+func (s *Service) OwnTenant(ctx context.Context, c Caller) (*Tenant, error) {
+	if c.Admin {
+		return nil, &Error{Forbidden, "the admin token belongs to no tenant", "use a tenant's key"}
+	}
+	return s.Tenant(ctx, c, c.Tenant)
 }
 
 func (s *Service) tenant(ctx context.Context, c Caller, id string) (*Tenant, error) {
@@ -171,42 +178,3 @@ func (t *Tenant) inTurn(ctx context.Context, change func(*sql.Tx) error) error {
 
 // Dir returns the folder that holds all of a tenant's files.
 func Dir(dataDir, tenant string) string { return filepath.Join(dataDir, "tenants", tenant) }
-
-// Delete removes the tenant, with its sessions and its audit log. If it fails part of the way, it can be called again.
-func (t *Tenant) Delete(ctx context.Context) error {
-	s := t.service
-	if err := s.needAdmin(t.caller); err != nil {
-		return err
-	}
-	ctx = context.WithoutCancel(ctx)
-	if err := t.checkNoRunElsewhere(ctx); err != nil {
-		return err
-	}
-	if _, err := s.db.Exec(ctx, `UPDATE tenants SET key_hash = NULL WHERE id = $1`, t.ID); err != nil {
-		return err
-	}
-	if err := s.removeAll(ctx, `tenant = $1`, t.ID); err != nil {
-		return err
-	}
-	if err := errors.Join(s.closeRuntime(t.ID), copies.Remove(Dir(s.DataDir, t.ID))); err != nil {
-		return err
-	}
-	_, err := s.db.Exec(ctx, `DELETE FROM tenants WHERE id = $1`, t.ID)
-	return err
-}
-
-// checkNoRunElsewhere finds a run that this process could not cancel, before anything is removed.
-func (t *Tenant) checkNoRunElsewhere(ctx context.Context) error {
-	s := t.service
-	running, err := database.Collect(ctx, s.db, s.scanSession(Operator),
-		selectSessions+`tenant = $1 AND id IN (SELECT id FROM conversations WHERE status = $2) AND id NOT IN (SELECT session FROM runs)`, t.ID, agent.Running)
-	for _, n := range running {
-		s.mu.Lock()
-		ours := s.runs[n.ID] != nil
-		s.mu.Unlock()
-		if err = cmp.Or(err, n.summarise(ctx)); !ours && n.Status == agent.Running {
-			return &Error{Conflict, fmt.Sprintf("nothing is removed, because another process has a run going in session %s", n.ID), "cancel it there, or delete the tenant through that server"}
-		}
-	}
-	return err
-}

@@ -34,11 +34,11 @@ func (t *Tenant) station(ctx context.Context, session string) (station, error) {
 	if err != nil {
 		return station{}, err
 	}
-	b, err := n.use(ctx)
+	d, err := n.use(ctx)
 	if err != nil {
 		return station{}, err
 	}
-	return station{b.Workspace, n, b.trials(), b.leave}, nil
+	return station{d.Workspace, n, &d.trials, d.Leave}, nil
 }
 
 // Toolbox returns a session's or, for "", the Home's. A Home that does not open has only Errors.

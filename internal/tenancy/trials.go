@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -42,8 +41,6 @@ type trials struct {
 	kept []*Trial
 }
 
-func (*trials) Close() {} // closing the workspace ends the calls
-
 func (k *trials) list() (all []Trial) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -73,17 +70,10 @@ func (k *trials) change(fn func()) {
 	fn()
 }
 
-func (b *bench) trials() *trials {
-	return Desk{bench: b}.Attach("trials", func() Attachment { return &trials{} }).(*trials)
-}
-
-// admitting makes one step of counting the trials and adding one.
-var admitting sync.Mutex
-
 // admitTrial adds a trial to a workspace's, if its visitor and its tenant have room. The drain then waits for it.
 func (s *Service) admitTrial(to *trials, trial *Trial) error {
-	admitting.Lock()
-	defer admitting.Unlock()
+	s.admitting.Lock()
+	defer s.admitting.Unlock()
 	switch tenants, visitors := s.trialsBeside(trial); {
 	case trial.visitor != "" && visitors >= visitorTrials:
 		return &Error{OverLimit, fmt.Sprintf("you have your limit of %d tried calls going", visitorTrials), "wait for one, or cancel it"}
@@ -104,15 +94,12 @@ func (s *Service) admitTrial(to *trials, trial *Trial) error {
 
 // trialsBeside counts those that are going for a trial's tenant, and for its visitor.
 func (s *Service) trialsBeside(trial *Trial) (tenants, visitors int) {
-	s.mu.Lock()
-	benches := slices.Collect(maps.Values(s.benches))
-	s.mu.Unlock()
 	var all []Trial
 	if s.Home != nil {
 		all = s.Home.trials.list()
 	}
-	for _, b := range benches {
-		all = append(all, b.trials().list()...)
+	for _, d := range s.openDesks() {
+		all = append(all, d.trials.list()...)
 	}
 	for _, other := range all {
 		if other.Outcome == "" && other.tenant == trial.tenant {

@@ -1,15 +1,5 @@
 package tenancy
 
-import "context"
-
-// OwnTenant returns the one tenant that a caller belongs to. The admin has none, and a session's token does not reach it.
-func (s *Service) OwnTenant(ctx context.Context, c Caller) (*Tenant, error) {
-	if c.Admin {
-		return nil, &Error{Forbidden, "the admin token belongs to no tenant", "use a tenant's key"}
-	}
-	return s.Tenant(ctx, c, c.Tenant)
-}
-
 // Abilities is what a caller can do in a tenant, so that a front end need not offer what would be refused.
 type Abilities struct {
 	Local, Visitor bool
