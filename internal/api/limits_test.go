@@ -84,3 +84,15 @@ func TestAVisitorsTokensAreForItsWholeSession(t *testing.T) {
 	equal(t, n.run("list_files {}").StoppedBy, agent.TokenBudget)
 	n.send("more").has(429, "has used its 200000 tokens")
 }
+
+func TestATenantReadsItsOwnHooksFailureAndNotTheOperators(t *testing.T) {
+	const hooks = "schema: 1\nhooks: [{name: broken, tools: [%s], command: [sh, -c, 'echo %s >&2; exit 1']}]"
+	s := start(t)
+	testkit.Write(t, s.service.ConfigDir, "-- hooks.yaml --\n"+fmt.Sprintf(hooks, "list_files", "swordfish"))
+	testkit.Write(t, s.source, "-- .basis/hooks.yaml --\n"+fmt.Sprintf(hooks, "search", "its-own-words"))
+	acme := s.tenant("acme", "")
+	n := acme.open()
+	n.call("list_files", "{}").has(200, `"outcome":"denied"`, "log says why").lacks("swordfish")
+	n.call("search", `{"pattern": "x"}`).has(200, "its-own-words")
+	acme.get("/calls").has(200, "log says why").lacks("swordfish")
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/spell"
 	"github.com/basisd/basisd/internal/tracing"
@@ -99,6 +100,10 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 	}
 
 	step.Decision, step.Reason = hooks.Failed, p.describe(err, r.Event)
+	if r.Private && p.program.Origin.Scope != conf.Workspace { // it is not confined, so it may have printed anything of the machine's
+		p.site.Log.Warn("an operator's hook failed", "hook", p.name, "session", r.Session, "error", step.Reason)
+		step.Reason = "the server's log says why"
+	}
 	span.Fail(string(hooks.Failed))
 	// Nobody has agreed to the failure policy of an entry without consent.
 	_, noConsent := errors.AsType[*launch.NoConsentError](err)
