@@ -11,10 +11,7 @@ import (
 
 func TestSigningIn(t *testing.T) {
 	b := start(t, project)
-	if to := b.get("/calls").is(303).header.Get("Location"); to != "/welcome" {
-		t.Errorf("a stranger is sent to %q", to)
-	}
-	b.get("/welcome").is(200, "Sign in").lacks("playground")
+	b.get("/calls?tool=greet").is(200, "Sign in").lacks("playground")
 	b.post("/visit").is(404, "not a playground")
 
 	acme := b.tenant("acme")
@@ -36,6 +33,7 @@ func TestSigningIn(t *testing.T) {
 	b.get("/approvals").is(403)
 	b.post("/tools?tool=greet&session=" + id).is(403)
 
+	acme.post("/sign-in", "key", acme.cookie.Value).is(200, `"reload":true`) // so the link that was opened is shown
 	acme.post("/sign-out").is(200)
 	acme.post("/sessions").is(401, "signed out")
 	if e := acme.stream("/calls")(); e.name != "gone" {
@@ -109,7 +107,7 @@ func TestNoOtherPageChangesAnything(t *testing.T) {
 func TestVisitorsAreApartAndLimited(t *testing.T) {
 	one := start(t, project, playground)
 	other := *one
-	one.get("/welcome").is(200, "Enter the playground")
+	one.get("/").is(200, "Enter the playground")
 	one.post("/visit").is(200)
 	other.post("/visit").is(200)
 	made := one.post("/sessions", "demo", "demo:notes-api").is(200).find(`"go":"(.*)"`)

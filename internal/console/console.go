@@ -24,7 +24,6 @@ type route struct {
 
 var routes = []route{
 	{pattern: "GET /assets/{name}", handle: serveAsset, public: true},
-	{pattern: "GET /welcome", handle: welcome, public: true},
 	{pattern: "POST /sign-in", handle: signIn, public: true},
 	{pattern: "POST /visit", handle: admitVisitor, public: true},
 	{pattern: "POST /sign-out", handle: signOut, public: true},

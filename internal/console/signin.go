@@ -51,11 +51,8 @@ func land(v *visit) error {
 	return nil
 }
 
-func welcome(v *visit) error {
-	if v.try(v.key()) == nil {
-		http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
-		return nil
-	}
+// welcome stands in for whichever page a stranger asks for, so that the address is still there once they have signed in.
+func (v *visit) welcome() error {
 	// A link on another site brings no cookie, so the page asks once more by itself.
 	again := v.Header.Get("Sec-Fetch-Site") == "cross-site"
 	return v.render(http.StatusOK, frame{Page: "welcome", Data: struct {
@@ -70,7 +67,7 @@ func signIn(v *visit) error {
 		return err
 	}
 	http.SetCookie(v.w, v.cookie(key, signInLife))
-	return v.say(reply{Go: "/"}, nil)
+	return v.say(reply{Reload: true}, nil)
 }
 
 func admitVisitor(v *visit) error {
@@ -86,5 +83,5 @@ func admitVisitor(v *visit) error {
 
 func signOut(v *visit) error {
 	http.SetCookie(v.w, v.cookie("", -time.Second))
-	return v.say(reply{Go: "/welcome"}, nil)
+	return v.say(reply{Go: "/"}, nil)
 }

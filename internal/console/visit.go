@@ -99,6 +99,7 @@ func (v *visit) findSession() (err error) {
 type reply struct {
 	Progress string         `json:"progress,omitempty"`
 	Go       string         `json:"go,omitempty"`
+	Reload   bool           `json:"reload,omitempty"`
 	Value    string         `json:"value,omitempty"` // for the form's output
 	Error    *tenancy.Error `json:"error,omitempty"`
 }
@@ -129,7 +130,7 @@ func (v *visit) refuse(status int, e *tenancy.Error) {
 	case v.wantsStream() && (signedOut || e.Code == tenancy.NotFound): // a script cannot see a stream's status
 		_ = v.send("", "gone", "")
 	case signedOut:
-		http.Redirect(v.w, v.Request, "/welcome", http.StatusSeeOther)
+		_ = v.welcome()
 	default:
 		_ = v.render(status, frame{Page: "error", Data: e})
 	}

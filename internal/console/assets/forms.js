@@ -32,6 +32,7 @@ async function post(form, submitter) {
     done = !reply.progress;
     tell(form, reply.progress, 'muted');
     if (reply.go) location.assign(reply.go);
+    if (reply.reload) location.reload();
     if (reply.value) form.querySelector('[data-value]').value = reply.value;
     if ('clear' in form.dataset) form.reset();
   }
