@@ -1,39 +1,28 @@
-package console
+package builtin
 
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
-
-	"github.com/basisd/basisd/internal/builtin"
 )
 
-// readable is a result as a person reads it: for execute, what the program printed. One that is cut or rewritten stays as it is.
-func readable(tool, output string) string {
-	var ran struct {
-		Code           *int `json:"exit_code"`
-		Stdout, Stderr string
-		TimedOut       bool `json:"timed_out"`
+// Readable returns a tool's output as a person reads it. For execute, which is "ok" whatever its program made of it,
+// that is what the program printed, and its exit code. Any other output, or one that a hook has replaced, stays as it is.
+func Readable(tool, output string) (text string, exitCode int) {
+	const absent = math.MinInt
+	ran := execution{ExitCode: absent}
+	if tool != Execute || json.Unmarshal([]byte(output), &ran) != nil || ran.ExitCode == absent {
+		return output, 0
 	}
-	if tool != builtin.Execute || json.Unmarshal([]byte(output), &ran) != nil || ran.Code == nil {
-		return output
+	if ran.Stdout != "" {
+		text = strings.TrimSuffix(ran.Stdout, "\n") + "\n"
 	}
-	var b strings.Builder
-	for _, stream := range [][2]string{{"", ran.Stdout}, {"[stderr]\n", ran.Stderr}} {
-		if stream[1] != "" {
-			b.WriteString(stream[0] + strings.TrimSuffix(stream[1], "\n") + "\n")
-		}
+	if ran.Stderr != "" {
+		text += "[stderr]\n" + strings.TrimSuffix(ran.Stderr, "\n") + "\n"
 	}
 	if ran.TimedOut {
-		return b.String() + "[timed out]"
+		return text + "[timed out]", ran.ExitCode
 	}
-	return fmt.Sprintf("%s[exit code %d]", &b, *ran.Code)
-}
-
-// exitCode is that of a call of execute, which is "ok" whatever its program made of it.
-func exitCode(tool, output string) (code int) {
-	if tool == builtin.Execute {
-		_, _ = fmt.Sscanf(output, `{"exit_code":%d`, &code)
-	}
-	return code
+	return fmt.Sprintf("%s[exit code %d]", text, ran.ExitCode), ran.ExitCode
 }

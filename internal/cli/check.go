@@ -6,6 +6,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/policy"
 	"github.com/spf13/cobra"
 )
@@ -41,8 +42,8 @@ func (a *app) check() error {
 		fmt.Fprintf(a.stdout, "There are no files to check in %s. `basisd init` writes some.\n", p.root)
 		return nil
 	}
-	fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", count(len(report.Files), "file", "files"),
-		count(len(report.Errors), "error", "errors"), count(len(report.Warnings), "warning", "warnings"))
+	fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", plural.Count(len(report.Files), "file"),
+		plural.Count(len(report.Errors), "error"), plural.Count(len(report.Warnings), "warning"))
 	if len(report.Errors) > 0 {
 		return &exitError{code: exitFailed}
 	}

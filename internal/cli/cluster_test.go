@@ -170,7 +170,12 @@ func TestClusterOutlivesANodeAndItsDatabase(t *testing.T) {
 	pg.Crash()
 	b.nodes[1].key = b.key
 	testkit.Contains(t, b.nodes[1].ask("GET", "/readyz", "")+b.nodes[1].ask("GET", "/v1/tenants/acme/usage", ""), "503 ", "}\n503 ", "the database does not answer")
+	logged := func(text string) func() bool {
+		return func() bool { return strings.Contains(testkit.Read(b.nodes[1].Stderr.(*os.File).Name()), text) }
+	}
+	testkit.Eventually(t, "the outage is logged", logged("the database does not answer"))
 	must(t, pg.Resume())
+	testkit.Eventually(t, "its end is logged", logged("the database answers again"))
 	clients.Wait()
 
 	interrupted := 0

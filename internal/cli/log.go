@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/spf13/cobra"
 )
@@ -80,7 +81,7 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 			return err
 		}
 		if r.Damaged > 0 {
-			a.log.Warn(fmt.Sprintf("%s in %s could not be read", count(r.Damaged, "line", "lines"), r.Dir))
+			a.log.Warn(fmt.Sprintf("%s in %s could not be read", plural.Count(r.Damaged, "line"), r.Dir))
 		}
 	}
 	if shown == 0 && !f.asJSON {

@@ -12,6 +12,7 @@ import (
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 )
 
 // narrator tells a person what a conversation's events say.
@@ -66,7 +67,7 @@ func (n *narrator) tell(e agent.Event) error {
 	case agent.RunFinished:
 		n.streamed = false
 		return n.note(e, "\n%s after %s: %s, %s, %s, session %s", e.Status, e.Time.Sub(n.began.Time).Round(100*time.Millisecond),
-			count(n.calls, "call", "calls"), tokens(*e.Usage), plain.Line(n.began.Model), n.began.SessionID)
+			plural.Count(n.calls, "call"), tokens(*e.Usage), plain.Line(n.began.Model), n.began.SessionID)
 	}
 	return nil
 }
@@ -110,14 +111,13 @@ func (n *narrator) note(e agent.Event, format string, args ...any) error {
 
 // verdict says why a call did not succeed.
 func verdict(e agent.Event) string {
-	var code int
-	if _, _ = fmt.Sscanf(e.Output, `{"exit_code":%d`, &code); code != 0 && e.Tool == builtin.Execute && e.Outcome == string(host.OK) {
+	if e.Outcome != string(host.OK) {
+		return "  [" + plain.Cut(strings.TrimSpace(e.Output), 400) + "]"
+	}
+	if _, code := builtin.Readable(e.Tool, e.Output); code != 0 {
 		return fmt.Sprintf("  [exit code %d]", code)
 	}
-	if e.Outcome == string(host.OK) {
-		return ""
-	}
-	return "  [" + plain.Cut(strings.TrimSpace(e.Output), 400) + "]"
+	return ""
 }
 
 func tokens(u model.Usage) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/chain"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/policy"
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/spf13/cobra"
@@ -143,7 +144,7 @@ func (a *app) testPolicy(ctx context.Context, w *host.Workspace) error {
 			a.printProblems("", []host.Problem{{File: c.Origin.File, Line: c.Origin.Line, Message: fmt.Sprintf("%s: %v", c.Name, err)}})
 		}
 	}
-	fmt.Fprintf(a.stdout, "%s: %d passed, %d failed.\n", count(len(cases), "case", "cases"), len(cases)-failed, failed)
+	fmt.Fprintf(a.stdout, "%s: %d passed, %d failed.\n", plural.Count(len(cases), "case"), len(cases)-failed, failed)
 	if failed > 0 {
 		return &exitError{code: exitFailed}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/policy"
 	"github.com/spf13/cobra"
 )
@@ -66,7 +67,7 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 	if err := reader.ReadAll(); err != nil || r.asJSON {
 		return err
 	}
-	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n", count(r.replayed, "call", "calls"), r.changed, r.skipped)
+	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n", plural.Count(r.replayed, "call"), r.changed, r.skipped)
 	return nil
 }
 

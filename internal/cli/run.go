@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/tool"
 	"github.com/spf13/cobra"
@@ -165,5 +166,5 @@ func (a *app) describeCopy(n *tenancy.Session) {
 	if len(n.Skipped) > 0 {
 		skipped = ", leaving out " + plain.Cut(strings.Join(n.Skipped, ", "), 200)
 	}
-	fmt.Fprintf(a.stderr, "copied %s of %s%s\n", count(n.Files, "file", "files"), plain.Line(n.Workspace), skipped)
+	fmt.Fprintf(a.stderr, "copied %s of %s%s\n", plural.Count(n.Files, "file"), plain.Line(n.Workspace), skipped)
 }

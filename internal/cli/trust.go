@@ -11,6 +11,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/trust"
 	"github.com/spf13/cobra"
 )
@@ -65,7 +66,7 @@ func (a *app) trust(ctx context.Context, p place, yes bool) error {
 	if err := p.grant(pending); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "Trusted %s.\n", count(len(pending), "entry", "entries"))
+	fmt.Fprintf(a.stdout, "Trusted %s.\n", plural.Count(len(pending), "entry"))
 	return nil
 }
 
@@ -91,7 +92,7 @@ func (a *app) warnUntrusted(p place) {
 		return
 	}
 	if pending, _ := p.untrusted(); len(pending) > 0 {
-		a.log.Warn(fmt.Sprintf("in %s, %s cannot run until reviewed with `basisd trust`", p.root, count(len(pending), "entry", "entries")))
+		a.log.Warn(fmt.Sprintf("in %s, %s cannot run until reviewed with `basisd trust`", p.root, plural.Count(len(pending), "entry")))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/tenancy"
 )
 
@@ -44,9 +45,10 @@ func follow(ctx context.Context, n *tenancy.Session, after int64) <-chan agent.E
 // chatEvent is an event, with the ids of the elements that it concerns.
 type chatEvent struct {
 	agent.Event
-	Log    string // holds what its agent says and does
-	Parent string // the Log of the agent that spawned it
-	Draft  string // holds its agent's deltas, until a message replaces them or a retry voids them
+	ExitCode int
+	Log      string // holds what its agent says and does
+	Parent   string // the Log of the agent that spawned it
+	Draft    string // holds its agent's deltas, until a message replaces them or a retry voids them
 }
 
 const shownText = 64 << 10
@@ -73,9 +75,10 @@ func (v *visit) sendEvent(e agent.Event) error {
 		}
 		return "log-" + e.RunID + "-" + agent
 	}
-	e.Output = clip(e.Output)
+	output, code := builtin.Readable(e.Tool, e.Output)
+	e.Output = clip(output)
 	parent := e.Agent[:max(strings.LastIndex(e.Agent, "."), 0)]
-	html, err := execute("chat", "event", chatEvent{e, logOf(e.Agent), logOf(parent), "draft-" + e.RunID + "-" + e.Agent})
+	html, err := execute("chat", "event", chatEvent{e, code, logOf(e.Agent), logOf(parent), "draft-" + e.RunID + "-" + e.Agent})
 	if err != nil {
 		return err
 	}

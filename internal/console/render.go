@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/tenancy"
 )
 
@@ -31,8 +32,8 @@ var functions = template.FuncMap{
 	"card":  func(a tenancy.Approval) card { return card{Approval: a} },
 	"title": func(n *tenancy.Session) string { return plain.Cut(cmp.Or(n.Title, n.Workspace, "Empty workspace"), 80) },
 
-	"link": link, "exact": exact, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size, "count": count,
-	"word": word, "readable": readable, "exitCode": exitCode,
+	"link": link, "exact": exact, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size,
+	"count": plural.Count, "word": word,
 }
 
 // pages holds a set of templates for each page, since each defines its own "main".
@@ -101,11 +102,4 @@ func size(bytes int64) string {
 		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
 	}
 	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/copies"
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/internal/tenancy"
 )
 
@@ -40,7 +41,7 @@ func startSession(v *visit) error {
 		defer mu.Unlock()
 		if files > 0 && time.Since(told) > progressInterval {
 			told = time.Now()
-			_ = v.say(reply{Progress: "Copied " + count(files, "file") + ", " + size(bytes)}, nil)
+			_ = v.say(reply{Progress: "Copied " + plural.Count(files, "file") + ", " + size(bytes)}, nil)
 			v.flush()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/builtin"
 	"github.com/basisd/basisd/internal/ident"
 	"github.com/basisd/basisd/tool"
 )
@@ -29,7 +30,7 @@ type Trial struct {
 	Began           time.Time
 	Approval        string       // the id of its question, once it has one
 	Outcome         host.Outcome // empty until it ends
-	Output          string
+	Output          string       // as a person reads it
 
 	tenant, visitor string
 	cancel          context.CancelFunc
@@ -133,7 +134,9 @@ func (t *Tenant) Try(ctx context.Context, session, name string, input json.RawMe
 			at.trials.change(func() { trial.Approval = a.CallID })
 			return at.asker.approver()(ctx, a)
 		}})
-		at.trials.change(func() { trial.Outcome, trial.Output = host.OutcomeOf(result, err), excerpt(outputOf(result, err)) })
+		at.trials.change(func() {
+			trial.Outcome, trial.Output = host.OutcomeOf(result, err), excerpt(outputOf(name, result, err))
+		})
 	}()
 	return nil
 }
@@ -154,11 +157,12 @@ func (t *Tenant) CancelTrial(ctx context.Context, session, id string) error {
 	return notFound("call", id)
 }
 
-func outputOf(result tool.Result, err error) string {
+func outputOf(name string, result tool.Result, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	return result.Text()
+	text, _ := builtin.Readable(name, result.Text())
+	return text
 }
 
 func excerpt(text string) string {
