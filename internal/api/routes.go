@@ -9,7 +9,7 @@ import (
 type route struct {
 	method, path string
 	handle       func(*request) error
-	public       bool
+	public       bool // it needs no key
 	cost         Cost // in a playground
 }
 

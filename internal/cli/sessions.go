@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +74,7 @@ func (a *app) sessionCommand(name, short string, act func(context.Context, store
 
 func withSession(ctx context.Context, s *tenancy.Service, c agent.Conversation) (stored, error) {
 	n, err := s.Session(ctx, tenancy.Operator, "", c.ID)
-	if refusal, ok := errors.AsType[*tenancy.Error](err); ok && refusal.Code == tenancy.NotFound {
+	if tenancy.CodeOf(err) == tenancy.NotFound {
 		return stored{c, "in_place", s.Store(), nil}, nil
 	} else if err != nil {
 		return stored{}, err

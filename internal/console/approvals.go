@@ -58,7 +58,7 @@ func loadApproval(v *visit) (any, error) {
 	}
 	i := slices.IndexFunc(waiting, func(a tenancy.Approval) bool { return a.ID == v.PathValue("id") })
 	if i < 0 {
-		return nil, &tenancy.Error{Code: tenancy.NotFound, Message: "no call with that id is waiting", Hint: "it has been answered, or its time ran out"}
+		return nil, tenancy.ErrNotWaiting
 	}
 	return card{waiting[i], true}, nil
 }

@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -96,7 +95,7 @@ func (p page) stream(v *visit, f frame) error {
 			}
 			next = time.After(refresh + 4*time.Since(began)) // a slow page must not keep the server busy
 		}
-		if _, refused := errors.AsType[*tenancy.Error](err); refused && shown != "" {
+		if tenancy.CodeOf(err) != "" && shown != "" {
 			return nil // the browser asks again, and is told why
 		} else if err != nil {
 			return err

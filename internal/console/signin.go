@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -36,8 +35,8 @@ func (v *visit) try(key string) error {
 	if err == nil {
 		_, err = v.service.OwnTenant(v.ctx, c)
 	}
-	if refusal, ok := errors.AsType[*tenancy.Error](err); ok && refusal.Code == tenancy.Unauthorized {
-		return &tenancy.Error{Code: refusal.Code, Message: "that key opens nothing here", Hint: "check it, or ask the server's operator for a new one"}
+	if tenancy.CodeOf(err) == tenancy.Unauthorized {
+		return &tenancy.Error{Code: tenancy.Unauthorized, Message: "that key opens nothing here", Hint: "check it, or ask the server's operator for a new one"}
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (v *visit) findSession() (err error) {
 		return nil
 	}
 	v.session, err = v.service.Session(v.ctx, v.caller, v.tenant.ID, id)
-	if refusal, ok := errors.AsType[*tenancy.Error](err); ok && refusal.Code == tenancy.NotFound && v.PathValue("session") == "" {
+	if tenancy.CodeOf(err) == tenancy.NotFound && v.PathValue("session") == "" {
 		return nil
 	}
 	return err

@@ -115,17 +115,18 @@ func (n *Session) Answer(ctx context.Context, id string, allow bool) error {
 	return n.service.answer(ctx, n.caller, n.Tenant, n.ID, id, allow)
 }
 
-var errNotWaiting = &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}
+// ErrNotWaiting is a call that has no question open, or is someone else's.
+var ErrNotWaiting = &Error{NotFound, "no call with that id is waiting", "it has been answered, or its time ran out"}
 
 // answer takes only the first answer to a question.
 func (s *Service) answer(ctx context.Context, c Caller, tenant, session, id string, allow bool) error {
 	if !ident.Valid(id) {
-		return errNotWaiting
+		return ErrNotWaiting
 	}
 	answered, err := s.db.Exec(ctx, `UPDATE approvals SET allowed = $5`+waiting+` AND id = $6`,
 		tenant, c.visitor, session, time.Now().UnixMicro(), map[bool]int{true: 1}[allow], id)
 	if s.bell.ring(id); err == nil && answered == 0 {
-		return errNotWaiting
+		return ErrNotWaiting
 	}
 	return err
 }

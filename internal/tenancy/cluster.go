@@ -103,9 +103,9 @@ func (s *Service) perform(runID string) {
 // abandon ends a run that could not be made. Its sender has had its answer, so the run's events say why.
 func (n *Session) abandon(ctx context.Context, runID, prompt string, why error) {
 	s := n.service
-	if _, told := errors.AsType[*Error](why); ctx.Err() != nil || errors.Is(why, context.Canceled) {
+	if ctx.Err() != nil || errors.Is(why, context.Canceled) {
 		why = nil
-	} else if !told {
+	} else if CodeOf(why) == "" {
 		s.Log.Error("a run could not be made", "session", n.ID, "error", why)
 		why = errors.New("the server could not make the run: its log says why")
 	}

@@ -44,6 +44,14 @@ func (e *Error) Error() string {
 	return e.Message + ": " + e.Hint
 }
 
+// CodeOf returns a refusal's code, and "" for any other error.
+func CodeOf(err error) Code {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
 // ErrDown is what a caller is told of a database that cannot be reached.
 var ErrDown = &Error{Unavailable, "the database does not answer", "try again shortly, but look first: a change that was under way may have been made"}
 

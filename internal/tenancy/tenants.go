@@ -116,7 +116,7 @@ func (s *Service) Provide(ctx context.Context, id string) (*Tenant, error) {
 		}
 	}
 	_, err := s.addTenant(ctx, id, settings)
-	if refusal, ok := errors.AsType[*Error](err); err != nil && (!ok || refusal.Code != Conflict) {
+	if err != nil && CodeOf(err) != Conflict {
 		return nil, err
 	}
 	return s.tenant(ctx, Operator, id)
