@@ -3,6 +3,7 @@
 package keeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type state[T Instance] struct {
 	instance T
 	up       bool
 	err      error
+	earlier  error // in an attempt that follows a failure, that failure
 	replaced chan struct{}
 }
 
@@ -72,8 +74,11 @@ func (k *Keeper[T]) Get(ctx context.Context) (T, error) {
 	}
 }
 
-// Err says why the last attempt failed, if it did. It starts nothing.
-func (k *Keeper[T]) Err() error { return k.state.Load().err }
+// Err says why the last attempt failed, until another succeeds or Retry is called. It starts nothing.
+func (k *Keeper[T]) Err() error {
+	s := k.state.Load()
+	return cmp.Or(s.err, s.earlier)
+}
 
 // Retry cuts the pause after a failure short, and returns when the new attempt has begun.
 func (k *Keeper[T]) Retry() {
@@ -101,8 +106,9 @@ func (k *Keeper[T]) Close() {
 func (k *Keeper[T]) run() {
 	defer close(k.ended)
 	defer k.publish(state[T]{err: ErrClosed})
+	var earlier error
 	for pause := firstPause; k.ctx.Err() == nil; pause = min(2*pause, longestPause) {
-		k.publish(state[T]{})
+		k.publish(state[T]{earlier: earlier})
 		instance, err := k.start(k.ctx)
 		if err == nil {
 			if k.serve(instance) > steadyAfter {
@@ -115,7 +121,9 @@ func (k *Keeper[T]) run() {
 		k.publish(state[T]{err: err})
 		select {
 		case <-time.After(pause):
+			earlier = err
 		case <-k.retry:
+			earlier = nil
 		case <-k.ctx.Done():
 		}
 	}

@@ -63,6 +63,28 @@ func TestCallersWaitOutAShortPauseOnly(t *testing.T) {
 	})
 }
 
+func TestAFailureIsStillToldDuringTheNextAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		broken, attempts := errors.New("broken"), 0
+		k := New(func(ctx context.Context) (*life, error) {
+			if attempts++; attempts == 1 {
+				return nil, broken
+			}
+			time.Sleep(time.Second)
+			return live(ctx)
+		})
+		defer k.Close()
+		_, _ = k.Get(t.Context())
+		time.Sleep(time.Second)
+		if err := k.Err(); !errors.Is(err, broken) {
+			t.Errorf("during the second attempt: %v", err)
+		}
+		if _, err := k.Get(t.Context()); err != nil || k.Err() != nil {
+			t.Errorf("after it: %v, and %v", err, k.Err())
+		}
+	})
+}
+
 func TestClose(t *testing.T) {
 	k := New(live)
 	l, _ := k.Get(t.Context())
