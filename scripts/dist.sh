@@ -36,7 +36,8 @@ for platform; do
   go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/basisd >"$stage/modules"
   {
     printf 'basisd links Go and the modules below, unchanged. "go mod download MODULE@VERSION" gets the source of one.\n\n'
-    notices "$(go env GOVERSION)" "$(go env GOROOT)"
+    # Go's terms are also those of its x/sys, and a packaged Go may have no copy in GOROOT.
+    notices "$(go env GOVERSION)" "$(go list -m -f '{{.Dir}}' golang.org/x/sys)"
     sort -u "$stage/modules" | while read -r module folder; do notices "$module" "$folder"; done
   } >"$stage/$name/THIRD_PARTY_NOTICES"
   tar -c --format=ustar --sort=name --mtime="@$committed" --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX,a-s \
