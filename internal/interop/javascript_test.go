@@ -119,6 +119,11 @@ plugins: {factor: {command: [sh, -c, '"$0" & echo $! >pid; wait', %q]}}
 	must(t, err)
 	testkit.Contains(t, fmt.Sprint(got), `"factors":[2,3]`)
 
+	t.Cleanup(func() {
+		if t.Failed() { // nothing else would end it
+			u.shell(t, dir, `kill "$(cat pid)"`)
+		}
+	})
 	must(t, server.Process.Kill())
 	_ = server.Wait()
 	testkit.Gone(t, testkit.Read(dir, "pid"))
