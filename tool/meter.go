@@ -126,7 +126,8 @@ type gate struct {
 
 func (g gate) Validate(ctx jsonschema.ValidationContext, value any) error {
 	m, keptBefore := g.meter, g.meter.kept
-	if m.steps += m.cost; m.steps > m.limit { // an error would not do: "not" could turn it into a pass
+	// The validator copies the way to a value, and to word an error copies that again at each level.
+	if m.steps += m.cost + m.depth/3; m.steps > m.limit { // an error would not do: "not" could turn it into a pass
 		panic(fmt.Sprintf("checking it against the schema takes more than the limit of %d steps: nest it less deeply, or shorten its keys", m.limit))
 	}
 	m.depth++
@@ -136,7 +137,7 @@ func (g gate) Validate(ctx jsonschema.ValidationContext, value any) error {
 		m.kept = keptBefore // any errors below were those of alternatives
 		return nil
 	}
-	m.steps += m.depth * m.depth / 4 // as the validator's time to word an error grows
+	m.steps += m.depth * m.depth / 4
 	if keptBefore >= enoughProblems {
 		m.kept = keptBefore
 		return dropped

@@ -69,7 +69,8 @@ func TestParseInputRefuses(t *testing.T) {
 		`{"s":"\ude00\ud83d"}`:       "surrogate",
 		"{\"s\":\"\xff\"}":           "UTF-8",
 		nested(129):                  "128 levels",
-		nested(20_000):               "128 levels",
+		`{"a":[` + strings.Repeat("0,", 1<<20-2) + `0]}`: "limit of 1048576 values",
+		nested(20_000): "128 levels",
 		`{"s":"` + strings.Repeat("x", tool.MaxInput) + `"}`: "8 MiB",
 	} {
 		_, err := tool.ParseInput([]byte(given))

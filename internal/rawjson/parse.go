@@ -14,6 +14,9 @@ import (
 // MaxDepth is how deeply arrays and objects may nest.
 const MaxDepth = 128
 
+// MaxValues is how many values there may be in all. One of two bytes takes a hundred times that to decode and validate.
+const MaxValues = 1 << 20
+
 // Validators do exact arithmetic, so an unbounded number costs unbounded time.
 const (
 	maxNumberLength = 128
@@ -41,9 +44,15 @@ func Parse(data []byte) (json.RawMessage, any, error) {
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 
 // parser walks JSON that is known to be valid and compact.
-type parser struct{ rest []byte }
+type parser struct {
+	rest   []byte
+	values int
+}
 
 func (p *parser) value(depth int) (any, error) {
+	if p.values++; p.values > MaxValues {
+		return nil, fmt.Errorf("more than the limit of %d values: send them in several calls, or in a file", MaxValues)
+	}
 	switch p.rest[0] {
 	case '{':
 		return p.object(depth + 1)
