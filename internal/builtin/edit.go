@@ -87,12 +87,15 @@ func (r editRequest) edit(w workspace, name string) (edited, summary string, err
 }
 
 func readEditable(w workspace, name string) (string, error) {
-	f, _, err := openRegular(w.root, name)
+	f, info, err := openRegular(w.root, name)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxEdit+1))
+	if info.Size() > maxEdit {
+		return "", errTooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(f, maxEdit+1)) // it may be growing
 	switch {
 	case err != nil:
 		return "", err

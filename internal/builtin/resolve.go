@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,7 +34,7 @@ func (w workspace) resolve(path string) (place, error) {
 	case strings.ContainsRune(path, 0):
 		return place{}, errors.New("a path cannot hold the NUL character")
 	case len(path) > maxPath:
-		return place{}, syscall.ENAMETOOLONG
+		return place{}, fmt.Errorf("the path is too long: the limit is %d bytes", maxPath)
 	}
 	end, links, err := w.follow(path)
 	name, inside := w.relative(end)
@@ -102,7 +103,7 @@ func (w workspace) follow(path string) (end string, links []string, err error) {
 			return at, links, err
 		case info.Mode()&fs.ModeSymlink != 0:
 			if links = append(links, at); len(links) > maxLinks {
-				return at, links, syscall.ELOOP
+				return at, links, fmt.Errorf("too many levels of links: it passes the limit of %d links", maxLinks)
 			}
 			target, err := w.readlink(at)
 			if err != nil {

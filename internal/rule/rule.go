@@ -13,6 +13,7 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
+	"cel.dev/cel-go/interpreter"
 	"github.com/basisd/basisd/internal/spell"
 )
 
@@ -114,6 +115,9 @@ func (r *Rule) Holds(facts *Facts) (_ bool, err error) {
 	if err != nil {
 		if key, missing := strings.CutPrefix(err.Error(), "no such key: "); missing {
 			return false, fmt.Errorf("the input has no %.64q: test for it first, with has(input.NAME)", key)
+		}
+		if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
+			return false, fmt.Errorf("cost limit exceeded: it takes more than %d steps on this call, so simplify it or send less", costLimit)
 		}
 		return false, err
 	}
