@@ -78,6 +78,8 @@ var limitRows = []limitRow{
 	{limit: "a YAML manifest's nesting", try: limitCheck.withFile(".basis/tools.yaml", "«[×10000»«]×10000»"), want: "1000 levels"},
 	{limit: "a manifest's aliases", try: limitCheck.withFile(".basis/tools.yaml", "a: &a «x×1 MiB»\nb: [«*a,×160»]"), want: "16 MiB"},
 	{limit: "a manifest full of aliases", try: limitCheck.withFile(".basis/tools.yaml", "a: &a [«1,×10000»]\nb: [«*a,×2000»]"), want: "16 MiB", mib: 800, slow: true},
+	{limit: "an ignore file", try: byCall("list_files", `{}`).withFile("kept", "").withFile(".gitignore", "«?×10 MiB»\nkept"), want: "kept", mib: 150},
+	{limit: "a workspace spec", try: byCommand("", "run", "a b", "--workspace", strings.Repeat("a/", 20480)).withServer(""), want: "over 4096 bytes"},
 	{limit: "a name in the audit log", try: limitLogged("«n×40960»", `{}`), want: `"tool":"n{1000}n{1000}n{1000}n{1000}n{96}…"`},
 	{limit: "an input in the audit log", files: limitTools, try: limitLogged("ok", `{"a":"«x×655360»"}`), want: `"input":"[^…]{1000}[^…]*…","input_sha256"`},
 

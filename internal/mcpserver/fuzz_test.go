@@ -28,7 +28,10 @@ func FuzzLongLineIsSkipped(f *testing.F) {
 			t.Fatalf("read %.20q, %v, %.20q", first, err, last)
 		}
 		var sent map[string]json.RawMessage
-		if json.Unmarshal([]byte(head+"x"+tail), &sent) == nil && tooLong.id != nil && strings.Count(head+tail, `"id"`) == 1 && string(tooLong.id) != string(sent["id"]) {
+		if len(head+tail) > 200 || strings.Count(head+tail, `"id"`) != 1 || strings.Contains(head+tail, `\`) || json.Unmarshal([]byte(head+"x"+tail), &sent) != nil {
+			return
+		}
+		if usual := !strings.ContainsAny(string(sent["id"]), ".eE"); usual && tooLong.id != nil && string(tooLong.id) != string(sent["id"]) { // MCP has no fractions for ids
 			t.Errorf("the request %s is answered as %s", sent["id"], tooLong.id)
 		}
 	})

@@ -19,7 +19,7 @@ func (a atom) repeats() bool { return a.star }
 
 func (a atom) matches(b byte) bool {
 	if a.set != nil {
-		return a.set[b]
+		return a.set.has(b)
 	}
 	return a.star || a.literal == b
 }
@@ -73,7 +73,7 @@ func parseGlob(glob string) (pattern []segment) {
 		case c == '*':
 			current = append(current, atom{star: true})
 		case c == '?':
-			current = append(current, atom{set: new(byteSet).invert()})
+			current = append(current, atom{set: anyByte})
 		case c == '[':
 			var set *byteSet
 			if set, glob = parseSet(glob); set == nil {

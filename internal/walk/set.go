@@ -2,8 +2,12 @@ package walk
 
 import "strings"
 
-// byteSet is a bracket expression, such as [a-z_].
-type byteSet [256]bool
+// byteSet is a bracket expression, such as [a-z_]. It has a bit for each byte, since an ignore file may be made of them.
+type byteSet [256 / 8]byte
+
+var anyByte = new(byteSet).invert()
+
+func (s *byteSet) has(b byte) bool { return s[b/8]&(1<<(b%8)) != 0 }
 
 // namedSets holds each [:name:] as pairs of first and last bytes.
 var namedSets = map[string]string{
@@ -14,13 +18,13 @@ var namedSets = map[string]string{
 
 func (s *byteSet) add(first, last byte) {
 	for b := int(first); b <= int(last); b++ {
-		s[b] = true
+		s[b/8] |= 1 << (b % 8)
 	}
 }
 
 func (s *byteSet) invert() *byteSet {
-	for b := range s {
-		s[b] = !s[b]
+	for i := range s {
+		s[i] = ^s[i]
 	}
 	return s
 }
@@ -60,7 +64,7 @@ func (s *byteSet) addMember(text string) (rest string) {
 		}
 	}
 	first, rest := cutByte(text)
-	s[first] = true // even where a range runs backwards
+	s.add(first, first) // even where a range runs backwards
 	if len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
 		var last byte
 		last, rest = cutByte(rest[1:])
