@@ -70,7 +70,7 @@ func (a *app) sessionRoot(cwd string) (string, error) {
 		return "", err
 	}
 	if a.dir == "" {
-		return rootAbove(start), nil
+		return rootAbove(start)
 	}
 	root, err := a.findRoot()
 	if inside, _ := filepath.Rel(root, start); err == nil && !filepath.IsLocal(inside) {

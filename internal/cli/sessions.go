@@ -47,7 +47,7 @@ changed first. Wherever an ID is asked for, its start will do.`,
 			if c.session == nil {
 				return usagef("that conversation worked in place, in %s: use git diff there", c.Workspace)
 			}
-			if top := trust.GitRoot(c.Workspace); c.Kind == string(copies.Path) && top != "" && top != c.Workspace {
+			if top, _ := trust.GitRoot(c.Workspace); c.Kind == string(copies.Path) && top != "" && top != c.Workspace {
 				a.log.Warn(fmt.Sprintf("the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q", c.Workspace[len(top)+1:]))
 			}
 			return c.session.Diff(ctx, dataOut())

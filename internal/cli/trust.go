@@ -97,10 +97,10 @@ func (a *app) warnUntrusted(p place) {
 }
 
 func (p place) gate(e host.Entry) error {
-	switch {
-	case p.consent.Has(e.Digest):
-		return nil
-	case p.consent.Knows(e.Kind, e.Name):
+	switch grants, err := p.consent.Read(); {
+	case err != nil || grants.Has(e.Digest):
+		return err
+	case grants.Knows(e.Kind, e.Name):
 		return fmt.Errorf("it has changed since it was trusted%s: the user must review it, with `basisd trust` in %s", orItsFiles(e), p.root)
 	}
 	return fmt.Errorf("it is not trusted yet: the user must review it, with `basisd trust` in %s", p.root)
@@ -128,14 +128,19 @@ func (p place) untrusted() ([]host.Entry, error) {
 	if len(report.Errors) > 0 {
 		return nil, &host.ConfigError{Problems: report.Errors}
 	}
-	return slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return p.consent.Has(e.Digest) }), nil
+	grants, err := p.consent.Read()
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return grants.Has(e.Digest) }), nil
 }
 
 func (p place) show(w io.Writer, entries []host.Entry) {
 	fmt.Fprintf(w, "%s would run these, as you:\n\n", plain.Line(p.root))
+	grants, _ := p.consent.Read() // only for a label
 	for _, e := range entries {
 		state := "new"
-		if p.consent.Knows(e.Kind, e.Name) {
+		if grants.Knows(e.Kind, e.Name) {
 			state = "changed"
 		}
 		fmt.Fprintf(w, "%s %s %q (%s:%d)\n", state, e.Kind, e.Name, plain.Line(strings.TrimPrefix(e.File, p.root+"/")), e.Line)
@@ -146,9 +151,17 @@ func (p place) show(w io.Writer, entries []host.Entry) {
 	fmt.Fprintln(w)
 }
 
+// grant looks again first: a digest that a failed read has shaped would not cover the file.
 func (p place) grant(entries []host.Entry) error {
+	now, err := p.builder.Inspect()
+	if err != nil {
+		return err
+	}
 	grants := make([]trust.Grant, len(entries))
 	for i, e := range entries {
+		if !slices.ContainsFunc(now.Entries, func(again host.Entry) bool { return again.Digest == e.Digest }) {
+			return fmt.Errorf("nothing was trusted, because %s %q is no longer as it was read: run `basisd trust` again", e.Kind, e.Name)
+		}
 		grants[i] = trust.Grant{Kind: e.Kind, Name: e.Name, Digest: e.Digest}
 	}
 	if err := p.consent.Add(grants); err != nil {

@@ -42,7 +42,11 @@ func (a *app) placeAt(root string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	p := place{root: root, runtime: runtime, consent: trust.For(dataDir, root)}
+	consent, err := trust.For(dataDir, root)
+	if err != nil {
+		return place{}, err
+	}
+	p := place{root: root, runtime: runtime, consent: consent}
 	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer())
 	if !a.trustAll {
 		p.builder = p.builder.WithGate(p.gate)
@@ -82,20 +86,26 @@ func (a *app) findRoot() (string, error) {
 	if err != nil || a.dir != "" {
 		return start, err
 	}
-	return rootAbove(start), nil
+	return rootAbove(start)
 }
 
 // rootAbove looks upward for .basis/, no further than the git root.
-func rootAbove(start string) string {
-	gitRoot := trust.GitRoot(start)
+func rootAbove(start string) (string, error) {
+	gitRoot, err := trust.GitRoot(start)
+	if err != nil {
+		return "", fmt.Errorf("finding the workspace: %w", err)
+	}
 	for dir := start; ; dir = filepath.Dir(dir) {
 		info, err := os.Stat(filepath.Join(dir, ".basis"))
+		if folders.Unanswered(err) { // to look on would leave out its hooks
+			return "", fmt.Errorf("finding the workspace: %w", err)
+		}
 		// Outside a repository the walk can reach /tmp, where anyone may have left one.
 		if err == nil && info.IsDir() && (gitRoot != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()) {
-			return dir
+			return dir, nil
 		}
 		if dir == gitRoot || dir == filepath.Dir(dir) {
-			return cmp.Or(gitRoot, start)
+			return cmp.Or(gitRoot, start), nil
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 )
 
 // System holds the hooks that apply to every user. Tests move it; no flag or variable does.
@@ -34,6 +36,13 @@ func find(variable, xdg, underHome, name string) (string, error) {
 		return "", fmt.Errorf("%w: set it, or %s", err, variable)
 	}
 	return filepath.Abs(filepath.Join(home, underHome, name))
+}
+
+// Unanswered reports whether a look at a path failed in a way that says nothing of the path, as on a failing disk.
+// Whoever takes that for a missing file may drop a guard.
+func Unanswered(err error) bool {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && !slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.EACCES, syscall.EPERM, syscall.ELOOP, syscall.ENAMETOOLONG, syscall.EINVAL}, errno)
 }
 
 // Canonical returns the one true name of a workspace's directory.

@@ -4,50 +4,63 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // GitRoot returns the nearest folder at or above dir that has a .git, or "".
-func GitRoot(dir string) string {
+func GitRoot(dir string) (string, error) {
 	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
+		switch _, err := os.Lstat(filepath.Join(dir, ".git")); {
+		case err == nil:
+			return dir, nil
+		case folders.Unanswered(err):
+			return "", err
+		case dir == filepath.Dir(dir):
+			return "", nil
 		}
 	}
 }
 
 // identify names a workspace so that its copies in a repository's worktrees
 // are one. It reads git's files rather than run git, which obeys the repository's config.
-func identify(root string) string {
-	top := GitRoot(root)
+func identify(root string) (string, error) {
+	top, err := GitRoot(root)
 	if top == "" {
-		return root
+		return root, err
 	}
-	gitDir := follow(filepath.Join(top, ".git"), "gitdir:")
+	gitDir, err := follow(filepath.Join(top, ".git"), "gitdir:")
+	back := ""
+	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
+		back, err = follow(filepath.Join(gitDir, "gitdir"), "")
+	}
+	if folders.Unanswered(err) {
+		return "", err
+	}
 	// Any folder can point at a repository; only a real worktree is pointed back at.
-	if filepath.Base(filepath.Dir(gitDir)) != "worktrees" || follow(filepath.Join(gitDir, "gitdir"), "") != filepath.Join(top, ".git") {
-		return root
+	if back != filepath.Join(top, ".git") {
+		return root, nil
 	}
 	common := filepath.Dir(filepath.Dir(gitDir))
 	if filepath.Base(common) == ".git" {
 		common = filepath.Dir(common)
 	}
 	inside, _ := filepath.Rel(top, root)
-	return filepath.Join(common, inside)
+	return filepath.Join(common, inside), nil
 }
 
 // follow returns the canonical path that a one-line file holds, or "".
-func follow(file, prefix string) string {
+func follow(file, prefix string) (string, error) {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
-		return ""
+		return "", err
 	}
-	data, _ := os.ReadFile(file)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
 	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
 	}
-	path, _ = filepath.EvalSymlinks(path)
-	return path
+	return filepath.EvalSymlinks(path)
 }

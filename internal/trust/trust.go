@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/basisd/basisd/internal/rawjson"
@@ -24,6 +25,19 @@ type Grant struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Digest string `json:"digest"`
+}
+
+// Grants is all that the user has agreed to in a repository.
+type Grants []Grant
+
+// Has reports whether the user has agreed to an entry with this digest.
+func (all Grants) Has(digest string) bool {
+	return slices.ContainsFunc(all, func(g Grant) bool { return g.Digest == digest })
+}
+
+// Knows reports whether the user has agreed to any version of an entry.
+func (all Grants) Knows(kind, name string) bool {
+	return slices.ContainsFunc(all, func(g Grant) bool { return g.Kind == kind && g.Name == name })
 }
 
 type record struct {
@@ -41,50 +55,54 @@ type Store struct {
 
 	mu     sync.Mutex
 	read   fs.FileInfo // the file as it was last read
-	grants []Grant
+	grants Grants
 }
 
 // For returns the store of the workspace at root, a canonical path.
-func For(dataDir, root string) *Store {
-	repository := identify(root)
+func For(dataDir, root string) (*Store, error) {
+	repository, err := identify(root)
+	if err != nil {
+		return nil, fmt.Errorf("finding the workspace's repository: %w", err)
+	}
 	name := fmt.Sprintf("%.16x.jsonl", sha256.Sum256([]byte(repository)))
-	return &Store{Path: filepath.Join(dataDir, "trust", name), repository: repository}
+	return &Store{Path: filepath.Join(dataDir, "trust", name), repository: repository}, nil
 }
 
-// Has reports whether the user has agreed to an entry with this digest.
+// Read returns the grants, or with an error none.
 // It follows the file, so a grant or a revocation reaches a running server.
-func (s *Store) Has(digest string) bool {
-	return slices.ContainsFunc(s.load(), func(g Grant) bool { return g.Digest == digest })
+func (s *Store) Read() (Grants, error) {
+	grants, err := s.load()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("the record of consent cannot be read: %w", err)
+	}
+	return grants, nil
 }
 
-// Knows reports whether the user has agreed to any version of an entry.
-func (s *Store) Knows(kind, name string) bool {
-	return slices.ContainsFunc(s.load(), func(g Grant) bool { return g.Kind == kind && g.Name == name })
-}
-
-// load returns the grants. What cannot be read grants nothing.
-func (s *Store) load() []Grant {
+func (s *Store) load() (grants Grants, _ error) {
 	info, err := os.Stat(s.Path)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.read != nil && os.SameFile(info, s.read) && info.Size() == s.read.Size() && info.ModTime().Equal(s.read.ModTime()) {
-		return s.grants
+		return s.grants, nil
 	}
 	data, err := os.ReadFile(s.Path)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	s.read, s.grants = info, nil
 	for line := range bytes.Lines(data) {
 		var r record
-		if json.Unmarshal(line, &r) == nil && r.Version == version {
-			s.grants = append(s.grants, r.Grant)
+		switch err := json.Unmarshal(line, &r); {
+		case r.Version > version: // for all we know, it takes back one of the others
+			return nil, fmt.Errorf("a newer basisd wrote %s: upgrade this one, or start again with `basisd trust --revoke`", s.Path)
+		case err == nil && r.Version == version:
+			grants = append(grants, r.Grant)
 		}
 	}
-	return s.grants
+	s.read, s.grants = info, grants
+	return grants, nil
 }
 
 // Add records grants.

@@ -11,6 +11,24 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
+func storeOf(t *testing.T, data, root string) *trust.Store {
+	t.Helper()
+	s, err := trust.For(data, root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func read(t *testing.T, s *trust.Store) trust.Grants {
+	t.Helper()
+	grants, err := s.Read()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return grants
+}
+
 func grant(t *testing.T, s *trust.Store, digest string) {
 	t.Helper()
 	if err := s.Add([]trust.Grant{{Kind: "tool", Name: "test", Digest: digest}}); err != nil {
@@ -19,31 +37,31 @@ func grant(t *testing.T, s *trust.Store, digest string) {
 }
 
 func TestEveryGrantIsRemembered(t *testing.T) {
-	s := trust.For(t.TempDir(), "/src/api")
+	s := storeOf(t, t.TempDir(), "/src/api")
 	grant(t, s, "old")
 	grant(t, s, "new")
-	if !s.Has("old") || !s.Has("new") || s.Has("other") {
-		t.Errorf("has old %v, new %v, other %v", s.Has("old"), s.Has("new"), s.Has("other"))
+	if !read(t, s).Has("old") || !read(t, s).Has("new") || read(t, s).Has("other") {
+		t.Errorf("has old %v, new %v, other %v", read(t, s).Has("old"), read(t, s).Has("new"), read(t, s).Has("other"))
 	}
-	if !s.Knows("tool", "test") || s.Knows("hook", "test") {
+	if !read(t, s).Knows("tool", "test") || read(t, s).Knows("hook", "test") {
 		t.Error("an entry should be known by its kind and its name together")
 	}
 }
 
 func TestARunningServerSeesGrantsAndRevocations(t *testing.T) {
 	data := t.TempDir()
-	server, user := trust.For(data, "/src/api"), trust.For(data, "/src/api")
+	server, user := storeOf(t, data, "/src/api"), storeOf(t, data, "/src/api")
 	for _, digest := range []string{"first", "second"} {
-		if server.Has(digest) {
+		if read(t, server).Has(digest) {
 			t.Fatalf("%s is trusted before its grant", digest)
 		}
-		if grant(t, user, digest); !server.Has(digest) {
+		if grant(t, user, digest); !read(t, server).Has(digest) {
 			t.Fatalf("the grant of %s went unseen", digest)
 		}
 	}
 	for range 2 { // the second time there is nothing to revoke
-		if err := user.Revoke(); err != nil || server.Has("first") {
-			t.Fatalf("Revoke: %v; still trusted: %v", err, server.Has("first"))
+		if err := user.Revoke(); err != nil || read(t, server).Has("first") {
+			t.Fatalf("Revoke: %v; still trusted: %v", err, read(t, server).Has("first"))
 		}
 	}
 }
@@ -53,23 +71,22 @@ func TestAStoredFileGrantsOnlyWhatCanBeRead(t *testing.T) {
 	data := testkit.Dir(t, `
 -- trust/7994907367ce8cdd152f9fc8f2b1584c.jsonl --
 {"v":1,"repository":"/src/api","time":"2026-01-31T09:00:00Z","kind":"tool","name":"test","digest":"stored"}
-{"v":2,"kind":"tool","name":"test","digest":"future"}
 {"v":1,"kind":"tool","name":"test","digest":"torn"
 `)
-	s := trust.For(data, "/src/api")
+	s := storeOf(t, data, "/src/api")
 	if err := os.Truncate(s.Path, int64(len(testkit.Read(s.Path))-1)); err != nil {
 		t.Fatal(err)
 	}
 	grant(t, s, "later")
-	for digest, want := range map[string]bool{"stored": true, "future": false, "torn": false, "later": true, "": false} {
-		if s.Has(digest) != want {
+	for digest, want := range map[string]bool{"stored": true, "torn": false, "later": true, "": false} {
+		if read(t, s).Has(digest) != want {
 			t.Errorf("Has(%q) = %v", digest, !want)
 		}
 	}
 }
 
 func TestOnlyTheUserCanReadTheStore(t *testing.T) {
-	s := trust.For(t.TempDir(), "/src/api")
+	s := storeOf(t, t.TempDir(), "/src/api")
 	grant(t, s, "digest")
 	for path, want := range map[string]os.FileMode{s.Path: 0o600, filepath.Dir(s.Path): 0o700} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
@@ -114,8 +131,8 @@ gitdir: ../bare.git/worktrees/b
 		{"main", "dangling", false},
 	} {
 		data := t.TempDir()
-		grant(t, trust.For(data, filepath.Join(top, c.trusted)), "digest")
-		if got := trust.For(data, filepath.Join(top, c.other)).Has("digest"); got != c.shared {
+		grant(t, storeOf(t, data, filepath.Join(top, c.trusted)), "digest")
+		if got := read(t, storeOf(t, data, filepath.Join(top, c.other))).Has("digest"); got != c.shared {
 			t.Errorf("%s has the consent given to %s: %v, want %v", c.other, c.trusted, got, c.shared)
 		}
 	}
