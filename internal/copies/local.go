@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // local copies a folder of this machine.
@@ -22,6 +24,8 @@ func copyFolder(out *sink, s Spec, made []string) error {
 	for _, dir := range slices.Concat(out.Never, made) {
 		if info, err := os.Stat(dir); err == nil {
 			l.never = append(l.never, info)
+		} else if folders.Unanswered(err) {
+			return err
 		}
 	}
 	top, dir, err := openSource(s)
@@ -30,7 +34,9 @@ func copyFolder(out *sink, s Spec, made []string) error {
 	}
 	defer top.Close()
 	for ; ; dir = filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err == nil && l.forbidden(info) {
+		if info, err := os.Stat(dir); err != nil {
+			return unreadable(dir, err)
+		} else if l.forbidden(info) {
 			return refuse("%s is or is inside one of basisd's own folders, which are never copied: choose another", s.Name)
 		}
 		if dir == "/" {
