@@ -86,10 +86,15 @@ func (r *Reader) conclude(lines []*line, outcome string) error {
 	return nil
 }
 
+var started = time.Now()
+
 // writerAlive doubts a process id after a day, since ids are reused. Of another machine's it knows nothing, and allows an hour.
 func (l *line) writerAlive() bool {
 	if l.Host != "" && l.Host != hostName() {
 		return time.Since(l.Time) < time.Hour
+	}
+	if l.PID == os.Getpid() && l.Time.Before(started) { // in a container, each start has the same id
+		return false
 	}
 	return l.PID > 0 && time.Since(l.Time) < 24*time.Hour && !errors.Is(syscall.Kill(l.PID, 0), syscall.ESRCH)
 }

@@ -64,11 +64,12 @@ func beginAndExit() {
 
 func TestAnUnfinishedCallRunsUntilItsProcessIsGone(t *testing.T) {
 	j := newJournal(t)
-	must(t, j.w.Begin(allowed("stale", now.Add(-2*day)))) // by now its process id may be another's
+	must(t, j.w.Begin(allowed("stale", now.Add(-2*day))))        // by now its process id may be another's
+	must(t, j.w.Begin(allowed("namesake", now.Add(-time.Hour)))) // before a container's restart
 	j.begin("ours")
 	argv := testkit.Command("begin-and-exit", j.dir)
 	must(t, exec.CommandContext(t.Context(), argv[0], argv[1:]...).Run())
-	j.read().expect(t, "stale:interrupted orphan:interrupted ours:running")
+	j.read().expect(t, "stale:interrupted namesake:interrupted orphan:interrupted ours:running")
 }
 
 func TestPollEmitsEachCallOnceWhenItEnds(t *testing.T) {

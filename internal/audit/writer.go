@@ -1,7 +1,9 @@
 package audit
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -106,10 +108,11 @@ func (w *Writer) open(day string) error {
 	}
 	w.file, w.day = file, day
 
+	keep, known := w.retention()
 	days, _ := listDays(w.dir)
-	oldest := time.Now().Add(-w.retention()).UTC().Format(time.DateOnly)
+	oldest := time.Now().Add(-keep).UTC().Format(time.DateOnly)
 	for _, old := range days {
-		if old < oldest && old != day {
+		if known && old < oldest && old != day {
 			_ = os.Remove(filepath.Join(w.dir, old+extension))
 		}
 	}
@@ -117,21 +120,22 @@ func (w *Writer) open(day string) error {
 }
 
 // retention is kept beside the log, or one process started without the setting would delete what the others keep.
-func (w *Writer) retention() time.Duration {
+// A setting that cannot be read may be any length.
+func (w *Writer) retention() (keep time.Duration, known bool) {
 	path := filepath.Join(w.dir, "retention")
-	text, _ := os.ReadFile(path)
-	stored, err := time.ParseDuration(strings.TrimSpace(string(text)))
+	text, unread := os.ReadFile(path)
+	stored, _ := time.ParseDuration(strings.TrimSpace(string(text)))
 	switch {
 	case w.keep > 0 && w.keep != stored:
 		temporary := path + strconv.Itoa(os.Getpid())
-		if os.WriteFile(temporary, []byte(w.keep.String()+"\n"), 0o600) == nil {
-			_ = os.Rename(temporary, path)
+		if os.WriteFile(temporary, []byte(w.keep.String()+"\n"), 0o600) != nil || os.Rename(temporary, path) != nil {
+			_ = os.Remove(temporary)
 		}
-		return w.keep
-	case err == nil && stored > 0:
-		return stored
+		return w.keep, true
+	case errors.Is(unread, fs.ErrNotExist):
+		return 90 * 24 * time.Hour, true
 	}
-	return 90 * 24 * time.Hour
+	return stored, stored > 0
 }
 
 func (w *Writer) closeFile() {
