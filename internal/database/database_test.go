@@ -117,20 +117,22 @@ func TestARefusedFileIsLeftUntouched(t *testing.T) {
 		return errors.Join(err, db.Close())
 	}
 	t.Chdir(t.TempDir())
+	newer := mustOpen(t, "newer")
+	_, err := newer.Exec(t.Context(), `INSERT INTO `+versionTable+` (version_id, is_applied) VALUES (9999, true)`)
 	must(t, errors.Join(
+		err, newer.Close(),
 		os.WriteFile("byte", []byte("\n"), 0o600),
 		os.WriteFile("notes", []byte(strings.Repeat("my notes\n", 1000)), 0o600),
 		run("other", `CREATE TABLE recipes (name TEXT)`),
-		mustOpen(t, "newer").Close(),
-		run("newer", `INSERT INTO `+versionTable+` (version_id, is_applied) VALUES (9999, true)`),
 	))
 	const foreign = "not a database of basisd's"
 	for path, want := range map[string]string{"byte": foreign, "notes": foreign, "other": foreign, "newer": "upgrade basisd"} {
 		must(t, os.Chmod(path, 0o644))
 		before := testkit.Read(path)
+		had, _ := filepath.Glob(path + "-*")
 		_, err := Open(t.Context(), path)
 		testkit.Contains(t, fmt.Sprint(err), "open "+path, want)
-		if beside, _ := filepath.Glob(path + "-*"); testkit.Read(path) != before || beside != nil {
+		if beside, _ := filepath.Glob(path + "-*"); testkit.Read(path) != before || len(beside) != len(had) {
 			t.Errorf("%s has changed, or has %v beside it", path, beside)
 		}
 		wantMode(t, 0o644, path)

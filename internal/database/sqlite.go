@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -63,10 +64,7 @@ func open(ctx context.Context, path string) (*DB, error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
-	db, err := connect(path)
-	if err != nil {
-		return nil, err
-	}
+	db := connect(path)
 	if err := prepare(ctx, db.writer, path); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -93,20 +91,30 @@ func create(path string) error {
 }
 
 // connect gives the writers one connection, so that they queue for it instead of sleeping in SQLite's busy handler.
-func connect(path string) (*DB, error) {
+func connect(path string) *DB {
 	name := (&url.URL{Scheme: "file", Path: path, RawQuery: settings}).String()
-	writer, err := sql.Open("sqlite", name)
-	if err != nil {
-		return nil, err
-	}
-	readers, err := sql.Open("sqlite", name+"&_pragma=query_only(1)")
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
+	writer, readers := sql.OpenDB(connector(name)), sql.OpenDB(connector(name+"&_pragma=query_only(1)"))
 	writer.SetMaxOpenConns(1)
 	readers.SetMaxOpenConns(maxReaders)
 	readers.SetMaxIdleConns(maxReaders)
-	return &DB{Path: path, readers: readers, writer: writer}, nil
+	return &DB{Path: path, readers: readers, writer: writer}
+}
+
+// connector makes connections that leave the -wal and -shm files behind, the first of them empty.
+// Else the database could not be opened on a full disk, even to delete what fills it.
+type connector string
+
+func (connector) Driver() driver.Driver { return &sqlite.Driver{} }
+
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	conn, err := c.Driver().Open(string(c))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.(sqlite.FileControl).FileControlPersistWAL("main", 1); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 // prepare changes nothing until it knows that the file is ours, and of a version that we can use.

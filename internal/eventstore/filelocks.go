@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -76,6 +77,9 @@ func (l fileLocks) probe(ctx context.Context, file string) (held bool, err error
 		return false, err
 	}
 	defer leave()
+	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) { // trying it would make it, which a full disk refuses
+		return false, nil
+	}
 	unlock, err := flock.File(file)
 	if errors.Is(err, flock.ErrHeld) {
 		return true, nil
