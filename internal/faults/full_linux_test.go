@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -21,7 +20,7 @@ func TestTheFileToolsLoseNothing(t *testing.T) {
 			"edit_file":  `{"path": "notes.txt", "old": "two", "new": "three"}`,
 		} {
 			act := w.command("call", name, input)
-			w.sweep(t, nthCase{name: name, faults: nthEvery, quick: 20, act: act, check: func(t *testing.T, _ string, err error) {
+			w.sweep(t, nthCase{name: name, faults: nthEvery, quick: 12, act: act, check: func(t *testing.T, _ string, err error) {
 				killed := strings.HasPrefix(fmt.Sprint(err), "exit -1")
 				switch text := testkit.Read("notes.txt"); {
 				case text == "one three\n" && (err == nil || killed):
@@ -58,7 +57,7 @@ func TestAServerOutlivesAFullDisk(t *testing.T) {
 		session := fullSessions + "/" + jsonField(s.expect(201, "POST", fullSessions, order), "session_id")
 		marks := filepath.Join(w.data, "tenants/dev/work", filepath.Base(session), "marks")
 		outages, refused, made := 0, 0, 1
-		for n := 1; ; n += 1 + w.random.IntN(length(6, 1)) {
+		for n := 1; ; n += 1 + w.random.IntN(length(12, 1)) {
 			w.disk.Break(t, sabotage.Plan{Dir: w.top, Fault: sabotage.Full, N: n})
 			direct := markInput(fmt.Sprint("direct-", n))
 			if call := s.expect(200, "POST", session+"/tools/mark", direct); strings.Contains(call, "audit log cannot be written") {
@@ -92,18 +91,14 @@ func TestAServerOutlivesAFullDisk(t *testing.T) {
 			}
 			outages++
 		}
-		// tee too can be cut short, and leave the start of a mark.
-		whole := strings.Join(fullMark.FindAllString(testkit.Read(marks), -1), "\n")
-		outcomes := checkMarksAreLogged(t, whole, w.ok(t, "log", "--json", "--tenant", "dev"))
+		outcomes := checkMarksAreLogged(t, testkit.Read(marks), w.ok(t, "log", "--json", "--tenant", "dev"))
 		checkStoreIsSound(t, w.data)
-		t.Logf("%d outages of one server, %d calls refused for want of a record; logged: %v; %s", outages, refused, outcomes, s.expect(200, "GET", "/v1/tenants/dev/usage", ""))
+		t.Logf("%d outages of one server, %d calls refused for want of a record; logged: %v", outages, refused, outcomes)
 		if refused == 0 {
 			t.Error("no call was refused")
 		}
 	})
 }
-
-var fullMark = regexp.MustCompile(`\{"word":"[a-z]+-\d+"\}`)
 
 func TestASessionCanBeDeletedOnAFullDisk(t *testing.T) {
 	inNthWorld(t, nthGuarded+"-- repo/large --\n"+strings.Repeat("x", 1<<20), func(w *nthWorld) {

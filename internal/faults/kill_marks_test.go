@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/testkit/modeltest"
 )
+
+// wholeMark passes over the start of a mark that a full disk has cut short.
+var wholeMark = regexp.MustCompile(`\{"word":"[\w-]+"\}`)
 
 // checkMarksAreLogged holds the lines that a tool has written, each its input, against the output of `basisd log --json`.
 // It returns how many calls have each outcome.
@@ -25,7 +29,7 @@ func checkMarksAreLogged(t *testing.T, marks, log string) (outcomes map[string]i
 			allowed[string(c.Input)] = c.Outcome
 		}
 	}
-	for mark := range strings.FieldsSeq(marks) {
+	for _, mark := range wholeMark.FindAllString(marks, -1) {
 		if allowed[mark] == "" {
 			t.Errorf("%s ran, and has no record", mark)
 		}

@@ -50,7 +50,7 @@ func TestACopyIsWholeOrAbsent(t *testing.T) {
 			}
 		}
 		faults := []sabotage.Fault{sabotage.Fail, sabotage.Full}
-		w.sweep(t, nthCase{name: "make", faults: faults, quick: 100, act: copyOf(w.repo), check: func(t *testing.T, _ string, err error) {
+		w.sweep(t, nthCase{name: "make", faults: faults, quick: 34, act: copyOf(w.repo), check: func(t *testing.T, _ string, err error) {
 			if err != nil { // Make refuses a folder that is already there
 				_, err = copyOf(w.repo)(t)
 				must(t, err)

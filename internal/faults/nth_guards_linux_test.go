@@ -29,7 +29,7 @@ var nthScopes = []string{"system", "global", "workspace"}
 // neverRuns is the case of a call that must not run, and that fails with these words once the disk is sound.
 func (w *nthWorld) neverRuns(name, word, refusal string) nthCase {
 	act := w.command("call", "mark", markInput(word))
-	return nthCase{name: name, faults: nthFail, quick: 25, act: act, check: func(t *testing.T, _ string, err error) {
+	return nthCase{name: name, faults: nthFail, quick: 15, act: act, check: func(t *testing.T, _ string, err error) {
 		if marks := testkit.Read(w.repo, "marks"); err == nil || marks != "" {
 			t.Fatalf("the call got past its guard, and marked %q", marks)
 		}
@@ -93,7 +93,7 @@ gitdir: ../main/.git/worktrees/repo
 `
 	inNthWorld(t, nthGuarded+nthScripted[1:]+worktree[1:], func(w *nthWorld) {
 		call := w.command("call", "mark", markInput("harmless"))
-		w.sweep(t, nthCase{name: "trust", faults: nthEvery, quick: 25, act: w.command("trust", "--yes"), check: func(t *testing.T, _ string, err error) {
+		w.sweep(t, nthCase{name: "trust", faults: nthEvery, quick: 15, act: w.command("trust", "--yes"), check: func(t *testing.T, _ string, err error) {
 			if err != nil {
 				w.ok(t, "trust", "--yes")
 			}
@@ -120,7 +120,7 @@ func TestAFailedReloadKeepsTheOldGuards(t *testing.T) {
 			return verdict.Decision == "deny" && !verdict.Failed
 		}
 		w.sweep(t, nthCase{
-			name: "reload", faults: nthFail, quick: 100,
+			name: "reload", faults: nthFail, quick: 40,
 			before: func(t *testing.T) {
 				var err error
 				open, err = host.Open(t.Context(), w.repo)

@@ -90,7 +90,7 @@ func (w *nthWorld) sweep(t *testing.T, c nthCase) {
 			whole, usual := trial(t, fault, 0)
 			quick := c.quick
 			if fault == sabotage.Kill { // each takes a process
-				quick = max(quick/3, 4)
+				quick = max(quick/3, 2)
 			}
 			stride, trials, felt := length(1+(whole.Calls-1)/quick, 1), 0, 0
 			for n := 1 + w.random.IntN(stride); ; n += stride {

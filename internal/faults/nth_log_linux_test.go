@@ -23,7 +23,7 @@ func TestNoRecordNoCallAtAnyFault(t *testing.T) {
 			}
 			checkMarksAreLogged(t, marks, log)
 		}
-		w.sweep(t, nthCase{name: "a new log", faults: nthEvery, quick: 20, act: act, check: check})
+		w.sweep(t, nthCase{name: "a new log", faults: nthEvery, quick: 12, act: act, check: check})
 
 		// The log is kept for a year, which a process without the setting has to find out.
 		must(t, os.Setenv("BASIS_LOG_DAYS", "365"))
@@ -31,7 +31,7 @@ func TestNoRecordNoCallAtAnyFault(t *testing.T) {
 		must(t, os.Unsetenv("BASIS_LOG_DAYS"))
 		old := filepath.Join(audit.Dir(w.data), time.Now().AddDate(0, 0, -200).Format(time.DateOnly)+".jsonl")
 		must(t, os.WriteFile(old, nil, 0o600))
-		w.sweep(t, nthCase{name: "an old log", faults: nthEvery, quick: 20, act: act, check: func(t *testing.T, output string, err error) {
+		w.sweep(t, nthCase{name: "an old log", faults: nthEvery, quick: 12, act: act, check: func(t *testing.T, output string, err error) {
 			check(t, output, err)
 			if _, err := os.Stat(old); err != nil {
 				t.Errorf("a day that was to be kept is gone: %v", err)

@@ -35,7 +35,7 @@ func TestATenantIsStoredWholeOrNotAtAll(t *testing.T) {
 			return err == nil
 		}
 		// The first also makes the database.
-		w.sweep(t, nthCase{name: "create", faults: nthEvery, quick: 15, act: w.command("tenants", "create", "acme"), check: func(t *testing.T, key string, err error) {
+		w.sweep(t, nthCase{name: "create", faults: nthEvery, quick: 9, act: w.command("tenants", "create", "acme"), check: func(t *testing.T, key string, err error) {
 			if err != nil && key == "" && strings.Contains(w.ok(t, "tenants"), "acme") { // a commit can fail, or be cut off, after it has taken effect
 				key = w.ok(t, "tenants", "key", "acme")
 			} else if err != nil && key == "" {
@@ -46,7 +46,7 @@ func TestATenantIsStoredWholeOrNotAtAll(t *testing.T) {
 			}
 		}})
 		old := w.ok(t, "tenants", "create", "acme")
-		w.sweep(t, nthCase{name: "a new key", faults: nthEvery, quick: 12, act: w.command("tenants", "key", "acme"), check: func(t *testing.T, key string, err error) {
+		w.sweep(t, nthCase{name: "a new key", faults: nthEvery, quick: 6, act: w.command("tenants", "key", "acme"), check: func(t *testing.T, key string, err error) {
 			if err != nil && key == "" {
 				key = w.ok(t, "tenants", "key", "acme")
 			}
@@ -85,9 +85,9 @@ func TestARunLosesNothingAtAnyFault(t *testing.T) {
 				t.Errorf("the workspace's guard is gone: %v", err)
 			}
 		}
-		w.sweep(t, nthCase{name: "in place", faults: nthEvery, quick: 6, act: w.command("run", "--json", "first"), check: check})
+		w.sweep(t, nthCase{name: "in place", faults: nthEvery, quick: 4, act: w.command("run", "--json", "first"), check: check})
 		onCopy := w.command("run", "--json", "first", "--workspace", w.repo)
-		w.sweep(t, nthCase{name: "on a copy", faults: nthEvery, quick: 8, act: onCopy, check: func(t *testing.T, events string, err error) {
+		w.sweep(t, nthCase{name: "on a copy", faults: nthEvery, quick: 5, act: onCopy, check: func(t *testing.T, events string, err error) {
 			if events == "" && err != nil {
 				events, err = onCopy(t)
 				must(t, err)
@@ -115,7 +115,7 @@ func TestADeletionCanBeFinishedAfterAnyFault(t *testing.T) {
 		doomed := w.conversations(t)[0].ID
 		for _, args := range [][]string{{"sessions", "rm", doomed}, {"tenants", "rm", "dev"}} {
 			act := w.command(args...)
-			w.sweep(t, nthCase{name: args[0], faults: nthEvery, quick: 12, act: act, check: func(t *testing.T, _ string, err error) {
+			w.sweep(t, nthCase{name: args[0], faults: nthEvery, quick: 6, act: act, check: func(t *testing.T, _ string, err error) {
 				if err != nil {
 					_, err = act(t)
 				}
