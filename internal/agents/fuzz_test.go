@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // decoded is how an ordinary reader takes the text; nil if it is not an object.
@@ -76,6 +77,22 @@ func FuzzRequestIsReadAsSent(f *testing.F) {
 			} else if answer, err := r.Answer(Ruling{Decision: "deny", Reason: text}); err != nil || !json.Valid(answer) || !strings.Contains(string(answer), `"deny"`) {
 				t.Fatalf("%s: a denial is written as %s, %v", agent, answer, err)
 			}
+		}
+	})
+}
+
+// A Claude Code hook is shown an argv as shell text, and must find the same command in it.
+func FuzzQuotedCommandReadsBack(f *testing.F) {
+	for _, seed := range []string{"git\x00commit\x00-m\x00it's $HOME; *", "A=1\x00ls", "time\x00ls", "if", "export\x00A=1", "a\x00\x00b\nc\\"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, words string) {
+		if !utf8.ValidString(words) || len(words) > maxShell/5 || strings.Contains(words, "\r") { // the parser drops a CR before a LF
+			return
+		}
+		argv := strings.Split(words, "\x00")
+		if got, ok := unquote(quote(argv)); !ok || !reflect.DeepEqual(got, argv) {
+			t.Errorf("%s reads as %q, %v", quote(argv), got, ok)
 		}
 	})
 }

@@ -16,11 +16,17 @@ func quote(argv []string) string {
 	bare := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 	words := make([]string, len(argv))
 	for i, word := range argv {
-		if words[i] = word; !bare.MatchString(word) {
+		if words[i] = word; !bare.MatchString(word) || i == 0 && !namesProgram(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// namesProgram reports whether a shell takes a first word for a program, as it does not A=1 or if.
+func namesProgram(word string) bool {
+	_, ok := unquote(word)
+	return ok
 }
 
 // unquote is the reverse of quote, for text that is one program and its arguments and nothing more.
