@@ -40,6 +40,9 @@ func FuzzRecordSurvivesATornLine(f *testing.F) {
 		if got.ID != "whole" || got.Decision != "deny" || utf8.ValidString(name) && len(name) <= maxText && got.Tool != name {
 			t.Errorf("read %+v", got)
 		}
+		if newest, _, err := Latest(t.Context(), dir, Query{Limit: 5}); err != nil || len(newest) != len(calls) || newest[0].ID != "whole" {
+			t.Errorf("from the end, read %+v, %v", newest, err)
+		}
 		if want, _ := json.Marshal(json.RawMessage(input)); input != "" && got.InputSHA256 == "" {
 			if kept, _ := json.Marshal(got.Input); string(kept) != string(want) || !strings.HasPrefix(string(kept), "{") {
 				t.Errorf("the input is kept as %s, with no digest", kept)

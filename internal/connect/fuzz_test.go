@@ -1,0 +1,25 @@
+package connect
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzTableGoesAsItCame(f *testing.F) {
+	for _, seed := range []string{"", "model = \"m\" # mine\r\n", "[mcp_servers.other]\ncommand = \"x\"\n\n# last\n", "a = \"\"\"\n[b]\n\"\"\"", "mcp_servers = {}\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		const path = "config.toml"
+		if _, err := decode(path, []byte(text)); err != nil || strings.Contains(text, serverName) {
+			return
+		}
+		added, err := agent{args: []string{"mcp"}}.addTable(path, text)
+		if err != nil {
+			return
+		}
+		if left, err := removeTable(path, added); err != nil || strings.TrimRight(left, "\r\n") != strings.TrimRight(text, "\r\n") {
+			t.Errorf("left as %q, %v", left, err)
+		}
+	})
+}
