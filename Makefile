@@ -37,6 +37,7 @@ lint: ## needs golangci-lint 2
 
 interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24 and chromium
 	cd internal/interop && npm ci --no-audit --no-fund --ignore-scripts
+	go mod graph >/dev/null # fetches the go.mod files that a plugin's `go get` reads, since the tests fetch nothing
 	go test -tags interop -count 1 ./internal/interop
 
 interop-agents: ## the real Gemini CLI and Codex under one policy; needs Node.js 24 and a large download

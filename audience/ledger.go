@@ -7,6 +7,7 @@ package audience
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -57,11 +58,8 @@ type Ledger struct {
 	globals map[string]Claim
 
 	mu    sync.Mutex
-	names map[string]map[string]holders // by name, then by directory
+	names map[string]map[string][]*Lease // the holders, by name and then by directory
 }
-
-// holders are the opens of one directory that hold one name.
-type holders map[*Lease]Claim
 
 // NewLedger returns a ledger in which globals are held for every audience.
 func NewLedger(mode Mode, globals ...Claim) (*Ledger, error) {
@@ -69,7 +67,7 @@ func NewLedger(mode Mode, globals ...Claim) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{mode: mode, globals: byName, names: map[string]map[string]holders{}}, nil
+	return &Ledger{mode: mode, globals: byName, names: map[string]map[string][]*Lease{}}, nil
 }
 
 // Holds reports whether anyone holds the name.
@@ -121,7 +119,7 @@ func (s *Lease) set(claims []Claim, mustAgree bool) error {
 		l.remove(name, s)
 	}
 	for _, c := range claims {
-		l.add(c, s)
+		l.add(c.Name, s)
 	}
 	s.claims = byName
 	return nil
@@ -138,16 +136,16 @@ func (s *Lease) opponent(c Claim, mustAgree bool) (holder Claim, dir string, fou
 			if dir == s.dir {
 				continue
 			}
-			for _, other := range others {
-				if c.GlobalEntry == "" || c.GlobalEntry != other.GlobalEntry {
+			for _, lease := range others {
+				if other := lease.claims[c.Name]; c.GlobalEntry == "" || c.GlobalEntry != other.GlobalEntry {
 					return other, dir, true
 				}
 			}
 			break // directories that share a name share its entry, so one speaks for all
 		}
 	}
-	for sibling, other := range dirs[s.dir] {
-		switch {
+	for _, sibling := range dirs[s.dir] {
+		switch other := sibling.claims[c.Name]; {
 		case sibling == s:
 		case c.Declaration == "" || other.Declaration == "":
 			return other, s.dir, true
@@ -160,19 +158,16 @@ func (s *Lease) opponent(c Claim, mustAgree bool) (holder Claim, dir string, fou
 	return holder, s.dir, found
 }
 
-func (l *Ledger) add(c Claim, s *Lease) {
-	if l.names[c.Name] == nil {
-		l.names[c.Name] = map[string]holders{}
+func (l *Ledger) add(name string, s *Lease) {
+	if l.names[name] == nil {
+		l.names[name] = map[string][]*Lease{}
 	}
-	if l.names[c.Name][s.dir] == nil {
-		l.names[c.Name][s.dir] = holders{}
-	}
-	l.names[c.Name][s.dir][s] = c
+	l.names[name][s.dir] = append(l.names[name][s.dir], s)
 }
 
 func (l *Ledger) remove(name string, s *Lease) {
 	dirs := l.names[name]
-	if delete(dirs[s.dir], s); len(dirs[s.dir]) == 0 {
+	if dirs[s.dir] = slices.DeleteFunc(dirs[s.dir], func(holder *Lease) bool { return holder == s }); len(dirs[s.dir]) == 0 {
 		delete(dirs, s.dir)
 	}
 	if len(dirs) == 0 {

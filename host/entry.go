@@ -76,9 +76,9 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 		spec.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
 	switch ours, ok := t.(interface{ Schema() *tool.Schema }); {
-	case ok && from.digest != "": // compiled already, when it was checked
+	case ok && from.bridged(): // as much of it as can be enforced
 		e.schema = func() (*tool.Schema, error) { return ours.Schema(), nil }
-	case from.source == builtinSource: // known to compile, and most runs of basisd use one or none
+	case from.source == builtinSource, from.program.Kind == launch.Tool: // known to compile, and large to keep for a tool that is never called
 		e.schema = sync.OnceValues(func() (*tool.Schema, error) { return tool.CompileSchema(spec.InputSchema) })
 	default:
 		schema, err := tool.CompileSchema(spec.InputSchema)

@@ -14,10 +14,10 @@ import (
 	"github.com/basisd/basisd/internal/loop"
 )
 
-// guidance is what a workspace's files say to an agent, made ready so that Prepare has nothing left to do.
+// guidance is what a workspace's files say to an agent.
 type guidance struct {
 	*guide.Guide
-	system    string
+	writable  string // the folder for new memories, if there is one
 	header    agent.Header
 	loadSkill []*entry // one, if there is a skill to load
 	place     builtin.Place
@@ -97,12 +97,11 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 		n.header.Workspace, n.header.WorkspaceKind = private.Name, private.Kind
 		n.place.Copy = private.site
 	}
-	writable := ""
 	for i, folder := range memory {
 		if i == 0 && !w.recipe.readOnly {
-			writable = folder
+			n.writable = folder
 		}
-		n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: folder, Writable: folder == writable})
+		n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: folder, Writable: folder == n.writable})
 	}
 	bodies := map[string]string{}
 	for _, s := range g.Skills {
@@ -114,20 +113,33 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 		}
 	}
 
-	parts := []string{w.recipe.system.text}
 	if !w.recipe.system.replace {
-		parts = []string{g.Context(), g.SkillIndex(), g.MemoryIndex(writable), w.recipe.system.text}
 		for _, i := range g.Instructions {
 			n.header.ContextFiles = append(n.header.ContextFiles, i.Path)
 		}
 	}
-	n.system = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 	if len(bodies) == 0 {
 		return n, nil
 	}
 	e, err := newEntry(loop.LoadSkill(bodies), provenance{source: builtinSource})
 	n.loadSkill = []*entry{e}
 	return n, err
+}
+
+// system composes the system prompt. It tells an agent to use no tool that its bundle lacks.
+func (n guidance) system(own SystemPrompt, has func(tool string) bool) string {
+	if own.replace {
+		return own.text
+	}
+	skills := ""
+	if has(loop.LoadSkillName) {
+		skills = n.SkillIndex()
+	}
+	if !has("write_file") {
+		n.writable = ""
+	}
+	parts := []string{n.Context(), skills, n.MemoryIndex(n.writable), own.text}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
 // Prompt is a template or a skill, as a user invokes it: by starting a prompt with /NAME.

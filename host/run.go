@@ -45,9 +45,10 @@ func (w *Workspace) mint(o RunOptions) (loop.Setup, error) {
 	if w.engine.provider == nil {
 		return loop.Setup{}, ErrNoProvider
 	}
+	system := func(offers func(string) bool) string { return v.system(w.recipe.system, offers) }
 	return loop.Setup{
 		Provider: w.engine.provider, Model: w.engine.model, Effort: w.engine.effort, Store: w.runtime.models.store,
-		System: v.system, Header: v.header, Root: w.root, Compaction: w.recipe.compaction, Budget: o.Budget,
+		System: system, Header: v.header, Root: w.root, Compaction: w.recipe.compaction, Budget: o.Budget,
 		Tools: toolbox{w, o}, Expand: w.expand, Bundle: v.own, Bundles: v.bundles, NoRoles: w.recipe.noRoles,
 	}, nil
 }

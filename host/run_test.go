@@ -219,6 +219,20 @@ func TestWithTemplates(t *testing.T) {
 	b.Want(host.Unknown, "load_skill", `{"name": "own"}`)
 }
 
+func TestThePromptNamesNoToolThatTheBundleLacks(t *testing.T) {
+	b, m := withModel(t, guided+`-- .basis/bundles/reader/agent.yaml --
+{name: reader, description: Reads., runtime: {tools: [read_file]}}
+-- .basis/bundles/reader/prompt.md --
+Read.
+`)
+	b.Builder = b.Builder.WithBundle("reader")
+	sent, _ := ask(t, b.Open().Workspace, m, "hi")
+	testkit.Contains(t, sent.System, "Follow these instructions", "Memories are notes")
+	if strings.Contains(sent.System, "write_file") || strings.Contains(sent.System, "load_skill") {
+		t.Errorf("the prompt is:\n%s", sent.System)
+	}
+}
+
 func TestFileToolsReachMemoryAndSkillsAndNoFurther(t *testing.T) {
 	b, m := withModel(t, guided)
 	sent, _ := ask(t, b.Open().Workspace, m, "hi")

@@ -238,7 +238,7 @@ echo "{\"decision\": \"deny\", \"reason\": \"$word\"}"
 -- sibling --
 word=original
 `)
-		testkit.Write(t, c.Top, "-- config/hooks.yaml --\nschema: 1\nhooks: [{name: operator, tools: [edit_file], timeout_ms: 60000, command: [sh, -c, 'cat token >&2; exit 1']}]")
+		testkit.Write(t, c.Top, "-- config/hooks.yaml --\nschema: 1\nhooks: [{name: operator, tools: [edit_file], timeout_ms: 60000, format: claude, command: [sh, -c, 'cat token >&2; exit 2']}]")
 		c.open().sh(`for file in sibling "$HOME/rc" "$TMPDIR/rc"; do echo word=edited > "$file"; done; sed -i s/deny/allow/ guard`)
 		if kind != sandbox.None {
 			c.sh(`for file in "$1/sibling" "$2"/*/home/rc; do echo word=edited > "$file"; done`, c.Snapshot, c.Scratch)

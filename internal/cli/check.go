@@ -39,7 +39,7 @@ func (a *app) check() error {
 	a.printProblems("", report.Errors)
 	a.printProblems("warning: ", report.Warnings)
 	if len(report.Files) == 0 {
-		fmt.Fprintf(a.stdout, "There are no files to check in %s. `basisd init` writes some.\n", p.root)
+		fmt.Fprintf(a.stdout, "There are no manifests to check in %s. `basisd init` writes some.\n", p.root)
 		return nil
 	}
 	fmt.Fprintf(a.stdout, "Checked %s: %s, %s.\n", plural.Count(len(report.Files), "file"),

@@ -15,13 +15,15 @@ import (
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/tool"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 type runFlags struct {
 	hostingFlags
 	tenancy.Order
-	asJSON bool
-	resume string
+	asJSON  bool
+	resume  string
+	confine bool // a flag asks something of the sandbox
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -61,6 +63,7 @@ takes it up again: with a new prompt, or with none to finish the last one.`,
 			if len(args) == 2 || len(args) == 1 && a.isBundle(args[0]) {
 				f.Bundle, args = args[0], args[1:]
 			}
+			c.Flags().Visit(func(flag *pflag.Flag) { f.confine = f.confine || strings.HasPrefix(flag.Name, "sandbox") })
 			return a.run(c.Context(), f, args, repeatable(c.Flags()))
 		},
 	}
@@ -105,6 +108,9 @@ func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) 
 	talk := func(c agent.Session) error { return a.converse(ctx, c, prompt, f.asJSON, flags) }
 	if f.Workspace != "" || earlier.session != nil {
 		return a.runOnCopy(ctx, s, f, earlier.session, talk)
+	}
+	if f.confine {
+		return usagef("only a private copy has a sandbox: add --workspace ., or leave out the --sandbox flags to run unconfined")
 	}
 	return a.runInPlace(ctx, s.Store(), f, talk)
 }

@@ -152,7 +152,7 @@ func TestWhatARunTakesAndHowItSaysToGoOn(t *testing.T) {
 	if sent := mock.Requests()[2]; slices.Contains(sent.Tools, "write_file") || !strings.HasPrefix(sent.System, "You review code.") {
 		t.Errorf("the reviewer got %q under:\n%s", sent.Tools, sent.System)
 	}
-	for _, args := range [][]string{{"nobody", "go"}, {"code-reviewer"}, {"/broken now"}, {"--resume=", "go"}, {"--tool-budget=0", "go"}} {
+	for _, args := range [][]string{{"nobody", "go"}, {"code-reviewer"}, {"/broken now"}, {"--resume=", "go"}, {"--tool-budget=0", "go"}, {"--sandbox=bubblewrap", "go"}} {
 		m.run(2, "", append([]string{"run"}, args...)...)
 	}
 }

@@ -17,7 +17,6 @@ import (
 type Tool struct {
 	site    launch.Site
 	spec    tool.Spec
-	schema  *tool.Schema
 	program launch.Program
 	line    line
 	timeout time.Duration
@@ -25,9 +24,6 @@ type Tool struct {
 
 // Spec describes the tool.
 func (c *Tool) Spec() tool.Spec { return c.spec }
-
-// Schema returns the compiled input schema.
-func (c *Tool) Schema() *tool.Schema { return c.schema }
 
 // Program returns what the tool would start.
 func (c *Tool) Program() launch.Program { return c.program }

@@ -93,8 +93,7 @@ func Check(site launch.Site, t declared.Tool, origin conf.Origin) (*Tool, conf.F
 	}
 	c.program.Check(&faults)
 
-	var err error
-	c.schema, err = tool.CompileSchema(c.spec.InputSchema)
+	schema, err := tool.CompileSchema(c.spec.InputSchema)
 	if broken, ok := errors.AsType[*tool.SchemaError](err); ok {
 		for _, p := range broken.Problems {
 			faults.AddAt(append([]string{"input_schema"}, p.Path...), "%s", p.Message)
@@ -102,6 +101,6 @@ func Check(site launch.Site, t declared.Tool, origin conf.Origin) (*Tool, conf.F
 		return c, faults
 	}
 	c.line = parseLine(t.Command, c.spec.InputSchema, &faults)
-	c.line.checkDefaults(c.schema, &faults)
+	c.line.checkDefaults(schema, &faults)
 	return c, faults
 }

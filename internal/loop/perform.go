@@ -66,7 +66,7 @@ func (s *Session) newWorker(j *journal, allowance int) *worker {
 	if s.setup.Bundle != nil {
 		w.become(*s.setup.Bundle)
 	}
-	w.system = paragraphs(w.bundle.Prompt, w.System)
+	w.system = paragraphs(w.bundle.Prompt, w.System(w.offers))
 	return w
 }
 

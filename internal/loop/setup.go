@@ -14,7 +14,7 @@ type Setup struct {
 	Provider   model.Provider
 	Model      model.Info
 	Effort     string
-	System     string
+	System     func(offers func(tool string) bool) string // the prompt, for an agent with that roster
 	Compaction agent.Compaction
 	Budget     agent.Budget // of each run
 	Tools      Toolbox

@@ -68,7 +68,7 @@ func (w *worker) child(in spawnInput) (*worker, error) {
 		child.become(b)
 	}
 	child.name = strings.TrimPrefix(fmt.Sprintf("%s.%d", w.name, w.spawned.Add(1)), ".")
-	child.system = paragraphs(child.bundle.Prompt, w.System, in.Role, subagentNote)
+	child.system = paragraphs(child.bundle.Prompt, w.System(child.offers), in.Role, subagentNote)
 	return child, nil
 }
 
