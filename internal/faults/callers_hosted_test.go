@@ -18,7 +18,7 @@ import (
 
 // launch starts basisd, and has it stop, with its children, when the test ends.
 func (r *guardRig) launch(cmd *exec.Cmd) {
-	cmd.Stderr = r
+	cmd.Stderr = r.log
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = time.Minute
 	must(r.T, cmd.Start())
@@ -41,8 +41,8 @@ var listeningAt = regexp.MustCompile(`Serving.* at (http://127\.0\.0\.1:\d+)/`)
 // listen starts a basisd that serves HTTP, and returns its address.
 func (r *guardRig) listen(args ...string) string {
 	r.launch(r.Command(args...))
-	testkit.Eventually(r.T, "the server listens", func() bool { return listeningAt.MatchString(r.shown()) })
-	return listeningAt.FindStringSubmatch(r.shown())[1]
+	testkit.Eventually(r.T, "the server listens", func() bool { return listeningAt.MatchString(r.logged()) })
+	return listeningAt.FindStringSubmatch(r.logged())[1]
 }
 
 // startDev refuses approvals, since the server would otherwise wait for a person.
@@ -126,9 +126,12 @@ func callByConsole(r *guardRig, calls []*guardCall) {
 		page := s.server + "/tools?" + url.Values{"session": {s.ID}, "tool": {c.tool}}.Encode()
 		r.fetch("POST", page, "string:mark="+c.mark, "Content-Type", "application/x-www-form-urlencoded", "Basisd-Console", "1")
 		r.poll(page, func(page string) bool {
-			if strings.Contains(page, "There is no tool") && c.fate == fateUnreached { // and so no card for the call
-				c.failed, c.text = true, page
-				return len(r.records()[c.mark]) > 0 && r.records()[c.mark][0].Outcome != "running"
+			if strings.Contains(page, "There is no tool") { // then the call has no card, and shows only in the log
+				for _, record := range r.records()[c.mark] {
+					c.failed, c.text = record.Outcome != "ok", record.Reason
+					return record.Outcome != "running"
+				}
+				return false
 			}
 			card := consoleTrial.FindString(page)
 			c.text = strings.TrimSpace(html.UnescapeString(consoleMarkup.ReplaceAllString(card, " ")))

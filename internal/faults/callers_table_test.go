@@ -82,7 +82,7 @@ func callByLibrary(r *guardRig, calls []*guardCall) {
 func (r *guardRig) finish(stdin string, args ...string) (code int, stdout, stderr string) {
 	var out, errOut bytes.Buffer
 	cmd := r.Command(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), io.MultiWriter(&out, r), io.MultiWriter(&errOut, r)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), io.MultiWriter(&out, r), io.MultiWriter(&errOut, r.log)
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		must(r.T, err)
 	}

@@ -111,9 +111,9 @@ func tryGuardRows(t *testing.T, caller guardedCaller, rows []guardRow) int {
 	for _, c := range calls {
 		fmt.Fprintln(r, c.text)
 	}
-	shown := r.shown()
+	shown, log := r.shown(), r.logged()
 	for _, c := range calls {
-		for _, fault := range c.faults(strings.Count(marks, c.mark), records[c.mark], shown) {
+		for _, fault := range c.faults(strings.Count(marks, c.mark), records[c.mark], shown, log) {
 			t.Errorf("%s: %s; the caller read %.300q", c.tool, fault, c.text)
 		}
 	}
@@ -123,7 +123,7 @@ func tryGuardRows(t *testing.T, caller guardedCaller, rows []guardRow) int {
 	return len(calls)
 }
 
-func (c *guardCall) faults(reached int, records []audit.Call, shown string) (faults []string) {
+func (c *guardCall) faults(reached int, records []audit.Call, shown, log string) (faults []string) {
 	want := func(holds bool, format string, args ...any) {
 		if !holds {
 			faults = append(faults, fmt.Sprintf(format, args...))
@@ -134,7 +134,15 @@ func (c *guardCall) faults(reached int, records []audit.Call, shown string) (fau
 	want(c.failed != passes, "failed is %t", c.failed)
 	want(!passes || strings.Contains(c.text, guardSecret+c.mark), "its output is missing")
 	want(passes || !strings.Contains(shown, guardSecret+c.mark), "its output got through")
-	want(strings.Contains(c.text, c.says), "the message lacks %q", c.says)
+	why := c.text
+	if strings.Contains(why, "the server's log says why") { // as a private copy's user is told of the operator's hooks
+		for line := range strings.Lines(log) {
+			if strings.Contains(line, guardOf(c.tool)) {
+				why += line
+			}
+		}
+	}
+	want(strings.Contains(why, c.says), "the message lacks %q", c.says)
 
 	var logged []string
 	pattern, decider := c.fate.logged, ""

@@ -46,6 +46,7 @@ type guardRig struct {
 
 	mu   sync.Mutex
 	seen strings.Builder // every byte that reached the caller's side
+	log  *os.File        // basisd's stderr
 }
 
 func newGuardRig(t *testing.T, traits callerTraits, rows []guardRow) *guardRig {
@@ -53,6 +54,10 @@ func newGuardRig(t *testing.T, traits callerTraits, rows []guardRow) *guardRig {
 		Machine: testkit.NewMachine(t, ""), traits: traits, config: testkit.Dir(t, ""), data: testkit.Dir(t, ""), web: http.NewServeMux(),
 		tools: guardEntry{}, plugins: guardEntry{}, servers: guardEntry{}, hooks: []guardEntry{}, repositoryHooks: []guardEntry{},
 	}
+	var err error
+	r.log, err = os.OpenFile(filepath.Join(r.Home, "stderr"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	must(t, err)
+	t.Cleanup(func() { _ = r.log.Close() })
 	web := httptest.NewServer(r.web)
 	t.Cleanup(web.Close)
 	r.webURL, r.Env = web.URL, append(r.Env, "BASIS_CONFIG_DIR="+r.config, "BASIS_DATA_DIR="+r.data)
@@ -122,8 +127,10 @@ func (r *guardRig) Write(p []byte) (int, error) {
 func (r *guardRig) shown() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.seen.String()
+	return r.seen.String() + r.logged()
 }
+
+func (r *guardRig) logged() string { return testkit.Read(r.log.Name()) }
 
 // marks returns what the tools left, in the workspace and in its copies.
 func (r *guardRig) marks() (all string) {
