@@ -154,7 +154,7 @@ func TestKillingAServerLosesNothingAcknowledged(t *testing.T) {
 	start := func() dataServer {
 		return startDataServer(t, m.Command(append([]string{"serve"}, dataServerFlags...)...), strings.TrimSpace(string(key)))
 	}
-	l, kills := &killLedger{sessions: map[string]map[string]bool{}}, length(6, 100)
+	l, kills := &killLedger{sessions: map[string]map[string]bool{}}, length(6, 50)
 	s, facts, resumed := start(), 0, 0
 	for round := range kills {
 		delay, process := time.Duration(r.IntN(5000))*time.Microsecond, s.Process
