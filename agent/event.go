@@ -65,6 +65,9 @@ type Event struct {
 	Usage     *model.Usage `json:"usage,omitempty"`
 }
 
+// EventSchema is the version of the events' format, which is also how a conversation is stored.
+const EventSchema = 1
+
 // Header is what a run starts with.
 type Header struct {
 	Schema        int      `json:"schema"`

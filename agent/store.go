@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"time"
 
@@ -53,6 +54,10 @@ func Events(ctx context.Context, store Store, id string, after int64) iter.Seq2[
 				return
 			}
 			for _, e := range page {
+				if e.Header != nil && e.Schema > EventSchema {
+					yield(Event{}, fmt.Errorf("conversation %s was written by a newer basisd: upgrade this one", id))
+					return
+				}
 				if after = e.Seq; !yield(e, nil) {
 					return
 				}

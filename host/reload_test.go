@@ -143,6 +143,23 @@ func TestACallInFlightKeepsItsHooksAndItsPlugin(t *testing.T) {
 	testkit.Gone(t, b.File("waiting"))
 }
 
+func TestWatchTriesAFailedReloadAgain(t *testing.T) {
+	b, holder := hosttest.New(t, ""), hosttest.New(t, manifest(".basis", "theirs", "a"))
+	runtime, err := b.Runtime.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer runtime.Close()
+	b.Builder, holder.Builder = b.Builder.WithRuntime(runtime), holder.Builder.WithRuntime(runtime)
+	holder.Open()
+	go b.Open().Watch(t.Context())
+	testkit.Write(t, b.Dir, manifest(".basis", "ours", "a"))
+	testkit.Eventually(t, "the name is refused", func() bool { return strings.Contains(b.Logged(), "the name is held") })
+	_ = holder.Close()
+	testkit.Eventually(t, "the reload goes through", func() bool { return strings.Contains(b.Logged(), "now in effect") })
+	b.Want(host.OK, "a", "", "ours")
+}
+
 func TestWatchFollowsEditsWhileCallsGoOn(t *testing.T) {
 	b := hosttest.New(t, longLived+manifest(".basis", "one", "a"))
 	consent := filepath.Join(b.Dir, "consent")

@@ -12,6 +12,8 @@ import (
 const (
 	// watchInterval is how often Watch looks. Files must be the same at two looks before they are read.
 	watchInterval = 200 * time.Millisecond
+	// retryInterval is how often a reload that failed is tried again, since its cause may not lie in the files.
+	retryInterval = 2 * time.Second
 	// looksPerSecond is how many paths a runtime's workspaces may look at between them, so that a thousand do not fill a processor.
 	looksPerSecond = 10_000
 )
@@ -22,13 +24,16 @@ func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.life, cancel)()
-	further, failing := stamp.Take(paths...), false
+	further := stamp.Take(paths...)
+	var failure error
+	var tried time.Time
 	for pause(ctx, watchInterval) {
 		w.mu.Lock()
 		seen := w.seen
 		w.mu.Unlock()
 		turn := w.runtime.looks.ReserveN(time.Now(), min(len(seen)+len(further), looksPerSecond))
-		if !pause(ctx, turn.Delay()) || seen.Holds() && further.Holds() {
+		retry := failure != nil && time.Since(tried) > retryInterval
+		if !pause(ctx, turn.Delay()) || !retry && seen.Holds() && further.Holds() {
 			continue
 		}
 		files, others := seen.Again(), further.Again()
@@ -37,8 +42,8 @@ func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 			continue
 		}
 		if _, err := w.reload(settled); !errors.Is(err, errUnsettled) {
-			w.reportReload(err, failing)
-			further, failing = others, err != nil
+			w.reportReload(err, failure)
+			further, failure, tried = others, err, time.Now()
 		}
 	}
 }
@@ -53,12 +58,12 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (w *Workspace) reportReload(err error, wasFailing bool) {
+func (w *Workspace) reportReload(err, before error) {
 	switch {
-	case errors.Is(err, ErrClosed):
+	case errors.Is(err, ErrClosed), err != nil && before != nil && err.Error() == before.Error():
 	case err != nil:
 		w.runtime.log.Warn(fmt.Sprintf("keeping the last good state of %s: %v", w.root, err))
-	case wasFailing:
+	case before != nil:
 		w.runtime.log.Warn(fmt.Sprintf("the files of %s are mended, and now in effect", w.root))
 	default:
 		w.runtime.log.Info("reloaded", "workspace", w.root)

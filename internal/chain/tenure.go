@@ -99,6 +99,9 @@ func (t *tenure) exchange(ctx context.Context, id string, request []byte) (reply
 	t.waiting[id] = answer // it stays if we give up, so that a late answer is still a known one
 	t.mu.Unlock()
 	if err := t.send(ctx, request); err != nil {
+		t.mu.Lock()
+		delete(t.waiting, id) // it was never sent
+		t.mu.Unlock()
 		return reply{}, err
 	}
 	select {

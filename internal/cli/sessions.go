@@ -93,6 +93,9 @@ func findStored(ctx context.Context, s *tenancy.Service, id string) (stored, err
 	case err != nil:
 		return stored{}, err
 	case len(all) == 0:
+		if left, _ := s.Remains(ctx, id); id != "" && len(left) == 1 {
+			return stored{agent.Conversation{ID: left[0].ID}, left[0].Kind, s.Store(), left[0]}, nil
+		}
 		return stored{}, usagef("there is no conversation %.80q: `basisd sessions --all` lists them", id)
 	case len(all) > 1:
 		return stored{}, usagef("%d conversations start with %q: give more of the id", len(all), id)

@@ -79,7 +79,7 @@ func (s *Session) begin(ctx context.Context, w *worker, prompt string, notices [
 		return agent.ErrNoPrompt
 	}
 	header := s.setup.Header
-	header.Schema, header.SessionID, header.Model, header.Provider = eventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
+	header.Schema, header.SessionID, header.Model, header.Provider = agent.EventSchema, s.id, s.setup.Model.ID, s.setup.Provider.Name()
 	header.Tools = []string{}
 	for _, spec := range w.list(ctx) {
 		header.Tools = append(header.Tools, spec.Name)

@@ -28,7 +28,7 @@ func Abandon(ctx context.Context, store agent.Store, header agent.Header, runID,
 			if err := s.settle(ctx, driver); err != nil {
 				return err
 			}
-			header.Schema, header.ContextFiles, header.Skills, header.Tools = eventSchema, []string{}, []string{}, []string{}
+			header.Schema, header.ContextFiles, header.Skills, header.Tools = agent.EventSchema, []string{}, []string{}, []string{}
 			events = []agent.Event{{Type: agent.RunStarted, Header: &header, Bundle: s.bundle, Text: prompt}}
 		}
 		if cause != nil {

@@ -9,9 +9,6 @@ import (
 	"github.com/basisd/basisd/agent/model"
 )
 
-// eventSchema is the version of the events' format, which is also how a conversation is stored.
-const eventSchema = 1
-
 // state is what a conversation's events add up to. It is built the same way from
 // events as they happen and from a store, so a resumed run sees what the first did.
 type state struct {
@@ -73,9 +70,6 @@ func (s *state) catchUp(ctx context.Context, store agent.Store, id string) error
 	for e, err := range agent.Events(ctx, store, id, s.seq) {
 		if err != nil {
 			return err
-		}
-		if e.Header != nil && e.Schema > eventSchema {
-			return fmt.Errorf("conversation %s was written by a newer basisd: upgrade this one", id)
 		}
 		s.apply(e)
 	}

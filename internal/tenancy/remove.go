@@ -54,6 +54,11 @@ func (n *Session) Delete(ctx context.Context) error {
 	return err
 }
 
+// Remains returns the sessions that a failed Delete has left without a conversation, of those whose ids start with prefix.
+func (s *Service) Remains(ctx context.Context, prefix string) ([]*Session, error) {
+	return s.sessionsWhere(ctx, `substr(id, 1, $1) = $2 AND id NOT IN (SELECT id FROM conversations)`, len(prefix), prefix)
+}
+
 func (s *Service) removeAll(ctx context.Context, condition string, args ...any) error {
 	doomed, err := s.sessionsWhere(ctx, condition, args...)
 	for _, n := range doomed {
