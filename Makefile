@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install dist demo test test-cluster race race-all lint interop interop-agents bench proto
+.PHONY: build install dist demo test test-cluster race race-all lint interop interop-agents bench soak proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -48,6 +48,10 @@ bench: build ## each speed target, beside its floor
 	go build -o bin/ ./internal/bench
 	cd internal/bench && npm ci --no-audit --no-fund --ignore-scripts
 	PATH="$$PWD/internal/bench/node_modules/.bin:$$PATH" bin/bench $(ONLY)
+
+soak: ## the fault tests at full length, then each fuzzer; SEED chooses other random moments
+	go test -count 1 -timeout 0 -v ./internal/faults -soak -seed $(or $(SEED),1)
+	.ci/fuzz
 
 proto: ## needs buf, protoc-gen-go and protoc-gen-go-grpc
 	cd plugins/proto && buf generate

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/database"
 	"github.com/basisd/basisd/internal/tenancy"
 	"github.com/basisd/basisd/internal/testkit"
 )
@@ -97,14 +96,6 @@ func TestARunLosesNothingAtAnyFault(t *testing.T) {
 	})
 }
 
-// ageSessions makes every session old enough to be taken for abandoned.
-func (w *nthWorld) ageSessions(t *testing.T) error {
-	db, err := database.Open(t.Context(), filepath.Join(w.data, database.Name))
-	must(t, err)
-	_, err = db.Exec(t.Context(), `UPDATE sessions SET created = 0`)
-	return errors.Join(err, db.Close())
-}
-
 func TestADeletionCanBeFinishedAfterAnyFault(t *testing.T) {
 	inNthWorld(t, nthGuarded, func(w *nthWorld) {
 		w.withMarkingModel(t)
@@ -121,10 +112,6 @@ func TestADeletionCanBeFinishedAfterAnyFault(t *testing.T) {
 				}
 				if exit, _ := errors.AsType[nthExit](err); err != nil && !strings.Contains(exit.stderr, "there is no") {
 					t.Fatalf("the second try failed too: %v", err)
-				}
-				if err != nil && args[0] == "sessions" { // it is found by its conversation, which goes first: the rest waits for a sweep
-					must(t, w.ageSessions(t))
-					w.serve(t).kill()
 				}
 				left, _ := filepath.Glob(w.data + "/tenants/dev/*/" + doomed)
 				if list := w.conversations(t); len(left) > 0 || len(list) != 1 {

@@ -168,6 +168,7 @@ func TestWhatANewerVersionWroteIsRefused(t *testing.T) {
 		testkit.Contains(t, m.run(1, "log"), "version 999", "update")
 		change(fmt.Sprintf(`UPDATE events SET body = json_set(body, '$.schema', 999) WHERE seq = 1 AND conversation = '%s'`, notes.InPlace))
 		testkit.Contains(t, m.run(1, "run", "--resume", notes.InPlace, "go"), "a newer basisd", "upgrade")
+		testkit.Contains(t, m.run(1, "sessions", "show", notes.InPlace), "a newer basisd", "upgrade")
 		change(`INSERT INTO basisd_migrations (version_id, is_applied) VALUES (999, 1)`)
 		testkit.Contains(t, m.run(1, "sessions"), "a newer basisd", "999", "upgrade")
 	})
