@@ -38,7 +38,7 @@ func bulkOf(value any) bulk {
 
 func (b bulk) stepCost() int { return 1 + b.path/pathPerStep }
 
-// slight values, which nearly all inputs are, need no meter.
+// slight values, which nearly all inputs are, need no meter unless the schema has references.
 func (b bulk) slight() bool { return b.values <= 256 && b.depth <= 4 && b.path < pathPerStep }
 
 // meter is a compiled schema that counts its steps and drops the errors that nobody would read. It serves one call at a time.
@@ -54,63 +54,16 @@ var dropped = &jsonschema.ValidationError{Message: "a value does not fit the sch
 // newMeter takes over a schema, and puts a gate at each place where it goes from a value into a part of it.
 func newMeter(schema *jsonschema.Schema) *meter {
 	m := &meter{schema: schema}
-	m.fit(schema, map[*jsonschema.Schema]bool{nil: true})
+	spread := surveyOf(schema).spread
+	for s := range spread {
+		replaceParts(s, func(part *jsonschema.Schema) *jsonschema.Schema {
+			return &jsonschema.Schema{
+				MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MinLength: -1, MaxLength: -1,
+				Extensions: map[string]jsonschema.ExtSchema{"": gate{m, part, spread[part]}},
+			}
+		})
+	}
 	return m
-}
-
-func (m *meter) fit(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) {
-	if seen[s] {
-		return
-	}
-	seen[s] = true
-	follow := func(next *jsonschema.Schema) *jsonschema.Schema {
-		m.fit(next, seen)
-		return next
-	}
-	enter := func(part *jsonschema.Schema) *jsonschema.Schema {
-		if part == nil {
-			return nil
-		}
-		return &jsonschema.Schema{
-			MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MinLength: -1, MaxLength: -1,
-			Extensions: map[string]jsonschema.ExtSchema{"": gate{m, follow(part)}},
-		}
-	}
-	for _, held := range []any{s.Ref, s.RecursiveRef, s.DynamicRef, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf, s.DependentSchemas, s.Dependencies} {
-		replace(held, follow)
-	}
-	for _, part := range []**jsonschema.Schema{&s.Items2020, &s.Contains, &s.UnevaluatedItems, &s.PropertyNames, &s.UnevaluatedProperties} {
-		*part = enter(*part)
-	}
-	for _, held := range []*any{&s.Items, &s.AdditionalItems, &s.AdditionalProperties} {
-		*held = replace(*held, enter)
-	}
-	for pattern, part := range s.PatternProperties {
-		s.PatternProperties[pattern] = enter(part)
-	}
-	replace(s.Properties, enter)
-	replace(s.PrefixItems, enter)
-}
-
-// replace maps the schemas that a keyword holds. Lists and maps are changed in place.
-func replace(held any, with func(*jsonschema.Schema) *jsonschema.Schema) any {
-	switch held := held.(type) {
-	case *jsonschema.Schema:
-		return with(held)
-	case []*jsonschema.Schema:
-		for i, s := range held {
-			held[i] = with(s)
-		}
-	case map[string]*jsonschema.Schema:
-		for key, s := range held {
-			held[key] = with(s)
-		}
-	case map[string]any:
-		for key, s := range held {
-			held[key] = replace(s, with)
-		}
-	}
-	return held
 }
 
 func (m *meter) validate(in Input, b bulk) error {
@@ -122,12 +75,13 @@ func (m *meter) validate(in Input, b bulk) error {
 type gate struct {
 	meter  *meter
 	schema *jsonschema.Schema
+	spread int
 }
 
 func (g gate) Validate(ctx jsonschema.ValidationContext, value any) error {
 	m, keptBefore := g.meter, g.meter.kept
 	// The validator copies the way to a value, and to word an error copies that again at each level.
-	if m.steps += m.cost + m.depth/3; m.steps > m.limit { // an error would not do: "not" could turn it into a pass
+	if m.steps += m.cost + g.spread - 1 + m.depth/3; m.steps > m.limit { // an error would not do: "not" could turn it into a pass
 		panic(fmt.Sprintf("checking it against the schema takes more than the limit of %d steps: nest it less deeply, or shorten its keys", m.limit))
 	}
 	m.depth++

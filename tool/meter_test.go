@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -42,14 +43,15 @@ func TestBulkyInputs(t *testing.T) {
 	const either = `{"type":"object","properties":{"a":{"anyOf":[{"items":{"type":"string"}},{"items":{"type":"number"}}]}}}`
 	const shapes = `{"type":"object","properties":{"a":{"items":{"oneOf":[{"properties":{"k":{"const":1}}},{"properties":{"k":{"const":2}}}]}}}}`
 	for name, c := range map[string]struct{ schema, input, want string }{
-		"the first wrong values are named":     {namesSchema, `{"a":` + listOf("1", 5000) + `}`, "input: a[0]: expected string, but got number; a[1]"},
-		"a later alternative fits":             {either, `{"a":` + listOf("1", 5000) + `}`, ""},
-		"no alternative fits":                  {either, `{"a":` + listOf("null", 5000) + `}`, "a: fits none of the allowed forms: [0]"},
-		"one wrong value after many":           {shapes, `{"a":[` + strings.Repeat(`{"k":2},`, 5000) + `{"k":3}]}`, "a[5000]: fits none"},
-		"alternatives at a few levels":         {formulaSchema, formula(10), ""},
-		"alternatives at many levels":          {formulaSchema, formula(100), "more than the limit of 1007248 steps"},
-		"running out of steps is not a pass":   {`{"type":"object","not":{"$ref":"f"},"$defs":{"f":{"$id":"f",` + formulaSchema[1:] + `}}`, formula(100), "steps"},
-		"a long key is copied for every value": {namesSchema, `{"` + strings.Repeat("k", 64<<10) + `":` + listOf(`""`, 20_000) + `}`, "steps"},
+		"the first wrong values are named":         {namesSchema, `{"a":` + listOf("1", 5000) + `}`, "input: a[0]: expected string, but got number; a[1]"},
+		"a later alternative fits":                 {either, `{"a":` + listOf("1", 5000) + `}`, ""},
+		"no alternative fits":                      {either, `{"a":` + listOf("null", 5000) + `}`, "a: fits none of the allowed forms: [0]"},
+		"one wrong value after many":               {shapes, `{"a":[` + strings.Repeat(`{"k":2},`, 5000) + `{"k":3}]}`, "a[5000]: fits none"},
+		"alternatives at a few levels":             {formulaSchema, formula(10), ""},
+		"alternatives at many levels":              {formulaSchema, formula(100), "more than the limit of 1007248 steps"},
+		"running out of steps is not a pass":       {`{"type":"object","not":{"$ref":"f"},"$defs":{"f":{"$id":"f",` + formulaSchema[1:] + `}}`, formula(100), "steps"},
+		"a small input, and repeats at each level": {doubling(10, `{"properties":{"of":{"$ref":"#"}}}`), formula(3), "steps"},
+		"a long key is copied for every value":     {namesSchema, `{"` + strings.Repeat("k", 64<<10) + `":` + listOf(`""`, 20_000) + `}`, "steps"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := compiled(t, c.schema).Validate(parsed(t, c.input))
@@ -77,9 +79,24 @@ func TestWrongValuesAreNotAllKept(t *testing.T) {
 	runtime.KeepAlive([]any{in, err})
 }
 
-func TestBulkySchemaIsRefused(t *testing.T) {
-	_, err := CompileSchema([]byte(`{"type":"object","required":` + listOf("1", maxSchemaValues) + `}`))
-	if err == nil || !strings.Contains(err.Error(), "limit of 100000 values") {
-		t.Errorf("got %.300v", err)
+// doubling is a schema that applies leaf to one value 2^levels times.
+func doubling(levels int, leaf string) string {
+	schema := `{"type":"object","$ref":"#/$defs/0","$defs":{`
+	for i := range levels {
+		schema += fmt.Sprintf(`"%d":{"allOf":[{"$ref":"#/$defs/%d"},{"$ref":"#/$defs/%[2]d"}]},`, i, i+1)
+	}
+	return schema + fmt.Sprintf(`"%d":%s}}`, levels, leaf)
+}
+
+func TestSchemasThatCouldNotBeMeteredAreRefused(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"type":"object","required":` + listOf("1", maxSchemaValues) + `}`: "limit of 100000 values",
+		doubling(40, "{}"): "limit of 100000 schemas",
+		`{"type":"object","properties":{"s":{"$ref":"https://json-schema.org/draft/2020-12/schema"}}}`: "never loaded",
+		`{"type":"object","items":{"$ref":"http://json-schema.org/draft-04/schema#"}}`:                 "never loaded",
+	} {
+		if _, err := CompileSchema([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.100s: got %.300v, want %q", schema, err, want)
+		}
 	}
 }

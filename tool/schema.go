@@ -29,7 +29,8 @@ const (
 type Schema struct {
 	compiled   *jsonschema.Schema
 	properties []string
-	meters     sync.Pool // of *meter, for the inputs that are not slight
+	refers     bool
+	meters     sync.Pool // of *meter
 }
 
 // SchemaError says what is wrong with a schema.
@@ -70,7 +71,7 @@ func compile(schema json.RawMessage) (_ *Schema, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{compiled: compiled, properties: slices.Sorted(maps.Keys(compiled.Properties))}
+	s := &Schema{compiled: compiled, properties: slices.Sorted(maps.Keys(compiled.Properties)), refers: surveyOf(compiled).refers}
 	s.meters.New = func() any {
 		again, _ := load(raw) // it has compiled once
 		return newMeter(again)
@@ -81,13 +82,16 @@ func compile(schema json.RawMessage) (_ *Schema, err error) {
 func load(raw json.RawMessage) (*jsonschema.Schema, error) {
 	c := jsonschema.NewCompiler()
 	c.LoadURL = func(ref string) (io.ReadCloser, error) {
-		return nil, fmt.Errorf("%s is outside the schema and is never loaded: copy it into $defs",
-			strings.TrimPrefix(ref, "mem://tool/"))
+		return nil, outside(strings.TrimPrefix(ref, "mem://tool/"))
 	}
 	if err := c.AddResource(schemaURL, bytes.NewReader(raw)); err != nil {
 		return nil, err
 	}
 	return c.Compile(schemaURL)
+}
+
+func outside(ref string) error {
+	return fmt.Errorf("%s is outside the schema and is never loaded: copy it into $defs", ref)
 }
 
 // Validate checks an input. The error is an [*InputError].
@@ -101,7 +105,7 @@ func (s *Schema) Validate(in Input) error {
 func (s *Schema) validate(in Input) (err error) {
 	defer catch(&err)
 	b := bulkOf(in.fields)
-	if b.slight() {
+	if b.slight() && !s.refers {
 		return s.compiled.Validate(in.fields)
 	}
 	m := s.meters.Get().(*meter)
