@@ -12,8 +12,8 @@ import (
 const (
 	// watchInterval is how often Watch looks. Files must be the same at two looks before they are read.
 	watchInterval = 200 * time.Millisecond
-	// retryInterval is how often a reload that failed is tried again, since its cause may not lie in the files.
-	retryInterval = 2 * time.Second
+	// A reload that failed is tried again, ever more rarely, since its cause may not lie in the files.
+	firstRetry, lastRetry = 2 * time.Second, time.Minute
 	// looksPerSecond is how many paths a runtime's workspaces may look at between them, so that a thousand do not fill a processor.
 	looksPerSecond = 10_000
 )
@@ -27,13 +27,20 @@ func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 	further := stamp.Take(paths...)
 	var failure error
 	var tried time.Time
+	patience := firstRetry
 	for pause(ctx, watchInterval) {
 		w.mu.Lock()
 		seen := w.seen
 		w.mu.Unlock()
 		turn := w.runtime.looks.ReserveN(time.Now(), min(len(seen)+len(further), looksPerSecond))
-		retry := failure != nil && time.Since(tried) > retryInterval
-		if !pause(ctx, turn.Delay()) || !retry && seen.Holds() && further.Holds() {
+		switch {
+		case !pause(ctx, turn.Delay()):
+			return
+		case !seen.Holds() || !further.Holds():
+			patience = firstRetry
+		case failure != nil && time.Since(tried) > patience:
+			patience = min(2*patience, lastRetry)
+		default:
 			continue
 		}
 		files, others := seen.Again(), further.Again()

@@ -31,7 +31,7 @@ for platform; do
   name=basisd_${version}_${GOOS}_$GOARCH
   go build -trimpath -ldflags "-s -w $ldflags" -o "$stage/$name/basisd" ./cmd/basisd
   # Only what git tracks, so that no stray file ships. The docs link to the examples and the protocol.
-  git ls-files -z LICENSE README.md docs schemas examples plugins/proto/plugin.proto | tar -c --null -T - -f "$stage/files.tar"
+  git ls-files -z LICENSE README.md SECURITY.md CONTRIBUTING.md docs schemas examples plugins/proto/plugin.proto | tar -c --null -T - -f "$stage/files.tar"
   tar -xf "$stage/files.tar" -C "$stage/$name"
   go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/basisd >"$stage/modules"
   {

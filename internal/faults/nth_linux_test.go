@@ -24,6 +24,8 @@ type nthWorld struct {
 	top, repo, data string
 	disk            sabotage.Disk
 	fault           sabotage.Fault // in force
+	swept           bool
+	felt            int // faults that have changed an outcome
 	random          *rand.Rand
 	streams         [3]*os.File // the same for every command, since the command line holds on to its stdout
 }
@@ -41,7 +43,9 @@ func inNthWorld(t *testing.T, archive string, test func(*nthWorld)) {
 			must(t, err)
 			w.streams[i] = os.NewFile(uintptr(fd), "stream")
 		}
-		test(w)
+		if test(w); w.swept && w.felt == 0 {
+			t.Error("no fault was felt, so nothing has been shown")
+		}
 	})
 }
 
@@ -103,7 +107,7 @@ func (w *nthWorld) sweep(t *testing.T, c nthCase) {
 				}
 			}
 			t.Logf("%s, %s: broke %d of %d calls, and %d changed the outcome", c.name, fault, trials, whole.Calls, felt)
-			if trials == 0 || felt == 0 && stride == 1 && !c.absorbs {
+			if w.swept, w.felt = true, w.felt+felt; trials == 0 || felt == 0 && stride == 1 && !c.absorbs {
 				t.Error("no fault was felt, so nothing has been shown")
 			}
 		})

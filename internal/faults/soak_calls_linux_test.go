@@ -226,7 +226,7 @@ func (s *soakCourse) check() {
 	}
 	s.counting.Lock()
 	defer s.counting.Unlock()
-	if t.Logf("killed: %v", s.kills); len(s.kills) < len(soakResidents) {
+	if t.Logf("killed: %v", s.kills); s.kills["soak hook"] == 0 || len(s.kills) <= len(soakResidents) {
 		t.Error("too few kinds of child were killed for the rest to mean much")
 	}
 }

@@ -81,10 +81,13 @@ func (c *stdioConn) start(ctx context.Context, id string, method mcp.MCPMethod, 
 	}
 }
 
-// work stays for further jobs, because growing a new goroutine's stack costs a tenth of a call.
+// work may stay for further jobs, because growing a new goroutine's stack costs a tenth of a call.
 func (c *stdioConn) work(ctx context.Context, job func()) {
-	for {
-		job()
+	defer c.workers.Add(-1)
+	for stays := c.workers.Add(1) <= keptWorkers; ; {
+		if job(); !stays {
+			return
+		}
 		select {
 		case job = <-c.idle:
 		case <-ctx.Done():

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -17,6 +18,8 @@ import (
 const (
 	// maxInFlight bounds the requests of one client that run at once.
 	maxInFlight = 1000
+	// keptWorkers is how many goroutines wait for that client's next requests.
+	keptWorkers = 32
 	// lastCalls is how long calls may go on once the client has closed its end.
 	lastCalls = 5 * time.Second
 	// lastAnswers is how long cancelled calls have to answer a client that may have stopped reading.
@@ -71,6 +74,7 @@ type stdioConn struct {
 	server  *Server
 	fail    func(error)
 	idle    chan func() // workers that wait for a request
+	workers atomic.Int32
 	running sync.WaitGroup
 
 	questions  sync.Map // our requests, by id, to the chan []byte that waits for the answer

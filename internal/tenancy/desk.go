@@ -26,7 +26,8 @@ type Desk struct {
 	err error
 
 	trials       trials
-	conversation atomic.Pointer[loop.Session] // nil until a run needs it
+	edits        atomic.Int64 // to the operator's files
+	conversation atomic.Pointer[keptConversation]
 
 	attaching   sync.Mutex
 	attachments map[string]Attachment // nil once closed
@@ -104,14 +105,18 @@ func (d *Desk) Life() context.Context { return d.life }
 
 // resume reads the conversation once. Each run then reads only what has been added since the last.
 func (d *Desk) resume(ctx context.Context) (*loop.Session, error) {
-	if kept := d.conversation.Load(); kept != nil {
-		return kept, nil
+	kept := d.conversation.Load()
+	if kept != nil && kept.Session != nil {
+		return kept.Session, nil
 	}
 	resumed, err := d.Resume(ctx, d.session, host.RunOptions{Budget: d.service.Budget})
 	conversation, _ := resumed.(*loop.Session)
-	d.conversation.Store(conversation)
+	d.conversation.CompareAndSwap(kept, &keptConversation{conversation}) // unless a reload has come between
 	return conversation, err
 }
+
+// keptConversation is empty until a run needs it.
+type keptConversation struct{ *loop.Session }
 
 // Attachment is something that a front end keeps for as long as a workspace is open.
 type Attachment interface{ Close() }

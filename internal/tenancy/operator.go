@@ -9,7 +9,10 @@ import (
 	"github.com/basisd/basisd/internal/stamp"
 )
 
-const watchInterval = 250 * time.Millisecond
+const (
+	watchInterval = 250 * time.Millisecond
+	firstRetry    = 2 * time.Second
+)
 
 // operatorFiles stamps the files that every session obeys.
 func (s *Service) operatorFiles() stamp.Set {
@@ -38,17 +41,31 @@ func (s *Service) followOperator(applied stamp.Set) {
 }
 
 func (s *Service) reloadAll() {
-	hurried, cancel := context.WithCancel(s.life)
-	cancel() // no session's guard waits for another's plugin to start
 	for _, d := range s.openDesks() {
-		go func() {
-			if <-d.opened; d.err != nil {
-				return
-			}
-			if err := d.Reload(hurried); err != nil && d.life.Err() == nil {
-				s.Log.Warn("a session keeps its last good state", "session", d.session, "error", err)
-			}
-			d.conversation.Store(nil) // it has the old instructions and bundles
-		}()
+		go d.reload()
+	}
+}
+
+// reload goes on trying until it succeeds or a later edit takes over, since a failure's cause may not lie in the files.
+func (d *Desk) reload() {
+	edit := d.edits.Add(1)
+	hurried, cancel := context.WithCancel(d.life)
+	cancel() // no session's guard waits for another's plugin to start
+	if <-d.opened; d.err != nil {
+		return
+	}
+	for pause := firstRetry; d.life.Err() == nil && d.edits.Load() == edit; pause = min(2*pause, time.Minute) {
+		err := d.Reload(hurried)
+		if err == nil {
+			d.conversation.Store(new(keptConversation)) // the last has the old instructions and bundles
+			return
+		}
+		if pause == firstRetry && d.life.Err() == nil {
+			d.service.Log.Warn("a session keeps its last good state", "session", d.session, "error", err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-d.life.Done():
+		}
 	}
 }

@@ -64,6 +64,10 @@ var shapes = map[int32]shape{
 
 // submit puts this process under the filter, and sends its parent the descriptor to answer on.
 func submit() error {
+	// The supervisor needs this call too, and a container may refuse it alone. Where it is allowed, this fails on the descriptor.
+	if _, err := unix.PidfdGetfd(-1, 0, 0); !errors.Is(err, unix.EBADF) {
+		return fmt.Errorf("pidfd_getfd: %w", err)
+	}
 	program := []unix.SockFilter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS}} // the call's number
 	for number := range shapes {
 		program = append(program,
