@@ -11,12 +11,13 @@ import (
 	"github.com/basisd/basisd/plugins/sdk"
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
 )
 
 // pluginCall is a plugin's tool, against a bare server that calls the same plugin through go-plugin alone.
 var pluginCall = benchmark{
 	name:  "plugin",
-	roles: map[string]func() error{"echo-plugin": serveEchoPlugin, "bare-plugin": serveBarePlugin},
+	roles: map[string]func() error{"echo-plugin": serveEchoPlugin, "bare-plugin": func() error { return serveBarePlugin() }},
 	measure: func(l *lab) ([]row, error) {
 		if err := l.declareEchoPlugin(); err != nil {
 			return nil, err
@@ -39,7 +40,7 @@ func serveEchoPlugin() error { //nolint:unparam // every role has this signature
 	return nil
 }
 
-func serveBarePlugin() error {
+func serveBarePlugin(options ...grpc.DialOption) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -49,6 +50,7 @@ func serveBarePlugin() error {
 		HandshakeConfig:  proto.Handshake(),
 		VersionedPlugins: proto.Versions(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		GRPCDialOptions:  options,
 		Logger:           hclog.NewNullLogger(),
 	})
 	defer process.Kill()

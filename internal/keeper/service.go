@@ -24,13 +24,14 @@ type Service[T Life] struct {
 	*Keeper[T]
 	site    launch.Site
 	program launch.Program
+	consent *launch.Consent // to the entry, which never changes
 	offer   atomic.Pointer[Offer]
 	failure string // the last one logged; only the Keeper's goroutine touches it
 }
 
 // NewService returns a Service whose lives begin with start, which offers their tools.
 func NewService[T Life](site launch.Site, program launch.Program, start func(context.Context, Offer) (T, error)) *Service[T] {
-	s := &Service[T]{site: site, program: program}
+	s := &Service[T]{site: site, program: program, consent: site.Question(program)}
 	s.Keeper = New(func(ctx context.Context) (T, error) {
 		life, err := start(ctx, *s.offer.Load())
 		s.report(ctx, life, err)
@@ -72,7 +73,7 @@ func (s *Service[T]) Start(ctx context.Context, offer Offer) error {
 // program that died may have done the work first. has says whether that life
 // still has the tool which the call was validated for.
 func (s *Service[T]) Call(ctx context.Context, has func(T) bool, call func(T) (tool.Result, error)) (tool.Result, error) {
-	if err := s.site.Admit(s.program); err != nil { // consent may have been taken back since it started
+	if err := s.site.Ask(s.consent); err != nil { // consent may have been taken back since it started
 		return tool.Result{}, fmt.Errorf("%s: %w", s.program, err)
 	}
 	life, err := s.Get(ctx)

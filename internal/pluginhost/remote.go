@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/plugins/proto"
@@ -32,8 +33,9 @@ func (r *remote) Spec() tool.Spec { return r.spec }
 
 func (r *remote) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	timeout := r.client.plugin.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, child.TimeoutError(timeout))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx) // not a deadline, which gRPC would send along for the plugin to time as well
+	defer cancel(nil)
+	defer time.AfterFunc(timeout, func() { cancel(child.TimeoutError(timeout)) }).Stop()
 	return r.client.Call(ctx, func(p *process) bool { return p.offers(r.spec) }, func(p *process) (tool.Result, error) {
 		result, err := p.call(ctx, r.spec.Name, call)
 		switch {

@@ -35,15 +35,34 @@ func (f *Facts) ResolveName(name string) (any, bool) {
 	if f.values == nil {
 		f.values = map[string]ref.Val{}
 	}
-	if name == "basisd_folders" {
-		f.values[name] = convert(f.Folders())
-		return f.values[name], true
-	}
-	f.values[name] = convert(map[string]any{
-		"kind": f.Kind, "commands": f.Commands, "reads": f.Reads, "writes": f.Writes, "removes": f.Removes, "opaque": f.Opaque,
-		"tool": f.Tool, "input": f.Input, "workspace": f.Workspace, "agent": f.Agent,
-	}[name])
+	f.values[name] = convert(f.named(name))
 	return f.values[name], true
+}
+
+func (f *Facts) named(name string) any {
+	switch name {
+	case "kind":
+		return f.Kind
+	case "commands":
+		return f.Commands
+	case "reads":
+		return f.Reads
+	case "writes":
+		return f.Writes
+	case "removes":
+		return f.Removes
+	case "opaque":
+		return f.Opaque
+	case "tool":
+		return f.Tool
+	case "input":
+		return f.Input
+	case "workspace":
+		return f.Workspace
+	case "agent":
+		return f.Agent
+	}
+	return f.Folders()
 }
 
 func convert(value any) ref.Val {

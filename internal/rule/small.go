@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"maps"
 	"slices"
 
 	"cel.dev/cel-go/cel"
@@ -53,7 +52,11 @@ func isSmall(value any) bool {
 	case []any:
 		return allSmall(v)
 	case map[string]any:
-		return allSmall(slices.Collect(maps.Keys(v))) && allSmall(slices.Collect(maps.Values(v)))
+		for key, member := range v {
+			if len(v) > smallCount || len(key) > smallLength || !isSmall(member) {
+				return false
+			}
+		}
 	}
 	return true
 }
