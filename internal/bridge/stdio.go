@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/basisd/basisd/internal/child"
 	"github.com/basisd/basisd/internal/launch"
@@ -25,7 +27,9 @@ type pipes struct {
 	lost    func(error)
 
 	lineLength int
+	writing    sync.Mutex
 	outbox     chan []byte
+	unsent     atomic.Int32 // in the outbox, or on their way out of it
 	hungUp     chan struct{}
 	hangUp     func()
 	stderr     child.Tail
@@ -74,13 +78,27 @@ func (p *pipes) ending() error {
 	return errors.New(p.process.Ending() + p.stderr.LastWords(p.secrets))
 }
 
+// Write sends what the pipe has room for, which is nearly always all, and leaves the rest to deliver.
 func (p *pipes) Write(message []byte) (int, error) {
-	select {
-	case p.outbox <- bytes.Clone(message):
-		return len(message), nil
-	default:
-		return 0, errors.New("it has stopped reading")
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	rest := message
+	if pipe, err := p.process.Stdin.SyscallConn(); err == nil && p.unsent.Load() == 0 {
+		_ = pipe.Write(func(fd uintptr) bool {
+			n, _ := syscall.Write(int(fd), message)
+			rest = message[max(n, 0):]
+			return true
+		})
 	}
+	switch {
+	case len(rest) == 0:
+	case len(p.outbox) == cap(p.outbox):
+		return 0, errors.New("it has stopped reading")
+	default:
+		p.unsent.Add(1)
+		p.outbox <- bytes.Clone(rest)
+	}
+	return len(message), nil
 }
 
 func (p *pipes) deliver() {
@@ -88,6 +106,7 @@ func (p *pipes) deliver() {
 		select {
 		case message := <-p.outbox:
 			_, _ = p.process.Stdin.Write(message) // a server that is gone shows on its output
+			p.unsent.Add(-1)
 		case <-p.hungUp:
 			return
 		}
