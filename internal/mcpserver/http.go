@@ -50,11 +50,14 @@ func ServeHTTP(ctx context.Context, listener net.Listener, endpoints []Endpoint,
 }
 
 // Transport is a Server's streamable HTTP. Whoever mounts it checks Host, Origin and tokens.
-type Transport struct{ *server.StreamableHTTPServer }
+type Transport struct {
+	server  *Server
+	library *server.StreamableHTTPServer
+}
 
 // Transport returns a handler. Unless sticky, it takes a session id that it has not given out, as from before a restart.
 func (s *Server) Transport(sticky bool) Transport {
-	return Transport{server.NewStreamableHTTPServer(s.mcp,
+	return Transport{s, server.NewStreamableHTTPServer(s.mcp,
 		server.WithStateful(sticky),
 		server.WithSessionIdleTTL(sessionIdleLimit),
 		server.WithMaxRequestBodyBytes(maxMessage),
@@ -63,8 +66,14 @@ func (s *Server) Transport(sticky bool) Transport {
 	)}
 }
 
+func (t Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !t.server.shortcut(w, r) {
+		t.library.ServeHTTP(w, r)
+	}
+}
+
 // Close ends its sessions.
-func (t Transport) Close() { _ = t.Shutdown(context.Background()) }
+func (t Transport) Close() { _ = t.library.Shutdown(context.Background()) }
 
 // front decides who gets as far as MCP.
 type front struct {

@@ -97,3 +97,25 @@ tools:
 		}
 	}
 }
+
+func TestASessionThatHasEndedMakesNoCall(t *testing.T) {
+	s := newSite(t)
+	c := oldHTTP.connect(t, s.started(withPlugin))
+	c.call(1, "echo", "{}")
+	c.expect(`{"id":1,"result":{"content":[{"text":"{}"}]}}`)
+	for _, step := range []struct {
+		method, version string
+		want            int
+	}{{"POST", "1999-01-01", 400}, {"DELETE", oldVersion, 200}, {"POST", oldVersion, 404}} {
+		r := newPost(t.Context(), t, c.url, `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"pid"}}`)
+		r.Method = step.method
+		r.Header.Set(mcp.HeaderSessionID, c.session)
+		r.Header.Set(mcp.HeaderProtocolVersion, step.version)
+		response, err := http.DefaultClient.Do(r)
+		must(t, err)
+		if must(t, response.Body.Close()); response.StatusCode != step.want {
+			t.Errorf("%+v: status %d", step, response.StatusCode)
+		}
+	}
+	expectJSON(t, s.lastLogged(), `{"tool":"echo"}`)
+}

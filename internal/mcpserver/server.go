@@ -31,6 +31,7 @@ type Server struct {
 
 	workspace   *host.Workspace
 	mcp         *server.MCPServer
+	sessions    sync.Map // id to *webSession
 	parked      sync.Map // ticket to *parked
 	parkedCount atomic.Int64
 
@@ -42,6 +43,7 @@ type Server struct {
 func New(w *host.Workspace, version string) *Server {
 	s := &Server{workspace: w}
 	hooks := &server.Hooks{}
+	s.trackSessions(hooks)
 	hooks.AddAfterListTools(s.list)
 	hooks.AddBeforeCallTool(func(_ context.Context, _ any, r *mcp.CallToolRequest) {
 		r.Params.Name, r.Params.Arguments = door, r.Params.Name // the input is in RawArguments
