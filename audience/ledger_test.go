@@ -3,6 +3,8 @@ package audience
 import (
 	"errors"
 	"testing"
+
+	"github.com/basisd/basisd/internal/testkit"
 )
 
 func TestWhoMayShareAName(t *testing.T) {
@@ -84,9 +86,4 @@ func TestReplaceMayDifferFromASibling(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

@@ -14,7 +14,6 @@ import (
 	"github.com/basisd/basisd/internal/guide"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/pluginhost"
-	"github.com/basisd/basisd/internal/sandbox"
 	"github.com/basisd/basisd/internal/stamp"
 )
 
@@ -40,7 +39,7 @@ func (w *Workspace) site() launch.Site {
 	if site.Copy != nil { // the data folder holds the copy, which is the session's to change
 		site.Folders = slices.DeleteFunc(append(slices.Clone(site.Folders), site.Copy.Snapshot), func(dir string) bool {
 			dir, err := folders.Canonical(dir)
-			return err == nil && sandbox.Holds(dir, w.root)
+			return err == nil && folders.Holds(dir, w.root)
 		})
 	}
 	if gate := w.recipe.gate; gate != nil {

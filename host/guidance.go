@@ -10,6 +10,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/guide"
 	"github.com/basisd/basisd/internal/loop"
 )
@@ -105,7 +106,7 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 	}
 	bodies := map[string]string{}
 	for _, s := range g.Skills {
-		if filepath.IsAbs(s.Path) && !strings.HasPrefix(s.Path, w.root+"/") {
+		if filepath.IsAbs(s.Path) && !folders.Holds(w.root, s.Path) {
 			n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: filepath.Dir(s.Path)})
 		}
 		if !s.Hidden {

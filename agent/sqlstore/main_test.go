@@ -111,12 +111,7 @@ func (p process) ask() string {
 
 func (p process) kill() { _, _ = p.cmd.Process.Kill(), p.cmd.Wait() }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func create(t *testing.T, s *sqlstore.Store, id string) {
 	t.Helper()

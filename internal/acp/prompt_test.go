@@ -78,12 +78,7 @@ func TestLoadingEndsTheCallsOfAProcessThatDied(t *testing.T) {
 	testkit.Contains(t, c.updates(), "other: deploy {}\n  failed", "interrupted")
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestStopReasons(t *testing.T) {
 	const twice = "list_files {}\nlist_files {}"

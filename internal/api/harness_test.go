@@ -193,12 +193,7 @@ func together(n int, request func(i int) answer) map[int]int {
 	return counts
 }
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := cmp.Or(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()

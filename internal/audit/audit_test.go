@@ -39,12 +39,7 @@ func newJournal(t *testing.T) journal {
 	return j
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func allowed(id string, at time.Time) audit.Call {
 	return audit.Call{ID: id, Time: at, Input: []byte("{}"), Decision: "allow"}

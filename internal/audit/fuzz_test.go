@@ -40,7 +40,7 @@ func FuzzRecordSurvivesATornLine(f *testing.F) {
 		if got.ID != "whole" || got.Decision != "deny" || utf8.ValidString(name) && len(name) <= maxText && got.Tool != name {
 			t.Errorf("read %+v", got)
 		}
-		if newest, _, err := Latest(t.Context(), dir, Query{Limit: 5}); err != nil || len(newest) != len(calls) || newest[0].ID != "whole" {
+		if newest, _, err := Latest(t.Context(), []string{dir}, Query{Limit: 5}); err != nil || len(newest) != len(calls) || newest[0].ID != "whole" {
 			t.Errorf("from the end, read %+v, %v", newest, err)
 		}
 		if want, _ := json.Marshal(json.RawMessage(input)); input != "" && got.InputSHA256 == "" {

@@ -1,193 +1,96 @@
 package audit
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"io"
-	"io/fs"
 	"iter"
-	"math"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
-// ErrCursor is a cursor that Latest did not give.
-var ErrCursor = errors.New("not a cursor")
-
-// Lateness is how long after it began a call may be written to the log: an approval can take five minutes, and hooks come before it.
-const Lateness = 10 * time.Minute
-
-// Query chooses calls. An empty field chooses all.
-type Query struct {
-	ID, Session, Tool, Outcome string
-	Since                      time.Time
-	Only                       func(Call) bool
-
-	Cursor string
-	Limit  int
+// strand is one log's part in a merge.
+type strand struct {
+	name   string // stands for its folder in a cursor
+	cursor string // of what it has yet to give
+	head   found
+	pull   func() (found, error, bool)
 }
 
-func (q Query) chooses(c Call) bool {
-	is := func(wanted, value string) bool { return wanted == "" || wanted == value }
-	return is(q.ID, c.ID) && is(q.Session, c.Session) && is(q.Tool, c.Tool) && is(q.Outcome, c.Outcome) &&
-		!c.Time.Before(q.Since) && (q.Only == nil || q.Only(c))
-}
-
-// Latest returns a page of calls, the newest first, and the cursor of the next if there may be more.
-// It reads the log from its end, so a page costs the same however long the log is.
-func Latest(ctx context.Context, dir string, q Query) (page []Call, next string, err error) {
-	page = []Call{}
-	for f, err := range back(ctx, dir, q) {
-		if err != nil {
-			return page, "", err
+// Latest returns a page of calls from several logs, the newest first, and the cursor of the next if there may be more.
+// It reads from their ends, so a page costs the same however long they are. A cursor names each log that has more to give, with a
+// position in it. So the folders may come in any order, and one that is new since the first page is left out.
+func Latest(ctx context.Context, dirs []string, q Query) (page []Call, next string, err error) {
+	strands, err := strandsOf(dirs, q.Cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	var live []*strand
+	for _, dir := range slices.Sorted(maps.Keys(strands)) {
+		s, own := strands[dir], q
+		own.Cursor = s.cursor
+		pull, stop := iter.Pull2(back(ctx, dir, own))
+		defer stop()
+		if head, err, more := pull(); err != nil {
+			return nil, "", err
+		} else if more {
+			s.head, s.cursor, s.pull = head, head.from, pull
+			live = append(live, s)
 		}
-		if page = append(page, f.Call); len(page) >= q.Limit {
-			return page, f.cursor, nil
+	}
+	for page = []Call{}; len(live) > 0; {
+		s := slices.MaxFunc(live, func(a, b *strand) int { return a.head.Time.Compare(b.head.Time) })
+		if page, s.cursor = append(page, s.head.Call), s.head.cursor; len(page) >= q.Limit {
+			return page, cursorOf(live), nil
+		}
+		var more bool
+		if s.head, err, more = s.pull(); err != nil {
+			return nil, "", err
+		} else if !more {
+			live = slices.DeleteFunc(live, func(other *strand) bool { return other == s })
 		}
 	}
 	return page, "", nil
 }
 
-// found is a call, with the cursors on either side of it.
-type found struct {
-	Call
-	cursor string // of those before it
-	from   string // of it and those
+func cursorOf(strands []*strand) string {
+	var parts []string
+	for _, s := range strands {
+		parts = append(parts, s.name+"_"+s.cursor)
+	}
+	return strings.Join(parts, "~")
 }
 
-// back yields the calls that q chooses, the newest first.
-func back(ctx context.Context, dir string, q Query) iter.Seq2[found, error] {
-	return func(yield func(found, error) bool) {
-		lastDay, end := "9999-12-31", int64(math.MaxInt64)
-		if q.Cursor != "" {
-			day, offset, _ := strings.Cut(q.Cursor, ".")
-			_, badDay := time.Parse(time.DateOnly, day)
-			n, err := strconv.ParseInt(offset, 10, 64)
-			if lastDay, end = day, n; err != nil || badDay != nil || end < 0 {
-				yield(found{}, ErrCursor)
-				return
-			}
-		}
-		days, err := listDays(dir)
-		more := true
-		for _, day := range slices.Backward(days) {
-			if err != nil || !more || day > lastDay || day < q.Since.UTC().Format(time.DateOnly) {
-				continue
-			}
-			if day < lastDay {
-				end = math.MaxInt64
-			}
-			err = readBack(ctx, filepath.Join(dir, day+extension), end, q, func(c Call, start, end int64) bool {
-				more = !q.chooses(c) || yield(found{c, fmt.Sprint(day, ".", start), fmt.Sprint(day, ".", end)}, nil)
-				return more
-			})
-		}
-		if err != nil && more {
-			yield(found{}, err)
+// strandsOf returns, by folder, the logs that a cursor names. An empty one names them all.
+func strandsOf(dirs []string, cursor string) (map[string]*strand, error) {
+	positions, strands := map[string]string{}, map[string]*strand{}
+	for part := range strings.SplitSeq(cursor, "~") {
+		name, position, _ := strings.Cut(part, "_")
+		positions[name] = position
+	}
+	for _, dir := range dirs {
+		if name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(dir))); cursor == "" || positions[name] != "" {
+			strands[dir] = &strand{name: name, cursor: positions[name]}
 		}
 	}
+	if cursor != "" && len(strands) != len(positions) {
+		return nil, ErrCursor
+	}
+	return strands, nil
 }
 
-// sampled is how many lines without the wanted id may pass before one is decoded for its time.
-const sampled = 256
-
-// readBack yields the calls of one day whose decisions come before end, the last first, until they are too old for q.
-func readBack(ctx context.Context, path string, end int64, q Query, yield func(c Call, start, end int64) bool) error {
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) { // retention has just taken it
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if before := []byte{0}; end != math.MaxInt64 && end > 0 {
-		// From the middle of a line, an input could pass for a record.
-		if _, _ = f.ReadAt(before, end-1); before[0] != '\n' {
-			return ErrCursor
-		}
-	}
-	end = min(end, info.Size())
-	endings := endings{later: bufio.NewReader(io.NewSectionReader(f, end, math.MaxInt64-end)), seen: map[string]Ending{}}
-	mark, passed := []byte(q.ID), 0
-	return eachLineBack(f, end, func(text []byte, offset int64) (more bool, err error) {
-		wanted := bytes.Contains(text, mark)
-		if passed++; !wanted && passed < sampled || !bytes.HasSuffix(text, []byte("\n")) { // one with no end may still be on its way
-			return true, ctx.Err()
-		}
-		l := new(Reader).decode(text)
-		switch {
-		case l == nil:
-		case l.Version != version:
-			return false, errVersion(path, l.Version)
-		case l.Decision == "":
-			endings.seen[l.ID] = l.Ending
-		case l.Time.Add(time.Duration(l.DurationMS)*time.Millisecond + Lateness).Before(q.Since):
-			return false, nil // it was written before Since, and so was every line above it
-		case !wanted:
-			passed = 0
-		default:
-			if l.Outcome == "" {
-				l.end(endings.of(l))
+// Mark changes whenever one of the logs is written to.
+func Mark(dirs []string) (mark string) {
+	for _, dir := range dirs {
+		days, _ := listDays(dir)
+		for _, day := range days[max(0, len(days)-2):] { // a call's outcome goes to the day on which it began
+			if info, err := os.Stat(filepath.Join(dir, day+extension)); err == nil {
+				mark += fmt.Sprint(day, ".", info.Size(), " ")
 			}
-			return yield(l.call(), offset, offset+int64(len(text))), ctx.Err()
-		}
-		return true, nil
-	})
-}
-
-// endings finds a call's second line. That is behind a backward reader, or else on a page that came before.
-type endings struct {
-	seen  map[string]Ending
-	later *bufio.Reader
-}
-
-func (e *endings) of(l *line) Ending {
-	for {
-		if ending, ok := e.seen[l.ID]; ok {
-			delete(e.seen, l.ID)
-			return ending
-		}
-		text, err := e.later.ReadBytes('\n')
-		if err != nil && l.writerAlive() {
-			return Ending{Outcome: Running}
-		} else if err != nil {
-			return Ending{Outcome: Interrupted}
-		}
-		if next := new(Reader).decode(text); next != nil && next.Decision == "" {
-			e.seen[next.ID] = next.Ending
 		}
 	}
-}
-
-// eachLineBack calls fn with the lines of f before end, the last first.
-func eachLineBack(f *os.File, end int64, fn func(text []byte, offset int64) (more bool, err error)) error {
-	var held []byte // the bytes from start up to the line last given
-	for start := end; start > 0 || len(held) > 0; {
-		cut := bytes.LastIndexByte(bytes.TrimSuffix(held, []byte("\n")), '\n') + 1
-		if cut == 0 && start > 0 {
-			block := make([]byte, min(start, int64(max(len(held), 64<<10))))
-			start -= int64(len(block))
-			if _, err := f.ReadAt(block, start); err != nil {
-				return err
-			}
-			held = append(block, held...)
-			continue
-		}
-		if more, err := fn(held[cut:], start+int64(cut)); !more || err != nil {
-			return err
-		}
-		held = held[:cut]
-	}
-	return nil
+	return mark
 }

@@ -15,7 +15,7 @@ import (
 
 func (j journal) latest(q audit.Query) (all []audit.Call) {
 	for {
-		page, next, err := audit.Latest(j.t.Context(), j.dir, q)
+		page, next, err := audit.Latest(j.t.Context(), []string{j.dir}, q)
 		must(j.t, err)
 		if all, q.Cursor = append(all, page...), next; next == "" {
 			return all
@@ -74,8 +74,11 @@ func TestLatestRefusesAMadeUpCursor(t *testing.T) {
 	j := newJournal(t)
 	j.call("a", now)
 	today := now.UTC().Format(time.DateOnly)
+	_, good, err := audit.Latest(t.Context(), []string{j.dir}, audit.Query{Limit: 1})
+	must(t, err)
+	log, _, _ := strings.Cut(good, "_")
 	for _, cursor := range []string{"x", "../x.0", today, today + ".-1", today + ".5", today + ".99999"} {
-		if _, _, err := audit.Latest(t.Context(), j.dir, audit.Query{Cursor: cursor, Limit: 1}); !errors.Is(err, audit.ErrCursor) {
+		if _, _, err := audit.Latest(t.Context(), []string{j.dir}, audit.Query{Cursor: log + "_" + cursor, Limit: 1}); !errors.Is(err, audit.ErrCursor) {
 			t.Errorf("%s: got %v", cursor, err)
 		}
 	}
@@ -97,7 +100,7 @@ func TestLatestStopsReadingBeforeSince(t *testing.T) {
 	if got := j.latest(audit.Query{Since: noon, ID: "absent", Limit: 1}); len(got) != 0 {
 		t.Errorf("got %+v", got)
 	}
-	if _, _, err := audit.Latest(t.Context(), j.dir, audit.Query{Limit: 1000}); err == nil {
+	if _, _, err := audit.Latest(t.Context(), []string{j.dir}, audit.Query{Limit: 1000}); err == nil {
 		t.Error("with no Since, the unreadable line was not met")
 	}
 }

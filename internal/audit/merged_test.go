@@ -26,7 +26,7 @@ func TestMergedPagesLoseAndRepeatNothing(t *testing.T) {
 		}
 		var ids []string
 		for q := (audit.Query{Limit: limit}); ; {
-			page, next, err := audit.Merged(t.Context(), dirs, q)
+			page, next, err := audit.Latest(t.Context(), dirs, q)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -52,13 +52,13 @@ func TestMergedKeepsItsPlaceWhenCallsEndAndLogsAppear(t *testing.T) {
 	must(t, a.w.Begin(allowed("ends", now.Add(1))))
 	must(t, b.w.Begin(allowed("newest", now.Add(2))))
 	q := audit.Query{Outcome: audit.Running, Limit: 1}
-	_, next, err := audit.Merged(t.Context(), []string{a.dir, b.dir}, q)
+	_, next, err := audit.Latest(t.Context(), []string{a.dir, b.dir}, q)
 	must(t, err)
 	must(t, a.w.End("ends", now.Add(1), audit.Ending{Outcome: "ok"}))
 	must(t, later.w.Begin(allowed("later", now.Add(3))))
 
 	q.Cursor, q.Limit = next, 10
-	page, _, err := audit.Merged(t.Context(), []string{later.dir, b.dir, a.dir}, q)
+	page, _, err := audit.Latest(t.Context(), []string{later.dir, b.dir, a.dir}, q)
 	if err != nil || len(page) != 1 || page[0].ID != "oldest" {
 		t.Errorf("got %+v, %v", page, err)
 	}

@@ -103,9 +103,3 @@ func (n *integer) UnmarshalJSON(text []byte) error {
 }
 
 // count renders "1 line" or "2 lines".
-func count[N ~int | ~int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

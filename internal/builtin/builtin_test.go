@@ -76,12 +76,7 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // holding returns a workspace whose one file, f, has exactly these bytes.
 func holding(t *testing.T, content string) string {

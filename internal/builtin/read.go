@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -77,7 +78,7 @@ func (r readRequest) read(ctx context.Context, w workspace) (string, error) {
 	case len(head) == 0:
 		return "[the file is empty]\n", nil
 	case isBinary(head):
-		return fmt.Sprintf("[a binary file of %s: not shown]\n", count(info.Size(), "byte")), nil
+		return fmt.Sprintf("[a binary file of %s: not shown]\n", plural.Count(int(info.Size()), "byte")), nil
 	}
 	if err := t.seek(r.Start, r.SkipBytes); err != nil {
 		return "", err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/basisd/basisd/internal/sandbox"
+	"github.com/basisd/basisd/internal/folders"
 )
 
 const (
@@ -68,7 +68,7 @@ func (w workspace) relative(path string) (name string, inside bool) {
 // a path that went out and came back would tell what exists on its way.
 func (w workspace) lstat(path string) (fs.FileInfo, error) {
 	switch name, inside := w.relative(path); {
-	case w.copy == nil, !inside && sandbox.Holds(path, w.dir):
+	case w.copy == nil, !inside && folders.Holds(path, w.dir):
 		return os.Lstat(path)
 	case inside:
 		return w.root.Lstat(name)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"github.com/basisd/basisd/internal/plural"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -75,7 +76,7 @@ func (t text) seekLine(line integer) error {
 		case err != nil:
 			return err
 		case len(data) == 0:
-			return fmt.Errorf("it has only %s, so start cannot be %d", count(begun, "line"), line)
+			return fmt.Errorf("it has only %s, so start cannot be %d", plural.Count(int(begun), "line"), line)
 		case passed == line-1:
 			return nil
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/basisd/basisd/internal/plural"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -34,7 +35,7 @@ func (r writeRequest) run(ctx context.Context, w workspace) (tool.Result, error)
 	if err := r.write(ctx, w); err != nil {
 		return tool.Result{}, cannot("write", r.Path, err)
 	}
-	return tool.Text(fmt.Sprintf("wrote %s to %s\n", count(len(r.Content), "byte"), shown(r.Path))), nil
+	return tool.Text(fmt.Sprintf("wrote %s to %s\n", plural.Count(len(r.Content), "byte"), shown(r.Path))), nil
 }
 
 func (r writeRequest) write(ctx context.Context, w workspace) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"github.com/basisd/basisd/host"
@@ -73,7 +72,7 @@ func (a *app) sessionRoot(cwd string) (string, error) {
 		return rootAbove(start)
 	}
 	root, err := a.findRoot()
-	if inside, _ := filepath.Rel(root, start); err == nil && !filepath.IsLocal(inside) {
+	if err == nil && !folders.Holds(root, start) {
 		err = fmt.Errorf("%s is outside %s, the only workspace that -C allows", cwd, root)
 	}
 	return root, err

@@ -12,12 +12,7 @@ import (
 	"github.com/basisd/basisd/internal/testkit"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 type machine struct{ testkit.Machine }
 

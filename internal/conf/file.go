@@ -20,8 +20,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the size limit of a file, in bytes.
-const MaxSize = 4 << 20
+// maxSize is the size limit of a file, in bytes.
+const maxSize = 4 << 20
 
 // Scope says whose file it is.
 type Scope int
@@ -139,7 +139,7 @@ func (f *File) parse(data []byte) {
 	}
 }
 
-// ReadText reads a regular file of up to MaxSize, and decodes it by its byte order mark.
+// ReadText reads a regular file of up to maxSize, and decodes it by its byte order mark.
 func ReadText(path string) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO must not wait
 	if err != nil {
@@ -151,10 +151,10 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
-	case info.Size() > MaxSize:
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
+	case info.Size() > maxSize:
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
 	}
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize))
+	data, err := io.ReadAll(io.LimitReader(file, maxSize))
 	if err != nil {
 		return nil, err
 	}

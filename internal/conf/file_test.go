@@ -139,7 +139,7 @@ func TestWhatIsNotAFileIsBrokenRatherThanMissing(t *testing.T) {
 }
 
 func TestSizeLimit(t *testing.T) {
-	full := strings.Repeat(" ", MaxSize-2) + "{}"
+	full := strings.Repeat(" ", maxSize-2) + "{}"
 	wantValue(t, read(t, "a.json", full), "{}")
 	wantProblem(t, read(t, "a.json", full+" "), 0, "limit of 4 MiB")
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // maxExpanded bounds a file with its aliases written out, in bytes.
-const maxExpanded = 4 * MaxSize
+const maxExpanded = 4 * maxSize
 
 func (f *File) parseYAML(data []byte) *Node {
 	var root *Node

@@ -36,12 +36,7 @@ func apply(t *testing.T, r Request) int {
 	return len(plan.Changes)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestAdditionsFollowTheFilesStyle(t *testing.T) {
 	const server = `"basisd": { "command": "basisd", "args": [ "mcp", "--no-bridge" ] }`

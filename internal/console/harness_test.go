@@ -2,7 +2,6 @@ package console_test
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,12 +92,7 @@ func start(t *testing.T, files string, changes ...func(*setup)) *browser {
 	return &browser{t: t, service: service, home: home, url: "http://" + listener.Addr().String()}
 }
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := cmp.Or(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // tenant makes one, and signs in as it.
 func (b browser) tenant(id string) *browser {

@@ -17,12 +17,7 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func must(t testing.TB, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func equal(t *testing.T, got, want any) {
 	t.Helper()

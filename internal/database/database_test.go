@@ -30,12 +30,7 @@ func TestMain(m *testing.M) {
 	testkit.Main(m)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func mustOpen(t *testing.T, path string) *DB {
 	t.Helper()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -69,4 +70,10 @@ func Canonical(path string) (string, error) {
 		return "", fmt.Errorf("workspace %s is not a directory", root)
 	}
 	return root, nil
+}
+
+// Holds reports whether a clean path is dir or lies under it.
+func Holds(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }

@@ -93,9 +93,4 @@ func same[T any](t *testing.T, got, want T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/stamp"
 )
@@ -43,7 +44,7 @@ type reader struct {
 
 func (r *reader) problem(path string, line int, format string, args ...any) {
 	origin := conf.Origin{Scope: conf.Global, File: path, Line: line}
-	if under(r.within, path) {
+	if folders.Holds(r.within, path) {
 		origin.Scope = conf.Workspace
 	}
 	r.Problems = append(r.Problems, conf.Problem{Origin: origin, Message: "skipped: " + fmt.Sprintf(format, args...)})
@@ -87,17 +88,17 @@ func (r *reader) open(path string) *os.File {
 func (r *reader) resolve(path string) (string, error) {
 	target, err := filepath.EvalSymlinks(path)
 	bound := r.within
-	if !under(bound, path) {
+	if !folders.Holds(bound, path) {
 		bound = filepath.Dir(path)
 	}
 	switch resolved, _ := filepath.EvalSymlinks(bound); {
-	case under(bound, r.within) && (err != nil || !under(resolved, target)): // one answer, which tells nothing of what is out there
+	case folders.Holds(bound, r.within) && (err != nil || !folders.Holds(resolved, target)): // one answer, which tells nothing of what is out there
 		return "", fmt.Errorf("a link leads it out of %s: put a copy here, or link to it from your config folder. It may also lead nowhere", bound)
 	case errors.Is(err, fs.ErrPermission):
 		return "", err
 	case err != nil:
 		return "", errors.New("it is a link that leads nowhere: repair or remove it")
-	case !under(bound, r.within):
+	case !folders.Holds(bound, r.within):
 		return target, nil
 	}
 	// What the user adds to a clone, such as .env, would reach the model with no hook asked.
@@ -108,11 +109,6 @@ func (r *reader) resolve(path string) (string, error) {
 }
 
 func isMarkdown(path string) bool { return strings.EqualFold(filepath.Ext(path), ".md") }
-
-func under(folder, path string) bool {
-	rel, err := filepath.Rel(folder, path)
-	return folder != "" && err == nil && filepath.IsLocal(rel)
-}
 
 // text returns a file as UTF-8 with plain line ends, unless it is not to be used.
 func (r *reader) text(path string) (text string, read bool) {

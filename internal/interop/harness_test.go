@@ -128,9 +128,4 @@ func listen(t *testing.T, cmd *exec.Cmd) string {
 	return match[1]
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

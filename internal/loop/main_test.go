@@ -21,12 +21,7 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 var says, calls = hosttest.Says, hosttest.Calls
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func equal(t *testing.T, got, want any) {
 	t.Helper()

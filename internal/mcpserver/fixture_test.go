@@ -27,12 +27,7 @@ plugins:
   kit: {command: ["$SELF", testplugin]}
 `
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // site is a runtime with an audit log of its own.
 type site struct {

@@ -14,8 +14,8 @@ import (
 // MaxDepth is how deeply arrays and objects may nest.
 const MaxDepth = 128
 
-// MaxValues is how many values there may be in all. One of two bytes takes a hundred times that to decode and validate.
-const MaxValues = 1 << 20
+// maxValues is how many values there may be in all. One of two bytes takes a hundred times that to decode and validate.
+const maxValues = 1 << 20
 
 // Validators do exact arithmetic, so an unbounded number costs unbounded time.
 const (
@@ -50,8 +50,8 @@ type parser struct {
 }
 
 func (p *parser) value(depth int) (any, error) {
-	if p.values++; p.values > MaxValues {
-		return nil, fmt.Errorf("more than the limit of %d values: send them in several calls, or in a file", MaxValues)
+	if p.values++; p.values > maxValues {
+		return nil, fmt.Errorf("more than the limit of %d values: send them in several calls, or in a file", maxValues)
 	}
 	switch p.rest[0] {
 	case '{':

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/folders"
 )
 
 var findBwrap = sync.OnceValues(func() (string, error) {
@@ -95,7 +96,7 @@ func (b *Box) with(shared []string) View {
 	}
 	v := maps.Clone(b.View)
 	for _, dir := range shared {
-		if m := v[temp]; m.access == writable && Holds(temp, dir) {
+		if m := v[temp]; m.access == writable && folders.Holds(temp, dir) {
 			delete(v, temp) // see For
 		}
 		v[dir] = mount{writable, dir}

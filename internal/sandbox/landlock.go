@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/sandbox/enter"
 	"github.com/landlock-lsm/go-landlock/landlock"
 	kernel "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -90,7 +91,7 @@ func (v View) readRules(rules []landlock.Rule, path string) []landlock.Rule {
 
 func (v View) hidesIn(dir string) bool {
 	for path, m := range v {
-		if m.access == hidden && Holds(dir, path) {
+		if m.access == hidden && folders.Holds(dir, path) {
 			return true
 		}
 	}

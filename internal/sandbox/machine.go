@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // system is what ordinary programs need. Of /etc it has only what is known to hold
@@ -60,7 +62,9 @@ func machine(network bool, expose, hide []string) View {
 // toolchain returns what the programs in a folder on PATH need. Unless the folder
 // above is plainly a toolchain, that is only its libraries: ~/.cargo also holds credentials.
 func toolchain(dir, home string) (paths []string) {
-	tooWide := func(path string) bool { return Holds(canonical(path), home) || Holds(canonical(path), canonical(temp)) }
+	tooWide := func(path string) bool {
+		return folders.Holds(canonical(path), home) || folders.Holds(canonical(path), canonical(temp))
+	}
 	if !filepath.IsAbs(dir) || tooWide(dir) {
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // View is a part of the disk, by canonical path. The nearest entry at or above a path decides about it.
@@ -55,17 +57,11 @@ func (v View) around(path string) mount {
 // leadsTo reports whether something in the view lies at or under dir.
 func (v View) leadsTo(dir string) bool {
 	for path, m := range v {
-		if m.access != hidden && Holds(dir, path) {
+		if m.access != hidden && folders.Holds(dir, path) {
 			return true
 		}
 	}
 	return false
-}
-
-// Holds reports whether a clean path is dir or lies under it.
-func Holds(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 // Stat is os.Stat within the view.

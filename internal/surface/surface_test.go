@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/basisd/basisd/internal/testkit"
 )
 
 const (
@@ -74,9 +76,4 @@ func read(t *testing.T, path string) []byte {
 	return data
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

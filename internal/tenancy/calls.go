@@ -60,7 +60,7 @@ func (t *Tenant) calls(ctx context.Context, q audit.Query, logs []string) (page 
 		}
 		q.Only = func(c audit.Call) bool { return ids[c.Session] && (only == nil || only(c)) }
 	}
-	page, next, err = audit.Merged(ctx, logs, q)
+	page, next, err = audit.Latest(ctx, logs, q)
 	if errors.Is(err, audit.ErrCursor) {
 		err = errCursor
 	}

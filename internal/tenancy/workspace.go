@@ -8,7 +8,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/copies"
-	"github.com/basisd/basisd/internal/sandbox"
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // open opens the workspace on a session's copy.
@@ -86,6 +86,6 @@ func (n *Session) unseen(ctx context.Context) ([]string, error) {
 	}
 	home, _ := os.UserHomeDir()
 	// Those hold the toolchains, and a sandbox shows nothing else of a home.
-	sources = slices.DeleteFunc(sources, func(dir string) bool { return sandbox.Holds(dir, "/usr/bin") || sandbox.Holds(dir, home) })
+	sources = slices.DeleteFunc(sources, func(dir string) bool { return folders.Holds(dir, "/usr/bin") || folders.Holds(dir, home) })
 	return append(sources, n.service.DataDir), err
 }

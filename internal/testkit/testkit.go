@@ -124,3 +124,11 @@ func Contains(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+// Must ends the test if any of the errors is one.
+func Must(t testing.TB, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -19,12 +19,7 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // tree makes a root that holds these files.
 func tree(t *testing.T, files map[string]string) *os.Root {

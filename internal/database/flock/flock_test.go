@@ -38,12 +38,7 @@ func command(role string, args ...string) *exec.Cmd {
 	return exec.Command(argv[0], argv[1:]...)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestAChildDoesNotInheritALock(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "lock")
