@@ -101,5 +101,3 @@ func (n *integer) UnmarshalJSON(text []byte) error {
 	*n = integer(min(f, unbounded))
 	return nil
 }
-
-// count renders "1 line" or "2 lines".

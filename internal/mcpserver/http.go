@@ -67,9 +67,7 @@ func (s *Server) Transport(sticky bool) Transport {
 }
 
 func (t Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !t.server.shortcut(w, r) {
-		t.library.ServeHTTP(w, r)
-	}
+	t.server.shortcut(w, r, t.library)
 }
 
 // Close ends its sessions.

@@ -119,3 +119,21 @@ func TestASessionThatHasEndedMakesNoCall(t *testing.T) {
 	}
 	expectJSON(t, s.lastLogged(), `{"tool":"echo"}`)
 }
+
+func TestARunningCallIsNotRepeatedAndCanBeWithdrawnInAnyForm(t *testing.T) {
+	w := newSite(t).started(withPlugin)
+	c := oldHTTP.connect(t, w)
+	c.call(1, "wait", "{}")
+	awaitLine(t, w.Root(), "waiting")
+	c.send(`{"id":1,"method":"tools/call","params":{"name":"pid","_meta":{"progressToken":1}}}`)
+	c.expect(`{"error":{"message":"…still running…"}}`)
+
+	r := newPost(t.Context(), t, c.url, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
+	r.ContentLength = -1 // so it is sent in chunks
+	r.Header.Set("Content-Type", "application/json; charset=utf-8")
+	r.Header.Set(mcp.HeaderSessionID, c.session)
+	response, err := http.DefaultClient.Do(r)
+	must(t, err)
+	must(t, response.Body.Close())
+	awaitLine(t, w.Root(), "cancelled")
+}
