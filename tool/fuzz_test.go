@@ -16,10 +16,11 @@ func FuzzMeterKeepsTheVerdict(f *testing.F) {
 		`"if":{"properties":{"a":{"type":"array"}}},"then":{"required":["b"]},"else":{"not":{"additionalProperties":{"type":"object"}}}`,
 		`"$dynamicAnchor":"n","dependentSchemas":{"a":{"properties":{"b":{"$dynamicRef":"#n"}}}},"maxProperties":2`,
 		`"$schema":"http://json-schema.org/draft-07/schema#","dependencies":{"b":{"properties":{"a":{"items":[{"const":1}],"additionalItems":{"type":"string"}}}},"c":["a"]}`,
+		`"anyOf":[{"properties":{"a":{"const":1},"b":{"$ref":"#"}}},{"$ref":"#/$defs/x"}],"unevaluatedProperties":false,"$defs":{"x":{"properties":{"a":{"enum":["x",[]]},"":{"const":1}}}}`,
 	} {
 		schemas = append(schemas, compiled(f, `{"type":"object",`+keywords+`}`))
 	}
-	for _, seed := range []string{`{}`, `{"a":[1,"x"]}`, `{"a":[1,2],"b":{"a":["x"],"b":1}}`, `{"b":{"c":null},"long":{}}`, `{"a":` + listOf("[]", 150) + `}`} {
+	for _, seed := range []string{`{}`, `{"a":1,"b":{"a":"x","":1}}`, `{"a":[1,"x"]}`, `{"a":[1,2],"b":{"a":["x"],"b":1}}`, `{"b":{"c":null},"long":{}}`, `{"a":` + listOf("[]", 150) + `}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

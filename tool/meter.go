@@ -56,14 +56,21 @@ func newMeter(schema *jsonschema.Schema) *meter {
 	m := &meter{schema: schema}
 	spread := surveyOf(schema).spread
 	for s := range spread {
-		replaceParts(s, func(part *jsonschema.Schema) *jsonschema.Schema {
-			return &jsonschema.Schema{
-				MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MinLength: -1, MaxLength: -1,
-				Extensions: map[string]jsonschema.ExtSchema{"": gate{m, part, spread[part]}},
-			}
-		})
+		replace(s.AnyOf, tagsFirst)
+		replace(s.OneOf, tagsFirst)
+	}
+	for s := range spread {
+		replaceParts(s, func(part *jsonschema.Schema) *jsonschema.Schema { return custom(gate{m, part, spread[part]}) })
 	}
 	return m
+}
+
+// custom returns a schema whose only keyword is our own code.
+func custom(check jsonschema.ExtSchema) *jsonschema.Schema {
+	return &jsonschema.Schema{
+		MinProperties: -1, MaxProperties: -1, MinItems: -1, MaxItems: -1, MinLength: -1, MaxLength: -1,
+		Extensions: map[string]jsonschema.ExtSchema{"": check},
+	}
 }
 
 func (m *meter) validate(in Input, b bulk) error {

@@ -31,8 +31,12 @@ const (
 	namesSchema = `{"type":"object","additionalProperties":{"items":{"type":"string"}}}`
 	// Each alternative goes all the way down before it is found not to fit.
 	formulaSchema = `{"type":"object","oneOf":[
-		{"properties":{"op":{"const":"not"},"of":{"$ref":"#"}}},
-		{"properties":{"op":{"const":"neg"},"of":{"$ref":"#"}}}]}`
+		{"properties":{"op":{"pattern":"not"},"of":{"$ref":"#"}}},
+		{"properties":{"op":{"pattern":"neg"},"of":{"$ref":"#"}}}]}`
+	// A discriminated union, as generators write one.
+	taggedSchema = `{"type":"object","oneOf":[{"$ref":"#/$defs/not"},{"$ref":"#/$defs/neg"}],"unevaluatedProperties":false,"$defs":{
+		"not":{"properties":{"op":{"const":"not"},"of":{"$ref":"#"}}},
+		"neg":{"properties":{"op":{"enum":["neg"]},"of":{"$ref":"#"}}}}}`
 )
 
 func formula(levels int) string {
@@ -51,6 +55,9 @@ func TestBulkyInputs(t *testing.T) {
 		"alternatives at many levels":              {formulaSchema, formula(100), "more than the limit of 1007248 steps"},
 		"running out of steps is not a pass":       {`{"type":"object","not":{"$ref":"f"},"$defs":{"f":{"$id":"f",` + formulaSchema[1:] + `}}`, formula(100), "steps"},
 		"a small input, and repeats at each level": {doubling(10, `{"properties":{"of":{"$ref":"#"}}}`), formula(3), "steps"},
+		"tagged alternatives at many levels":       {taggedSchema, formula(100), ""},
+		"a wrong tag":                              {taggedSchema, `{"op":"add"}`, `op: value must be "not", or op: value must be "neg"`},
+		"a tag does not excuse the rest":           {taggedSchema, `{"op":"not","of":{"op":"neg","extra":1}}`, "extra"},
 		"a long key is copied for every value":     {namesSchema, `{"` + strings.Repeat("k", 64<<10) + `":` + listOf(`""`, 20_000) + `}`, "steps"},
 	} {
 		t.Run(name, func(t *testing.T) {
