@@ -89,7 +89,7 @@ func (l *lab) wholeLife(dir string, declared int) step {
 		if listed := len(w.Tools(l.ctx)); listed < declared {
 			return fmt.Errorf("%d tools are listed, of %d", listed, declared)
 		}
-		return l.echoIn(w, `{"text":"whole"}`, `{"text":"whole"}`+"\n")
+		return l.echoIn(w, []byte(`{"text":"whole"}`), `{"text":"whole"}`+"\n")
 	}
 }
 
@@ -104,7 +104,8 @@ func (l *lab) withValues(n int) (step, error) {
 
 func (l *lab) withInput(input, reply string) (step, error) {
 	w, err := l.withGoEcho(hooks.Hook{Name: "rule", When: oneRule["when"].(string)})
-	return func() error { return l.echoIn(w, input, reply) }, err
+	data := []byte(input)
+	return func() error { return l.echoIn(w, data, reply) }, err
 }
 
 func (l *lab) withLog(n int) (step, error) {

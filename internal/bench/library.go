@@ -18,7 +18,8 @@ const forbidden = "--forbidden"
 type pretender struct{ tool.Tool }
 
 func (pretender) Plan(in tool.Input) (tool.Plan, error) { //nolint:unparam // tool.Planner has this signature
-	return tool.Plan{Input: in, Command: []string{"git", "commit", "-m", fmt.Sprint(in.Fields()["text"])}}, nil
+	text, _ := in.Fields()["text"].(string)
+	return tool.Plan{Input: in, Command: []string{"git", "commit", "-m", text}}, nil
 }
 
 func (l *lab) runtime() host.RuntimeBuilder {
@@ -38,7 +39,7 @@ func (l *lab) withGoEcho(chain ...hooks.Hook) (*host.Workspace, error) {
 	}
 	l.closers = append(l.closers, func() { _ = w.Close() })
 	if len(chain) > 0 {
-		err = deniedBy(chain[len(chain)-1].Name, l.echoIn(w, `{"text":"`+forbidden+`"}`, ""))
+		err = deniedBy(chain[len(chain)-1].Name, l.echoIn(w, []byte(`{"text":"`+forbidden+`"}`), ""))
 	}
 	return w, err
 }
@@ -50,12 +51,12 @@ func (l *lab) inProcess(chain ...hooks.Hook) (step, error) {
 	return func() error {
 		calls++
 		text := strconv.Itoa(calls)
-		return l.echoIn(w, `{"text":"`+text+`"}`, text)
+		return l.echoIn(w, []byte(`{"text":"`+text+`"}`), text)
 	}, err
 }
 
-func (l *lab) echoIn(w *host.Workspace, input, reply string) error {
-	result, err := w.Call(l.ctx, host.Request{Tool: echoName, Input: []byte(input), Agent: "bench"})
+func (l *lab) echoIn(w *host.Workspace, input []byte, reply string) error {
+	result, err := w.Call(l.ctx, host.Request{Tool: echoName, Input: input, Agent: "bench"})
 	if err == nil && result.Text() != reply {
 		err = fmt.Errorf("a wrong reply to %.100s: %.100s", input, result.Text())
 	}

@@ -65,7 +65,19 @@ func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 	if isTerminal(os.Stdin) {
 		fmt.Fprintf(a.stderr, "Serving %s over stdio. An agent should start this command; Ctrl-C stops it.\n", p.root)
 	}
-	return a.server(w).ServeStdio(ctx, os.Stdin, os.Stdout)
+	in, out, restore := polledStdio()
+	defer restore()
+	return a.server(w).ServeStdio(ctx, in, out)
+}
+
+// polledStdio has Go's poller wait on a client's pipe or socket, since a thread that blocks in read must wake another for each request.
+func polledStdio() (in, out *os.File, restore func()) {
+	info, err := os.Stdin.Stat()
+	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return os.Stdin, os.Stdout, func() {}
+	}
+	in, out = os.NewFile(0, "stdin"), os.NewFile(1, "stdout") // both anew, since they may be one socket
+	return in, out, func() { _ = syscall.SetNonblock(syscall.Stdin, false) }
 }
 
 func (a *app) server(w *host.Workspace) *mcpserver.Server {
