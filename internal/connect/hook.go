@@ -24,7 +24,7 @@ func (a agent) timeout() int {
 // Only exit status 2 blocks a call, so a crash must become one. The user's shell
 // may not be sh, and an agent that cannot write its request may go ahead without us.
 func (a agent) hookLine(optional bool) string {
-	missing := "echo basisd is not on PATH, and every tool call needs it. Install it as its README says. >&2; exit 2"
+	missing := "echo basisd is not on PATH, and every tool call needs it. Install it with make install in a clone of basisd. >&2; exit 2"
 	if optional && a.name == "cursor" {
 		missing = `echo "{\"permission\":\"allow\"}"; exit 0` // with failClosed, silence may block
 	} else if optional {

@@ -17,7 +17,7 @@ func TestHookLine(t *testing.T) {
 	}{
 		"it answers":         {agent: "codex", basisd: `echo "$@" $(head -c 3)`, output: "hook codex xxx\n"},
 		"it crashes":         {agent: "codex", basisd: "exit 1", optional: true, code: 2},
-		"missing":            {agent: "claude", code: 2, output: "basisd is not on PATH, and every tool call needs it. Install it as its README says.\n"},
+		"missing":            {agent: "claude", code: 2, output: "basisd is not on PATH, and every tool call needs it. Install it with make install in a clone of basisd.\n"},
 		"missing, optional":  {agent: "gemini", optional: true},
 		"Cursor needs a yes": {agent: "cursor", optional: true, output: `{"permission":"allow"}` + "\n"},
 	} {
