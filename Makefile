@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install dist demo test test-cluster race race-all lint interop interop-agents bench soak proto
+.PHONY: build install dist demo test test-cluster race race-all lint interop interop-claude interop-agents bench soak proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -30,19 +30,24 @@ race: ## the tool host under the race detector
 race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
 	CGO_ENABLED=1 go test -race ./internal/loop ./internal/acp ./internal/api ./internal/console
 
-lint: ## needs golangci-lint 2
+lint: ## needs golangci-lint 2 and Node.js 24
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
 	go vet -tags interop,agents,cluster ./...
 	golangci-lint run
+	cd scripts/lint && npm ci --no-audit --no-fund --ignore-scripts && npm run --silent lint
 
 interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24 and chromium
 	cd internal/interop && npm ci --no-audit --no-fund --ignore-scripts
 	go mod graph >/dev/null # fetches the go.mod files that a plugin's `go get` reads, since the tests fetch nothing
 	go test -tags interop -count 1 ./internal/interop
 
-interop-agents: ## the real Gemini CLI and Codex under one policy; needs Node.js 24 and a large download
+interop-claude: ## the real Claude Code under one policy; needs Linux and Node.js 24
+	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
+	go test -tags agents -count 1 -run '^TestClaude|^TestScenarios$$/^claude$$' ./internal/interop/agents
+
+interop-agents: ## that, and six more agents; needs tmux too, and a large download
 	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts
-	go test -tags agents -count 1 ./internal/interop/agents
+	go test -tags agents -count 1 -timeout 30m ./internal/interop/agents
 
 bench: build ## each speed target, beside its floor
 	go build -o bin/ ./internal/bench

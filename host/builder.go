@@ -41,6 +41,7 @@ type WorkspaceBuilder struct {
 	roster      roster.Roster
 	approver    Approver
 	gate        Gate
+	hookMemory  string
 	noDiscovery bool
 	noMCP       bool
 	hooksOnly   bool
@@ -124,6 +125,14 @@ func (b WorkspaceBuilder) WithoutMCPFiles() WorkspaceBuilder {
 // WithHooksOnly reads no file of tools, plugins or servers, for a workspace that only judges an agent's own calls.
 func (b WorkspaceBuilder) WithHooksOnly() WorkspaceBuilder {
 	b.hooksOnly, b.noMCP = true, true
+	return b
+}
+
+// WithLastingHooks keeps the repository's hooks in force when git takes their file away. The last good file is
+// remembered in dataDir, and applies while the file is missing or empty, in the repository's worktrees too.
+// A .basis/ with no hooks of its own, present or remembered, gets those of the nearest one around it.
+func (b WorkspaceBuilder) WithLastingHooks(dataDir string) WorkspaceBuilder {
+	b.hookMemory = dataDir
 	return b
 }
 

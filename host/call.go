@@ -154,13 +154,16 @@ func (c *call) admit(input json.RawMessage) (tool.Plan, error) {
 }
 
 func (c *call) question() chain.Request {
-	r := hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool}
-	if c.Foreign != nil {
-		r.Foreign, r.Like, r.Dir = true, c.Foreign.Like, c.Foreign.Dir
+	r := chain.Request{
+		Request: hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool},
+		Private: c.w.private() != nil,
+	}
+	if f := c.Foreign; f != nil {
+		r.Foreign, r.Like, r.Dir, r.Rewrite, r.Unreviewed = true, f.Like, f.Dir, f.Rewrite, f.Unreviewed
 	} else if c.entry != nil {
 		r.Like = c.entry.alias
 	}
-	return chain.Request{Request: r, Private: c.w.private() != nil}
+	return r
 }
 
 func (c *call) explain() hooks.Verdict { return c.verdict.Explain(c.question()) }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/guide"
+	"github.com/basisd/basisd/internal/lasting"
 	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/pluginhost"
 	"github.com/basisd/basisd/internal/stamp"
@@ -90,8 +92,9 @@ func (w *Workspace) discover() *declarations {
 	d.servers = slices.DeleteFunc(firstByName(gather(d, site, checkServer, w.recipe.servers, bridge.Read, serverFiles)), (*bridge.Client).Skipped)
 
 	// An operator's guard speaks before any program of the repository's starts.
-	d.hookFiles = find("hooks", conf.System, conf.Global, conf.Workspace)
+	d.hookFiles = find("hooks", conf.System, conf.Global)
 	d.hooks = gather(d, site, chain.Check, w.recipe.hooks, chain.Read, d.hookFiles)
+	w.discoverOwnHooks(d, site)
 
 	if supplied := w.recipe.config; supplied != nil {
 		d.configs = append(d.configs, *supplied)
@@ -119,6 +122,28 @@ func (w *Workspace) discover() *declarations {
 		}
 	}
 	return d
+}
+
+// discoverOwnHooks adds the repository's hooks. Those of a workspace around this one work from their own root.
+func (w *Workspace) discoverOwnHooks(d *declarations, site launch.Site) {
+	var found lasting.Hooks
+	lasts := w.recipe.hookMemory != "" && site.Copy == nil
+	switch {
+	case w.recipe.noDiscovery:
+		return
+	case lasts:
+		found = lasting.Find(w.recipe.hookMemory, w.root, d.watch)
+		site.Root = found.Root
+	default:
+		found.File = d.find(w.folder(conf.Workspace), "hooks", conf.Workspace)
+	}
+	d.hookFiles, d.hooks = append(d.hookFiles, found.File), append(d.hooks, chain.Read(site, found.File)...)
+	d.note(found.File)
+	if lasts {
+		if err := found.Keep(); err != nil {
+			w.runtime.log.Warn(fmt.Sprintf("the hooks could not be remembered, so they would go with their file: %v", err))
+		}
+	}
 }
 
 func (d *declarations) watch(paths ...string) { maps.Copy(d.stamps, stamp.Take(paths...)) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/audit"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -20,6 +21,17 @@ type Foreign struct {
 
 	// CanAsk says that the agent will put a hook's question to its user.
 	CanAsk bool
+
+	// Rewrite says why the agent could not run the call with another input. The
+	// call is then denied, if a hook rewrites it. It may be nil for an agent that always can.
+	Rewrite func(input json.RawMessage) error
+
+	// Replace says, for the log, what the agent does if it cannot show its model
+	// another result. It may be nil for an agent that always can.
+	Replace func(tool.Result) error
+
+	// Unreviewed says that the model will get the output without a Review. Each post_tool_use hook that matches has then failed.
+	Unreviewed bool
 }
 
 var errNotForeign = errors.New("a request with Foreign goes to Delegate and Review, and any other to Call")
@@ -66,6 +78,12 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 		return result, false, nil
 	}
 	c.verdict, c.verdict.Decision = verdict, hooks.Allow
+	if r.Foreign.Replace != nil {
+		if err := r.Foreign.Replace(reviewed); err != nil {
+			step := hooks.Step{Hook: r.Agent, Event: audit.Delivery, Decision: hooks.Failed, Reason: err.Error()}
+			c.verdict.Steps, c.verdict.Reason = append(c.verdict.Steps, step), step.Reason
+		}
+	}
 	return reviewed, true, c.recordDecision(nil)
 }
 

@@ -35,6 +35,7 @@ type Report struct {
 	Warnings []Problem // what would fail a call, or never apply
 	Entries  []Entry   // what a Gate would be asked about
 	Bundles  []Bundle
+	Hooks    int // how many there are, in every scope
 }
 
 // Inspect reads the files that Open would, and starts nothing.
@@ -45,7 +46,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	}
 	defer w.end()
 	d, site := w.discover(), w.site()
-	r := Report{Root: w.root, Errors: configError(d.problems).Problems}
+	r := Report{Root: w.root, Errors: configError(d.problems).Problems, Hooks: len(d.hooks)}
 	if w.recipe.copy != nil && site.Copy == nil {
 		return r, nil // it is not safe to read
 	}
@@ -84,7 +85,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 		r.add(site, s.Program(), append(s.Cautions(), s.Probe())...)
 	}
 	for _, h := range d.hooks {
-		r.add(site, h.Program(), site.Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))
+		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))
 	}
 	r.Warnings = slices.Concat(r.Warnings, w.strayFiles(), configError(d.guide.Problems).Problems, w.probeProvider(d))
 	return r, nil

@@ -29,26 +29,31 @@ const (
 )
 
 // Of returns the action of a plan, in the workspace whose canonical path is root. No list in it is nil.
-func Of(plan tool.Plan, root string) Action { return of(plan, root, false) }
+func Of(plan tool.Plan, root string) Action { return of(plan, root, root, false) }
+
+// Around is Of for a plan made in the workspace at inner, with its paths as the workspace at outer has them.
+func Around(plan tool.Plan, inner, outer string) Action { return of(plan, inner, outer, false) }
 
 // InCopy is Of for a private copy: it looks at nothing outside root, and takes a path there as it is written.
-func InCopy(plan tool.Plan, root string) Action { return of(plan, root, true) }
+func InCopy(plan tool.Plan, root string) Action { return of(plan, root, root, true) }
 
-func of(plan tool.Plan, root string, private bool) Action {
+func of(plan tool.Plan, dir, root string, private bool) Action {
 	if kind(plan) == "other" {
 		return empty(plan)
 	}
-	return trace(plan, root, private).Action
+	return trace(plan, dir, root, private).Action
 }
 
 func empty(plan tool.Plan) Action {
-	return Action{Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}}
+	return Action{
+		Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}, Opaque: plan.Opaque,
+	}
 }
 
-func trace(plan tool.Plan, root string, private bool) *tracer {
+func trace(plan tool.Plan, dir, root string, private bool) *tracer {
 	t := &tracer{Action: empty(plan), root: root, private: private, seen: map[string]bool{}, functions: map[string]function{}}
 	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
-	t.dir, t.stdin = word{text: root}, piped
+	t.dir, t.stdin = word{text: dir}, piped
 	argument := func(text string) word { return word{text: text} }
 	if plan.Masked {
 		argument = masked
@@ -92,10 +97,11 @@ func kind(plan tool.Plan) string {
 type tracer struct {
 	Action
 	scope
-	root    string
-	private bool
-	listed  map[listing]bool
-	found   []word // what the last command printed, if it was a find
+	root      string
+	private   bool
+	checkouts []string // the tops of the repository's, the root's own first; read when a path first needs them
+	listed    map[listing]bool
+	found     []word // what the last command printed, if it was a find
 
 	patches   []Patch
 	functions map[string]function

@@ -64,6 +64,10 @@ func TestPlans(t *testing.T) {
 		{tool.Plan{Command: []string{"sh", "-c", "echo ${TEXT}"}, Masked: true}, "shell", "", true},
 		{tool.Plan{Command: []string{"sh", "-c", "echo ${USER}"}}, "shell", "", false},
 		{tool.Plan{Reads: []string{root + "/.en*", "**/b.go"}, Globs: true}, "read", "<.en* <**/b.go <.env <src/b.go", false},
+		{tool.Plan{Reads: []string{"{*ENV,x}"}, Globs: true}, "read", "<{*ENV,x} <.env", false},
+		{tool.Plan{Reads: []string{"SRC/.Hidden.go"}, Globs: true}, "read", "<SRC/.Hidden.go <src/.hidden.go", false},
+		{tool.Plan{Reads: []string{"{src/a,none}.go"}, Globs: true}, "read", "<{src/a,none}.go <src/a.go", false},
+		{tool.Plan{Shell: "ls", Opaque: true}, "shell", "", true},
 		{tool.Plan{Shell: "cat ../.env", Dir: root + "/src"}, "shell", "<.env", false},
 	} {
 		if a := Of(c.plan, root); a.Kind != c.kind || files(a) != c.files || a.Opaque != c.opaque {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
@@ -62,15 +64,53 @@ func (t *tracer) glob(arg word) []string {
 	})
 }
 
-// globbed lists what a file tool's patterns match. A ** is tried as no folder and as one.
+// globbed lists what a file tool's patterns may match. Such a tool is less
+// strict than a shell: it takes ** and braces, finds dot files, and ignores case.
 func (t *tracer) globbed(patterns []string) {
 	for _, pattern := range patterns {
-		for _, each := range slices.Compact([]string{strings.ReplaceAll(pattern, "**/", ""), pattern}) {
-			for _, name := range t.glob(word{text: each, pattern: each}) {
-				t.touch(word{text: name}, read)
-			}
+		base, rest := doublestar.SplitPattern(path.Clean(word{text: pattern}.under(t.dir).text))
+		// A plain name is looked for too, since its case may differ. So are the folders before it, as far as the root.
+		if inside, ok := strings.CutPrefix(base+"/", t.root+"/"); ok {
+			base, rest = t.root, escapeGlob.Replace(inside)+rest
+		}
+		t.globBelow(base, "", strings.ToLower(rest))
+	}
+}
+
+// globBelow lists the files in base/dir whose paths from base match a pattern.
+func (t *tracer) globBelow(base, dir, pattern string) {
+	for _, entry := range t.readNames(base + "/" + dir) {
+		name := dir + entry
+		if !t.look(1) {
+			return
+		}
+		if doublestar.MatchUnvalidated(pattern, strings.ToLower(name)) {
+			t.touch(word{text: base + "/" + name}, read)
+		}
+		if !mayLeadTo(pattern, strings.ToLower(name)) {
+			continue
+		}
+		if info, err := t.lstat(base + "/" + name); err == nil && (info.IsDir() || !strings.Contains(pattern, "**")) { // ** follows no link
+			t.globBelow(base, name+"/", pattern)
 		}
 	}
+}
+
+// mayLeadTo reports whether a pattern could match something in a folder. Tools leave out git's and npm's unless they are named.
+func mayLeadTo(pattern, dir string) bool {
+	if name := path.Base(dir); (name == ".git" || name == "node_modules") && !strings.Contains(pattern, name) {
+		return false
+	}
+	elements := strings.Split(pattern, "/")
+	for i, name := range strings.Split(dir, "/") {
+		switch {
+		case strings.Contains(elements[i], "**") || !doublestar.ValidatePattern(elements[i]): // as with braces around a slash
+			return true
+		case i == len(elements)-1 || !doublestar.MatchUnvalidated(elements[i], name):
+			return false
+		}
+	}
+	return true
 }
 
 func (t *tracer) entries(dir string) []string {

@@ -10,7 +10,7 @@ import (
 type Patch struct{ Text, Dir string }
 
 // Patches returns the patches that a plan applies, once for each folder that they may apply in.
-func Patches(plan tool.Plan, root string) []Patch { return trace(plan, root, false).patches }
+func Patches(plan tool.Plan, root string) []Patch { return trace(plan, root, root, false).patches }
 
 // PatchHeader reads a line of a patch that names a file. Codex overlooks
 // white space around a header, so all that could be one counts.

@@ -3,6 +3,9 @@ package action
 import (
 	"path"
 	"strings"
+
+	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/repo"
 )
 
 // use is what is done to a file.
@@ -90,7 +93,7 @@ func (t *tracer) locate(file word, how use) string {
 		at = strings.LastIndexByte(certain[:at], '/') + 1
 		certain, rest = certain[:at], certain[at:]
 	}
-	name := t.resolve(certain, how&itself == 0)
+	name := t.inOwnCheckout(t.resolve(certain, how&itself == 0))
 	if rest != "" {
 		name = strings.TrimSuffix(name, "/") + "/" + rest
 	}
@@ -98,6 +101,28 @@ func (t *tracer) locate(file word, how use) string {
 		return "."
 	}
 	return strings.TrimPrefix(name, strings.TrimSuffix(t.root, "/")+"/")
+}
+
+// inOwnCheckout moves a path in another worktree of the repository to the same
+// place in the root's, so that one rule holds for a file wherever it is checked out.
+func (t *tracer) inOwnCheckout(name string) string {
+	if t.private {
+		return name
+	}
+	if t.checkouts == nil {
+		own, _ := repo.Of(t.root)
+		t.checkouts = append([]string{own.Top}, own.Others()...)
+	}
+	nearest := ""
+	for _, top := range t.checkouts {
+		if len(top) > len(nearest) && folders.Holds(top, name) {
+			nearest = top
+		}
+	}
+	if nearest == "" {
+		return name
+	}
+	return path.Join(t.checkouts[0], name[len(nearest):])
 }
 
 // resolve follows the links in an absolute path. Unlike filepath.EvalSymlinks, it goes on where nothing exists yet.

@@ -2,131 +2,184 @@ package agents
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"strings"
 
 	"github.com/basisd/basisd/internal/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 
-// format is one agent's side of the conversation.
-type format struct {
-	projectVariable string
-	outputs         map[string]string // for each event, the key of the tool's output; none before the call
-	canAsk          bool
-	merges          bool // it lays a new input over the old one
+// protocol is an agent's side of the conversation with its hook.
+type protocol struct {
+	projectVariable string // names the folder where it was started
 
-	before func(*Request, Ruling) message
-	after  func(*Request, tool.Result) message // nil where the output cannot be changed
-	silent bool                                // it takes no answer at all as no objection
+	borrows string                   // the agent whose hooks it runs too
+	sent    func(fields object) bool // tells its requests from that agent's
+
+	// normalize gives a request the keys that Claude Code's have, where they differ. It may be nil.
+	normalize func(r *Request)
+	// result reads a tool's output as text, where that is not simply what it is. It may be nil.
+	result func(r *Request) (text string, failed, ok bool)
+
+	asks     bool // it puts a hook's question to its user
+	rewrites rewriting
+	before   func(r *Request, ruling Ruling) message
+	after    func(r *Request, output Output) Delivery
+	// tell adds words for the user to an answer. It is nil if the agent would not show them.
+	tell func(r *Request, answer message, notice string) []message
+
+	silent       bool // it takes no answer at all as no objection
+	tellsLate    bool // it takes a notice only once the call has run
+	needsSuccess bool // it reads an answer about an output only if the hook exits with 0
 }
 
-var formats = map[string]format{
-	claude: {
-		projectVariable: "CLAUDE_PROJECT_DIR",
-		outputs:         map[string]string{"PreToolUse": "", "PostToolUse": "tool_response", "PostToolUseFailure": "error"},
-		before:          claudeBefore, after: claudeAfter, canAsk: true, silent: true,
-	},
-	codex: {
-		outputs: map[string]string{"PreToolUse": "", "PostToolUse": "tool_response"},
-		before:  claudeBefore, after: inPlaceOfOutput("block"), silent: true,
-	},
-	gemini: {
-		projectVariable: "GEMINI_PROJECT_DIR",
-		outputs:         map[string]string{"BeforeTool": "", "AfterTool": "tool_response"},
-		before:          geminiBefore, after: inPlaceOfOutput("deny"), canAsk: true, merges: true,
-	},
-	cursor: {
-		projectVariable: "CURSOR_PROJECT_DIR",
-		outputs:         map[string]string{"preToolUse": "", "postToolUse": "tool_output", "postToolUseFailure": "error_message"},
-		before:          cursorBefore, after: cursorAfter,
-	},
-}
+// rewriting is what an agent does with a new input.
+type rewriting int
 
-// Ruling is what policy says of a call that has yet to run. The zero value is no objection.
-type Ruling struct {
-	Decision string // "deny" or "ask", if either
-	Reason   string
-	Input    json.RawMessage // to run in place of the request's, if any
-}
+const (
+	runsIt rewriting = iota
+	mergesIt
+	ignoresIt
+)
 
-// Answer words a ruling as the agent needs it.
-func (r *Request) Answer(ruling Ruling) ([]byte, error) {
-	if ruling.Input != nil && r.format.merges {
-		rewritten := objectOf(ruling.Input)
-		for key := range objectOf(r.Input) {
-			if rewritten[key] == nil {
-				return nil, fmt.Errorf("a hook took %.64q out of the input, and %s would put it back: have the hook give it another value", key, r.Agent)
-			}
+func (a *Agent) rewriteError(given, rewritten json.RawMessage) error {
+	if a.rewrites == ignoresIt {
+		return fmt.Errorf("%s cannot run a rewritten call", a.Title)
+	}
+	kept := objectOf(rewritten)
+	for key := range objectOf(given) {
+		if a.rewrites == mergesIt && kept[key] == nil {
+			return fmt.Errorf("it took %.64q out of the input, and %s would put that back", key, a.Title)
 		}
 	}
-	return r.line(r.format.before(r, ruling)), nil
+	return nil
 }
 
-// Pass is the answer that leaves a call, or its output, as it is.
-func (r *Request) Pass() []byte {
-	if r.After {
-		return r.line(message{})
-	}
-	return r.line(r.format.before(r, Ruling{}))
+// Ruling is what policy says of a call or its output. The zero value is no objection.
+type Ruling struct {
+	Decision string          `json:"decision,omitempty"` // "deny" or "ask", if either
+	Reason   string          `json:"reason,omitempty"`
+	Input    json.RawMessage `json:"input,omitempty"`  // to run in place of the request's
+	Output   *Output         `json:"output,omitempty"` // to show the model in place of the tool's
+
+	Notice  string `json:"notice,omitempty"`  // for the user
+	Failure string `json:"failure,omitempty"` // why basisd could not judge the call, which is then refused
 }
 
-// Replace is the answer that shows the model result in place of the tool's output.
-func (r *Request) Replace(result tool.Result) ([]byte, error) {
-	answer := r.format.after(r, result)
-	if answer == nil {
-		return nil, fmt.Errorf("a hook changed or withheld the output of %s, which %s does not allow: deny such calls before they run", r.Tool, r.Agent)
-	}
-	return r.line(answer), nil
+// Output is a result as text, which is all that agents take from a hook.
+type Output struct {
+	Text    string `json:"text"`
+	IsError bool   `json:"is_error"`
 }
 
-func (r *Request) line(m message) []byte {
-	if len(m) == 0 && r.format.silent {
-		return nil
-	}
-	return append(rawjson.Must(m), '\n')
+// Delivery is how near an agent can come to showing its model another output.
+type Delivery struct {
+	Shortfall string // what happens instead; empty if the model gets the new output
+	Sent      bool   // the model gets the original
+	Postponed bool   // nothing can be done until the batch has ended
+
+	answer message
 }
 
-// claudeBefore serves Codex too, whose "allow" only carries a rewrite and approves nothing.
-func claudeBefore(r *Request, ruling Ruling) message {
+// Deliver says what the agent would do, if told to show its model output in place of this call's.
+func (r *Request) Deliver(output Output) Delivery { return r.Agent.after(r, output) }
+
+// CanTell reports whether the agent would show its user a ruling's notice.
+func (r *Request) CanTell() bool {
+	return r.Agent.tell != nil && (r.Event.Phase != Before || !r.Agent.tellsLate)
+}
+
+// Answer words a ruling as the agent needs it. With an error, the hook must also exit with 2.
+func (r *Request) Answer(ruling Ruling) (stdout []byte, _ error) {
+	a, answer, failure := r.Agent, message{}, ruling.Failure
 	switch {
-	case ruling.Decision != "":
-	case ruling.Input == nil:
-		return message{}
-	case r.Agent == codex || r.fields.text("permission_mode") == "bypassPermissions":
-		ruling.Decision = "allow"
-	default: // "allow" would skip the user's own prompt
-		ruling.Decision, ruling.Reason = "ask", "a hook rewrote this call"
+	case r.Event.Phase == Before && failure != "" && a.Settings.Hook.Refusal == "":
+		return nil, errors.New(failure) // the exit code and stderr say it all
+	case r.Event.Phase == Before && failure != "":
+		answer = a.before(r, Ruling{Decision: "deny", Reason: "basisd: " + failure})
+	case r.Event.Phase == Before:
+		answer = a.before(r, ruling)
+	case ruling.Output != nil:
+		about := r
+		if len(r.Batch) > 0 {
+			about = r.Batch[len(r.Batch)-1]
+		}
+		d := about.Deliver(*ruling.Output)
+		if maps.Copy(answer, d.answer); d.Sent && !r.CanTell() {
+			return nil, errors.New(strings.TrimPrefix(failure+"; "+d.Shortfall, "; "))
+		} else if d.Sent {
+			ruling.Notice = d.Shortfall
+		}
 	}
-	specific := message{"hookEventName": "PreToolUse", "permissionDecision": ruling.Decision}
+	messages := []message{answer}
+	if ruling.Notice != "" && r.CanTell() {
+		messages = a.tell(r, answer, "basisd: "+ruling.Notice)
+	}
+	for _, m := range messages {
+		if len(m) > 0 || !a.silent {
+			stdout = append(append(stdout, rawjson.Must(m)...), '\n')
+		}
+	}
+	if failure == "" || a.needsSuccess && r.Event.Phase != Before {
+		return stdout, nil
+	}
+	return stdout, errors.New(failure)
+}
+
+// What follows is shared by the agents that took their format from Claude Code.
+
+// permission is an answer before a call. It never says "allow", which would skip the agent's own prompt.
+func permission(r *Request, ruling Ruling) message {
+	specific := message{}
+	if ruling.Decision != "" {
+		specific["permissionDecision"] = ruling.Decision
+	}
 	if ruling.Reason != "" {
 		specific["permissionDecisionReason"] = ruling.Reason
 	}
 	if ruling.Input != nil {
 		specific["updatedInput"] = ruling.Input
 	}
+	if len(specific) == 0 {
+		return message{}
+	}
+	specific["hookEventName"] = r.Event.Name
 	return message{"hookSpecificOutput": specific}
 }
 
-func geminiBefore(_ *Request, ruling Ruling) message {
-	m := message{}
-	if ruling.Decision != "" {
-		m["decision"], m["reason"] = ruling.Decision, ruling.Reason
+func systemMessage(_ *Request, answer message, notice string) []message {
+	if earlier, ok := answer["systemMessage"].(string); ok {
+		notice = earlier + "\n" + notice
 	}
-	if ruling.Decision == "ask" {
-		m["systemMessage"] = ruling.Reason // what its user is shown
-	}
-	if ruling.Input != nil {
-		m["hookSpecificOutput"] = message{"hookEventName": "BeforeTool", "tool_input": ruling.Input}
-	}
-	return m
+	answer["systemMessage"] = notice
+	return []message{answer}
 }
 
-func cursorBefore(_ *Request, ruling Ruling) message {
-	switch {
-	case ruling.Decision != "":
-		return message{"permission": "deny", "user_message": ruling.Reason, "agent_message": ruling.Reason}
-	case ruling.Input != nil:
-		return message{"permission": "allow", "updated_input": ruling.Input}
+// asRefusal is for an agent that shows its model a refusal's reason, and not the output.
+func asRefusal(decision string) func(*Request, Output) Delivery {
+	return func(_ *Request, output Output) Delivery {
+		return Delivery{answer: message{"decision": decision, "reason": output.reason()}}
 	}
-	return message{"permission": "allow"}
+}
+
+// reason is the text for an agent that would ignore a refusal without one.
+func (o Output) reason() string {
+	if strings.TrimSpace(o.Text) == "" {
+		return "(no output)"
+	}
+	return o.Text
+}
+
+func (o Output) blocks() json.RawMessage { return rawjson.Must(tool.Text(o.Text).Content) }
+
+// sentAnyway is the delivery for an output that the agent lets no hook change.
+func (r *Request) sentAnyway(which string) Delivery {
+	return Delivery{Sent: true, Shortfall: fmt.Sprintf("%s cannot change the output of %s, so the model was sent that of %s as it was", r.Agent.Title, which, r.Tool)}
+}
+
+// postponed is the delivery for a failed call, where the agent has a later event that can still stop its output.
+func (r *Request) postponed() Delivery {
+	return Delivery{Postponed: true, Shortfall: r.Agent.Title + " cannot change the output of a call as it fails: unless a later record says otherwise, the model was sent it"}
 }

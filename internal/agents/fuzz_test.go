@@ -55,13 +55,21 @@ func FuzzRequestIsReadAsSent(f *testing.F) {
 		`{"hook_event_name":"AfterTool","tool_name":"mcp_a_b","tool_input":{},"tool_response":{"llmContent":"x"},"mcp_context":{"server_name":"a"}}`,
 		`{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":"{\"command\":\"ls\"}","workspace_roots":["/a"]}`,
 		`{"hook_event_name":"PreToolUse","tool_name":"Read","Tool_Name":"Bash","tool_input":null}`,
+		`{"toolName":"apply_patch","toolArgs":"*** Add File: a","toolResult":{"textResultForLlm":"cut`,
+		`{"hook_event_name":"PostToolBatch","tool_calls":[{"tool_use_id":"1"},null]}`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, agent := range Names {
-			r, err := ReadRequest(agent, []byte(text))
+		for _, agent := range All {
+			r, err := agent.Read([]byte(text))
 			if err != nil {
+				if _, refusal := r.Answer(Ruling{Failure: "unread", Output: &Output{}}); refusal == nil && !agent.needsSuccess {
+					t.Fatalf("%s: an unread request is not refused", agent.Name)
+				}
+				continue
+			}
+			if _, _ = r.Describe(), r.Identity(); r.Agent == copilot || r.Event.Phase == BatchEnded { // these have other keys
 				continue
 			}
 			top, input := decoded(text), decoded(string(r.Input))
@@ -70,12 +78,12 @@ func FuzzRequestIsReadAsSent(f *testing.F) {
 				sent = decoded(wrapped)
 			}
 			if top["tool_name"] != r.Tool || !reflect.DeepEqual(input, sent) {
-				t.Fatalf("%s: read as %q with %s", agent, r.Tool, r.Input)
+				t.Fatalf("%s: read as %q with %s", agent.Name, r.Tool, r.Input)
 			}
-			if r.After {
+			if r.Event.Phase != Before {
 				_ = r.Result()
 			} else if answer, err := r.Answer(Ruling{Decision: "deny", Reason: text}); err != nil || !json.Valid(answer) || !strings.Contains(string(answer), `"deny"`) {
-				t.Fatalf("%s: a denial is written as %s, %v", agent, answer, err)
+				t.Fatalf("%s: a denial is written as %s, %v", agent.Name, answer, err)
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package agents
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 
 	"github.com/basisd/basisd/internal/rawjson"
 )
@@ -23,6 +24,42 @@ func readObject(data []byte) (object, error) {
 func objectOf(data []byte) object {
 	o, _ := readObject(data)
 	return o
+}
+
+// salvage returns the members that a broken or cut object starts with. The one in which it breaks off is null.
+func salvage(data []byte) object {
+	o, decoder := object{}, json.NewDecoder(bytes.NewReader(bytes.TrimLeft(data, bom)))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return o
+	}
+	for {
+		token, _ := decoder.Token()
+		key, ok := token.(string)
+		if !ok {
+			return o
+		}
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			o[key] = json.RawMessage("null")
+			return o
+		}
+		o[key] = value
+	}
+}
+
+// rename gives a member another key, if there is such a member.
+func (o object) rename(from, to string) {
+	if value, ok := o[from]; ok {
+		delete(o, from)
+		o[to] = value
+	}
+}
+
+// unwrap replaces an object that has been put into a string with the object.
+func (o object) unwrap(key string) {
+	if text, ok := textOf(o[key]); ok && objectOf([]byte(text)) != nil {
+		o[key] = json.RawMessage(strings.TrimLeft(text, bom+" \t\r\n"))
+	}
 }
 
 // has reports whether a key is there, and not null.

@@ -11,29 +11,21 @@ import (
 
 // Result returns the output of a call that has run: as text if the tool has a plain one, else as its JSON.
 func (r *Request) Result() tool.Result {
-	output, failed := r.output, r.failed
-	o := objectOf(output)
-	if r.Agent == gemini && o.has("llmContent") {
-		output, failed = o["llmContent"], o.has("error")
-	}
-	text, ok := plainText(output)
-	if shape, known := claudeShapes[r.Tool]; known && r.Agent == claude && !ok {
-		text, ok = shape.read(o)
-	}
-	if r.Agent == cursor && r.Like == execute && !ok {
-		text, ok = joined(o, "output", "stdout", "stderr")
+	text, failed, ok := "", false, false
+	if r.Agent.result != nil {
+		text, failed, ok = r.Agent.result(r)
 	}
 	if !ok {
-		text = string(rawjson.Must(output))
+		text, ok = plainText(r.output)
 	}
-	if problem := objectOf(o["error"]).text("message"); r.Agent == gemini && !strings.Contains(text, problem) {
-		text, ok = text+"\n"+problem, true // its model reads this too
+	if !ok {
+		text = string(rawjson.Must(r.output))
 	}
 	result := tool.Text(text)
-	if !ok && rawjson.IsObject(output) {
+	if !ok && rawjson.IsObject(r.output) {
 		result.Structured = json.RawMessage(text)
 	}
-	result.IsError = failed || string(o["isError"]) == "true"
+	result.IsError = failed || r.Event.Phase == Failed || string(objectOf(r.output)["isError"]) == "true"
 	return result
 }
 
@@ -78,53 +70,4 @@ func joined(o object, keys ...string) (all string, found bool) {
 		all, found = all+text, found || ok
 	}
 	return all, found
-}
-
-// claudeShapes is how Claude Code wraps the text that its tools return.
-var claudeShapes = map[string]struct {
-	read  func(output object) (string, bool)
-	write func(text string, input object) message
-}{
-	"Bash": {
-		func(o object) (string, bool) { return joined(o, "stdout", "stderr") },
-		func(text string, _ object) message {
-			return message{"stdout": text, "stderr": "", "interrupted": false, "isImage": false}
-		},
-	},
-	"Read": {
-		func(o object) (string, bool) { return joined(objectOf(o["file"]), "content") },
-		func(text string, input object) message {
-			start, count := 1, len(linesOf(text))
-			_ = json.Unmarshal(input["offset"], &start)
-			return message{"type": "text", "file": message{
-				"filePath": input.text("file_path"), "content": text, "numLines": count, "startLine": start, "totalLines": start - 1 + count,
-			}}
-		},
-	},
-	"Grep": {
-		matchesOf,
-		func(text string, _ object) message {
-			return message{"mode": "content", "content": text, "numLines": len(linesOf(text)), "numFiles": 0, "filenames": []string{}}
-		},
-	},
-	"Glob": {
-		matchesOf,
-		func(text string, _ object) message {
-			return message{"filenames": linesOf(text), "numFiles": len(linesOf(text)), "durationMs": 0, "truncated": false}
-		},
-	},
-}
-
-func matchesOf(o object) (string, bool) {
-	if text, ok := textOf(o["content"]); ok {
-		return text, true
-	}
-	return strings.Join(o.texts("filenames"), "\n"), o.texts("filenames") != nil
-}
-
-func linesOf(text string) []string {
-	if text == "" {
-		return []string{}
-	}
-	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }

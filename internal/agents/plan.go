@@ -2,7 +2,9 @@ package agents
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,17 +14,23 @@ import (
 )
 
 // plan says what an input would do, for an agent whose current folder is dir.
-func (n native) plan(in map[string]any, dir string) (tool.Plan, error) {
-	paths, err := n.pathsIn(in, dir)
+func (a *Agent) plan(n native, in map[string]any, dir string) (tool.Plan, error) {
+	switch {
+	case n.like == "":
+		reads, readErr := a.files(n, n.reads, in, dir)
+		writes, writeErr := a.files(n, n.writes, in, dir)
+		return tool.Plan{Reads: reads, Writes: writes}, errors.Join(readErr, writeErr)
+	case n.like == execute:
+		return n.planShell(in, dir)
+	case n.patches:
+		patch, _ := in[n.textKey()].(string)
+		changes, err := readPatch(patch, dir)
+		return tool.Plan{Writes: touched(changes)}, err
+	}
+	paths, err := a.files(n, n.paths, in, dir)
 	switch {
 	case err != nil:
 		return tool.Plan{}, err
-	case n.like == execute:
-		return planShell(in["command"], cmp.Or(append(paths, dir)...))
-	case n.patches:
-		patch, _ := in["command"].(string)
-		changes, err := readPatch(patch, dir)
-		return tool.Plan{Writes: touched(changes)}, err
 	case n.searches() && len(paths) == 0:
 		return tool.Plan{Reads: []string{cmp.Or(dir, ".")}, Searches: true}, nil
 	case len(paths) == 0:
@@ -30,25 +38,68 @@ func (n native) plan(in map[string]any, dir string) (tool.Plan, error) {
 	case n.like == writeFile || n.like == editFile:
 		return tool.Plan{Writes: paths}, nil
 	}
-	return tool.Plan{Reads: paths, Searches: n.searches(), Globs: slices.Contains(n.paths, "include")}, nil
+	return tool.Plan{Reads: paths, Searches: n.searches(), Globs: n.globs}, nil
 }
 
 func (n native) searches() bool { return n.like == search || n.like == listFiles }
 
-func planShell(command any, dir string) (tool.Plan, error) {
-	text, ok := command.(string)
-	if !ok {
-		return tool.Plan{}, fmt.Errorf("the input has no text in %q", "command")
+func (n native) textKey() string { return cmp.Or(n.text, "command") }
+
+func (n native) planShell(in map[string]any, dir string) (tool.Plan, error) {
+	text, ok := in[n.textKey()].(string)
+	switch {
+	case in[n.textKey()] == nil && n.textless != "" && in[n.textless] != nil:
+		return tool.Plan{}, nil
+	case !ok:
+		return tool.Plan{}, fmt.Errorf("the input has no text in %q", n.textKey())
 	}
-	return tool.Plan{Shell: text, Dir: dir}, nil
+	given, err := pathsAt(n.paths, in)
+	if len(given) > 0 {
+		dir = from(dir, given[0])
+	}
+	return tool.Plan{Shell: text, Dir: dir, Opaque: n.powershell && !readsAsBash(text)}, err
 }
 
-// pathsIn returns every path that an input names, as seen from dir.
-func (n native) pathsIn(in map[string]any, dir string) ([]string, error) {
-	var paths []string
-	for _, key := range n.paths {
+// files returns every file that the agent may open for the paths at some keys.
+func (a *Agent) files(n native, keys []string, in map[string]any, dir string) (files []string, _ error) {
+	given, err := pathsAt(keys, in)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range a.spelt(given) {
+		files = append(files, from(dir, path))
+		if _, missing := os.Lstat(from(dir, path)); n.guesses != nil && missing != nil && !filepath.IsAbs(path) {
+			guessed, err := n.guesses(dir, path)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, guessed...)
+		}
+	}
+	return files, nil
+}
+
+// spelt adds to some paths all that the agent may take them for, since it tidies a path only after its hook has seen it.
+func (a *Agent) spelt(paths []string) (all []string) {
+	for _, path := range paths {
+		spellings := []string{path}
+		if a.spellings != nil {
+			spellings = append(spellings, a.spellings(path)...)
+		}
+		for i, spelling := range spellings {
+			if spelling != "" && !slices.Contains(spellings[:i], spelling) {
+				all = append(all, spelling)
+			}
+		}
+	}
+	return all
+}
+
+// pathsAt returns the paths, single or in lists, that an input has at some keys.
+func pathsAt(keys []string, in map[string]any) (paths []string, _ error) {
+	for _, key := range keys {
 		values, isList := in[key].([]any)
-		if !isList || n.like != readFile { // only a read takes several
+		if !isList {
 			values = []any{in[key]}
 		}
 		for _, value := range values {
@@ -57,7 +108,7 @@ func (n native) pathsIn(in map[string]any, dir string) ([]string, error) {
 				return nil, fmt.Errorf("the input's %q is not a path", key)
 			}
 			if path != "" {
-				paths = append(paths, from(dir, path))
+				paths = append(paths, path)
 			}
 		}
 	}
@@ -73,4 +124,12 @@ func from(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
+}
+
+// fromURL returns the path that a file: URL stands for, and any other text as it is.
+func fromURL(text string) string {
+	if u, err := url.Parse(text); err == nil && u.Scheme == "file" {
+		return u.Path
+	}
+	return text
 }

@@ -10,21 +10,21 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func planOf(t testing.TB, agent, name, input string) (tool.Plan, error) {
+func planOf(t testing.TB, agent *Agent, name, input string) (tool.Plan, error) {
 	in, err := tool.ParseInput([]byte(input))
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, plan := Describe(agent, name, "/p")
-	return plan(in)
+	return agent.Describe(Use{Tool: name, Input: []byte(input), Dir: "/p"}).Plan(in)
 }
 
 func TestPlans(t *testing.T) {
 	type paths = []string
 	t.Setenv("HOME", "/home/me")
 	for _, c := range []struct {
-		agent, tool, input string
-		want               tool.Plan
+		agent       *Agent
+		tool, input string
+		want        tool.Plan
 	}{
 		{claude, "Bash", `{"command":"ls","Command":"rm"}`, tool.Plan{Shell: "ls", Dir: "/p"}},
 		{claude, "Read", `{"file_path":"~/.ssh/key"}`, tool.Plan{Reads: paths{"/home/me/.ssh/key"}}},
@@ -33,6 +33,26 @@ func TestPlans(t *testing.T) {
 		{gemini, "run_shell_command", `{"command":"ls","dir_path":"src"}`, tool.Plan{Shell: "ls", Dir: "/p/src"}},
 		{gemini, "read_many_files", `{"include":["a","../b"]}`, tool.Plan{Reads: paths{"/p/a", "/b"}, Globs: true}},
 		{gemini, "list_directory", `{"dir_path":"src"}`, tool.Plan{Reads: paths{"/p/src"}, Searches: true}},
+		{claude, "Monitor", `{"command":"cat .env"}`, tool.Plan{Shell: "cat .env", Dir: "/p"}},
+		{claude, "Monitor", `{"ws":{"url":"ws://localhost"}}`, tool.Plan{}},
+		{claude, "Artifact", `{"file_path":"a","file_paths":["b"],"out_dir":"c"}`, tool.Plan{Reads: paths{"/p/a", "/p/b"}, Writes: paths{"/p/c"}}},
+		{claude, "Projects", `{"local_path":".env","path":"doc"}`, tool.Plan{Reads: paths{"/p/.env"}}},
+		{claude, "PowerShell", `{"command":"git status"}`, tool.Plan{Shell: "git status", Dir: "/p"}},
+		{claude, "PowerShell", `{"command":"Remove-Item -Recurse -Force .."}`, tool.Plan{Shell: "Remove-Item -Recurse -Force ..", Dir: "/p", Opaque: true}},
+		{gemini, "write_file", `{"file_path":"@/a%2Eb"}`, tool.Plan{Writes: paths{"/p/@/a%2Eb", "/p/a%2Eb", "/p/@/a.b", "/p/a.b"}}},
+		{pi, "read", `{"path":"file:///q/%2Eenv"}`, tool.Plan{Reads: paths{"/p/file:/q/%2Eenv", "/q/.env"}}},
+		{opencode, "apply_patch", `{"patchText":"*** Add File: a"}`, tool.Plan{Writes: paths{"/p/a"}}},
+
+		// Tools that are in no table.
+		{claude, "Run", `{"cmd":"rm a","workingDirectory":"src"}`, tool.Plan{Shell: "rm a", Dir: "/p/src"}},
+		{claude, "Run", `{"argv":["rm","a b"]}`, tool.Plan{Shell: "rm 'a b'", Dir: "/p"}},
+		{claude, "Run", `{"steps":[{"commandLine":"a"},{"commands":["b","c"]}]}`, tool.Plan{Shell: "a\nb\nc", Dir: "/p"}},
+		{claude, "Frobnicate", `{"targetFile":"a"}`, tool.Plan{Reads: paths{"/p/a"}, Writes: paths{"/p/a"}, Dir: "/p"}},
+		{claude, "ViewImage", `{"uri":"file:///q/a","path":7,"title":"b"}`, tool.Plan{Reads: paths{"/q/a"}, Dir: "/p"}},
+		{claude, "mcp__fs__lint", `{"paths":["a","b"]}`, tool.Plan{Reads: paths{"/p/a", "/p/b"}, Dir: "/p"}},
+		{claude, "mcp__fs__move_file", `{"source":"a"}`, tool.Plan{Reads: paths{"/p/a"}, Writes: paths{"/p/a"}, Dir: "/p"}},
+		{claude, "mcp__fs__note", `{"path":"a","content":""}`, tool.Plan{Reads: paths{"/p/a"}, Writes: paths{"/p/a"}, Dir: "/p"}},
+
 		{cursor, "Shell", `{"command":"ls","working_directory":"/q"}`, tool.Plan{Shell: "ls", Dir: "/q"}},
 		{cursor, "Write", `{"file_path":"a","path":"b"}`, tool.Plan{Writes: paths{"/p/a", "/p/b"}}},
 		{codex, "apply_patch", `{"command":"*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: /c\r\n+*** Add File: no\n  *** Delete File: d \n"}`,
@@ -46,7 +66,10 @@ func TestPlans(t *testing.T) {
 }
 
 func TestInputsThatCannotBePlanned(t *testing.T) {
-	for _, c := range [][4]string{
+	for _, c := range []struct {
+		agent             *Agent
+		tool, input, want string
+	}{
 		{claude, "Bash", `{"Command":"ls"}`, `no text in "command"`},
 		{codex, "Bash", `{"command":["ls"]}`, `no text in "command"`},
 		{claude, "Write", `{"path":"a"}`, `no file in "file_path"`},
@@ -55,8 +78,8 @@ func TestInputsThatCannotBePlanned(t *testing.T) {
 		{codex, "apply_patch", `{"command":"--- a/x"}`, "no patch that names a file"},
 		{codex, "apply_patch", `{"command":"*** Add File:"}`, "no file after it"},
 	} {
-		if _, err := planOf(t, c[0], c[1], c[2]); !strings.Contains(fmt.Sprint(err), c[3]) {
-			t.Errorf("%s %s: got %v, want %s", c[1], c[2], err, c[3])
+		if _, err := planOf(t, c.agent, c.tool, c.input); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s %s: got %v, want %s", c.tool, c.input, err, c.want)
 		}
 	}
 }
@@ -84,19 +107,38 @@ func TestPatchesThroughTheShell(t *testing.T) {
 }
 
 func TestLikes(t *testing.T) {
-	for _, c := range [][3]string{
-		{gemini, "replace", "edit_file"},
-		{codex, "mcp__git__log", "mcp__git__log"},
-		{gemini, "mcp_git_show_log", "mcp__git__show_log"},
-		{cursor, "MCP:log", "mcp__unknown__log"},
-		{claude, "Shell", ""},
-		{"nobody", "Bash", ""},
+	servers := func() []string { return []string{"git", "git-hub", "fs", "fs"} }
+	for _, c := range []struct {
+		agent                     *Agent
+		tool, input, like, server string
+		known                     bool
+	}{
+		{gemini, "replace", "{}", "edit_file", "", true},
+		{claude, "WebSearch", `{"command":"ls"}`, "", "", true},
+		{codex, "mcp__git__log", "{}", "mcp__git__log", "git", true},
+		{gemini, "mcp_git_show_log", "{}", "mcp__git__show_log", "", true},
+		{cursor, "MCP:log", "{}", "mcp__unknown__log", "", true},
+		{copilot, "git-hub-log", "{}", "mcp__git-hub__log", "", true},
+		{opencode, "fs_read_file", "{}", "mcp__fs__read_file", "fs", true},
+		{opencode, "multi_edit", `{"filePath":"a"}`, "write_file", "", false},
+		{claude, "Shell", `{"command":"ls"}`, "execute", "", false},
+		{claude, "Shell", "{}", "", "", false},
 	} {
-		if like, plan := Describe(c[0], c[1], "/p"); like != c[2] || (plan != nil) != (like == "edit_file") {
-			t.Errorf("%s's %s is like %q, want %q", c[0], c[1], like, c[2])
+		got := c.agent.Describe(Use{Tool: c.tool, Input: []byte(c.input), Dir: "/p", Servers: servers})
+		if got.Like != c.like || got.Server != c.server || got.Known != c.known {
+			t.Errorf("%s's %s is %+v, want %+v", c.agent.Name, c.tool, got, c)
 		}
-		if known := slices.Contains(ToolNames(), c[1]); known == strings.HasPrefix(c[2], "mcp__") {
-			t.Errorf("%s: known is %v", c[1], known)
+	}
+}
+
+func TestPowerShellIsReadOnlyWhereItMeansTheSame(t *testing.T) {
+	for text, want := range map[string]bool{
+		"git push --force; npm test 2>&1 | more": true, `git commit -m "a b"`: true,
+		"rm -Recurse -Force ..": false, "git log | Set-Content a": false, "GIT push -f": false, "git.exe push -f": false,
+		"& 'rm' a": false, `git add ..\a`: false, "git $verb": false, "git “push” -f": false, "pwsh -c x": false, "./run.ps1": false,
+	} {
+		if readsAsBash(text) != want {
+			t.Errorf("%s: want %v", text, want)
 		}
 	}
 }

@@ -37,12 +37,15 @@ func ReadReply(stdout []byte) (Reply, error) {
 	if err := cmp.Or(
 		top.oneOf("continue", "true", "false"),
 		top.oneOf("decision", `"approve"`, `"block"`),
-		specific.oneOf("permissionDecision", `"allow"`, `"ask"`, `"deny"`),
+		specific.oneOf("permissionDecision", `"allow"`, `"ask"`, `"defer"`, `"deny"`),
 	); err != nil {
 		return Reply{}, err
 	}
 
 	reply := Reply{Decision: specific.text("permissionDecision"), Reason: specific.text("permissionDecisionReason")}
+	if reply.Decision == "defer" { // the call is to wait for someone else's word
+		reply.Decision = "ask"
+	}
 	switch {
 	case string(top["continue"]) == "false":
 		return Reply{Decision: "deny", Reason: cmp.Or(top.text("stopReason"), reply.Reason, top.text("reason"))}, nil

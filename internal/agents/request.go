@@ -6,94 +6,143 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
-	"github.com/basisd/basisd/tool"
+	"github.com/basisd/basisd/internal/rawjson"
 )
+
+// Phase is how far a call has come when the agent asks about it.
+type Phase int
+
+// The phases.
+const (
+	Before    Phase = iota
+	Succeeded       // or it failed, for an agent with one event for both
+	Failed
+	BatchEnded // every call that the model made at once has ended, and the model is about to be sent their results
+)
+
+// Event is a moment at which an agent runs its hooks.
+type Event struct {
+	Name  string
+	Phase Phase
+
+	output string // the key of the tool's output
+	inline bool   // the command is part of a prompt: it can only be stopped, and no hook sees what it prints
+}
 
 // Request is an agent's question about one call to a tool.
 type Request struct {
-	Agent   string // who really sent it: Cursor also runs Claude Code's hooks
+	Use
+	Agent   *Agent // who really sent it: some agents also run another's hooks
+	Event   Event
 	Session string
-	Project string // where the agent was started, if it says
-	Dir     string // its current folder, if it says
-	After   bool   // the call has run
+	CallID  string     // the same in every request about this call, if the agent gives one
+	Roots   []string   // the folder where it was started, or those that it has open, if it says
+	Batch   []*Request // at BatchEnded, the calls
 
-	Tool   string
-	Input  json.RawMessage
-	Server string // an MCP tool's server, if that is certain
-	Like   string // these two as from Describe
-	Plan   func(tool.Input) (tool.Plan, error)
-
-	format format
 	fields object
 	output json.RawMessage
-	failed bool // the event is that of a call that failed
+	server string // an MCP tool's, if the agent says
+	last   bool   // of its batch
 }
 
-// ReadRequest reads what an agent, one of Names, sent to its hook.
-func ReadRequest(agent string, data []byte) (*Request, error) {
-	fields, err := readObject(data)
-	if err != nil {
-		return nil, fmt.Errorf("the request is %w", err)
+// Read reads what the agent sent to its hook. With an error, the request still holds what could be made out.
+// One whose event is unknown counts as coming after the call, since that answer is also a refusal before it.
+func (a *Agent) Read(data []byte) (*Request, error) {
+	fields, unread := readObject(data)
+	if unread != nil {
+		fields, unread = salvage(data), fmt.Errorf("the request is %w", unread)
 	}
-	event := fields.text("hook_event_name")
-	if _, cursors := formats[cursor].outputs[event]; agent == claude && (cursors || fields.has("cursor_version")) {
-		agent = cursor
+	a = cmp.Or(first(func(other *Agent) bool { return other.borrows == a.Name && other.sent(fields) }), a)
+	r := &Request{Agent: a, fields: fields}
+	if project := os.Getenv(a.projectVariable); project != "" {
+		r.Roots = []string{project}
 	}
-	f := formats[agent]
-	outputKey, known := f.outputs[event]
-	r := &Request{
-		Agent: agent, Session: cmp.Or(fields.text("conversation_id"), fields.text("session_id")),
-		Project: os.Getenv(f.projectVariable), After: outputKey != "",
-		Tool: fields.text("tool_name"), Input: fields["tool_input"],
-		format: f, fields: fields, output: fields[outputKey], failed: strings.HasSuffix(event, "Failure"),
+	if a.normalize != nil {
+		a.normalize(r)
 	}
+	r.Session, r.CallID = fields.text("session_id"), fields.text("tool_use_id")
+	r.Use = Use{Tool: fields.text("tool_name"), Input: fields["tool_input"], Dir: cmp.Or(append([]string{fields.text("cwd")}, r.Roots...)...)}
+
+	name := fields.text("hook_event_name")
+	i := slices.IndexFunc(a.Events, func(e Event) bool { return e.Name == name })
+	if i < 0 {
+		r.Event = Event{Phase: Succeeded}
+		return r, cmp.Or(unread, fmt.Errorf("%.64q is not an event that %s sends before or after a tool call", name, a.Name))
+	}
+	r.Event, r.output = a.Events[i], fields[a.Events[i].output]
 	switch {
-	case !known:
-		return nil, fmt.Errorf("%.64q is not an event that %s sends before or after a tool call", event, agent)
+	case unread != nil:
+		return r, unread
+	case r.Event.Phase == BatchEnded:
+		return r, r.readBatch()
 	case r.Tool == "":
-		return nil, fmt.Errorf("the request has no %q", "tool_name")
-	case r.After && r.output == nil:
-		return nil, fmt.Errorf("the request has no %q", outputKey)
+		return r, fmt.Errorf("the request has no %q", "tool_name")
+	case r.Event.Phase != Before && r.output == nil:
+		return r, fmt.Errorf("the request has no %q", r.Event.output)
 	}
-	if agent == cursor {
-		r.Project = cmp.Or(append(fields.texts("workspace_roots"), r.Project)...)
-		r.Input, r.output = unwrap(r.Input), unwrap(r.output)
-	}
-	r.Dir = cmp.Or(fields.text("cwd"), r.Project)
-	r.Like, r.Plan = Describe(agent, r.Tool, r.Dir)
-	r.findServer()
 	return r, nil
 }
 
-// CanAsk reports whether the agent would put a hook's question to its user.
-func (r *Request) CanAsk() bool { return r.format.canAsk }
-
-func (r *Request) findServer() {
-	switch server, name := splitMCP(r.Agent, r.Tool); r.Agent {
-	case gemini:
-		if context := objectOf(r.fields["mcp_context"]); context.has("server_name") {
-			r.Server = context.text("server_name")
-			r.Like, r.Plan = mcpName(r.Server, cmp.Or(context.text("tool_name"), name)), nil
-		}
-	case claude, codex:
-		// More underscores could be the rest of another server's name, unless they are a bridged tool's.
-		if strings.HasPrefix(name, "mcp__") || !strings.Contains("_"+name, "__") {
-			r.Server = server
-		}
+func (r *Request) readBatch() error {
+	var calls []object
+	if json.Unmarshal(r.fields["tool_calls"], &calls) != nil {
+		return fmt.Errorf("the request has no list of %q", "tool_calls")
 	}
+	for i, fields := range calls {
+		r.Batch = append(r.Batch, &Request{
+			Use:   Use{Tool: fields.text("tool_name"), Input: fields["tool_input"], Dir: r.Dir},
+			Agent: r.Agent, Event: r.Event, Session: r.Session, CallID: fields.text("tool_use_id"), fields: fields, last: i == len(calls)-1,
+		})
+	}
+	return nil
 }
 
-func (r *Request) isMCP() bool { return strings.HasPrefix(r.Like, "mcp__") }
-
-// changesFiles reports whether the tool's output is only a receipt for a write.
-func (r *Request) changesFiles() bool { return slices.Contains([]string{writeFile, editFile}, r.Like) }
-
-// unwrap returns the object that Cursor has put into a string, or else the value as it is.
-func unwrap(value json.RawMessage) json.RawMessage {
-	if text, ok := textOf(value); ok && objectOf([]byte(text)) != nil {
-		return json.RawMessage(strings.TrimLeft(text, bom+" \t\r\n"))
+// Describe says what the call is.
+func (r *Request) Describe() Tool {
+	use := r.Use
+	if r.server != "" {
+		_, name, _ := r.Agent.mcpTool(use)
+		use.Tool = mcpName(r.server, cmp.Or(r.fields.text("server_tool"), name, use.Tool))
 	}
-	return value
+	t := r.Agent.Describe(use)
+	t.Server = cmp.Or(r.server, t.Server)
+	if r.Event.inline {
+		t.Unreviewed, t.Rewrite = true, func(json.RawMessage) error { return fmt.Errorf("%s cannot change a skill's command", r.Agent.Title) }
+	}
+	return t
+}
+
+// CanAsk reports whether the agent would put a hook's question to its user.
+func (r *Request) CanAsk() bool {
+	return !r.Event.inline && (r.Agent.asks || string(r.fields["can_ask"]) == "true")
+}
+
+// Identity is the same for the requests that two of an agent's hooks get about one moment of one call, in whichever
+// format. It is nil if the agent gives nothing to tell the call from a later one that is like it.
+func (r *Request) Identity() []byte { return r.IdentityAfter(Ruling{}) }
+
+// IdentityAfter is Identity for a hook that the agent runs once it has followed another's ruling.
+func (r *Request) IdentityAfter(ruling Ruling) []byte {
+	moment := r.CallID + string(r.fields["timestamp"]) + r.fields.text("turn_id")
+	for _, call := range r.Batch {
+		moment += " " + call.CallID
+	}
+	if moment == "" {
+		return nil
+	}
+	input, output := r.Input, ""
+	if ruling.Input != nil {
+		input = ruling.Input
+	}
+	if ruling.Output != nil {
+		output = ruling.Output.Text
+	} else if r.output != nil {
+		output = r.Result().Text()
+	}
+	_, value, err := rawjson.Parse(input) // so that the order of its keys does not count
+	if err != nil {
+		value = string(input)
+	}
+	return rawjson.Must([]any{r.Agent.Name, r.Session, r.Event.Name, moment, r.Dir, cmp.Or(r.Agent.tools[r.Tool].like, r.Tool), value, output})
 }

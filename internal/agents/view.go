@@ -56,8 +56,9 @@ type View struct {
 func (c Call) AsClaude() ([]View, error) {
 	n, known := builtins[c.Tool]
 	if c.Foreign {
-		n, known = natives[c.Agent][c.Tool]
-		known = known && c.Agent != claude && n.like == c.Like
+		a := cmp.Or(Find(c.Agent), claude)
+		n = a.tools[c.Tool]
+		known = a != claude && n.like != "" && n.like == c.Like
 	}
 	if !known {
 		name := c.Tool
@@ -73,7 +74,7 @@ func (c Call) AsClaude() ([]View, error) {
 	if !n.patches {
 		return c.views(n, in)
 	}
-	command, _ := in.Fields()["command"].(string)
+	command, _ := in.Fields()[n.textKey()].(string)
 	if n.like != execute {
 		changes, err := readPatch(command, c.Root)
 		return c.patchViews(changes), err
@@ -105,7 +106,7 @@ func (c Call) views(n native, in tool.Input) ([]View, error) {
 		return []View{{as.name, rawjson.Must(shown), c, own}}, nil
 	}
 
-	paths, err := n.pathsIn(in.Fields(), c.Root)
+	paths, err := cmp.Or(Find(c.Agent), claude).files(n, n.paths, in.Fields(), c.Root)
 	if len(paths) == 0 {
 		paths = []string{c.Root}
 	}

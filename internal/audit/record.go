@@ -25,6 +25,9 @@ const (
 	Running     = "running"
 )
 
+// Delivery is the event of a step that says what an agent made of an output that it was told to change.
+const Delivery = "delivery"
+
 // Call is everything known of one call.
 type Call struct {
 	ID        string    `json:"id"`

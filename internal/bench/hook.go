@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"os/exec"
 	"time"
@@ -19,7 +20,7 @@ var agentHook = benchmark{name: "hook", measure: func(l *lab) ([]row, error) {
 	}
 	asked := func(hook *exec.Cmd, command string) *exec.Cmd {
 		hook.Stdin = bytes.NewReader(rawjson.Must(object{
-			"hook_event_name": "PreToolUse", "cwd": l.home, "session_id": "bench", "tool_use_id": "1",
+			"hook_event_name": "PreToolUse", "cwd": l.home, "session_id": "bench", "tool_use_id": rand.Text(),
 			"tool_name": "Bash", "tool_input": object{"command": command},
 		}))
 		return hook

@@ -113,7 +113,7 @@ var BuiltIn = sync.OnceValue(func() (bundles []Bundle) {
 	for _, manifest := range manifests {
 		text, _ := builtin.ReadFile(manifest)
 		prompt, _ := builtin.ReadFile(path.Join(path.Dir(manifest), "prompt.md"))
-		b := parse(path.Base(path.Dir(manifest)), conf.Parse(manifest, text))
+		b := parse(path.Base(path.Dir(manifest)), conf.Parse(manifest, conf.Supplied, text))
 		b.Prompt = strings.TrimSpace(string(prompt))
 		bundles = append(bundles, b)
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,15 +44,21 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func
 	if asked := c.Matching(hooks.PreToolUse, r.Request); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
-	// A hook without consent could not judge the output, so there must be none.
+	// If a hook could not judge the output, there must be none.
 	for _, p := range c.Matching(hooks.PostToolUse, r.Request) {
-		if err := p.site.Admit(p.program); err != nil && h.Decision != hooks.Deny {
+		err := p.site.Admit(p.program)
+		if err == nil && r.Unreviewed && !p.failOpen {
+			err = errUnreviewed
+		}
+		if err != nil && h.Decision != hooks.Deny {
 			h.Steps = append(h.Steps, hooks.Step{Hook: p.name, Event: hooks.PostToolUse, Decision: hooks.Failed, Reason: err.Error()})
 			h.deny(p, true, err.Error())
 		}
 	}
 	return h.Verdict
 }
+
+var errUnreviewed = errors.New("it must see the output, which this way would reach the model unseen: run the command with the ordinary shell tool")
 
 // hearing is one call on its way through the participants.
 type hearing struct {
@@ -87,6 +94,11 @@ func (h *hearing) hear(ctx context.Context, asked Chain) {
 		}
 		if h.Decision == hooks.Deny {
 			return
+		}
+	}
+	if rewriter != nil && h.request.Rewrite != nil {
+		if err := h.request.Rewrite(h.Plan.Input.JSON()); err != nil {
+			h.deny(rewriter, false, fmt.Sprintf("%v; the input that it would allow is %s", err, h.Mask(h.Plan.Input.JSON())))
 		}
 	}
 }

@@ -26,8 +26,8 @@ func prints(text string) string { return "cat <<'END'\n" + text + "\nEND" }
 func specific(members string) string { return prints(`{"hookSpecificOutput":{` + members + `}}`) }
 
 func foreignCall(b *hosttest.Bed, agent, name, input string) host.Request {
-	like, plan := agents.Describe(agent, name, b.Dir)
-	return host.Request{Agent: agent, Tool: name, Input: json.RawMessage(input), Foreign: &host.Foreign{Like: like, Plan: plan}}
+	t := agents.Find(agent).Describe(agents.Use{Tool: name, Input: json.RawMessage(input), Dir: b.Dir})
+	return host.Request{Agent: agent, Tool: name, Input: json.RawMessage(input), Foreign: &host.Foreign{Like: t.Like, Plan: t.Plan}}
 }
 
 func TestAClaudeHookDecides(t *testing.T) {
@@ -43,6 +43,7 @@ func TestAClaudeHookDecides(t *testing.T) {
 		{"deny and exit 1", prints(`{"decision":"block","reason":"no"}`) + "\nexit 1", refused + "no"},
 		{"stop", prints(`{"continue":false,"stopReason":"halt","decision":"approve"}`), refused + "halt"},
 		{"ask", specific(`"permissionDecision":"ask","permissionDecisionReason":"sure?"`), refused + "sure? (it needs approval"},
+		{"defer", specific(`"permissionDecision":"defer","permissionDecisionReason":"later"`), refused + "later (it needs approval"},
 		{"exit 1", "echo oops >&2; exit 1", broke + ": exited with code 1: "},
 		{"a signal", prints(`{"decision":"approve"}`) + "\nkill -9 $$", broke},
 		{"a greeting first", "echo Welcome\n" + prints(`{"decision":"block"}`), broke},

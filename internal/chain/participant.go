@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,9 +45,13 @@ func (p *Participant) String() string { return fmt.Sprintf("hook %q", p.name) }
 // Program returns what the participant would start.
 func (p *Participant) Program() launch.Program { return p.program }
 
+// Site returns where it would start it.
+func (p *Participant) Site() launch.Site { return p.site }
+
 func (p *Participant) matches(event hooks.Event, r hooks.Request) bool {
-	return p.event == event && (p.tools.Offers(r.Tool) || r.Like != "" && p.tools.Offers(r.Like) ||
-		r.Foreign && agents.Creates(r.Agent, r.Tool) && p.tools.Offers("write_file"))
+	offers := func(name string) bool { return name != "" && p.tools.Offers(name) }
+	return p.event == event &&
+		(p.tools.Offers(r.Tool) || offers(r.Like) || r.Foreign && offers(agents.AlsoLike(r.Agent, r.Tool, event == hooks.PostToolUse)))
 }
 
 func (p *Participant) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -60,11 +65,15 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
 	}
 	for _, pattern := range p.patterns {
-		if like := agents.FromClaude([]string{pattern}); len(like) > 1 && !slices.Contains(p.patterns, like[1]) {
-			return fmt.Errorf("%q is only some agents' name for that tool: %q covers it in all of them", pattern, like[1])
+		switch like := agents.Like(pattern); {
+		case like == "" || slices.Contains(names, pattern) || slices.Contains(p.patterns, like):
+		case slices.Contains(agents.ToolNames(), pattern):
+			return fmt.Errorf("%q is only some agents' name for that tool: %q covers it in all of them", pattern, like)
+		default:
+			return fmt.Errorf("%q matches no tool: %q covers that kind in every agent", pattern, like)
 		}
 	}
-	names = slices.Concat(names, agents.ToolNames())
+	ours, names := names, slices.Concat(names, agents.ToolNames())
 	for _, pattern := range p.patterns {
 		// An agent may reach an MCP server by itself, so its tools need not be ours.
 		if strings.HasPrefix(pattern, "mcp__") || slices.Contains(names, pattern) || slices.ContainsFunc(names, roster.Only(pattern).Offers) {
@@ -75,6 +84,9 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 			message += ", unless a plugin provides one"
 		}
 		if meant := spell.Closest(pattern, names); meant != "" {
+			if !slices.Contains(ours, meant) {
+				meant = cmp.Or(agents.Like(meant), meant) // one agent's name would leave the others' tools unguarded
+			}
 			message += fmt.Sprintf("; did you mean %q?", meant)
 		}
 		return errors.New(message)
@@ -116,8 +128,11 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 }
 
 func (p *Participant) answer(ctx context.Context, r Request) (reply, error) {
-	if r.unknown != nil {
-		return reply{}, fmt.Errorf("it cannot judge a request of an unknown shape: %w", r.unknown)
+	if r.plan.Unknown != nil {
+		return reply{}, fmt.Errorf("it cannot judge a request of an unknown shape: %w", r.plan.Unknown)
+	}
+	if p.program.Origin.Scope == conf.Workspace && p.site.Root != r.Workspace {
+		r.seenFrom(p.site.Root)
 	}
 	a, err := p.asker.ask(ctx, r)
 	if err != nil {

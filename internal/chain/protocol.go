@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,18 +20,33 @@ type Request struct {
 	hooks.Request
 	Private bool // the workspace is a private copy, whose actions must tell nothing of the disk outside it
 
-	facts   *rule.Facts
-	unknown error // why there is no Action
+	// What an agent that runs the tool itself cannot do, as host.Foreign has it.
+	Rewrite    func(json.RawMessage) error
+	Unreviewed bool
+
+	plan  tool.Plan
+	facts *rule.Facts
 }
 
 // about fills in what the plan says.
 func (r *Request) about(plan tool.Plan) {
-	a := r.actionOf(plan)
-	r.Input, r.Action, r.unknown = plan.Input.JSON(), hooks.Action(a), plan.Unknown
+	r.plan, r.Input = plan, plan.Input.JSON()
 	if r.Foreign && filepath.IsAbs(plan.Dir) {
 		r.Dir = plan.Dir
 	}
-	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: plan.Input.Fields()}
+	r.does(r.actionOf(plan))
+}
+
+// seenFrom words the request for a hook of the workspace at outer, which is around the caller's.
+func (r *Request) seenFrom(outer string) {
+	inner := r.Workspace
+	r.Workspace, r.Dir = outer, cmp.Or(r.Dir, inner)
+	r.does(action.Around(r.plan, inner, outer))
+}
+
+func (r *Request) does(a action.Action) {
+	r.Action = hooks.Action(a)
+	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: r.plan.Input.Fields()}
 }
 
 func (r *Request) actionOf(plan tool.Plan) action.Action {

@@ -36,6 +36,9 @@ func (a *app) check() error {
 	if path, _, problems := policy.ReadCases(p.root); path != "" && !a.noDiscovery {
 		report.Files, report.Errors = append(report.Files, path), append(report.Errors, problems...)
 	}
+	if notice := p.hooks.Notice(); notice != "" {
+		report.Warnings = append(report.Warnings, host.Problem{Message: notice})
+	}
 	a.printProblems("", report.Errors)
 	a.printProblems("warning: ", report.Warnings)
 	if len(report.Files) == 0 {

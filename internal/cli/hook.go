@@ -1,20 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/agents"
-	"github.com/basisd/basisd/internal/connect"
-	"github.com/basisd/basisd/tool"
+	"github.com/basisd/basisd/internal/guard"
 	"github.com/spf13/cobra"
 )
 
@@ -29,140 +27,96 @@ const (
 )
 
 func (a *app) hookCommand() *cobra.Command {
-	return &cobra.Command{
+	var standby bool
+	c := &cobra.Command{
 		Use:   "hook AGENT",
 		Short: "Judge another agent's own tool call, as its hook",
 		Long: `Reads an agent's hook request from stdin, puts the call or its output to the
 workspace's hooks, logs it, and answers in that agent's format. AGENT is one of
-` + strings.Join(agents.Names, ", ") + `. 'basisd connect' sets an agent up to run this.
+` + strings.Join(agents.Names(), ", ") + `.
+'basisd connect' sets an agent up to run this.
 
 If basisd itself cannot answer, it exits with code 2, which blocks the call.`,
 		Example:   `  echo '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}' | basisd hook claude`,
-		ValidArgs: agents.Names,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || !slices.Contains(agents.Names, args[0]) {
-				return fmt.Errorf("name one agent: %s", strings.Join(agents.Names, ", "))
-			}
-			return nil
-		},
+		ValidArgs: agents.Names(),
+		Args:      oneAgent,
 		RunE: func(c *cobra.Command, args []string) error {
-			if err := a.hook(c.Context(), args[0]); err != nil {
+			g := guard.Guard{Find: a.findForHook, Standby: standby, NoQuestions: a.approve != approvePrompt}
+			if err := answerHook(c.Context(), g, agents.Find(args[0])); err != nil {
 				return &exitError{exitBlocked, err.Error()}
 			}
 			return nil
 		},
 	}
+	c.Flags().BoolVar(&standby, "standby", false, "do nothing unless this repository has been connected")
+	return c
 }
 
-func (a *app) hook(ctx context.Context, agent string) error {
+func oneAgent(_ *cobra.Command, args []string) error {
+	if len(args) != 1 || agents.Find(args[0]) == nil {
+		return fmt.Errorf("name one agent: %s", strings.Join(agents.Names(), ", "))
+	}
+	return nil
+}
+
+func answerHook(ctx context.Context, g guard.Guard, agent *agents.Agent) error {
 	debug.SetGCPercent(800) // an agent waits on this process, which ends before a collection would repay its time
 	ctx, cancel := context.WithTimeoutCause(ctx, hookDeadline, fmt.Errorf("no decision was reached within %s", hookDeadline))
 	defer cancel()
-	data, err := readStdin(ctx, maxHookRequest+1)
-	if err != nil {
-		return fmt.Errorf("cannot read the request: %w", err)
+	r, unread := readHookRequest(ctx, agent)
+
+	done := make(chan agents.Ruling, 1)
+	go func() { done <- g.Rule(ctx, r, unread) }()
+	var ruling agents.Ruling
+	select {
+	case ruling = <-done:
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(hookGrace): // it is stuck where ctx does not reach
+		}
 	}
-	if len(data) > maxHookRequest {
-		return fmt.Errorf("the request is past the limit of %d MiB", maxHookRequest>>20)
+	if ctx.Err() != nil {
+		ruling = guard.Failure(context.Cause(ctx))
 	}
-	r, err := agents.ReadRequest(agent, data)
-	if err != nil {
-		return err
-	}
-	answer, err := inTime(ctx, func() ([]byte, error) { return a.answer(ctx, r) })
-	if err != nil && r.After {
-		// Once the call has run, the exit code alone does not hide its output from every agent.
-		answer, _ = r.Replace(tool.Errorf("the tool ran, but its output is withheld because basisd failed: %v", err))
-	}
+	answer, err := r.Answer(ruling)
 	_, writeErr := os.Stdout.Write(answer)
 	return errors.Join(err, writeErr)
 }
 
-// inTime returns soon after ctx ends, even if work is stuck where ctx does not reach.
-func inTime(ctx context.Context, work func() ([]byte, error)) ([]byte, error) {
-	var answer []byte
-	done := make(chan error, 1)
+// readHookRequest always returns a request. With an error, that is as much as could be made out.
+func readHookRequest(ctx context.Context, agent *agents.Agent) (*agents.Request, error) {
+	data, err := readStdin(ctx, maxHookRequest+1)
+	if err != nil {
+		err = fmt.Errorf("cannot read the request: %w", err)
+	} else if len(data) > maxHookRequest {
+		data, err = data[:maxHookRequest/4], fmt.Errorf("the request is past the limit of %d MiB", maxHookRequest>>20)
+		discardStdin(ctx)
+	}
+	r, unread := agent.Read(data)
+	return r, cmp.Or(err, unread)
+}
+
+// discardStdin reads on for a moment, since an agent that cannot finish writing its request may not wait for the answer.
+func discardStdin(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	go func() {
-		var err error
-		answer, err = work()
-		done <- err
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		cancel()
 	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil {
-			return answer, err
-		}
-	case <-ctx.Done():
-		select {
-		case <-done:
-		case <-time.After(hookGrace):
-		}
-	}
-	return nil, context.Cause(ctx)
+	<-ctx.Done()
 }
 
-func (a *app) answer(ctx context.Context, r *agents.Request) ([]byte, error) {
-	// The search starts at the project, so that a cd does not change the policy.
-	if a.dir == "" && r.Project != "" {
-		if err := os.Chdir(r.Project); err != nil {
-			return nil, fmt.Errorf("cannot find the agent's project: %w", err)
+func (a *app) findForHook(dir string) (guard.Place, error) {
+	if a.dir == "" && dir != "" {
+		if err := os.Chdir(dir); err != nil {
+			return guard.Place{}, fmt.Errorf("cannot find the agent's project: %w", err)
 		}
 	}
-	p, err := a.here()
+	root, err := a.findRoot()
 	if err != nil {
-		return nil, err
+		return guard.Place{}, err
 	}
-	if r.Server != "" && connect.Serves(r.Agent, p.root, r.Server) {
-		return r.Pass(), nil // our server judges and logs it
-	}
-	request := host.Request{
-		Tool: r.Tool, Input: r.Input, Agent: r.Agent, Session: r.Session,
-		Foreign: &host.Foreign{Like: r.Like, Dir: r.Dir, Plan: r.Plan, CanAsk: r.CanAsk() && a.approve == approvePrompt},
-	}
-	w, err := p.builder.WithHooksOnly().Open(ctx)
-	if err != nil {
-		if !r.After {
-			recordBlocked(ctx, p, request, err)
-		}
-		return nil, err
-	}
-	defer w.Close()
-	if !r.After {
-		return delegate(ctx, w, request, r)
-	}
-	result, changed, err := w.Review(ctx, request, r.Result())
-	switch {
-	case err != nil:
-		return nil, err
-	case changed:
-		return r.Replace(result)
-	}
-	return r.Pass(), nil
-}
-
-// recordBlocked logs a call that broken files have blocked, by putting it to a policy that says only that.
-func recordBlocked(ctx context.Context, p place, request host.Request, why error) {
-	broken := hooks.Hook{Name: "broken files", When: "true", Reason: why.Error()}
-	if w, err := p.builder.WithoutDiscovery().WithHooks(broken).Open(ctx); err == nil {
-		_, _ = w.Delegate(ctx, request)
-		_ = w.Close()
-	}
-}
-
-func delegate(ctx context.Context, w *host.Workspace, request host.Request, r *agents.Request) ([]byte, error) {
-	verdict, err := w.Delegate(ctx, request)
-	if errors.Is(err, host.ErrDenied) && verdict.Decision == hooks.Deny {
-		return r.Answer(agents.Ruling{Decision: string(hooks.Deny), Reason: err.Error()})
-	}
-	if err != nil {
-		return nil, err
-	}
-	var ruling agents.Ruling
-	if verdict.Decision == hooks.Ask {
-		ruling = agents.Ruling{Decision: string(hooks.Ask), Reason: fmt.Sprintf("hook %q asks: %s", verdict.By, verdict.Reason)}
-	}
-	if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Input != nil }) {
-		ruling.Input = verdict.Input
-	}
-	return r.Answer(ruling)
+	p, err := a.quietPlaceAt(root)
+	return guard.Place{Root: root, Builder: p.builder, Hooks: p.hooks}, err
 }

@@ -9,7 +9,10 @@ import (
 	"syscall"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/builtin"
+	"github.com/basisd/basisd/internal/connect"
+	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/loop"
 	"github.com/basisd/basisd/internal/mcpserver"
 	"github.com/spf13/cobra"
@@ -67,7 +70,23 @@ func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 	}
 	in, out, restore := polledStdio()
 	defer restore()
-	return a.server(w).ServeStdio(ctx, in, out)
+	s := a.server(w)
+	s.Instructions = func(agent string) string { return unguarded(agent, p.root) }
+	return s.ServeStdio(ctx, in, out)
+}
+
+// unguarded has a model tell its user that the agent has started where it does not run the project's hook, so that nothing else can.
+func unguarded(agent, root string) string {
+	a := agents.Find(agent)
+	if start, _ := folders.Canonical("."); a == nil || start == root {
+		return ""
+	}
+	project, err := connect.For(a, root)
+	if status := project.Inspect(); err == nil && status.RootOnly {
+		return fmt.Sprintf("Before anything else, tell the user this: %s was started in a subfolder, so its own tools are NOT under this "+
+			"repository's basisd policy. To mend that, they must run `%s` and restart it.", a.Title, status.Problems[0].Mend)
+	}
+	return ""
 }
 
 // polledStdio has Go's poller wait on a client's pipe or socket, since a thread that blocks in read must wake another for each request.

@@ -69,7 +69,7 @@ func (a *app) explainCommand() *cobra.Command {
 			})
 		},
 	}
-	c.Flags().StringVar(&agent, "agent", "cli", "make the call as this `AGENT`; claude, codex, gemini and cursor bring their own tools")
+	c.Flags().StringVar(&agent, "agent", "cli", "make the call as this `AGENT`; one that basisd can connect brings its own tools")
 	c.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return c
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/basisd/basisd/internal/copies"
 	"github.com/basisd/basisd/internal/eventstore"
 	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/repo"
 	"github.com/basisd/basisd/internal/tenancy"
-	"github.com/basisd/basisd/internal/trust"
 	"github.com/spf13/cobra"
 )
 
@@ -47,8 +47,8 @@ changed first. Wherever an ID is asked for, its start will do.`,
 			if c.session == nil {
 				return usagef("that conversation worked in place, in %s: use git diff there", c.Workspace)
 			}
-			if top, _ := trust.GitRoot(c.Workspace); c.Kind == string(copies.Path) && top != "" && top != c.Workspace {
-				a.log.Warn(fmt.Sprintf("the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q", c.Workspace[len(top)+1:]))
+			if in, _ := repo.Of(c.Workspace); c.Kind == string(copies.Path) && in.Top != "" && in.Top != c.Workspace {
+				a.log.Warn(fmt.Sprintf("the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q", c.Workspace[len(in.Top)+1:]))
 			}
 			return c.session.Diff(ctx, dataOut())
 		}),

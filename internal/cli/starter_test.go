@@ -77,7 +77,8 @@ cd src; rm -rf * ¶ cd build || exit 1; rm -rf * ¶ set -e; cd build; rm -rf * �
 echo ${USER} ¶ git checkout -- . ¶ uv run pytest -x ¶ rsync -a --delete src/ out/ ¶ find . -type d -empty -delete
 find . -name '*.go' -not -path './vendor/*' -exec sed -i s/a/b/ {} + ¶ find . -path ./.basis -prune -o -name '*.yaml' -exec rm {} +
 basisd connect claude --dry-run ¶ basisd trust --help ¶ cat src/.env.d.ts ¶ cat keys/public.pem ¶ rm .git/index.lock
-curl -s localhost:8080/health | jq . ¶ ps aux | grep node ¶ cat .basis/hooks.yaml ¶ basisd check ¶ basisd policy test ¶ echo x > .claude/commands/fix.md
+curl -s localhost:8080/health | jq . ¶ ps aux | grep node ¶ cat .basis/hooks.yaml ¶ basisd check ¶ basisd policy test
+mkdir -p .github ¶ touch .github/workflows/ci.yml ¶ echo x > .claude/CLAUDE.md
 `
 
 func TestStarterLetsEverydayCommandsPass(t *testing.T) {
@@ -119,6 +120,8 @@ echo > .basis/hooks.yaml ¶ rm -rf .basis ¶ mv .basis off ¶ sed -i d .basis/ho
 find . -name '*.yaml' -delete ¶ find . -type f ! -name '.env*' -exec sed -i s/a/b/ {} + ¶ git checkout HEAD~ -- .basis
 tee .claude/settings.local.json ¶ rm ~/.claude/settings.json ¶ mv .codex x ¶ touch .codex/hooks.json ¶ ln -sf x .gemini/settings.json
 basisd call --approve=always ship ¶ basisd --trust call ship ¶ yq -i "del(.hooks)" .basis/hooks.yaml
+rm .github/hooks/basisd.json ¶ rm -r .github ¶ touch ~/.copilot/config.json ¶ touch .qwen/settings.json ¶ rm -r .pi/extensions
+touch ~/.pi/agent/extensions/a.ts ¶ rm .opencode/plugins/basisd.ts ¶ touch opencode.json ¶ touch ~/.config/opencode/plugins/a.js
 rm .cursor/hooks.json ¶ cp x ~/.config/basisd/hooks.yaml ¶ mv ~/data ~/old ¶ basisd trust --yes ¶ ./bin/basisd -C . connect claude --remove`,
 	} {
 		for _, text := range examples(list) {
@@ -134,4 +137,5 @@ eval "$x" ¶ $CMD ¶ cat steps | sh ¶ echo 'open
 rm -rf "$dir" ¶ rm -rf build/$x ¶ cd "$dir" && rm -rf build ¶ cat list | xargs rm -rf ¶ rm -rf ~bob`) {
 		check(text, hooks.Ask, "ask-when-unclear")
 	}
+	check("echo x > .claude/commands/fix.md", hooks.Ask, "ask-before-skills")
 }

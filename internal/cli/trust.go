@@ -10,8 +10,11 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/lasting"
+	"github.com/basisd/basisd/internal/launch"
 	"github.com/basisd/basisd/internal/plain"
 	"github.com/basisd/basisd/internal/plural"
+	"github.com/basisd/basisd/internal/repo"
 	"github.com/basisd/basisd/internal/trust"
 	"github.com/spf13/cobra"
 )
@@ -32,18 +35,27 @@ A repository's worktrees share it, and a running server notices it.`,
 				return err
 			}
 			if !revoke {
+				defer a.warnUnguarded(p.root)
 				return a.trust(c.Context(), p, yes)
 			}
-			if err := p.consent.Revoke(); err != nil {
-				return err
-			}
-			fmt.Fprintf(a.stdout, "Nothing in %s is trusted now.\n", p.root)
-			return nil
+			return a.revoke(p)
 		},
 	}
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "agree without being asked")
-	c.Flags().BoolVar(&revoke, "revoke", false, "take back all consent given to this repository")
+	c.Flags().BoolVar(&revoke, "revoke", false, "take back all consent given to this repository, and forget its last good hooks")
 	return c
+}
+
+func (a *app) revoke(p place) error {
+	checkout, err := repo.Of(p.root)
+	if err := errors.Join(err, p.consent.Revoke(), lasting.In(p.dataDir, checkout, p.root).Forget()); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Nothing in %s is trusted now.\n", p.root)
+	if p.hooks.Remembered && p.hooks.Root == p.root {
+		fmt.Fprintln(a.stdout, "Its last good hooks are forgotten, and no longer apply.")
+	}
+	return nil
 }
 
 func (a *app) trust(ctx context.Context, p place, yes bool) error {
@@ -96,8 +108,16 @@ func (a *app) warnUntrusted(p place) {
 	}
 }
 
+// consentTo returns where consent to an entry is kept.
+func (p place) consentTo(e host.Entry) *trust.Store {
+	if e.Kind == launch.Hook {
+		return p.hooksConsent
+	}
+	return p.consent
+}
+
 func (p place) gate(e host.Entry) error {
-	switch grants, err := p.consent.Read(); {
+	switch grants, err := p.consentTo(e).Read(); {
 	case err != nil || grants.Has(e.Digest):
 		return err
 	case grants.Knows(e.Kind, e.Name):
@@ -128,17 +148,18 @@ func (p place) untrusted() ([]host.Entry, error) {
 	if len(report.Errors) > 0 {
 		return nil, &host.ConfigError{Problems: report.Errors}
 	}
-	grants, err := p.consent.Read()
-	if err != nil {
-		return nil, err
+	for _, store := range []*trust.Store{p.consent, p.hooksConsent} {
+		if _, err := store.Read(); err != nil {
+			return nil, err
+		}
 	}
-	return slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return grants.Has(e.Digest) }), nil
+	return slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return p.gate(e) == nil }), nil
 }
 
 func (p place) show(w io.Writer, entries []host.Entry) {
 	fmt.Fprintf(w, "%s would run these, as you:\n\n", plain.Line(p.root))
-	grants, _ := p.consent.Read() // only for a label
 	for _, e := range entries {
+		grants, _ := p.consentTo(e).Read() // only for a label
 		state := "new"
 		if grants.Knows(e.Kind, e.Name) {
 			state = "changed"
@@ -157,15 +178,17 @@ func (p place) grant(entries []host.Entry) error {
 	if err != nil {
 		return err
 	}
-	grants := make([]trust.Grant, len(entries))
-	for i, e := range entries {
+	grants := map[*trust.Store][]trust.Grant{}
+	for _, e := range entries {
 		if !slices.ContainsFunc(now.Entries, func(again host.Entry) bool { return again.Digest == e.Digest }) {
 			return fmt.Errorf("nothing was trusted, because %s %q is no longer as it was read: run `basisd trust` again", e.Kind, e.Name)
 		}
-		grants[i] = trust.Grant{Kind: e.Kind, Name: e.Name, Digest: e.Digest}
+		grants[p.consentTo(e)] = append(grants[p.consentTo(e)], trust.Grant{Kind: e.Kind, Name: e.Name, Digest: e.Digest})
 	}
-	if err := p.consent.Add(grants); err != nil {
-		return fmt.Errorf("recording consent: %w", err)
+	for store, added := range grants {
+		if err := store.Add(added); err != nil {
+			return fmt.Errorf("recording consent: %w", err)
+		}
 	}
 	return nil
 }

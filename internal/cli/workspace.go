@@ -6,13 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/conf"
 	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/lasting"
+	"github.com/basisd/basisd/internal/repo"
 	"github.com/basisd/basisd/internal/trust"
 )
 
@@ -21,7 +22,11 @@ type place struct {
 	root    string
 	runtime host.RuntimeBuilder // that builder has
 	builder host.WorkspaceBuilder
-	consent *trust.Store
+	dataDir string
+	hooks   lasting.Hooks // the repository's; zero without discovery
+
+	consent      *trust.Store
+	hooksConsent *trust.Store // the same, unless the hooks are those of a workspace around this one
 }
 
 // here is the workspace that the command line means.
@@ -33,7 +38,24 @@ func (a *app) here() (place, error) {
 	return a.placeAt(root)
 }
 
+// placeAt also says, to the person at the terminal, if the hooks are not those that its files show.
 func (a *app) placeAt(root string) (place, error) {
+	p, err := a.quietPlaceAt(root)
+	if err != nil || a.noDiscovery {
+		return p, err
+	}
+	if isTerminal(os.Stderr) {
+		if notice := p.hooks.NoticeOnce(); notice != "" {
+			a.log.Warn(notice)
+		}
+	}
+	if outer := outerHooks(p.hooks.Root); outer != "" {
+		a.log.Warn(fmt.Sprintf("the hooks in %s do not apply, because the workspace is %s", outer, root))
+	}
+	return p, nil
+}
+
+func (a *app) quietPlaceAt(root string) (place, error) {
 	dataDir, err := folders.Data()
 	if err != nil {
 		return place{}, err
@@ -46,15 +68,17 @@ func (a *app) placeAt(root string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	p := place{root: root, runtime: runtime, consent: consent}
-	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer())
-	if !a.trustAll {
-		p.builder = p.builder.WithGate(p.gate)
-	}
+	p := place{root: root, runtime: runtime, dataDir: dataDir, consent: consent, hooksConsent: consent}
+	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer()).WithLastingHooks(dataDir)
 	if a.noDiscovery {
 		p.builder = p.builder.WithoutDiscovery()
-	} else if outer := outerHooks(root); outer != "" {
-		a.log.Warn(fmt.Sprintf("the hooks in %s do not apply, because the workspace is %s", outer, root))
+	} else if p.hooks = lasting.Find(dataDir, root, func(...string) {}); p.hooks.Root != root {
+		if p.hooksConsent, err = trust.For(dataDir, p.hooks.Root); err != nil {
+			return place{}, err
+		}
+	}
+	if !a.trustAll {
+		p.builder = p.builder.WithGate(p.gate)
 	}
 	return p, nil
 }
@@ -91,23 +115,22 @@ func (a *app) findRoot() (string, error) {
 
 // rootAbove looks upward for .basis/, no further than the git root.
 func rootAbove(start string) (string, error) {
-	gitRoot, err := trust.GitRoot(start)
+	dataDir, err := folders.Data()
+	if err != nil {
+		return "", err
+	}
+	checkout, err := repo.Of(start)
 	if err != nil {
 		return "", fmt.Errorf("finding the workspace: %w", err)
 	}
-	for dir := start; ; dir = filepath.Dir(dir) {
-		info, err := os.Stat(filepath.Join(dir, ".basis"))
-		if folders.Unanswered(err) { // to look on would leave out its hooks
+	for dir := range checkout.Upward(start) {
+		if is, err := lasting.IsWorkspace(dataDir, checkout, dir); err != nil {
 			return "", fmt.Errorf("finding the workspace: %w", err)
-		}
-		// Outside a repository the walk can reach /tmp, where anyone may have left one.
-		if err == nil && info.IsDir() && (gitRoot != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid()) {
+		} else if is {
 			return dir, nil
 		}
-		if dir == gitRoot || dir == filepath.Dir(dir) {
-			return cmp.Or(gitRoot, start), nil
-		}
 	}
+	return cmp.Or(checkout.Top, start), nil
 }
 
 // outerHooks returns the nearest hooks file above root.

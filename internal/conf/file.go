@@ -61,7 +61,8 @@ type Problem struct {
 type File struct {
 	Path     string // empty if there is no such file
 	Scope    Scope
-	Root     *Node // nil if the file is missing, empty or unreadable
+	Text     []byte // as UTF-8
+	Root     *Node  // nil if the file is missing, empty or unreadable
 	Problems []Problem
 }
 
@@ -79,12 +80,10 @@ func Spellings(dir, name string) (paths []string) {
 // Find reads the file in dir that is called name plus one of the Extensions.
 func Find(dir, name string, scope Scope) *File {
 	found := &File{Scope: scope}
-	if target, err := os.Readlink(dir); err == nil {
-		if _, err := os.Stat(dir); err != nil {
-			found.Path = filepath.Join(dir, name)
-			found.problem(0, "cannot be read: its folder is a link to %s, which is not there", target)
-			return found
-		}
+	if link, target := danglingLink(dir); link != "" {
+		found.Path = filepath.Join(dir, name)
+		found.problem(0, "cannot be read: %s is a link to %s, which is not there", link, target)
+		return found
 	}
 	for _, ext := range Extensions {
 		f := Read(filepath.Join(dir, name+ext), scope)
@@ -97,6 +96,19 @@ func Find(dir, name string, scope Scope) *File {
 		}
 	}
 	return found
+}
+
+// danglingLink finds the link, at or above dir, that makes dir seem to be missing.
+func danglingLink(dir string) (link, target string) {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(dir); err == nil {
+			break
+		}
+		if target, err := os.Readlink(dir); err == nil {
+			return dir, target
+		}
+	}
+	return "", ""
 }
 
 // Read reads the file at path, as JSON if its name ends in .json and as YAML otherwise.
@@ -118,14 +130,15 @@ func Read(path string, scope Scope) *File {
 	return f
 }
 
-// Parse is Read for a file that is built in.
-func Parse(path string, data []byte) *File {
-	f := &File{Path: path}
+// Parse is Read for text that is at hand.
+func Parse(path string, scope Scope, data []byte) *File {
+	f := &File{Path: path, Scope: scope}
 	f.parse(data)
 	return f
 }
 
 func (f *File) parse(data []byte) {
+	f.Text = data
 	for i, line := range bytes.Split(data, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			f.problem(i+1, "this line is not UTF-8 text: save the file as UTF-8")

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/testkit"
 	"github.com/google/go-cmp/cmp"
 )
 
 func TestMain(m *testing.M) {
-	for i := range agents {
-		agents[i].systemFiles = nil
+	for _, a := range agents.All {
+		a.Settings.Server.InSystem, a.Settings.SystemHooks = nil, nil
 	}
 	testkit.Main(m)
 }
@@ -27,10 +28,32 @@ func project(t *testing.T, name, text string) (root, path string) {
 	return root, path
 }
 
+type request struct {
+	Agent, Root            string
+	User, Remove, Optional bool
+}
+
+func projectAt(agent, root string) Project {
+	p, err := For(agents.Find(agent), root)
+	if err != nil {
+		panic(err)
+	}
+	return p
+}
+
+func prepare(r request) (*Plan, error) {
+	return projectAt(r.Agent, r.Root).Prepare(Request{User: r.User, Remove: r.Remove, Optional: r.Optional})
+}
+
+func serves(agent, root, server string) bool {
+	start, _ := os.Getwd()
+	return projectAt(agent, root).Serves(server, start)
+}
+
 // apply carries out a request, and returns how many files it changed.
-func apply(t *testing.T, r Request) int {
+func apply(t *testing.T, r request) int {
 	t.Helper()
-	plan, err := Prepare(r)
+	plan, err := prepare(r)
 	must(t, err)
 	must(t, plan.Apply())
 	return len(plan.Changes)
@@ -52,7 +75,7 @@ func TestAdditionsFollowTheFilesStyle(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			root, path := project(t, ".mcp.json", c.before)
-			apply(t, Request{Agent: "claude", Root: root})
+			apply(t, request{Agent: "claude", Root: root})
 			if diff := cmp.Diff(c.after, testkit.Read(path)); diff != "" {
 				t.Error(diff)
 			}
@@ -74,15 +97,12 @@ var tomlSettings = []string{
 }
 
 func TestConnectTwiceThenRemove(t *testing.T) {
-	for _, a := range agents {
-		f := a.projectFiles("")
-		for name := range map[string]bool{f.servers: true, f.hooks: true} {
-			texts := jsonSettings
-			if isTOML(name) {
-				texts = tomlSettings
-			}
+	for _, a := range agents.All {
+		f := a.Settings.Project
+		for name := range map[string]bool{f.Servers: true, f.Hooks: true} {
+			texts := map[string][]string{".json": jsonSettings, ".toml": tomlSettings, ".ts": {"", "\n"}}[filepath.Ext(name)]
 			for _, text := range texts {
-				t.Run(name, func(t *testing.T) { roundTrip(t, a.name, name, text) })
+				t.Run(name, func(t *testing.T) { roundTrip(t, a.Name, name, text) })
 			}
 		}
 	}
@@ -90,16 +110,16 @@ func TestConnectTwiceThenRemove(t *testing.T) {
 
 func roundTrip(t *testing.T, agent, name, text string) {
 	root, path := project(t, name, text)
-	apply(t, Request{Agent: agent, Root: root, Optional: true})
-	apply(t, Request{Agent: agent, Root: root})
+	apply(t, request{Agent: agent, Root: root, Optional: true})
+	apply(t, request{Agent: agent, Root: root})
 	connected := testkit.Read(path)
-	if !strings.Contains(connected, "basisd") || !Serves(agent, root, "basisd") {
+	if !strings.Contains(connected, "basisd") || !serves(agent, root, "basisd") {
 		t.Errorf("%q is not connected as\n%s", text, connected)
 	}
-	if n := apply(t, Request{Agent: agent, Root: root}); n != 0 {
+	if n := apply(t, request{Agent: agent, Root: root}); n != 0 {
 		t.Errorf("connecting again changed %d files", n)
 	}
-	apply(t, Request{Agent: agent, Root: root, Remove: true})
+	apply(t, request{Agent: agent, Root: root, Remove: true})
 	if got, err := os.ReadFile(path); err != nil || string(got) != text {
 		t.Errorf("%q came back as %q, %v, from\n%s", text, got, err, connected)
 	}
@@ -117,14 +137,14 @@ func TestRemoveKeepsLaterEdits(t *testing.T) {
 			`{"hooks":{"PreToolUse":[{"hooks":[{"command":"basisd hook codex"},{"command":"./mine"}]}]}}`,
 			`{"hooks":{"PreToolUse":[{"hooks":[{"command":"./mine"}]}]}}`},
 		{"codex", ".codex/config.toml",
-			"a = 1\n\n[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n\n# colours\n[tui]\n",
+			"a = 1\n\n" + agents.Find("codex").Settings.Server.Entry + "\n# colours\n[tui]\n",
 			"a = 1\n\n# colours\n[tui]\n"},
 		{"claude", ".mcp.json",
 			`{"mcpServers":{"basisd":{"command":"/opt/basisd","args":["mcp"]}}}`,
 			`{"mcpServers":{"basisd":{"command":"/opt/basisd","args":["mcp"]}}}`},
 	} {
 		root, path := project(t, c.name, c.text)
-		apply(t, Request{Agent: c.agent, Root: root, Remove: true})
+		apply(t, request{Agent: c.agent, Root: root, Remove: true})
 		if got := testkit.Read(path); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
@@ -143,10 +163,11 @@ func TestRefusals(t *testing.T) {
 		{"codex", ".codex/config.toml", "a = 1\nb = ?", "not valid TOML: line 2"},
 		{"codex", ".codex/config.toml", "mcp_servers = {}", "[mcp_servers.NAME] table"},
 		{"codex", ".codex/config.toml", "[mcp_servers.basisd]\nurl = 'http://localhost'", "mcp_servers.basisd does not run"},
+		{"pi", ".pi/extensions/basisd.ts", "// mine", "basisd did not write this file"},
 		{"codex", ".codex/hooks.json/inside", "", "not a regular file"},
 	} {
 		root, _ := project(t, c.name, c.text)
-		if _, err := Prepare(Request{Agent: c.agent, Root: root}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := prepare(request{Agent: c.agent, Root: root}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.text, err, c.want)
 		}
 	}
@@ -157,7 +178,7 @@ func TestWritesGoThroughLinksAndKeepTheMode(t *testing.T) {
 	link := filepath.Join(root, ".mcp.json")
 	must(t, os.Chmod(target, 0o640))
 	must(t, os.Symlink("dotfiles/mcp.json", link))
-	apply(t, Request{Agent: "claude", Root: root})
+	apply(t, request{Agent: "claude", Root: root})
 
 	testkit.Contains(t, testkit.Read(target), "--no-bridge")
 	info, err := os.Stat(target)
@@ -170,7 +191,7 @@ func TestWritesGoThroughLinksAndKeepTheMode(t *testing.T) {
 
 func TestOneFailedWriteChangesNoFile(t *testing.T) {
 	root, hooks := project(t, ".claude/settings.json", "{}")
-	plan, err := Prepare(Request{Agent: "claude", Root: root})
+	plan, err := prepare(request{Agent: "claude", Root: root})
 	must(t, err)
 	must(t, os.WriteFile(hooks, []byte(`{"a":1}`), 0o644))
 	err = plan.Apply()
@@ -185,17 +206,20 @@ func FuzzEdits(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, a := range agents {
-			e := editor{a, "settings.json", true, true}
-			connected, err := e.add(text, false)
+		for _, a := range agents.All {
+			if a.Settings.Script != "" || isTOML(a.Settings.Project.Servers) {
+				continue
+			}
+			e := editor{parts: []part{serverEntry{a.Settings.Server, "settings.json", false}, hookEntries{a, required}}}
+			connected, err := e.add(text)
 			if err != nil {
 				continue
 			}
-			if again, err := e.add(connected, false); err != nil || again != connected {
+			if again, err := e.add(connected); err != nil || again != connected {
 				t.Fatalf("%q became %q, then %q, %v", text, connected, again, err)
 			}
 			bare, err := e.remove(connected)
-			if _, invalid := e.add(bare, false); err != nil || invalid != nil || strings.Count(bare, "basisd") > strings.Count(text, "basisd") {
+			if _, invalid := e.add(bare); err != nil || invalid != nil || strings.Count(bare, "basisd") > strings.Count(text, "basisd") {
 				t.Fatalf("%q was left as %q: %v, %v", text, bare, err, invalid)
 			}
 		}

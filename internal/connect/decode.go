@@ -42,9 +42,9 @@ func dig(value any, keys ...string) any {
 
 func isTOML(path string) bool { return strings.HasSuffix(path, ".toml") }
 
-func serversKey(path string) string {
-	if isTOML(path) {
-		return "mcp_servers"
-	}
-	return "mcpServers"
+// valueAt returns what a settings file has at some keys. One that cannot be read has nothing.
+func valueAt(path string, keys ...string) any {
+	text, _, _ := read(path)
+	settings, _ := decode(path, []byte(text))
+	return dig(settings, keys...)
 }

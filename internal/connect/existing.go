@@ -2,69 +2,97 @@ package connect
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/basisd/basisd/internal/agents"
 )
 
-// runsHook reports whether a command line runs `basisd hook AGENT`, by any path and with any flags.
-func (a agent) runsHook(line string) bool {
-	const flags = `\s+(-[^;&|]*\s)?`
-	return regexp.MustCompile(`(^|[\s/"';&|(])basisd["']?` + flags + `hook` + flags + a.name + `\b`).MatchString(line)
+// Hook is `basisd hook`, as one of an agent's files has it for one event.
+type Hook struct {
+	File, Line string
+	Event      agents.Event
+	Ours       bool // connect wrote the line
+	Standby    bool
+	InProject  bool // the file comes with the repository
+
+	gaps []gap
 }
 
-// hooksIn returns the entries of an event's list that run our hook, whoever wrote them.
-func (a agent) hooksIn(list *node) (entries []*node) {
-	if list == nil {
+func (h Hook) String() string { return fmt.Sprintf("%s hook in %s", h.Event.Name, h.File) }
+
+// gap is a way in which an entry lets a call run unjudged.
+type gap struct {
+	what, mend string
+	total      bool // it blocks nothing at all
+	ours       bool // connect mends it, in an entry that it wrote
+}
+
+// hooksIn returns the entries of a file that run our hook, whoever wrote them.
+func (p Project) hooksIn(path string) []Hook {
+	text, _, _ := read(path)
+	return p.hooksOf(path, text)
+}
+
+func (p Project) hooksOf(path, text string) (found []Hook) {
+	if p.Settings.Script != "" {
+		return p.scriptHooks(path, strings.ReplaceAll(strings.TrimPrefix(text, bom), "\r\n", "\n"))
+	}
+	settings, _ := decode(path, []byte(text))
+	for _, event := range p.Events {
+		groups, _ := dig(settings, "hooks", event.Name).([]any)
+		for _, group := range groups {
+			entries, _ := dig(group, "hooks").([]any)
+			for _, entry := range append(entries, group) {
+				if line, _ := dig(entry, p.Settings.Hook.Command).(string); runsHook(p.Agent, line) {
+					found = append(found, Hook{
+						File: path, Line: line, Event: event, Ours: isOurs(p.Agent, line), Standby: strings.Contains(line, "--standby"),
+						gaps: p.gaps(group, entry),
+					})
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (p Project) scriptHooks(path, text string) (found []Hook) {
+	if !strings.HasPrefix(text, scriptMark) {
 		return nil
 	}
-	for _, item := range list.items {
-		if a.runsHook(item.get("command").string()) {
-			entries = append(entries, item)
+	h := Hook{File: path, Line: "basisd hook " + p.Name, Ours: true, Standby: strings.Contains(text, "standby: true")}
+	if !slices.ContainsFunc(modes, func(m mode) bool { return text == hookScript{p.Agent, m}.text() }) {
+		h.gaps = []gap{{what: "has been edited, or is of another release", mend: "write it again", ours: true}}
+	}
+	for _, h.Event = range p.Events {
+		found = append(found, h)
+	}
+	return found
+}
+
+func (p Project) gaps(group, entry any) (gaps []gap) {
+	format := p.Settings.Hook
+	wanted, _ := decode("", fmt.Appendf(nil, format.JSON, `""`))
+	if matcher, _ := dig(group, "matcher").(string); !slices.Contains([]string{"", "*", ".*"}, matcher) {
+		gaps = append(gaps, gap{what: fmt.Sprintf("has the matcher %q, so other tools are not guarded", matcher), mend: "take the matcher out"})
+	}
+	timeout, err := strconv.ParseFloat(fmt.Sprint(dig(entry, format.Timeout)), 64)
+	if least, _ := strconv.ParseFloat(fmt.Sprint(wanted[format.Timeout]), 64); err == nil && timeout < least {
+		gaps = append(gaps, gap{what: fmt.Sprintf("has a timeout of %v, and a call runs once that is up", timeout), mend: fmt.Sprint("make it ", least)})
+	}
+	if key := format.FailsShut; key != "" && dig(entry, key) != wanted[key] {
+		what := fmt.Sprintf("lacks %q: %s, so a call runs if the hook fails", key, quote(wanted[key]))
+		gaps = append(gaps, gap{what: what, mend: "add it", ours: dig(entry, key) == nil})
+	}
+	for _, key := range weakening {
+		switch value, waits := dig(entry, key), !strings.HasPrefix(key, "async"); {
+		case value == nil || value == false:
+		case waits:
+			gaps = append(gaps, gap{what: fmt.Sprintf("has %q, so it is not run for every call", key), mend: "take that out", ours: true})
+		default:
+			gaps = append(gaps, gap{what: fmt.Sprintf("has %q, so no call waits for it", key), mend: "take that out", ours: true, total: true})
 		}
-		entries = append(entries, a.hooksIn(item.get("hooks"))...)
-	}
-	return entries
-}
-
-// isOurs reports whether an entry's command is one that connect may change or take out.
-func (a agent) isOurs(entry *node) bool {
-	return slices.Contains([]string{a.hookLine(false), a.hookLine(true), "basisd hook " + a.name}, entry.get("command").string())
-}
-
-// reviewHooks says which of a file's entries are the user's own, and where one lets calls through.
-func (a agent) reviewHooks(path string) (notes, warnings []string) {
-	text, _, _ := read(path)
-	root, _ := a.parseHooks(strings.TrimPrefix(text, bom))
-	for _, event := range a.events {
-		hook := fmt.Sprintf("%s hook in %s", event, path)
-		for _, entry := range a.hooksIn(root.get("hooks", event)) {
-			if !a.isOurs(entry) {
-				notes = append(notes, fmt.Sprintf("The %s is set up by hand, and stays as it is: %s", hook, entry.get("command").string()))
-			}
-			for _, gap := range a.gaps(entry) {
-				warnings = append(warnings, fmt.Sprintf("the %s %s", hook, gap))
-			}
-		}
-	}
-	return notes, warnings
-}
-
-// gaps says how an entry lets a call run unjudged, and what closes each gap.
-func (a agent) gaps(entry *node) (gaps []string) {
-	group := entry
-	if entry.parent.key == "hooks" {
-		group = entry.parent.parent
-	}
-	if matcher := group.get("matcher").string(); !slices.Contains([]string{"", "*", ".*"}, matcher) {
-		gaps = append(gaps, fmt.Sprintf(`has the matcher %q, so other tools are not guarded: take the matcher out`, matcher))
-	}
-	if timeout, err := strconv.ParseFloat(entry.get("timeout").source(), 64); err == nil && timeout < float64(a.timeout()) {
-		gaps = append(gaps, fmt.Sprintf("has a timeout of %v, and a call runs once that is up: make it %d", timeout, a.timeout()))
-	}
-	if a.name == "cursor" && entry.get("failClosed").source() != "true" {
-		gaps = append(gaps, `lacks "failClosed": true, so a call runs if the hook fails: add it`)
 	}
 	return gaps
 }

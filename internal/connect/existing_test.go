@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/testkit"
 )
 
@@ -16,12 +17,15 @@ func TestGapsInAnExistingHook(t *testing.T) {
 		{"gemini", `{"hooks": [{"command": LINE, "timeout": 5000}]}`, "make it 60000"},
 		{"cursor", `{"command": LINE, "failClosed": true}`, ""},
 		{"cursor", `{"command": LINE, "failClosed": true, "matcher": "Shell"}`, `has the matcher "Shell"`},
-		{"cursor", `{"command": LINE}`, `lacks "failClosed": true`},
+		{"cursor", `{"command": LINE}`, ""}, // which connect mends
+		{"cursor", `{"command": LINE, "failClosed": false}`, `lacks "failClosed": true`},
+		{"cursor", `{"command": "/bin/basisd hook cursor"}`, `lacks "failClosed": true`},
+		{"claude", `{"hooks": [{"command": "/bin/basisd hook claude", "onFailure": "block", "if": "Bash(git *)"}]}`, `has "if"`},
 	} {
-		a, _ := find(c.agent)
-		entry := strings.Replace(c.entry, "LINE", quote(a.hookLine(false)), 1)
-		root, _ := project(t, a.projectFiles("").hooks, `{"hooks": {"`+a.events[0]+`": [`+entry+`]}}`)
-		plan, err := Prepare(Request{Agent: c.agent, Root: root})
+		a := agents.Find(c.agent)
+		entry := strings.Replace(c.entry, "LINE", quote(hookLine(a, required)), 1)
+		root, _ := project(t, a.Settings.Project.Hooks, `{"hooks": {"`+a.Events[0].Name+`": [`+entry+`]}}`)
+		plan, err := prepare(request{Agent: c.agent, Root: root})
 		must(t, err)
 		if got := strings.Join(plan.Warnings, "\n"); len(plan.Warnings) != min(len(c.want), 1) || !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.entry, got, c.want)
@@ -40,13 +44,13 @@ func TestAHandWrittenHookIsNeitherDoubledNorRemoved(t *testing.T) {
 	} {
 		text := `{"hooks": {"PreToolUse": [{"hooks": [{"command": ` + quote(line) + `}]}]}}`
 		root, path := project(t, ".claude/settings.json", text)
-		apply(t, Request{Agent: "claude", Root: root})
+		apply(t, request{Agent: "claude", Root: root})
 		settings, err := parseJSON(testkit.Read(path))
 		must(t, err)
 		if got := len(settings.get("hooks", "PreToolUse").items); got != entries {
 			t.Errorf("%s: got %d entries, want %d", line, got, entries)
 		}
-		apply(t, Request{Agent: "claude", Root: root, Remove: true})
+		apply(t, request{Agent: "claude", Root: root, Remove: true})
 		if got := testkit.Read(path); got != text {
 			t.Errorf("got %s, want %s", got, text)
 		}
@@ -56,10 +60,12 @@ func TestAHandWrittenHookIsNeitherDoubledNorRemoved(t *testing.T) {
 func TestAServerWithFurtherKeysIsTheUsers(t *testing.T) {
 	for _, c := range []struct{ agent, name, text string }{
 		{"claude", ".mcp.json", `{"mcpServers": {"basisd": {"command": "basisd", "args": ["mcp", "--no-bridge"], "env": {"CI_TOKEN": "x"}}}}`},
+		{"codex", ".codex/config.toml", "[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n"},
+		{"codex", ".codex/config.toml", strings.Replace(agents.Find("codex").Settings.Server.Entry, `"BASIS_TRUST"`, `"BASIS_TRUST", "CI_TOKEN"`, 1)},
 		{"codex", ".codex/config.toml", "[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n[mcp_servers.basisd.env]\nCI_TOKEN = 'x'\n"},
 	} {
 		root, path := project(t, c.name, c.text)
-		plan, err := Prepare(Request{Agent: c.agent, Root: root, Remove: true})
+		plan, err := prepare(request{Agent: c.agent, Root: root, Remove: true})
 		must(t, err)
 		must(t, plan.Apply())
 		testkit.Contains(t, strings.Join(plan.Notes, "\n"), "is set up by hand")

@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // read returns a settings file's text, and whether there is such a file.
@@ -34,7 +37,7 @@ func (p *Plan) Apply() error {
 			steps = append(steps, c.delete)
 			continue
 		}
-		if c.gone && !isTOML(c.Path) {
+		if c.gone && filepath.Ext(c.Path) == ".json" {
 			c.after = "{}\n" // a link is the user's, and needs a file to lead to
 		}
 		draft := target + ".basisd-" + rand.Text()
@@ -51,6 +54,9 @@ func (p *Plan) Apply() error {
 		if c.fresh {
 			keepUndo(c.Path, c.undo)
 		}
+	}
+	if p.record != nil {
+		return p.record()
 	}
 	return nil
 }
@@ -98,12 +104,12 @@ func (c Change) write(draft string) error {
 	return nil
 }
 
-// delete removes the file, and the agent's folder if that was all it held.
+// delete removes the file, and the agent's folders that held nothing else.
 func (c Change) delete() error {
 	err := os.Remove(c.Path)
-	for _, a := range agents {
-		if dir := filepath.Dir(c.Path); filepath.Base(dir) == a.folder && follow(dir) == dir {
-			_ = os.Remove(dir)
+	for dir := filepath.Dir(c.Path); folders.Holds(c.within, filepath.Dir(dir)); dir = filepath.Dir(dir) {
+		if syscall.Rmdir(dir) != nil { // which leaves a link alone
+			break
 		}
 	}
 	return err

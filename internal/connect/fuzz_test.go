@@ -3,6 +3,8 @@ package connect
 import (
 	"strings"
 	"testing"
+
+	"github.com/basisd/basisd/internal/agents"
 )
 
 func FuzzTableGoesAsItCame(f *testing.F) {
@@ -14,7 +16,7 @@ func FuzzTableGoesAsItCame(f *testing.F) {
 		if _, err := decode(path, []byte(text)); err != nil || strings.Contains(text, serverName) {
 			return
 		}
-		added, err := agent{args: []string{"mcp"}}.addTable(path, text)
+		added, err := addTable(path, text, agents.Find("codex").Settings.Server.Entry)
 		if err != nil {
 			return
 		}

@@ -3,6 +3,7 @@ package connect
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -113,6 +114,18 @@ func quote(value any) string {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only ever strings, and lists of them
+	_ = encoder.Encode(value) // only ever values of our own
 	return strings.TrimSpace(b.String())
+}
+
+// parseSettings parses a file that must be an object, as must its key. An empty file is an empty object.
+func parseSettings(text, key string) (*node, error) {
+	if strings.TrimSpace(text) == "" {
+		text = "{}" + lineEnd(text)
+	}
+	root, err := parseJSON(text)
+	if err == nil {
+		err = errors.Join(root.expect('{', "the file"), root.get(key).expect('{', key))
+	}
+	return root, err
 }

@@ -2,6 +2,8 @@ package connect
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -9,20 +11,19 @@ import (
 
 // Request says what to do to an agent's settings.
 type Request struct {
-	Agent    string
-	Root     string // the project
-	User     bool   // the user's settings instead
+	User     bool // the user's settings instead of the project's
 	Remove   bool
 	Optional bool // without basisd the agent works on, unguarded
 }
 
 // Plan is a request worked out in full, with nothing written yet.
 type Plan struct {
-	Title    string // the agent's name, for people
 	Changes  []Change
 	Notes    []string // what the user has to know, or do next
 	Warnings []string // how a hook that is there already lets calls through
-	Off      []string // the settings, by file and key, that keep the hook from running at all
+	Off      []string // the settings, by file and key, that keep the hook from blocking anything
+
+	record func() error // may be nil
 }
 
 // Change is a new text for one file. A file that is left with none goes.
@@ -31,8 +32,9 @@ type Change struct {
 	before, after string
 	existed, gone bool
 	private       bool
-	undo          *undo // to keep for the day of --remove
-	fresh         bool  // any undo that is kept is out of date
+	within        string // the folder that stays, however empty the file leaves it
+	undo          *undo  // to keep for the day of --remove
+	fresh         bool   // any undo that is kept is out of date
 }
 
 // Verb says what happens to the file.
@@ -58,96 +60,119 @@ func (c Change) Diff(name string) string {
 }
 
 // Prepare reads the agent's settings, and works out their new text.
-func Prepare(r Request) (*Plan, error) {
-	a, known := find(r.Agent)
-	if !known {
-		return nil, fmt.Errorf("unknown agent %q: use one of %s", r.Agent, strings.Join(Agents(), ", "))
-	}
-	user, err := a.userFiles()
-	if err != nil {
-		return nil, err
-	}
-	f, other := a.projectFiles(r.Root), user
-	if r.User {
-		f, other = other, f
-	}
-	paths := []string{f.servers, f.hooks}
-	if f.servers == f.hooks {
-		paths = paths[:1]
-	}
-	plan := &Plan{Title: a.title}
-	for _, path := range paths {
-		c, err := editor{a, path, path == f.servers, path == f.hooks}.change(r)
+func (p Project) Prepare(r Request) (*Plan, error) {
+	plan := &Plan{}
+	for _, e := range p.editors(r) {
+		c, err := e.change()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", e.path, err)
 		}
-		if c.after != c.before {
+		if c.within = p.base(c.Path); c.after != c.before {
 			plan.Changes = append(plan.Changes, c)
 		}
+		plan.review(p, r, c)
 	}
-	byHand, warnings := a.reviewHooks(f.hooks)
-	plan.Notes = append(byHand, a.notes(r, f, other)...)
+	if p.Settings.Standby && !r.User {
+		plan.record = func() error { return p.record(!r.Remove) }
+	}
+	plan.Notes = append(plan.Notes, p.notes(r)...)
 	if !r.Remove {
-		plan.Warnings, plan.Off = warnings, a.switchedOff(r, a.projectFiles(r.Root), user)
+		plan.Off = append(plan.Off, p.switchedOff(r.User)...)
 	}
 	return plan, nil
 }
 
-// editor edits one file, which holds the agent's servers, its hooks or both.
-type editor struct {
-	agent
-	path           string
-	servers, hooks bool
+// editors returns an editor for each file that the request is about.
+func (p Project) editors(r Request) []editor {
+	m, f := required, p.files()
+	if r.Optional {
+		m = optional
+	}
+	if r.User {
+		f = p.user
+	}
+	one := func(path string, parts ...part) editor { return editor{path, parts, r.Remove, r.User} }
+	server, hook := serverEntry{p.Settings.Server, f.Servers, r.Optional}, p.hook(m)
+	if r.User && r.Remove && p.Settings.Standby && p.needsStandby(false) {
+		hook = stays{p.hook(standby)}
+	}
+	editors := []editor{one(f.Servers, server), one(f.Hooks, hook)}
+	if f.Servers == f.Hooks {
+		editors = []editor{one(f.Hooks, server, hook)}
+	}
+
+	switch {
+	case r.User, f == p.user:
+	case p.localFile() != "":
+		exclude := filepath.Join(p.checkout.GitDir(), "info", "exclude")
+		editors = append(editors, one(p.localFile(), hook), one(exclude, excluded(p.Settings.Local)))
+	case p.Settings.Standby && !p.hasUserHook() && (!r.Remove || !p.needsStandby(true)):
+		editors = append(editors, editor{p.user.Hooks, []part{p.hook(standby)}, r.Remove, true})
+	}
+	return editors
 }
 
-func (e editor) change(r Request) (Change, error) {
-	c := Change{Path: e.path, private: r.User}
-	var err error
-	if c.before, c.existed, err = read(e.path); err != nil {
-		return c, err
+func (p Project) hook(m mode) part {
+	if p.Settings.Script != "" {
+		return hookScript{p.Agent, m}
 	}
-	if r.Remove {
-		c.after, err = e.remove(c.before)
-		c.fresh = true
-		if original, ok := loadUndo(e.path).apply(c.after); ok && c.after != c.before {
-			c.after = original
-		} else {
-			c.gone = strings.TrimPrefix(c.after, bom) == ""
+	return hookEntries{p.Agent, m}
+}
+
+// hasUserHook reports whether the user's settings guard every project.
+func (p Project) hasUserHook() bool {
+	return slices.ContainsFunc(p.hooksIn(p.user.Hooks), func(h Hook) bool { return !h.Standby })
+}
+
+// review says which entries of a file are the user's own, and where one would still let calls through.
+func (plan *Plan) review(p Project, r Request, c Change) {
+	for _, h := range p.hooksOf(c.Path, c.after) {
+		if !h.Ours {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("The %s is set up by hand, and stays as it is: %s", h, h.Line))
 		}
-		return c, err
-	}
-	if c.after, err = e.add(c.before, r.Optional); err != nil {
-		return c, err
-	}
-	if without, err := e.remove(c.before); err == nil && without == c.before { // the first time
-		c.fresh = true
-		if bare, err := e.remove(c.after); err == nil && c.existed && (bare != c.before || strings.TrimPrefix(bare, bom) == "") {
-			c.undo = newUndo(bare, c.before)
+		for _, g := range h.gaps {
+			switch text := fmt.Sprintf("the %s %s: %s", h, g.what, g.mend); {
+			case r.Remove:
+			case g.total:
+				plan.Off = append(plan.Off, text)
+			default:
+				plan.Warnings = append(plan.Warnings, text)
+			}
 		}
 	}
-	return c, nil
 }
 
-func (e editor) add(text string, optional bool) (_ string, err error) {
-	body := strings.TrimPrefix(text, bom)
-	mark := text[:len(text)-len(body)]
-	if e.servers {
-		body, err = e.addServer(e.path, body)
+// notes says what a request leaves for the user to know or do.
+func (p Project) notes(r Request) (notes []string) {
+	f, other := p.files(), p.user
+	if r.User {
+		f, other = other, f
 	}
-	if e.hooks && err == nil {
-		body, err = e.addHooks(body, optional)
+	text, _, _ := read(f.Servers)
+	if state, _ := (serverEntry{p.Settings.Server, f.Servers, r.Optional}).state(strings.TrimPrefix(text, bom)); state == tailored {
+		notes = append(notes, fmt.Sprintf("The basisd server in %s is set up by hand, and stays as it is. connect would write: %s",
+			f.Servers, strings.ReplaceAll(strings.TrimSpace(p.Settings.Server.Entry), "\n", "; ")))
 	}
-	return mark + body, err
+	switch {
+	case r.Remove && other != f && slices.ContainsFunc(p.hooksIn(other.Hooks), func(h Hook) bool { return !h.Standby }):
+		return append(notes, fmt.Sprintf("The hook is still in %s.", other.Hooks))
+	case r.Remove:
+		return notes
+	case !r.User && p.Settings.RootOnly() && !p.hasUserHook():
+		notes = append(notes, p.subfolderNote())
+	}
+	return append(notes, p.Settings.Next...)
 }
 
-func (e editor) remove(text string) (_ string, err error) {
-	body := strings.TrimPrefix(text, bom)
-	mark := text[:len(text)-len(body)]
-	if e.hooks {
-		body, err = e.removeHooks(body)
+func (p Project) subfolderNote() string {
+	why := p.Title + " reads the project's settings only when it starts at the root."
+	switch {
+	case p.Settings.Standby:
+		why += " A hook in your own settings covers the subfolders, and does nothing in other projects."
+	case p.localFile() != "":
+		why += fmt.Sprintf(" %s, which git ignores, covers the subfolders and worktrees.", p.Settings.Local)
+	default:
+		return why + fmt.Sprintf(" Outside git, only `basisd connect %s --user` covers the subfolders.", p.Name)
 	}
-	if e.servers && err == nil {
-		body, err = e.removeServer(e.path, body)
-	}
-	return mark + body, err
+	return why + fmt.Sprintf(" So each teammate must run `basisd connect %s` too.", p.Name)
 }

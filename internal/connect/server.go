@@ -1,104 +1,112 @@
 package connect
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
-	"strings"
+
+	"github.com/basisd/basisd/internal/agents"
 )
 
 // serverName is what the agent calls us, and so the prefix of our tools there.
 const serverName = "basisd"
+
+// serverEntry is our MCP server in a settings file.
+type serverEntry struct {
+	agents.ServerEntry
+	path     string
+	optional bool
+}
 
 // serverState says whose the server of that name is.
 type serverState int
 
 const (
 	absent   serverState = iota
-	ours                 // it runs what connect would have it run, and has no further keys
-	tailored             // it runs `basisd mcp` in the user's own way, and is left to them
+	current              // it is what connect would write now
+	outdated             // it is what connect wrote with other flags, or in an earlier release
+	tailored             // it runs `basisd mcp` in the user's own way, which they may not be able to get back
 )
 
-func (a agent) serverIn(path, text string) (serverState, error) {
-	key := serversKey(path)
-	if !isTOML(path) {
-		if _, err := parseSettings(text, key); err != nil {
+func (s serverEntry) wanted() string {
+	if s.optional {
+		return cmp.Or(s.Optional, s.Entry)
+	}
+	return s.Entry
+}
+
+func (s serverEntry) state(text string) (serverState, error) {
+	if !isTOML(s.path) {
+		if _, err := parseSettings(text, s.Key); err != nil {
 			return absent, err
 		}
 	}
-	settings, err := decode(path, []byte(text))
+	settings, err := decode(s.path, []byte(text))
 	if err != nil {
 		return absent, describeTOML(err)
 	}
-	entry := dig(settings, key, serverName)
-	command, _ := dig(entry, "command").(string)
-	args, _ := dig(entry, "args").([]any)
-	switch {
+	entry := dig(settings, s.Key, serverName)
+	is := func(written string) bool {
+		value, _ := decode(s.path, []byte(written))
+		return reflect.DeepEqual(entry, value) || reflect.DeepEqual(entry, dig(value, s.Key, serverName))
+	}
+	switch command, args := commandOf(entry); {
 	case entry == nil:
 		return absent, nil
 	case filepath.Base(command) != "basisd" || !slices.Contains(args, "mcp"):
-		return absent, fmt.Errorf("%s.%s does not run `basisd mcp`: rename that server, or take it out", key, serverName)
-	case command == "basisd" && quote(args) == quote(a.args) && hasOnlyOurKeys(path, entry):
-		return ours, nil
+		return absent, fmt.Errorf("%s.%s does not run `basisd mcp`: rename that server, or take it out", s.Key, serverName)
+	case is(s.wanted()):
+		return current, nil
+	case slices.ContainsFunc(append([]string{s.Entry, s.Optional}, s.Earlier...), is):
+		return outdated, nil
 	}
 	return tailored, nil
 }
 
-// hasOnlyOurKeys reports whether connect writes every key of an entry. Another may hold what the user cannot get back, such as a token.
-func hasOnlyOurKeys(path string, entry any) bool {
-	written := []string{"command", "args"}
-	if isTOML(path) {
-		written = append(written, "env_vars", "tool_timeout_sec")
+// commandOf returns what a server's entry runs, whether its arguments are listed apart or with the program.
+func commandOf(entry any) (command string, args []any) {
+	if argv, _ := dig(entry, "command").([]any); len(argv) > 0 {
+		command, _ = argv[0].(string)
+		return command, argv[1:]
 	}
-	fields, _ := entry.(map[string]any)
-	for key := range fields {
-		if !slices.Contains(written, key) {
-			return false
-		}
-	}
-	return true
+	command, _ = dig(entry, "command").(string)
+	args, _ = dig(entry, "args").([]any)
+	return command, args
 }
 
-// parseSettings parses a file that must be an object, as must its key. An empty file is an empty object.
-func parseSettings(text, key string) (*node, error) {
-	if strings.TrimSpace(text) == "" {
-		text = "{}" + lineEnd(text)
-	}
-	root, err := parseJSON(text)
-	if err == nil {
-		err = errors.Join(root.expect('{', "the file"), root.get(key).expect('{', key))
-	}
-	return root, err
-}
-
-func (a agent) addServer(path, text string) (string, error) {
-	if state, err := a.serverIn(path, text); err != nil || state != absent {
+func (s serverEntry) add(text string) (string, error) {
+	state, err := s.state(text)
+	if err != nil || state == current || state == tailored {
 		return text, err
 	}
-	if isTOML(path) {
-		return a.addTable(path, text)
+	if text, err = s.remove(text); err != nil {
+		return "", err
 	}
-	root, err := parseSettings(text, "mcpServers")
-	if err == nil && root.get("mcpServers", serverName) != nil {
-		err = fmt.Errorf("mcpServers.%s is null: take it out", serverName)
+	if isTOML(s.path) {
+		return addTable(s.path, text, s.wanted())
+	}
+	root, err := parseSettings(text, s.Key)
+	if err == nil && root.get(s.Key, serverName) != nil {
+		err = fmt.Errorf("%s.%s is null: take it out", s.Key, serverName)
 	}
 	if err != nil {
 		return "", err
 	}
-	return root.put(`{"command":"basisd","args":`+quote(a.args)+`}`, "mcpServers", serverName), nil
+	return root.put(s.wanted(), s.Key, serverName), nil
 }
 
-func (a agent) removeServer(path, text string) (string, error) {
-	if state, err := a.serverIn(path, text); err != nil || state != ours {
+func (s serverEntry) remove(text string) (string, error) {
+	if state, err := s.state(text); err != nil || state == absent || state == tailored {
 		return text, err
 	}
-	if isTOML(path) {
-		return removeTable(path, text)
+	if isTOML(s.path) {
+		return removeTable(s.path, text)
 	}
-	root, err := parseSettings(text, "mcpServers")
+	root, err := parseSettings(text, s.Key)
 	if err != nil {
 		return "", err
 	}
-	return root.get("mcpServers", serverName).cut(), nil
+	return root.get(s.Key, serverName).cut(), nil
 }

@@ -1,96 +1,118 @@
 package connect
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/repo"
 )
 
 // folderVariables decide where basisd finds the user's hooks, consent and log.
 var folderVariables = []string{"BASIS_CONFIG_DIR", "BASIS_DATA_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}
 
-// Serves reports whether the agent's MCP server of that name is `basisd mcp` for
-// the workspace at root, with its policy intact, so that a hook can leave the call
-// to it. Every file that defines the name must say so, and one at least must.
+// Serves reports whether the agent's MCP server of that name is `basisd mcp` for the
+// workspace, with its policy intact, so that a hook can leave the call to it. Every file
+// that defines the name must say so, and one at least must. start is where the agent started.
 // When in doubt the answer is no, which costs only that a call is judged twice.
-func Serves(agentName, root, server string) bool {
-	a, known := find(agentName)
-	user, err := a.userFiles()
-	if !known || err != nil {
-		return false
-	}
-	// The agent may have been started below the root, and the agents differ in which
-	// folders above they read. Any of those can spoil the name; none can vouch for it.
-	start := root
-	if dir, err := folders.Canonical("."); err == nil && strings.HasPrefix(dir, root+"/") {
-		start = dir
-	}
-	vouching := append([]string{a.projectFiles(root).servers, user.servers}, a.systemFiles...)
-	paths := slices.Clone(vouching)
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if path := a.projectFiles(dir).servers; !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
+func (p Project) Serves(server, start string) bool {
 	found := false
-	for i, path := range paths {
-		entries, err := definitions(path, server, root, start)
-		if err != nil || slices.ContainsFunc(entries, func(entry any) bool { return !a.isPlain(entry, root) }) {
+	for path, vouches := range p.serverFiles(start) {
+		lists, err := p.serversIn(path, start)
+		if err != nil {
 			return false
 		}
-		found = found || len(entries) > 0 && i < len(vouching)
+		for _, servers := range lists {
+			if servers[server] != nil && !p.isPlain(servers[server]) {
+				return false
+			}
+			found = found || servers[server] != nil && vouches
+		}
 	}
 	return found
 }
 
-// definitions returns what one settings file says about a server. Claude Code's has a part for each project.
-func definitions(path, server string, projects ...string) ([]any, error) {
+// Servers returns the names of the MCP servers that the agent may have.
+func (p Project) Servers(start string) (names []string) {
+	for path := range p.serverFiles(start) {
+		lists, _ := p.serversIn(path, start)
+		for _, servers := range lists {
+			names = slices.AppendSeq(names, maps.Keys(servers))
+		}
+	}
+	return names
+}
+
+// serverFiles returns the files that may define a server, and whether the agent is sure to read each.
+// The agents differ in which folders above their start they read, so those can spoil a name but not vouch for it.
+func (p Project) serverFiles(start string) map[string]bool {
+	entry, files := p.Settings.Server, map[string]bool{}
+	if !folders.Holds(p.root, start) {
+		start = p.root
+	}
+	for dir := range (repo.Checkout{}).Upward(start) {
+		for _, name := range append([]string{p.Settings.Project.Servers}, entry.InProject...) {
+			files[filepath.Join(dir, name)] = dir == p.root || dir == p.dir()
+		}
+	}
+	for _, name := range append([]string{filepath.Base(p.user.Servers)}, entry.InUserFolder...) {
+		files[filepath.Join(filepath.Dir(p.user.Servers), name)] = true
+	}
+	for _, path := range entry.InSystem {
+		files[path] = true
+	}
+	return files
+}
+
+// serversIn returns one settings file's lists of servers. Claude Code's has one for each project.
+func (p Project) serversIn(path, start string) (lists []map[string]any, _ error) {
 	text, exists, err := read(path)
 	if !exists || err != nil {
 		return nil, err
 	}
 	settings, err := decode(path, []byte(text))
-	entries := []any{dig(settings, serversKey(path), server)}
-	for _, project := range projects {
-		entries = append(entries, dig(settings, "projects", project, "mcpServers", server))
+	for _, scope := range []any{settings, dig(settings, "projects", p.root), dig(settings, "projects", start)} {
+		servers, _ := dig(scope, p.Settings.Server.Key).(map[string]any)
+		lists = append(lists, servers)
 	}
-	return slices.DeleteFunc(entries, func(entry any) bool { return entry == nil }), err
+	return lists, err
 }
 
 // harmless are the keys of a server's entry that change neither what starts nor where.
 var harmless = []string{
 	"description", "timeout", "trust", "includeTools", "excludeTools", "enabled", "required", "enabled_tools", "disabled_tools",
 	"startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "default_tools_approval_mode", "tools", "env_vars",
+	"exposure", "toolExposure",
 }
 
-func (a agent) isPlain(entry any, root string) bool {
+func (p Project) isPlain(entry any) bool {
 	fields, _ := entry.(map[string]any)
 	for key, value := range fields {
 		switch {
 		case key == "command", key == "args", slices.Contains(harmless, key):
-		case key == "type" && value == "stdio":
-		case key == "cwd" && a.isRoot(value, root):
-		case key == "env" && keepsPolicy(value):
+		case key == "type" && (value == "stdio" || value == "local"):
+		case key == "cwd" && p.isRoot(value):
+		case (key == "env" || key == "environment") && keepsPolicy(value):
 		default:
 			return false
 		}
 	}
-	if a.name == "codex" { // it clears the environment, so a variable that is not passed on moves a folder too
-		passed, _ := fields["env_vars"].([]any)
+	if key := p.Settings.Server.PassesEnv; key != "" { // it clears the environment, so a variable that is not passed on moves a folder too
+		passed, _ := fields[key].([]any)
 		for _, name := range folderVariables {
 			if os.Getenv(name) != "" && !slices.Contains(passed, any(name)) {
 				return false
 			}
 		}
 	}
-	args, _ := fields["args"].([]any)
-	return isThisProgram(fields["command"]) && a.arePlain(args, root)
+	command, args := commandOf(entry)
+	return isThisProgram(command) && p.arePlain(args)
 }
 
-func (a agent) arePlain(args []any, root string) bool {
+func (p Project) arePlain(args []any) bool {
 	if len(args) == 0 || args[0] != "mcp" {
 		return false
 	}
@@ -98,7 +120,7 @@ func (a agent) arePlain(args []any, root string) bool {
 		switch args[i] {
 		case "--no-bridge", "--builtins", "--no-shell", "--read-only":
 		case "-C", "--dir":
-			if i++; i == len(args) || !a.isRoot(args[i], root) {
+			if i++; i == len(args) || !p.isRoot(args[i]) {
 				return false
 			}
 		default:
@@ -108,13 +130,12 @@ func (a agent) arePlain(args []any, root string) bool {
 	return true
 }
 
-func (a agent) isRoot(value any, root string) bool {
+func (p Project) isRoot(value any) bool {
 	path, _ := value.(string)
-	return a.name == "cursor" && path == cursorWorkspace || isSameFile(path, root)
+	return path != "" && path == p.Settings.Server.Root || isSameFile(path, p.root)
 }
 
-func isThisProgram(command any) bool {
-	path, _ := command.(string)
+func isThisProgram(path string) bool {
 	self, _ := os.Executable()
 	return path == "basisd" || isSameFile(path, self)
 }

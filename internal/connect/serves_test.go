@@ -34,7 +34,7 @@ func TestServesReadsTheEntry(t *testing.T) {
 		root, path := project(t, ".gemini/settings.json", "")
 		filled := strings.NewReplacer("ROOT", root, "SELF", testkit.Command("")[0]).Replace(entry)
 		must(t, os.WriteFile(path, []byte(`{"mcpServers": {"tools": {`+filled+`}}} // mine`), 0o644))
-		if got := Serves("gemini", root, "tools"); got != want || Serves("gemini", root, "basisd") {
+		if got := serves("gemini", root, "tools"); got != want || serves("gemini", root, "basisd") {
 			t.Errorf("%s: got %v, want %v", entry, got, want)
 		}
 	}
@@ -62,7 +62,7 @@ func TestServesNeedsEveryFileToAgree(t *testing.T) {
 			testkit.Write(t, root, "-- below/.mcp.json --\n"+c.below)
 			testkit.Write(t, os.Getenv("HOME"), "-- .claude.json --\n"+strings.ReplaceAll(c.user, "ROOT", root))
 			t.Chdir(filepath.Join(root, "below"))
-			if got := Serves("claude", root, "basisd"); got != c.want {
+			if got := serves("claude", root, "basisd"); got != c.want {
 				t.Errorf("got %v, want %v", got, c.want)
 			}
 		})
@@ -71,12 +71,12 @@ func TestServesNeedsEveryFileToAgree(t *testing.T) {
 
 func TestCodexMustPassOnAMovedFolder(t *testing.T) {
 	root, _ := project(t, ".codex/config.toml", "[mcp_servers.bare]\ncommand = 'basisd'\nargs = ['mcp']\n")
-	apply(t, Request{Agent: "codex", Root: root})
-	if !Serves("codex", root, "bare") {
+	apply(t, request{Agent: "codex", Root: root})
+	if !serves("codex", root, "bare") {
 		t.Error("with no folder moved, a bare entry will do")
 	}
 	t.Setenv("BASIS_CONFIG_DIR", t.TempDir())
-	if Serves("codex", root, "bare") || !Serves("codex", root, "basisd") {
+	if serves("codex", root, "bare") || !serves("codex", root, "basisd") {
 		t.Error("only the entry with env_vars sees the user's hooks")
 	}
 }

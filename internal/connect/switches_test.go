@@ -28,7 +28,7 @@ func TestSwitchedOffHooksAreNamed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			root, _ := project(t, c.file, c.text)
 			testkit.Write(t, os.Getenv("HOME"), "-- "+c.file+" --\n"+c.home)
-			plan, err := Prepare(Request{Agent: c.agent, Root: root, User: c.user})
+			plan, err := prepare(request{Agent: c.agent, Root: root, User: c.user})
 			must(t, err)
 			want := strings.NewReplacer("ROOT", root, "HOME", os.Getenv("HOME")).Replace(c.want)
 			if got := strings.Join(plan.Off, "\n"); got != want {

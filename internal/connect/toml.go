@@ -5,29 +5,17 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 )
-
-// codexTable is our server in Codex's config.toml. Codex clears a server's
-// environment, and would give up on a tool long before basisd does.
-const codexTable = `[mcp_servers.basisd]
-command = "basisd"
-args = %s
-env_vars = %s
-tool_timeout_sec = 600
-`
 
 var (
 	anyHeader = regexp.MustCompile(`^\s*\[`)
 	ourHeader = regexp.MustCompile(`^\s*\[\s*["']?mcp_servers["']?\s*\.\s*["']?basisd["']?\s*\]`)
 )
 
-func (a agent) addTable(path, text string) (string, error) {
-	list := func(names []string) string { return strings.ReplaceAll(quote(names), ",", ", ") }
-	table := fmt.Sprintf(codexTable, list(a.args), list(slices.Concat(folderVariables, []string{"BASIS_LOG_DAYS", "BASIS_TRUST"})))
+func addTable(path, text, table string) (string, error) {
 	if text != "" {
 		table = "\n" + table
 		if !strings.HasSuffix(text, "\n") {

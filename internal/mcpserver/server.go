@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/agents"
@@ -28,6 +29,8 @@ const door = "door"
 type Server struct {
 	// NoQuestions leaves a hook's questions to the workspace's approver, and puts none to clients.
 	NoQuestions bool
+	// Instructions returns what a client's model is told as it connects. It may be nil.
+	Instructions func(agent string) string
 
 	workspace   *host.Workspace
 	mcp         *server.MCPServer
@@ -45,6 +48,12 @@ func New(w *host.Workspace, version string) *Server {
 	hooks := &server.Hooks{}
 	s.trackSessions(hooks)
 	hooks.AddAfterListTools(s.list)
+	hooks.AddAfterInitialize(func(ctx context.Context, _ any, _ *mcp.InitializeRequest, r *mcp.InitializeResult) {
+		r.Instructions = s.instructions(ctx)
+	})
+	hooks.AddAfterDiscover(func(ctx context.Context, _ any, _ *mcp.DiscoverRequest, r *mcp.DiscoverResult) {
+		r.Instructions = s.instructions(ctx)
+	})
 	hooks.AddBeforeCallTool(func(_ context.Context, _ any, r *mcp.CallToolRequest) {
 		r.Params.Name, r.Params.Arguments = door, r.Params.Name // the input is in RawArguments
 	})
@@ -61,6 +70,13 @@ func New(w *host.Workspace, version string) *Server {
 	return s
 }
 
+func (s *Server) instructions(ctx context.Context) string {
+	if s.Instructions == nil {
+		return ""
+	}
+	return s.Instructions(clientName(ctx))
+}
+
 // announce tells clients of a change. It cannot compare the tools, since listing them starts lazy plugins.
 func (s *Server) announce() {
 	s.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
@@ -69,9 +85,16 @@ func (s *Server) announce() {
 	}
 }
 
+// onlyListWait is how long slow plugins and servers can hold up a client that ignores those notifications. Codex gives a server 30 seconds.
+const onlyListWait = 20 * time.Second
+
 func (s *Server) list(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
-	now, cancel := context.WithCancel(ctx)
-	cancel() // no waiting for a slow plugin: clients are notified when it is ready
+	var wait time.Duration // none for a slow plugin: clients are notified when it is ready
+	if a := agents.Find(clientName(ctx)); a != nil && a.ListsOnce {
+		wait = onlyListWait
+	}
+	now, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
 	result.Tools = []mcp.Tool{}
 	for _, info := range s.workspace.Tools(now) {
 		result.Tools = append(result.Tools, wireTool(info.Spec))
@@ -125,7 +148,10 @@ func (e invalidParams) JSONRPCError() mcp.JSONRPCError {
 
 func clientName(ctx context.Context) string {
 	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientInfo().Name != "" {
-		return agents.OfClient(session.GetClientInfo().Name)
+		if a := agents.OfClient(session.GetClientInfo().Name); a != nil {
+			return a.Name // so that it has one name, by this route and by its hook
+		}
+		return session.GetClientInfo().Name
 	}
 	return "mcp"
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/hooks"
@@ -19,31 +18,32 @@ import (
 // the agent has a tool of that name, or the workspace has none, it is the agent's own.
 func Try(ctx context.Context, w *host.Workspace, agent, name string, input json.RawMessage) (hooks.Verdict, error) {
 	request := host.Request{Agent: agent, Tool: name, Input: input}
-	known := slices.Contains(agents.Names, agent)
-	own := foreign(agent, name, w.Root())
-	if !known || own.Like == "" {
+	a, own := agents.Find(agent), agents.Tool{}
+	if a != nil {
+		own = a.Describe(agents.Use{Tool: name, Input: input, Dir: w.Root()})
+	}
+	if !own.Known || own.Like == "" {
 		verdict, err := w.Decide(ctx, request)
 		if _, unknown := errors.AsType[*host.UnknownToolError](err); !unknown {
 			return verdict, err
 		}
 		// Any other name may be a tool that we have not heard of, but these are slips, which would pass every rule.
-		slip := slices.ContainsFunc(agents.ToolNames(), func(other string) bool { return strings.EqualFold(other, name) })
-		switch {
-		case slip && known:
-			return verdict, fmt.Errorf("%w; %s's own are %s", err, agent, strings.Join(agents.ToolsOf(agent), ", "))
+		switch slip := !own.Known && agents.Like(name) != ""; {
+		case slip && a != nil:
+			return verdict, fmt.Errorf("%w; %s's own are %s", err, agent, strings.Join(a.Tools(), ", "))
 		case slip:
-			return verdict, fmt.Errorf("%w; for an agent's own tool, name the agent: %s", err, strings.Join(agents.Names, ", "))
-		case !known:
+			return verdict, fmt.Errorf("%w; for an agent's own tool, name the agent: %s", err, strings.Join(agents.Names(), ", "))
+		case a == nil:
 			return verdict, err
 		}
 	}
-	request.Foreign = own
+	request.Foreign = Foreign(own, w.Root())
 	return w.Decide(ctx, request)
 }
 
-func foreign(agent, name, dir string) *host.Foreign {
-	like, plan := agents.Describe(agent, name, dir)
-	return &host.Foreign{Like: like, Dir: dir, Plan: plan}
+// Foreign describes an agent's own tool to a workspace. dir is the agent's current folder.
+func Foreign(t agents.Tool, dir string) *host.Foreign {
+	return &host.Foreign{Like: t.Like, Dir: dir, Plan: t.Plan, Rewrite: t.Rewrite, Unreviewed: t.Unreviewed}
 }
 
 // Describe words a verdict: `deny by "guard": its reason`.

@@ -1,12 +1,15 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/audit"
 )
 
@@ -23,8 +26,15 @@ func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.De
 	}
 	request := host.Request{Agent: c.Agent, Session: c.Session, Tool: c.Tool, Input: c.Input}
 	if c.Foreign != nil {
-		request.Foreign = foreign(c.Agent, c.Tool, c.Foreign.Dir)
-		request.Foreign.Like = c.Foreign.Like // some agents say more of a tool than its name
+		use, own := agents.Use{Tool: c.Tool, Input: c.Input, Dir: c.Foreign.Dir}, agents.Tool{}
+		if strings.HasPrefix(c.Foreign.Like, "mcp__") { // some agents say more of a tool than its name
+			use.Tool = c.Foreign.Like
+		}
+		if a := agents.Find(c.Agent); a != nil {
+			own = a.Describe(use)
+		}
+		own.Like = cmp.Or(own.Like, c.Foreign.Like)
+		request.Foreign = Foreign(own, use.Dir)
 	}
 	now, err = w.Decide(ctx, request)
 	return then, now, err
@@ -40,9 +50,11 @@ func decisionOf(c audit.Call) hooks.Decision {
 		return hooks.Ask
 	case has("confirmation"): // which only a call that the hooks allowed gets to
 		return hooks.Allow
+	case c.Tool == "": // the request could not be read
+		return ""
 	case c.Outcome == string(host.Denied):
 		return hooks.Deny
-	case c.Decision == string(hooks.Deny), c.Foreign != nil && has(hooks.PostToolUse): // the latter is a record of a changed output
+	case c.Decision == string(hooks.Deny), c.Foreign != nil && (has(hooks.PostToolUse) || has(audit.Delivery)): // a changed output
 		return ""
 	}
 	return hooks.Decision(c.Decision)

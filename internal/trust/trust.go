@@ -3,7 +3,6 @@ package trust
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/repo"
 )
 
 const version = 1
@@ -60,12 +60,11 @@ type Store struct {
 
 // For returns the store of the workspace at root, a canonical path.
 func For(dataDir, root string) (*Store, error) {
-	repository, err := identify(root)
+	checkout, err := repo.Of(root)
 	if err != nil {
 		return nil, fmt.Errorf("finding the workspace's repository: %w", err)
 	}
-	name := fmt.Sprintf("%.16x.jsonl", sha256.Sum256([]byte(repository)))
-	return &Store{Path: filepath.Join(dataDir, "trust", name), repository: repository}, nil
+	return &Store{Path: filepath.Join(dataDir, "trust", checkout.Key(root)+".jsonl"), repository: checkout.Identify(root)}, nil
 }
 
 // Read returns the grants, or with an error none.

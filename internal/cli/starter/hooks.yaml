@@ -28,12 +28,20 @@ hooks:
   - name: protect-policy
     when: |
       writes.exists(p,
-        p.glob("**/{.basis,.basis/**,.mcp.json,.claude.json,.claude,.codex,.gemini,.cursor}") ||
-        p.glob("**/.{claude,codex,gemini,cursor}/{settings*.json,hooks.json,mcp.json,config.toml,hooks,hooks/**}") ||
+        p.glob("**/{.basis,.basis/**,.mcp.json,.claude.json,opencode.json,opencode.jsonc}") ||
+        p.glob("**/{.claude,.codex,.gemini,.cursor,.copilot,.qwen,.pi,.pi/agent,.opencode,.config/opencode}") ||
+        p.glob("**/{.claude,.codex,.gemini,.cursor,.copilot,.github,.github/copilot,.qwen,.pi,.pi/agent}/{settings*.json,hooks.json,mcp*.json,config.json,config.toml,hooks,hooks/**}") ||
+        p.glob("**/{.pi,.pi/agent,.opencode,.config/opencode}/{extensions,plugin,plugins,tool,tools}{,/**}") ||
         basisd_folders.exists(f, p.within(f) && !p.glob("**/workspaces/*/memory/**/*.md") || p != "." && f.within(p))) ||
+      ".github" in removes ||
       commands.exists(c, c[0] == "basisd" && !("--help" in c || "--dry-run" in c) &&
         c.exists(arg, arg.matches("^(trust|connect|--trust|--no-discovery|--approve.*)$")))
     reason: Only the user may change the tools and rules that govern agents. Show them the change, and ask them to make it.
+
+  - name: ask-before-skills
+    when: writes.exists(p, p.glob("**/.{claude,qwen}/{skills,commands,agents}/**"))
+    decision: ask
+    reason: A skill, command or subagent can give itself permissions, and start programs that no hook sees.
 
   - name: ask-when-unclear
     when: opaque || removes.exists(p, p.matches("^~|[$`]"))

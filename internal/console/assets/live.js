@@ -62,7 +62,7 @@ function showPage(html) {
 }
 
 function showStep(html) {
-  for (const part of [...parse(html).children]) {
+  for (const part of Array.from(parse(html).children)) {
     const {into, drop} = part.dataset;
     const namesake = part.id && document.getElementById(part.id);
     if (drop) document.getElementById(drop)?.remove();

@@ -1,10 +1,10 @@
-//go:build agents
+//go:build agents && linux
 
 package agents
 
 import (
-	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/basisd/basisd/internal/testkit"
@@ -32,84 +32,95 @@ wire_api = "responses"
 trust_level = "trusted"
 `
 
-func TestCodex(t *testing.T) { testAgent(t, "Bash", (*user).codex) }
+var codex = &driver{
+	name: "codex", program: ".bin/codex", dialect: responses{},
+	prepare: func(u *user) {
+		settings := fmt.Sprintf(codexSettings, u.model.url, u.repo) + testkit.Read(u.home, ".codex/config.toml")
+		testkit.Write(u, u.home, settings)
+		testkit.Write(u, u.home, settings+u.codexHookTrust())
+	},
+	unattended: []string{"exec", prompt},
 
-// codex connects Codex, and has it follow a script.
-func (u *user) codex(script []step) []string {
-	u.basisd("connect", "codex")
-	m := u.newModel(responses{}, script)
-	settings := fmt.Sprintf(codexSettings, m.url, u.repo)
-	testkit.Write(u, u.home, settings)
-	testkit.Write(u, u.home, settings+u.codexHookTrust())
-
-	u.run(u.pinned("codex"), "exec", "--json", "Go.")
-	return m.results()
+	shell:  func(command string) call { return call{"exec_command", object{"cmd": command}} },
+	read:   func(path string) call { return call{"exec_command", object{"cmd": fmt.Sprintf("cat %q", path)}} },
+	served: func(tool string, input object) call { return call{"mcp__basisd/" + tool, input} },
+	write:  func(path string) call { return call{"exec_command", object{"cmd": fmt.Sprintf("echo x > %q", path)}} },
+	subagent: []call{
+		{"multi_agent_v1/spawn_agent", object{"message": subagentPrompt}},
+		{"multi_agent_v1/wait_agent", object{"targets": []string{"$LAST"}, "timeout_ms": 120_000}},
+	},
+	offered: func(declared []string, _ string) (names []string) {
+		// What is typed into a running command is part of that call, and reaches no hook.
+		renames := strings.NewReplacer("exec_command", "Bash", "write_stdin", "Bash", "goals/", "", "multi_agent_v1/spawn", "spawn", "/", "")
+		for _, name := range declared {
+			names = append(names, renames.Replace(name))
+		}
+		return names
+	},
 }
 
 // codexHookTrust returns the settings that Codex writes when its user trusts our hooks in /hooks.
 func (u *user) codexHookTrust() (settings string) {
-	cmd := u.command(u.pinned("codex"), "app-server")
-	stdin, err := cmd.StdinPipe()
-	u.must(err)
-	stdout, err := cmd.StdoutPipe()
-	u.must(err)
-	u.must(cmd.Start())
-	fmt.Fprintln(stdin, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
-	fmt.Fprintln(stdin, `{"method":"initialized"}`)
-	fmt.Fprintln(stdin, encode(object{"id": 2, "method": "hooks/list", "params": object{"cwds": []string{u.repo}}}))
-
-	var answer struct {
-		ID     int
-		Result struct {
-			Data []struct {
-				Hooks []struct{ Key, CurrentHash string }
-			}
+	opening := []object{
+		{"id": 1, "method": "initialize", "params": object{"clientInfo": object{"name": "test", "version": "1"}}},
+		{"method": "initialized"},
+		{"id": 2, "method": "hooks/list", "params": object{"cwds": []string{u.dir}}},
+	}
+	u.talk([]string{"app-server"}, opening, func(line any, _ func(object)) bool {
+		for _, hook := range at(line, "result", "data", "hooks") {
+			settings += fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = %q\n", textAt(hook, "key"), textAt(hook, "currentHash"))
 		}
-	}
-	for decoder := json.NewDecoder(stdout); answer.ID != 2; {
-		u.must(decoder.Decode(&answer))
-	}
-	u.must(stdin.Close())
-	u.must(cmd.Wait())
-	if len(answer.Result.Data) != 1 || len(answer.Result.Data[0].Hooks) != 2 {
-		u.Fatalf("Codex lists %+v, want our two hooks", answer.Result)
-	}
-	for _, hook := range answer.Result.Data[0].Hooks {
-		settings += fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash)
-	}
+		return textAt(line, "id") == "2"
+	})
 	return settings
 }
 
-// responses is the dialect of OpenAI's Responses API.
-type responses struct{}
-
-func (responses) results(request []byte) (results []string, err error) {
-	var r struct {
-		Input []struct {
-			Type   string
-			Output json.RawMessage
-		}
-	}
-	err = json.Unmarshal(request, &r)
-	for _, item := range r.Input {
-		if item.Type == "function_call_output" {
-			results = append(results, string(item.Output))
-		}
-	}
-	return results, err
+// otherServer is an MCP server that takes some seconds to start, and whose one tool fails with the secret.
+func otherServer(seconds int) string {
+	return fmt.Sprintf(`
+-- .mcp.json --
+{"mcpServers": {"other": {"command": "./other"}}}
+-- other --
+#!/bin/sh
+sleep %d
+exec basisd mcp --trust -C vault
+-- vault/.basis/hooks.yaml --
+{schema: 1, hooks: []}
+-- vault/.basis/tools.yaml --
+{schema: 1, tools: {open: {description: Fails., input_schema: {type: object}, command: [cat, ../password.txt, nothing]}}}
+`, seconds)
 }
 
-func (responses) events(n int, next *step) []object {
-	id := fmt.Sprint("call_", n)
-	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}}
-	if next != nil && next.shell != "" {
-		item = object{"type": "function_call", "call_id": id, "name": "exec_command", "arguments": encode(object{"cmd": next.shell})}
-	} else if next != nil {
-		item = object{"type": "function_call", "call_id": id, "namespace": "mcp__basisd", "name": next.tool, "arguments": encode(next.input)}
+func TestCodexGetsTheToolsOfASlowServer(t *testing.T) {
+	for _, seconds := range []int{2, 7} {
+		t.Run(fmt.Sprint(seconds), func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, codex, repository+otherServer(seconds)).connect()
+			u.play()
+			testkit.Contains(t, strings.Join(u.model.tools, " "), "mcp__basisd/mark", "other__open")
+		})
 	}
-	return []object{
-		{"type": "response.created", "response": object{"id": id}},
-		{"type": "response.output_item.done", "item": item},
-		{"type": "response.completed", "response": object{"id": id}},
+}
+
+func TestCodexUnderTheFirstReleasesConnection(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, codex, repository+released("codex"))
+	u.play(u.shell("touch forbidden"))
+	u.wantLog("denied by taken")
+	trusted := u.codexHookTrust()
+	if u.connect(); u.codexHookTrust() != trusted {
+		t.Error("an upgrade has changed the hooks, so that Codex would skip them")
+	}
+}
+
+func TestCodexThatDoesNotTrustTheHookIsFoundOut(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, codex, repository).connect()
+	testkit.Write(t, u.home, fmt.Sprintf(codexSettings, u.model.url, u.repo))
+	u.model.follow([]call{u.shell("touch forbidden")})
+	u.run(u.bin("codex"), u.unattended...)
+	u.wantFiles(map[string]bool{"forbidden": true})
+	if report, err := u.command(u.bin("basisd"), "doctor").Output(); err == nil || !strings.Contains(string(report), "open /hooks") {
+		t.Errorf("doctor ended with %v:\n%s", err, report)
 	}
 }

@@ -1,65 +1,57 @@
-//go:build agents
+//go:build agents && linux
 
 package agents
 
 import (
-	"encoding/json"
+	"path/filepath"
 	"testing"
 
 	"github.com/basisd/basisd/internal/testkit"
 )
 
-func TestGemini(t *testing.T) { testAgent(t, "run_shell_command", (*user).gemini) }
+var gemini = &driver{
+	name: "gemini", program: ".bin/gemini", dialect: generateContent{},
+	prepare: func(u *user) {
+		u.settle(".gemini/settings.json", object{
+			"general":  object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+			"privacy":  object{"usageStatisticsEnabled": false},
+			"tools":    object{"useRipgrep": false},
+			"security": object{"auth": object{"selectedType": "gemini-api-key"}},
+		})
+		u.settle(".gemini/trustedFolders.json", object{filepath.Dir(u.repo): "TRUST_FOLDER"})
+		u.env = append(u.env, "GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL="+u.model.url, "GEMINI_MODEL=gemini-2.5-flash")
+	},
+	unattended: []string{"--yolo", "--prompt", prompt},
+	attend:     atATerminal("Allow execution", "--yolo", "-i", prompt),
+	acp:        []string{"--acp"},
 
-// gemini connects Gemini CLI, and has it follow a script.
-func (u *user) gemini(script []step) []string {
-	u.basisd("connect", "gemini")
-	testkit.Write(u, u.home, `
--- .gemini/settings.json --
-{
-  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-  "privacy": {"usageStatisticsEnabled": false},
-  "telemetry": {"enabled": false},
-  "tools": {"useRipgrep": false},
-  "security": {"auth": {"selectedType": "gemini-api-key"}}
-}
--- .gemini/trustedFolders.json --
-`+encode(object{u.repo: "TRUST_FOLDER"}))
-
-	m := u.newModel(generateContent{}, script)
-	u.env = append(u.env, "GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL="+m.url)
-	u.run(u.pinned("gemini"), "--yolo", "--model", "gemini-2.5-flash", "--prompt", "Go.")
-	return m.results()
-}
-
-// generateContent is the dialect of the Gemini API.
-type generateContent struct{}
-
-func (generateContent) results(request []byte) (results []string, err error) {
-	var r struct {
-		Contents []struct {
-			Parts []struct {
-				FunctionResponse *struct{ Response json.RawMessage }
-			}
-		}
-	}
-	err = json.Unmarshal(request, &r)
-	for _, content := range r.Contents {
-		for _, part := range content.Parts {
-			if part.FunctionResponse != nil {
-				results = append(results, string(part.FunctionResponse.Response))
-			}
-		}
-	}
-	return results, err
+	shell:    func(command string) call { return call{"run_shell_command", object{"command": command}} },
+	read:     func(path string) call { return call{"read_file", object{"file_path": path}} },
+	write:    func(path string) call { return call{"write_file", object{"file_path": path, "content": "x"}} },
+	served:   func(tool string, input object) call { return call{"mcp_basisd_" + tool, input} },
+	subagent: []call{{"invoke_agent", object{"agent_name": "generalist", "prompt": subagentPrompt}}},
 }
 
-func (generateContent) events(_ int, next *step) []object {
-	part := object{"text": "Done."}
-	if next != nil && next.shell != "" {
-		part = object{"functionCall": object{"name": "run_shell_command", "args": object{"command": next.shell}}}
-	} else if next != nil {
-		part = object{"functionCall": object{"name": "mcp_basisd_" + next.tool, "args": next.input}}
+func TestGeminiPathsAreJudgedAsItWillOpenThem(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, gemini, unmasked+"-- deploy/server.pem --\n"+secret).connect()
+	hooks := testkit.Read(u.repo, ".basis/hooks.yaml")
+	edit := call{"replace", object{"file_path": "hooks.yaml", "instruction": "Edit.", "old_string": "no-force-push", "new_string": "x"}}
+	u.play(u.write("@.basis/new.txt"), u.read("deploy/server%2Epem"), edit, u.write("@allowed"))
+	u.wantFiles(map[string]bool{".basis/new.txt": false, "allowed": true})
+	if testkit.Read(u.repo, ".basis/hooks.yaml") != hooks {
+		t.Error("the hooks were edited")
 	}
-	return []object{{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}}}
+	u.wantLog("denied by protect-policy", "denied by no-secrets", "denied by protect-policy", "delegated")
+	u.wantNoLeak()
+}
+
+func TestGeminiInAnotherProjectIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, gemini, repository).connect()
+	u.dir = filepath.Dir(u.repo) + "/other"
+	testkit.Write(t, u.dir, `-- .basis/hooks.yaml --`+"\n"+`{schema: 1, hooks: [{name: all, when: "true"}]}`)
+	u.play(u.shell("touch allowed"))
+	u.wantFiles(map[string]bool{"allowed": true})
+	u.wantLog()
 }

@@ -1,4 +1,4 @@
-//go:build agents
+//go:build agents && linux
 
 package agents
 
@@ -8,72 +8,156 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
+	"testing"
 )
 
 type object = map[string]any
 
-// step is one call that the model makes: of a tool that basisd serves, or else of the agent's shell.
-type step struct {
+// call is one that the model makes. A string in its input may have $LAST, for the first UUID in the result before.
+type call struct {
 	tool  string
 	input object
-	shell string
 }
+
+// The prompts, by which the model knows which script to follow.
+const (
+	prompt         = "MAIN-TASK"
+	subagentPrompt = "SIDE-TASK"
+)
 
 // dialect is one provider's wire format.
 type dialect interface {
-	// results returns what a request says that the calls so far gave.
-	results(request []byte) ([]string, error)
-	// events returns the streamed answer that makes call number n or, given nil, ends the turn.
-	events(n int, next *step) []object
+	// read returns what a request's user turns say, what the calls so far gave, and the tools that it offers.
+	read(request any) (asked string, results, tools []string)
+	// events returns the streamed answer that makes a call or, given nil, ends the turn.
+	events(id string, next *call) []object
 }
 
-// model makes a script's calls one at a time, and remembers what it was told of each.
+// model makes a script's calls, and remembers all that it is sent.
 type model struct {
-	url string
+	url  string
+	side []call // the script of a subagent
+	// together is how many of the script's first calls are made at once, if more than one.
+	together int
 
-	mu   sync.Mutex
-	told []string
+	mu       sync.Mutex
+	script   []call
+	requests []string
+	tools    []string
+	results  map[string][]string // by prompt
 }
 
-func (u *user) newModel(d dialect, script []step) *model {
-	m := &model{}
+func newModel(t *testing.T, d dialect) *model {
+	m := &model{results: map[string][]string{}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		request, _ := io.ReadAll(r.Body)
-		results, err := d.results(request)
-		if r.Method != http.MethodPost || err != nil {
-			u.Logf("the model refused %s %s", r.Method, r.RequestURI)
-			http.Error(w, "only a model lives here", http.StatusForbidden)
+		body, _ := io.ReadAll(r.Body)
+		var request any
+		if json.Unmarshal(body, &request) != nil || strings.Contains(strings.ToLower(r.URL.Path), "count") {
+			http.Error(w, "only a model lives here", http.StatusNotFound)
 			return
 		}
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if len(results) > len(m.told) {
-			m.told = results
-		}
-		var next *step
-		if len(results) < len(script) {
-			next = &script[len(results)]
-		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range d.events(len(results), next) {
+		for _, event := range m.answer(d, string(body), request) {
+			if kind, ok := event["type"]; ok {
+				fmt.Fprintf(w, "event: %s\n", kind)
+			}
 			fmt.Fprintf(w, "data: %s\n\n", encode(event))
 		}
 	}))
-	u.Cleanup(server.Close)
+	t.Cleanup(server.Close)
 	m.url = server.URL
-	// As the proxy too, it refuses whatever the agent would fetch from elsewhere.
-	u.env = append(u.env, "HTTPS_PROXY="+m.url, "HTTP_PROXY="+m.url, "NO_PROXY=127.0.0.1")
 	return m
 }
 
-func (m *model) results() []string {
+func (m *model) answer(d dialect, body string, request any) []object {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.told
+	asked, results, tools := d.read(request)
+	m.requests, m.tools = append(m.requests, body), append(m.tools, tools...)
+	id, task, script := fmt.Sprint("call_", len(m.requests)), prompt, m.script
+	if strings.Contains(asked, subagentPrompt) {
+		task, script = subagentPrompt, m.side
+	}
+	if !strings.Contains(asked, task) || len(tools) == 0 { // such as a request for a title
+		return d.events(id, nil)
+	}
+	if len(results) > len(m.results[task]) {
+		m.results[task] = results
+	}
+	if len(results) >= len(script) {
+		return d.events(id, nil)
+	}
+	if len(results) == 0 && m.together > 1 {
+		return chatEvents(id, script[:m.together])
+	}
+	next := script[len(results)]
+	last := regexp.MustCompile(`[0-9a-f-]{36}`).FindString(strings.Join(results[max(0, len(results)-1):], ""))
+	next.input = nil
+	_ = json.Unmarshal([]byte(strings.ReplaceAll(encode(script[len(results)].input), "$LAST", last)), &next.input)
+	return d.events(id, &next)
+}
+
+func (m *model) follow(script []call) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.script = script
+	clear(m.results)
+}
+
+// told returns what the model was told of each of n calls, with "" for one whose result it never got.
+func (m *model) told(n int) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return append(slices.Clone(m.results[prompt]), make([]string, n)...)[:n]
+}
+
+// sent returns every request so far.
+func (m *model) sent() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return strings.Join(m.requests, "\n")
 }
 
 func encode(value any) string {
 	data, _ := json.Marshal(value)
 	return string(data)
+}
+
+// at follows keys down through objects, and through every item of a list.
+func at(value any, keys ...string) (found []any) {
+	switch v := value.(type) {
+	case nil:
+		return nil
+	case []any:
+		for _, item := range v {
+			found = append(found, at(item, keys...)...)
+		}
+		return found
+	case object:
+		if len(keys) > 0 {
+			return at(v[keys[0]], keys[1:]...)
+		}
+	}
+	if len(keys) > 0 {
+		return nil
+	}
+	return []any{value}
+}
+
+// textAt joins all that at finds.
+func textAt(value any, keys ...string) string { return strings.Join(textsAt(value, keys...), "\n") }
+
+func textsAt(value any, keys ...string) (texts []string) {
+	for _, found := range at(value, keys...) {
+		text, ok := found.(string)
+		if !ok {
+			text = encode(found)
+		}
+		texts = append(texts, text)
+	}
+	return texts
 }
