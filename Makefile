@@ -43,7 +43,7 @@ interop: ## outside MCP clients and a browser against the built binary; needs No
 
 interop-claude: ## the real Claude Code under one policy; needs Linux and Node.js 24
 	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
-	go test -tags agents -count 1 -run '^TestClaude|^TestScenarios$$/^claude$$' ./internal/interop/agents
+	go test -tags agents -count 1 -run '^TestClaude|^Test(Scenarios|Doctor.*)$$/^claude$$' ./internal/interop/agents
 
 interop-agents: ## that, and six more agents; needs tmux too, and a large download
 	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts

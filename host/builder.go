@@ -130,7 +130,7 @@ func (b WorkspaceBuilder) WithHooksOnly() WorkspaceBuilder {
 
 // WithLastingHooks keeps the repository's hooks in force when git takes their file away. The last good file is
 // remembered in dataDir, and applies while the file is missing or empty, in the repository's worktrees too.
-// A .basis/ with no hooks of its own, present or remembered, gets those of the nearest one around it.
+// A .basis/ with no file of hooks also gets those of the nearest one around it.
 func (b WorkspaceBuilder) WithLastingHooks(dataDir string) WorkspaceBuilder {
 	b.hookMemory = dataDir
 	return b

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -126,22 +125,21 @@ func (w *Workspace) discover() *declarations {
 
 // discoverOwnHooks adds the repository's hooks. Those of a workspace around this one work from their own root.
 func (w *Workspace) discoverOwnHooks(d *declarations, site launch.Site) {
-	var found lasting.Hooks
-	lasts := w.recipe.hookMemory != "" && site.Copy == nil
+	add := func(site launch.Site, f *conf.File) {
+		d.hookFiles, d.hooks = append(d.hookFiles, f), append(d.hooks, chain.Read(site, f)...)
+		d.note(f)
+	}
 	switch {
 	case w.recipe.noDiscovery:
-		return
-	case lasts:
-		found = lasting.Find(w.recipe.hookMemory, w.root, d.watch)
-		site.Root = found.Root
+	case w.recipe.hookMemory == "" || site.Copy != nil:
+		add(site, d.find(w.folder(conf.Workspace), "hooks", conf.Workspace))
 	default:
-		found.File = d.find(w.folder(conf.Workspace), "hooks", conf.Workspace)
-	}
-	d.hookFiles, d.hooks = append(d.hookFiles, found.File), append(d.hooks, chain.Read(site, found.File)...)
-	d.note(found.File)
-	if lasts {
-		if err := found.Keep(); err != nil {
-			w.runtime.log.Warn(fmt.Sprintf("the hooks could not be remembered, so they would go with their file: %v", err))
+		for _, found := range lasting.Find(w.recipe.hookMemory, w.root, d.watch) {
+			site.Root = found.Root
+			add(site, found.File)
+			if err := found.Keep(); err != nil {
+				w.runtime.log.Warn("the hooks could not be remembered, so they would go with their file", "error", err)
+			}
 		}
 	}
 }

@@ -70,8 +70,10 @@ func (w *Workspace) reload(settled func() bool) ([]*source, error) {
 
 // lostHooks finds the files that said which hooks there are, and no longer do.
 func lostHooks(before, now []*conf.File) (problems []conf.Problem) {
-	for i, f := range before {
-		if f.Root.Get("hooks").IsList() && !now[i].Root.Get("hooks").IsList() && len(now[i].Problems) == 0 {
+	listed := func(f *conf.File) bool { return f.Root.Get("hooks").IsList() }
+	for _, f := range before {
+		stillSays := func(g *conf.File) bool { return g.Scope == f.Scope && (listed(g) || len(g.Problems) > 0) }
+		if listed(f) && !slices.ContainsFunc(now, stillSays) {
 			problems = append(problems, conf.Problem{
 				Origin: conf.Origin{File: f.Path}, Message: `its list of hooks is gone: to remove them all, write "hooks": []`,
 			})

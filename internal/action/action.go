@@ -26,6 +26,7 @@ const (
 	maxBraces = 1024    // words from one word's braces
 	maxPlaces = 32      // folders that the shell may be in at one point
 	maxLooks  = 20_000  // files and folder entries looked at
+	maxWalked = 500_000 // folder entries that a file tool's patterns are tried on
 )
 
 // Of returns the action of a plan, in the workspace whose canonical path is root. No list in it is nil.
@@ -108,7 +109,7 @@ type tracer struct {
 	seen      map[string]bool // the commands that are listed
 	repeats   int             // above 0 while going over text again
 
-	bytes, depth, looks int // spent, of the limits
+	bytes, depth, looks, walked int // spent, of the limits
 }
 
 // scope is the state that a subshell inherits and cannot hand back.

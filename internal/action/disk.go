@@ -46,7 +46,7 @@ func (t *tracer) stat(name string) (fs.FileInfo, error) {
 	return onDisk(t, name, true, os.Stat, (*os.Root).Stat)
 }
 
-func (t *tracer) readNames(dir string) []string {
+func (t *tracer) readNames(dir string, limit int) []string {
 	// Without O_DIRECTORY, opening a named pipe would wait for a writer.
 	const flags = os.O_RDONLY | syscall.O_DIRECTORY
 	f, err := onDisk(t, dir, true,
@@ -56,7 +56,7 @@ func (t *tracer) readNames(dir string) []string {
 		return nil
 	}
 	defer f.Close()
-	entries, _ := f.Readdirnames(maxLooks)
+	entries, _ := f.Readdirnames(limit + 1) // so that its caller sees the limit passed
 	slices.Sort(entries)
 	return entries
 }

@@ -79,9 +79,9 @@ func (t *tracer) globbed(patterns []string) {
 
 // globBelow lists the files in base/dir whose paths from base match a pattern.
 func (t *tracer) globBelow(base, dir, pattern string) {
-	for _, entry := range t.readNames(base + "/" + dir) {
+	for _, entry := range t.readNames(base+"/"+dir, maxWalked) {
 		name := dir + entry
-		if !t.look(1) {
+		if t.walked++; !t.within(t.walked, maxWalked) {
 			return
 		}
 		if doublestar.MatchUnvalidated(pattern, strings.ToLower(name)) {
@@ -114,7 +114,7 @@ func mayLeadTo(pattern, dir string) bool {
 }
 
 func (t *tracer) entries(dir string) []string {
-	entries := t.readNames(word{text: dir}.under(t.dir).text)
+	entries := t.readNames(word{text: dir}.under(t.dir).text, maxLooks)
 	t.look(len(entries))
 	return entries
 }

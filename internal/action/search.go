@@ -49,7 +49,7 @@ func (t *tracer) nearTop(s *search) (found []word) {
 		}
 		var entries []string
 		if info.IsDir() && info.Name() != ".git" {
-			entries = t.readNames(full)
+			entries = t.readNames(full, maxLooks)
 			t.spend(len(entries))
 		}
 		e := expression{rest: s.tests, name: name, info: info, entries: len(entries)}

@@ -107,7 +107,9 @@ func (r *Request) Answer(ruling Ruling) (stdout []byte, _ error) {
 			about = r.Batch[len(r.Batch)-1]
 		}
 		d := about.Deliver(*ruling.Output)
-		if maps.Copy(answer, d.answer); d.Sent && !r.CanTell() {
+		if maps.Copy(answer, d.answer); d.Sent && r.Event.Name == "" {
+			return nil, errors.New(failure)
+		} else if d.Sent && !r.CanTell() {
 			return nil, errors.New(strings.TrimPrefix(failure+"; "+d.Shortfall, "; "))
 		} else if d.Sent {
 			ruling.Notice = d.Shortfall

@@ -46,8 +46,9 @@ var claude = &Agent{
 	},
 
 	Settings: Settings{
-		Project: Files{Hooks: ".claude/settings.json", Servers: ".mcp.json"},
-		Local:   ".claude/settings.local.json",
+		Project:  Files{Hooks: ".claude/settings.json", Servers: ".mcp.json"},
+		RootOnly: true,
+		Local:    ".claude/settings.local.json",
 		User: func(home string) Files {
 			return Files{
 				Hooks:   filepath.Join(folderOr("CLAUDE_CONFIG_DIR", home, ".claude"), "settings.json"),
@@ -57,7 +58,7 @@ var claude = &Agent{
 		SystemHooks: []string{"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"},
 		Hook: HookEntry{
 			JSON:    `{"type":"command","command":%s,"timeout":60,"onFailure":"block"}`,
-			Command: "command", Timeout: "timeout", FailsShut: "onFailure", Grouped: true,
+			Command: "command", Timeout: "timeout", FailsShut: "onFailure", Grouped: true, Rejects: []Syntax{Comment, TrailingComma},
 		},
 		Server: ServerEntry{
 			Key: "mcpServers", Entry: plainServer,

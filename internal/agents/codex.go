@@ -40,9 +40,11 @@ var codex = &Agent{
 	},
 
 	Settings: Settings{
-		Project:     codexFiles.In(".codex"),
-		User:        func(home string) Files { return codexFiles.In(folderOr("CODEX_HOME", home, ".codex")) },
-		Hook:        grouped(`{"type":"command","command":%s,"timeout":60}`), // Codex trusts an entry as it is: a change here switches it off
+		Project: codexFiles.In(".codex"),
+		User:    func(home string) Files { return codexFiles.In(folderOr("CODEX_HOME", home, ".codex")) },
+		Standby: true,
+		// Codex trusts an entry as it is: a change here switches it off.
+		Hook:        grouped(`{"type":"command","command":%s,"timeout":60}`, Comment, TrailingComma, ByteOrderMark),
 		SystemHooks: []string{"/etc/codex/requirements.toml"},
 		Server: ServerEntry{
 			Key: "mcp_servers", Bridges: true, PassesEnv: "env_vars",
@@ -55,7 +57,7 @@ var codex = &Agent{
 		Switch: Switch{Project: []string{".codex/config.toml"}, User: "config.toml", Keys: []string{"features", "hooks"}},
 		Next: []string{
 			"Start Codex here and trust the folder: until then it ignores .codex/.",
-			"In Codex, open /hooks and trust both basisd hooks. Until then it skips them, and its own tools are not guarded.",
+			"In Codex, open /hooks and trust every basisd hook. Until then it skips those, and its own tools are not guarded.",
 			"Codex hides your variables from basisd: add those that your tools and hooks need to env_vars in config.toml.",
 		},
 		Distrusts: codexDistrusts,
@@ -82,5 +84,5 @@ func codexDistrusts(c Connection) string {
 			return ""
 		}
 	}
-	return "start codex here, open /hooks, and trust both basisd hooks"
+	return "start codex here, open /hooks, and trust every basisd hook"
 }

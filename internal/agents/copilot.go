@@ -62,10 +62,10 @@ var copilot = &Agent{
 		User: func(home string) Files {
 			return Files{Hooks: "hooks/basisd.json", Servers: "mcp-config.json"}.In(folderOr("COPILOT_HOME", home, ".copilot"))
 		},
-		AtTop: true,
+		AtTop: true, Standby: true,
 		Hook: HookEntry{
 			JSON:    `{"type":"command","bash":%s,"timeoutSec":60}`,
-			Command: "bash", Timeout: "timeoutSec", Versioned: true,
+			Command: "bash", Timeout: "timeoutSec", Versioned: true, Rejects: []Syntax{Comment, TrailingComma, ByteOrderMark},
 			Refusal: `{"permissionDecision":"deny","permissionDecisionReason":"basisd is not on PATH, and every tool call needs it."}`, // it shows no stderr
 		},
 		Server: ServerEntry{Key: "mcpServers", Entry: plainServer, InProject: []string{".mcp.json"}},
@@ -73,7 +73,7 @@ var copilot = &Agent{
 			Project: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, User: "../settings.json",
 			Keys: []string{"disableAllHooks"}, Off: true,
 		},
-		Next:      []string{"Restart Copilot CLI and trust the folder: until then it skips the project's hooks, and its own tools are not guarded."},
+		Next:      []string{"Restart Copilot CLI and trust the folder: until then it does not start the basisd server."},
 		Distrusts: copilotDistrusts,
 	},
 }

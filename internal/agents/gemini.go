@@ -53,8 +53,9 @@ var gemini = &Agent{
 		User: func(home string) Files {
 			return oneSettingsFile.In(filepath.Join(folderOr("GEMINI_CLI_HOME", home), ".gemini"))
 		},
+		RootOnly:    true,
 		Standby:     true,
-		Hook:        grouped(`{"name":"basisd","type":"command","command":%s,"timeout":60000}`),
+		Hook:        grouped(`{"name":"basisd","type":"command","command":%s,"timeout":60000}`, TrailingComma, ByteOrderMark),
 		SystemHooks: geminiSystem,
 		Server:      ServerEntry{Key: "mcpServers", Entry: bridgingServer, Bridges: true, InSystem: geminiSystem},
 		Switch: Switch{

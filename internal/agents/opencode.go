@@ -28,7 +28,8 @@ var opencode = &Agent{
 		User: func(home string) Files {
 			return opencodeFiles.In(filepath.Join(folderOr("XDG_CONFIG_HOME", home, ".config"), "opencode"))
 		},
-		Script: script("opencode"),
+		Standby: true,
+		Script:  script("opencode"),
 		Server: ServerEntry{
 			Key: "mcp", Entry: `{"type":"local","command":["basisd","mcp"]}`, Bridges: true,
 			InProject:    []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.jsonc"},

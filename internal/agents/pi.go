@@ -23,10 +23,11 @@ var pi = &Agent{
 	Events: scriptEvents, protocol: scriptProtocol,
 
 	Settings: Settings{
-		Project: piFiles.In(".pi"),
-		User:    func(home string) Files { return piFiles.In(folderOr("PI_CODING_AGENT_DIR", home, ".pi/agent")) },
-		Standby: true,
-		Script:  script("pi"),
+		Project:  piFiles.In(".pi"),
+		User:     func(home string) Files { return piFiles.In(folderOr("PI_CODING_AGENT_DIR", home, ".pi/agent")) },
+		RootOnly: true,
+		Standby:  true,
+		Script:   script("pi"),
 		// Without "direct", the model would reach the tools only by writing a script.
 		Server: ServerEntry{Key: "mcpServers", Entry: `{"command":"basisd","args":["mcp"],"exposure":"direct"}`, Bridges: true},
 		Next:   []string{"Restart pi and trust the project: until then it does not start the basisd server."},

@@ -47,8 +47,9 @@ var qwen = &Agent{
 	Settings: Settings{
 		Project:     oneSettingsFile.In(".qwen"),
 		User:        func(home string) Files { return oneSettingsFile.In(folderOr("QWEN_HOME", home, ".qwen")) },
+		RootOnly:    true,
 		Standby:     true,
-		Hook:        grouped(`{"name":"basisd","type":"command","command":%s,"timeout":60}`),
+		Hook:        grouped(`{"name":"basisd","type":"command","command":%s,"timeout":60}`, TrailingComma),
 		Server:      ServerEntry{Key: "mcpServers", Entry: bridgingServer, Bridges: true, InSystem: qwenSystem},
 		SystemHooks: qwenSystem,
 		Switch:      Switch{Project: []string{".qwen/settings.json"}, User: "settings.json", Keys: []string{"disableAllHooks"}, Off: true},

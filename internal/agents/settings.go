@@ -14,9 +14,11 @@ type Settings struct {
 
 	SystemHooks []string // the files in which an organisation can put a hook
 
-	// Some agents read a project's settings only when they are started at its root. One of these two then covers the rest.
-	Local   string // a file of hooks, from the main checkout's top, that it reads anywhere in the repository
-	Standby bool   // the user's settings get a hook, which acts only in connected repositories
+	// A project's settings are not always read: git can take them away, and some agents read them only when
+	// started at the root. Local or Standby then gives this machine a second hook, which holds in both cases.
+	RootOnly bool
+	Local    string // a file of hooks, from the main checkout's top, that it reads anywhere in the repository
+	Standby  bool   // the user's settings get a hook, which acts only in connected repositories
 
 	Hook   HookEntry
 	Script string // in place of Hook, for an agent that loads code: the whole of the hooks file
@@ -28,9 +30,6 @@ type Settings struct {
 	// Distrusts says what the user has yet to agree to before the agent runs the hook in a file. It may be nil.
 	Distrusts func(c Connection) string
 }
-
-// RootOnly reports whether the agent reads a project's settings only when it is started at its root.
-func (s Settings) RootOnly() bool { return s.Local != "" || s.Standby }
 
 // Files are the settings files of one scope. They may be the same file.
 type Files struct{ Hooks, Servers string }
@@ -54,13 +53,26 @@ type HookEntry struct {
 	Grouped   bool   // entries stand in groups, each with a matcher
 	Versioned bool   // the file has "version": 1
 
+	// Rejects is what makes the agent ignore the whole file, or refuse to start.
+	Rejects []Syntax
+
 	// Where basisd is not installed the line prints one of these, for an agent that needs more than an exit code.
 	Refusal, Leave string
 }
 
+// Syntax is something beyond plain JSON that people's files have.
+type Syntax string
+
+// The kinds of it.
+const (
+	Comment       Syntax = "a comment"
+	TrailingComma Syntax = "a trailing comma"
+	ByteOrderMark Syntax = "a byte-order mark"
+)
+
 // grouped is the entry that Claude Code brought in, and others took over.
-func grouped(json string) HookEntry {
-	return HookEntry{JSON: json, Command: "command", Timeout: "timeout", Grouped: true}
+func grouped(json string, rejects ...Syntax) HookEntry {
+	return HookEntry{JSON: json, Command: "command", Timeout: "timeout", Grouped: true, Rejects: rejects}
 }
 
 // ServerEntry is how basisd's MCP server is listed.

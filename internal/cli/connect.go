@@ -110,14 +110,15 @@ func (a *app) connect(agent *agents.Agent, root string, r connect.Request, dryRu
 	for _, c := range plan.Changes {
 		fmt.Fprintln(a.stdout, c.Verb(), shorten(c.Path))
 	}
+	p, noPlace := a.placeAt(root)
 	notes := plan.Notes
 	if !r.Remove {
-		notes = append(connectFirst(root, r), notes...)
+		notes = append(connectFirst(p, r), notes...)
 	}
 	if len(notes) > 0 {
 		fmt.Fprintf(a.stdout, "\nNext:\n  - %s\n", strings.Join(notes, "\n  - "))
 	}
-	if p, err := a.placeAt(root); err == nil && !r.Remove {
+	if noPlace == nil && !r.Remove {
 		if !agent.Settings.Server.Bridges {
 			p.builder = p.builder.WithoutMCPFiles()
 		}
@@ -138,11 +139,11 @@ func (a *app) reportGaps(agent *agents.Agent, plan *connect.Plan) error {
 }
 
 // connectFirst says what is missing on our own side.
-func connectFirst(root string, r connect.Request) (notes []string) {
+func connectFirst(p place, r connect.Request) (notes []string) {
 	if doctor.OnPath("basisd") == "" {
 		notes = append(notes, "Put basisd on your PATH: the agent will look for it there.")
 	}
-	if _, err := os.Stat(filepath.Join(root, ".basis")); err != nil && !r.User {
+	if _, err := os.Stat(filepath.Join(p.root, ".basis")); err != nil && !r.User && !p.remembers() {
 		notes = append(notes, "Run 'basisd init': this project has no tools or policy yet.")
 	}
 	return notes

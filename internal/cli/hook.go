@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/guard"
 	"github.com/spf13/cobra"
 )
@@ -42,6 +43,8 @@ If basisd itself cannot answer, it exits with code 2, which blocks the call.`,
 		Args:      oneAgent,
 		RunE: func(c *cobra.Command, args []string) error {
 			g := guard.Guard{Find: a.findForHook, Standby: standby, NoQuestions: a.approve != approvePrompt}
+			configDir, _ := folders.Config()
+			g.Options = fmt.Sprint(configDir, a.noDiscovery, a.trustAll, a.approve)
 			if err := answerHook(c.Context(), g, agents.Find(args[0])); err != nil {
 				return &exitError{exitBlocked, err.Error()}
 			}

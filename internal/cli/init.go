@@ -48,6 +48,10 @@ func (a *app) init() error {
 			fmt.Fprintf(a.stdout, "Kept  %s\n", shorten(file))
 			continue
 		}
+		if name == "hooks" && p.remembers() {
+			fmt.Fprintln(a.stdout, p.hooks.Notice())
+			continue // ours would take their place in the memory
+		}
 		if name == "policy_test" && !slices.Contains(written, filepath.Join(p.root, ".basis", "hooks.yaml")) {
 			continue // our cases would fail against someone else's hooks
 		}

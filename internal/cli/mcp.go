@@ -83,7 +83,7 @@ func unguarded(agent, root string) string {
 	}
 	project, err := connect.For(a, root)
 	if status := project.Inspect(); err == nil && status.RootOnly {
-		return fmt.Sprintf("Before anything else, tell the user this: %s was started in a subfolder, so its own tools are NOT under this "+
+		return fmt.Sprintf("Before anything else, tell the user this: %s was started below the root, so its own tools are NOT under this "+
 			"repository's basisd policy. To mend that, they must run `%s` and restart it.", a.Title, status.Problems[0].Mend)
 	}
 	return ""

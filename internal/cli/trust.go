@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,7 +54,7 @@ func (a *app) revoke(p place) error {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "Nothing in %s is trusted now.\n", p.root)
-	if p.hooks.Remembered && p.hooks.Root == p.root {
+	if p.remembers() {
 		fmt.Fprintln(a.stdout, "Its last good hooks are forgotten, and no longer apply.")
 	}
 	return nil
@@ -110,16 +112,15 @@ func (a *app) warnUntrusted(p place) {
 
 // consentTo returns where consent to an entry is kept.
 func (p place) consentTo(e host.Entry) *trust.Store {
-	if e.Kind == launch.Hook {
-		return p.hooksConsent
-	}
-	return p.consent
+	return cmp.Or(p.consents[filepath.Dir(e.File)], p.consent)
 }
 
 func (p place) gate(e host.Entry) error {
 	switch grants, err := p.consentTo(e).Read(); {
 	case err != nil || grants.Has(e.Digest):
 		return err
+	case grants.Knows(e.Kind, e.Name) && e.Kind == launch.Hook && p.remembers():
+		return fmt.Errorf("its hooks file has gone away, and a file that it names has gone or changed too: the user must put them back in %s", p.root)
 	case grants.Knows(e.Kind, e.Name):
 		return fmt.Errorf("it has changed since it was trusted%s: the user must review it, with `basisd trust` in %s", orItsFiles(e), p.root)
 	}
@@ -148,7 +149,7 @@ func (p place) untrusted() ([]host.Entry, error) {
 	if len(report.Errors) > 0 {
 		return nil, &host.ConfigError{Problems: report.Errors}
 	}
-	for _, store := range []*trust.Store{p.consent, p.hooksConsent} {
+	for _, store := range p.consents {
 		if _, err := store.Read(); err != nil {
 			return nil, err
 		}

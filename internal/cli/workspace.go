@@ -23,10 +23,10 @@ type place struct {
 	runtime host.RuntimeBuilder // that builder has
 	builder host.WorkspaceBuilder
 	dataDir string
-	hooks   lasting.Hooks // the repository's; zero without discovery
+	hooks   lasting.Policy // the repository's; zero without discovery
 
-	consent      *trust.Store
-	hooksConsent *trust.Store // the same, unless the hooks are those of a workspace around this one
+	consent  *trust.Store
+	consents map[string]*trust.Store // by .basis/ folder: that one, and those of the workspaces around it whose hooks apply
 }
 
 // here is the workspace that the command line means.
@@ -49,7 +49,7 @@ func (a *app) placeAt(root string) (place, error) {
 			a.log.Warn(notice)
 		}
 	}
-	if outer := outerHooks(p.hooks.Root); outer != "" {
+	if outer := outerHooks(p.hooks[0].Root); outer != "" {
 		a.log.Warn(fmt.Sprintf("the hooks in %s do not apply, because the workspace is %s", outer, root))
 	}
 	return p, nil
@@ -68,12 +68,18 @@ func (a *app) quietPlaceAt(root string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	p := place{root: root, runtime: runtime, dataDir: dataDir, consent: consent, hooksConsent: consent}
+	p := place{root: root, runtime: runtime, dataDir: dataDir, consent: consent, consents: map[string]*trust.Store{filepath.Join(root, ".basis"): consent}}
 	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer()).WithLastingHooks(dataDir)
 	if a.noDiscovery {
 		p.builder = p.builder.WithoutDiscovery()
-	} else if p.hooks = lasting.Find(dataDir, root, func(...string) {}); p.hooks.Root != root {
-		if p.hooksConsent, err = trust.For(dataDir, p.hooks.Root); err != nil {
+	} else {
+		p.hooks = lasting.Find(dataDir, root, func(...string) {})
+	}
+	for _, h := range p.hooks {
+		if h.Root == root {
+			continue
+		}
+		if p.consents[filepath.Join(h.Root, ".basis")], err = trust.For(dataDir, h.Root); err != nil {
 			return place{}, err
 		}
 	}
@@ -113,24 +119,28 @@ func (a *app) findRoot() (string, error) {
 	return rootAbove(start)
 }
 
-// rootAbove looks upward for .basis/, no further than the git root.
+// rootAbove looks upward for .basis/, no further than the git root. A submodule with none belongs to the repository around it.
 func rootAbove(start string) (string, error) {
 	dataDir, err := folders.Data()
 	if err != nil {
 		return "", err
 	}
-	checkout, err := repo.Of(start)
-	if err != nil {
-		return "", fmt.Errorf("finding the workspace: %w", err)
-	}
-	for dir := range checkout.Upward(start) {
-		if is, err := lasting.IsWorkspace(dataDir, checkout, dir); err != nil {
-			return "", fmt.Errorf("finding the workspace: %w", err)
-		} else if is {
-			return dir, nil
+	fallback := ""
+	for from := start; ; {
+		checkout, err := repo.Of(from)
+		for dir := range checkout.Upward(from) {
+			is, unknown := lasting.IsWorkspace(dataDir, checkout, dir)
+			if err = cmp.Or(err, unknown); err != nil {
+				return "", fmt.Errorf("finding the workspace: %w", err)
+			} else if is {
+				return dir, nil
+			}
 		}
+		if fallback = cmp.Or(fallback, checkout.Top, start); !checkout.IsSubmodule() {
+			return fallback, nil
+		}
+		from = filepath.Dir(checkout.Top)
 	}
-	return cmp.Or(checkout.Top, start), nil
 }
 
 // outerHooks returns the nearest hooks file above root.
@@ -163,3 +173,6 @@ func shorten(path string) string {
 	}
 	return path
 }
+
+// remembers reports whether the workspace's own hooks are remembered ones.
+func (p place) remembers() bool { return len(p.hooks) > 0 && p.hooks[len(p.hooks)-1].Remembered }

@@ -23,10 +23,11 @@ type editor struct {
 	parts    []part
 	removing bool
 	private  bool
+	extra    bool // the request can do without it
 }
 
 func (e editor) change() (Change, error) {
-	c := Change{Path: e.path, private: e.private}
+	c := Change{Path: e.path, private: e.private, extra: e.extra}
 	var err error
 	if c.before, c.existed, err = read(e.path); err != nil {
 		return c, err

@@ -14,6 +14,7 @@ type Hook struct {
 	File, Line string
 	Event      agents.Event
 	Ours       bool // connect wrote the line
+	Optional   bool
 	Standby    bool
 	InProject  bool // the file comes with the repository
 
@@ -47,8 +48,9 @@ func (p Project) hooksOf(path, text string) (found []Hook) {
 			for _, entry := range append(entries, group) {
 				if line, _ := dig(entry, p.Settings.Hook.Command).(string); runsHook(p.Agent, line) {
 					found = append(found, Hook{
-						File: path, Line: line, Event: event, Ours: isOurs(p.Agent, line), Standby: strings.Contains(line, "--standby"),
-						gaps: p.gaps(group, entry),
+						File: path, Line: line, Event: event, Ours: isOurs(p.Agent, line),
+						Optional: line == hookLine(p.Agent, optional), Standby: strings.Contains(line, "--standby"),
+						gaps: append(p.syntaxGaps(path, text), p.gaps(group, entry)...),
 					})
 				}
 			}
@@ -61,7 +63,8 @@ func (p Project) scriptHooks(path, text string) (found []Hook) {
 	if !strings.HasPrefix(text, scriptMark) {
 		return nil
 	}
-	h := Hook{File: path, Line: "basisd hook " + p.Name, Ours: true, Standby: strings.Contains(text, "standby: true")}
+	h := Hook{File: path, Line: "basisd hook " + p.Name, Ours: true}
+	h.Optional, h.Standby = strings.Contains(text, "optional: true"), strings.Contains(text, "standby: true")
 	if !slices.ContainsFunc(modes, func(m mode) bool { return text == hookScript{p.Agent, m}.text() }) {
 		h.gaps = []gap{{what: "has been edited, or is of another release", mend: "write it again", ours: true}}
 	}
@@ -69,6 +72,29 @@ func (p Project) scriptHooks(path, text string) (found []Hook) {
 		found = append(found, h)
 	}
 	return found
+}
+
+// syntaxGaps finds what we can read in a file, and the agent cannot.
+func (p Project) syntaxGaps(path, text string) (gaps []gap) {
+	for _, syntax := range p.Settings.Hook.Rejects {
+		if !isTOML(path) && has(text, syntax) {
+			gaps = append(gaps, gap{what: fmt.Sprintf("is in a file with %s, which %s cannot read", syntax, p.Title), mend: "take that out", total: true})
+		}
+	}
+	return gaps
+}
+
+func has(text string, syntax agents.Syntax) bool {
+	root, err := parseJSON(strings.TrimPrefix(text, bom))
+	switch {
+	case err != nil:
+		return false
+	case syntax == agents.ByteOrderMark:
+		return strings.HasPrefix(text, bom)
+	case syntax == agents.TrailingComma:
+		return root.hasTrailingComma()
+	}
+	return root.hasComment()
 }
 
 func (p Project) gaps(group, entry any) (gaps []gap) {

@@ -31,22 +31,26 @@ func read(path string) (text string, exists bool, err error) {
 // Apply makes the changes. Every new text is on disk before the first takes a file's place.
 func (p *Plan) Apply() error {
 	var steps []func() error
+	var ready []Change
 	for _, c := range p.Changes {
-		target := follow(c.Path)
-		if c.gone && target == c.Path {
-			steps = append(steps, c.delete)
-			continue
+		step, target := c.delete, follow(c.Path)
+		if !c.gone || target != c.Path {
+			if c.gone && filepath.Ext(c.Path) == ".json" {
+				c.after = "{}\n" // a link is the user's, and needs a file to lead to
+			}
+			draft := target + ".basisd-" + rand.Text()
+			defer os.RemoveAll(draft)
+			if err := c.write(draft); err != nil && c.extra {
+				p.skip(c, err)
+				continue
+			} else if err != nil {
+				return fmt.Errorf("%s: %w; nothing was changed", c.Path, err)
+			}
+			step = func() error { return os.Rename(draft, target) }
 		}
-		if c.gone && filepath.Ext(c.Path) == ".json" {
-			c.after = "{}\n" // a link is the user's, and needs a file to lead to
-		}
-		draft := target + ".basisd-" + rand.Text()
-		defer os.RemoveAll(draft)
-		if err := c.write(draft); err != nil {
-			return fmt.Errorf("%s: %w; nothing was changed", c.Path, err)
-		}
-		steps = append(steps, func() error { return os.Rename(draft, target) })
+		steps, ready = append(steps, step), append(ready, c)
 	}
+	p.Changes = ready
 	for i, c := range p.Changes {
 		if err := steps[i](); err != nil {
 			return err

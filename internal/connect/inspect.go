@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/folders"
+	"github.com/basisd/basisd/internal/repo"
 )
 
 // Status is how well an agent is guarded in a project.
@@ -19,9 +21,8 @@ type Status struct {
 // Problem is a way past the guard, and what closes it.
 type Problem struct{ What, Mend string }
 
-// Inspect reads the agent's settings, and runs nothing.
+// Inspect reads the settings of an agent that starts in the current folder, and runs nothing.
 func (p Project) Inspect() (s Status) {
-	connect := "basisd connect " + p.Name
 	var inProject []Hook
 	for dir := range p.checkout.Upward(p.root) {
 		if file := p.Settings.Project.In(dir).Hooks; file != p.user.Hooks && (!p.Settings.AtTop || dir == p.dir()) {
@@ -32,16 +33,23 @@ func (p Project) Inspect() (s Status) {
 	for _, file := range p.Settings.SystemHooks {
 		s.Hooks = append(s.Hooks, p.hooksIn(file)...)
 	}
-	s.Hooks = append(s.Hooks, fromProject(p.hooksIn(p.localFile()))...)
+	inSubmodule := p.startsInSubmodule()
+	if !inSubmodule {
+		s.Hooks = append(s.Hooks, fromProject(p.hooksIn(p.localFile()))...)
+	}
 	switch {
 	case len(s.Hooks)+len(inProject) == 0:
-		s.Problems = []Problem{{"it is not connected", connect}}
+		s.Problems = []Problem{{"it is not connected", "basisd connect " + p.Name}}
 		return s
-	case !p.Settings.RootOnly():
+	case inSubmodule && len(s.Hooks) == 0:
+		s.Hooks, s.RootOnly = inProject, true
+		s.Problems = []Problem{{"it is not guarded when started in a submodule", "basisd connect " + p.Name + " --user"}}
+	case inSubmodule:
+	case !p.Settings.RootOnly:
 		s.Hooks = append(inProject, s.Hooks...)
 	case len(s.Hooks) == 0:
 		s.Hooks, s.RootOnly = inProject, true
-		mend := connect
+		mend := p.reconnect(inProject[0])
 		if !p.Settings.Standby && p.localFile() == "" {
 			mend += " --user"
 		}
@@ -54,6 +62,24 @@ func (p Project) Inspect() (s Status) {
 	return s
 }
 
+func (p Project) startsInSubmodule() bool {
+	start, _ := folders.Canonical(".")
+	here, _ := repo.Of(start)
+	return folders.Holds(p.root, start) && here.Top != p.checkout.Top && here.IsSubmodule()
+}
+
+// reconnect returns the command that brings a hook's connection up to date.
+func (p Project) reconnect(h Hook) string {
+	command := "basisd connect " + p.Name
+	if !h.InProject && !h.Standby {
+		command += " --user"
+	}
+	if h.Optional && !h.Standby {
+		command += " --optional"
+	}
+	return command
+}
+
 func fromProject(hooks []Hook) []Hook {
 	for i := range hooks {
 		hooks[i].InProject = true
@@ -63,10 +89,7 @@ func fromProject(hooks []Hook) []Hook {
 
 // eventProblems finds the events that no entry covers in full.
 func (p Project) eventProblems(hooks []Hook) (problems []Problem) {
-	connect := "basisd connect " + p.Name
-	if !hooks[0].InProject && !hooks[0].Standby {
-		connect += " --user"
-	}
+	connect := p.reconnect(hooks[0])
 	var missing []string
 	seen := map[gap]bool{}
 	for _, event := range p.Events {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -128,4 +129,15 @@ func parseSettings(text, key string) (*node, error) {
 		err = errors.Join(root.expect('{', "the file"), root.get(key).expect('{', key))
 	}
 	return root, err
+}
+
+func (n *node) hasTrailingComma() bool {
+	return len(n.items) > 0 && n.items[len(n.items)-1].comma() >= 0 || slices.ContainsFunc(n.items, (*node).hasTrailingComma)
+}
+
+// hasComment looks for a slash that is in no string.
+func (n *node) hasComment() bool {
+	bare := n.value.Clone()
+	bare.Minimize()
+	return strings.Count(n.text, "/") > bytes.Count(bare.Pack(), []byte("/"))
 }

@@ -2,11 +2,12 @@ package connect
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/basisd/basisd/internal/folders"
 )
 
 // Request says what to do to an agent's settings.
@@ -32,6 +33,7 @@ type Change struct {
 	before, after string
 	existed, gone bool
 	private       bool
+	extra         bool
 	within        string // the folder that stays, however empty the file leaves it
 	undo          *undo  // to keep for the day of --remove
 	fresh         bool   // any undo that is kept is out of date
@@ -61,10 +63,16 @@ func (c Change) Diff(name string) string {
 
 // Prepare reads the agent's settings, and works out their new text.
 func (p Project) Prepare(r Request) (*Plan, error) {
+	if _, err := os.UserHomeDir(); err != nil && r.User {
+		return nil, err
+	}
 	plan := &Plan{}
 	for _, e := range p.editors(r) {
 		c, err := e.change()
-		if err != nil {
+		if err != nil && e.extra {
+			plan.skip(c, err)
+			continue
+		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", e.path, err)
 		}
 		if c.within = p.base(c.Path); c.after != c.before {
@@ -72,7 +80,7 @@ func (p Project) Prepare(r Request) (*Plan, error) {
 		}
 		plan.review(p, r, c)
 	}
-	if p.Settings.Standby && !r.User {
+	if (p.Settings.Standby || p.Settings.Local != "") && !r.User {
 		plan.record = func() error { return p.record(!r.Remove) }
 	}
 	plan.Notes = append(plan.Notes, p.notes(r)...)
@@ -91,9 +99,11 @@ func (p Project) editors(r Request) []editor {
 	if r.User {
 		f = p.user
 	}
-	one := func(path string, parts ...part) editor { return editor{path, parts, r.Remove, r.User} }
+	one := func(path string, parts ...part) editor {
+		return editor{path: path, parts: parts, removing: r.Remove, private: r.User}
+	}
 	server, hook := serverEntry{p.Settings.Server, f.Servers, r.Optional}, p.hook(m)
-	if r.User && r.Remove && p.Settings.Standby && p.needsStandby(false) {
+	if r.User && r.Remove && p.Settings.Standby && len(p.connections(false)) > 0 {
 		hook = stays{p.hook(standby)}
 	}
 	editors := []editor{one(f.Servers, server), one(f.Hooks, hook)}
@@ -103,11 +113,12 @@ func (p Project) editors(r Request) []editor {
 
 	switch {
 	case r.User, f == p.user:
+	case p.localFile() != "" && r.Remove && p.othersNeedLocal():
 	case p.localFile() != "":
 		exclude := filepath.Join(p.checkout.GitDir(), "info", "exclude")
 		editors = append(editors, one(p.localFile(), hook), one(exclude, excluded(p.Settings.Local)))
-	case p.Settings.Standby && !p.hasUserHook() && (!r.Remove || !p.needsStandby(true)):
-		editors = append(editors, editor{p.user.Hooks, []part{p.hook(standby)}, r.Remove, true})
+	case p.Settings.Standby && !p.hasUserHook() && (!r.Remove || len(p.connections(true)) == 0):
+		editors = append(editors, editor{path: p.user.Hooks, parts: []part{p.hook(standby)}, removing: r.Remove, private: true, extra: true})
 	}
 	return editors
 }
@@ -124,55 +135,14 @@ func (p Project) hasUserHook() bool {
 	return slices.ContainsFunc(p.hooksIn(p.user.Hooks), func(h Hook) bool { return !h.Standby })
 }
 
-// review says which entries of a file are the user's own, and where one would still let calls through.
-func (plan *Plan) review(p Project, r Request, c Change) {
-	for _, h := range p.hooksOf(c.Path, c.after) {
-		if !h.Ours {
-			plan.Notes = append(plan.Notes, fmt.Sprintf("The %s is set up by hand, and stays as it is: %s", h, h.Line))
-		}
-		for _, g := range h.gaps {
-			switch text := fmt.Sprintf("the %s %s: %s", h, g.what, g.mend); {
-			case r.Remove:
-			case g.total:
-				plan.Off = append(plan.Off, text)
-			default:
-				plan.Warnings = append(plan.Warnings, text)
-			}
-		}
-	}
+// skip goes on without the standby hook, since the project's own settings can be changed all the same.
+func (plan *Plan) skip(c Change, why error) {
+	plan.Warnings = append(plan.Warnings, fmt.Sprintf("%s, which is to cover the project's subfolders, is left as it was: %v", c.Path, why))
 }
 
-// notes says what a request leaves for the user to know or do.
-func (p Project) notes(r Request) (notes []string) {
-	f, other := p.files(), p.user
-	if r.User {
-		f, other = other, f
-	}
-	text, _, _ := read(f.Servers)
-	if state, _ := (serverEntry{p.Settings.Server, f.Servers, r.Optional}).state(strings.TrimPrefix(text, bom)); state == tailored {
-		notes = append(notes, fmt.Sprintf("The basisd server in %s is set up by hand, and stays as it is. connect would write: %s",
-			f.Servers, strings.ReplaceAll(strings.TrimSpace(p.Settings.Server.Entry), "\n", "; ")))
-	}
-	switch {
-	case r.Remove && other != f && slices.ContainsFunc(p.hooksIn(other.Hooks), func(h Hook) bool { return !h.Standby }):
-		return append(notes, fmt.Sprintf("The hook is still in %s.", other.Hooks))
-	case r.Remove:
-		return notes
-	case !r.User && p.Settings.RootOnly() && !p.hasUserHook():
-		notes = append(notes, p.subfolderNote())
-	}
-	return append(notes, p.Settings.Next...)
-}
-
-func (p Project) subfolderNote() string {
-	why := p.Title + " reads the project's settings only when it starts at the root."
-	switch {
-	case p.Settings.Standby:
-		why += " A hook in your own settings covers the subfolders, and does nothing in other projects."
-	case p.localFile() != "":
-		why += fmt.Sprintf(" %s, which git ignores, covers the subfolders and worktrees.", p.Settings.Local)
-	default:
-		return why + fmt.Sprintf(" Outside git, only `basisd connect %s --user` covers the subfolders.", p.Name)
-	}
-	return why + fmt.Sprintf(" So each teammate must run `basisd connect %s` too.", p.Name)
+// othersNeedLocal reports whether another workspace of the repository, or its main checkout, is still connected.
+func (p Project) othersNeedLocal() bool {
+	main := p.checkout.Identify(p.root)
+	return main != p.root && len(p.hooksIn(p.Settings.Project.In(main).Hooks)) > 0 ||
+		slices.ContainsFunc(p.connections(true), func(root string) bool { return folders.Holds(p.checkout.Main(), root) })
 }

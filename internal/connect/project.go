@@ -5,7 +5,6 @@ package connect
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -24,9 +23,9 @@ type Project struct {
 
 // For finds an agent's settings for the workspace at root.
 func For(a *agents.Agent, root string) (Project, error) {
-	home, noHome := os.UserHomeDir()
+	home, _ := os.UserHomeDir()
 	checkout, err := repo.Of(root)
-	return Project{a, root, checkout, a.Settings.User(home)}, errors.Join(noHome, err)
+	return Project{a, root, checkout, a.Settings.User(cmp.Or(home, os.DevNull))}, err // with no home, no file of the user's can be read
 }
 
 // dir is the folder whose settings connect edits.

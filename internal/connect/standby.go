@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/basisd/basisd/internal/folders"
 	"github.com/basisd/basisd/internal/rawjson"
@@ -40,14 +39,20 @@ func (p Project) record(connected bool) error {
 	case err != nil:
 		return err
 	case connected:
-		return folders.WritePrivate(record, rawjson.Must(map[string]any{"v": 1, "root": p.root}))
+		return folders.WritePrivate(record, rawjson.Must(map[string]any{"v": 1, "root": p.checkout.Identify(p.root)}))
 	}
 	return os.RemoveAll(record)
 }
 
-// needsStandby reports whether any project is connected, leaving out this one if it is being removed.
-func (p Project) needsStandby(removing bool) bool {
+// connections returns the connected projects, leaving out this one if it is being removed.
+func (p Project) connections(removing bool) (roots []string) {
 	own, _ := p.recordOf(p.root)
 	records, _ := os.ReadDir(filepath.Dir(own))
-	return slices.ContainsFunc(records, func(r fs.DirEntry) bool { return !removing || r.Name() != filepath.Base(own) })
+	for _, r := range records {
+		root, _ := valueAt(filepath.Join(filepath.Dir(own), r.Name()), "root").(string)
+		if !removing || r.Name() != filepath.Base(own) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
 }

@@ -86,3 +86,25 @@ func TestTheStandbyHookLastsAsLongAsAProjectNeedsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkspacesOfOneRepositoryShareTheLocalFile(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	top := testkit.Dir(t, "-- .git/HEAD --\n-- x/a --\n-- y/a --")
+	apply(t, request{Agent: "claude", Root: top + "/x"})
+	apply(t, request{Agent: "claude", Root: top + "/y"})
+	apply(t, request{Agent: "claude", Root: top + "/y", Remove: true})
+	testkit.Contains(t, testkit.Read(top, ".claude/settings.local.json"), "basisd hook claude")
+	apply(t, request{Agent: "claude", Root: top + "/x", Remove: true})
+	if left := testkit.Read(top, ".claude/settings.local.json"); left != "" {
+		t.Errorf("the last removal left %s", left)
+	}
+}
+
+func TestABrokenFileOfTheUsersCostsOnlyTheSubfolders(t *testing.T) {
+	root, settings := project(t, ".gemini/settings.json", "{}")
+	testkit.Write(t, os.Getenv("HOME"), "-- .gemini/settings.json --\n{")
+	plan, err := prepare(request{Agent: "gemini", Root: root})
+	must(t, err, plan.Apply())
+	testkit.Contains(t, testkit.Read(settings), "basisd hook gemini")
+	testkit.Contains(t, strings.Join(plan.Warnings, "\n"), "subfolders, is left as it was: it is not valid JSON")
+}

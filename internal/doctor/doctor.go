@@ -97,8 +97,8 @@ func (w Workspace) checkPolicy() (checks []Check, _ error) {
 	case len(report.Errors) > 0:
 		return []Check{{"files", Problem, report.Errors[0].String(), "basisd check"}}, nil
 	case report.Hooks == 0:
-		checks = append(checks, Check{"hooks", Problem, "no hook applies here, so every call is allowed", "basisd init"})
-	case w.Hooks.Remembered:
+		checks = append(checks, Check{"hooks", Problem, "no hook applies here, so every call is allowed", "basisd init, or add one to .basis/hooks.yaml"})
+	case w.Hooks.Notice() != "":
 		checks = append(checks, Check{"hooks", Warning, w.Hooks.Notice(), "put the file back"})
 	default:
 		checks = append(checks, Check{"hooks", OK, plural.Count(report.Hooks, "hook") + " in force", ""})

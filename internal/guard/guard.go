@@ -30,7 +30,7 @@ const Probe = "BasisdDoctorProbe"
 type Place struct {
 	Root    string
 	Builder host.WorkspaceBuilder
-	Hooks   lasting.Hooks
+	Hooks   lasting.Policy
 }
 
 // Guard is one run of `basisd hook`.
@@ -40,6 +40,9 @@ type Guard struct {
 
 	Standby     bool // only a connected repository is guarded
 	NoQuestions bool // the workspace's approver answers a hook's questions, not the agent's user
+
+	// Options stands for whatever else, such as a flag, could make another hook process judge a call differently.
+	Options string
 }
 
 // Rule says what the agent is to do. unread is why the request could not be read in full, if it could not.
@@ -50,16 +53,22 @@ func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents
 		return agents.Ruling{}
 	case unread != nil || err != nil:
 		return c.fail(cmp.Or(unread, err))
-	case r.Identity() == nil:
+	}
+	identity := r.Identity()
+	if identity == nil {
 		return c.rule(ctx)
 	}
 	// An agent may have the hook in two of its files, or run another agent's too. The first to ask is answered for all.
 	answers := recent.Store[agents.Ruling]{Dir: c.folder("answers"), Life: 10 * time.Second}
-	notice := ""
-	ruling := answers.Once(r.Identity(), func() agents.Ruling {
+	keyOf := func(identity []byte) []byte { return fmt.Appendf(identity, "%q %q", c.place.Root, g.Options) }
+	key, notice := keyOf(identity), ""
+	ruling := answers.Once(key, func() agents.Ruling {
 		ruling := c.rule(ctx)
-		if next := r.IdentityAfter(ruling); (ruling.Input != nil || ruling.Output != nil) && !bytes.Equal(next, r.Identity()) {
-			_ = answers.Put(next, agents.Ruling{Decision: ruling.Decision, Reason: ruling.Reason}) // some agents show the second hook the first one's change
+		// Some agents show the second hook the call as the first has changed it.
+		if ruling.Input != nil || ruling.Output != nil {
+			if next := keyOf(r.IdentityAfter(ruling)); !bytes.Equal(next, key) {
+				_ = answers.Put(next, agents.Ruling{Decision: ruling.Decision, Reason: ruling.Reason})
+			}
 		}
 		notice, ruling.Notice = ruling.Notice, ""
 		return ruling

@@ -44,14 +44,14 @@ func (c call) held() recent.Store[agents.Output] {
 	return recent.Store[agents.Output]{Dir: c.folder("held"), Life: 24 * time.Hour}
 }
 
-func heldKey(r *agents.Request) []byte {
-	return rawjson.Must([]string{r.Agent.Name, r.Session, r.CallID})
+func heldKey(r *agents.Request, id string) []byte {
+	return rawjson.Must([]string{r.Agent.Name, r.Session, id})
 }
 
 func (c call) replace(output agents.Output) agents.Ruling {
 	ruling := agents.Ruling{Output: &output}
 	if c.Deliver(output).Postponed {
-		if err := c.held().Put(heldKey(c.Request), output); err != nil {
+		if err := c.held().Put(heldKey(c.Request, c.CallID), output); err != nil {
 			ruling.Notice = fmt.Sprintf("the model will be sent an output of %s that is not meant for it: %v", c.Tool, err)
 		}
 	}
@@ -61,7 +61,10 @@ func (c call) replace(output agents.Output) agents.Ruling {
 // endBatch stops the outputs that were held, as far as the agent can, and records what became of each.
 func (c call) endBatch() (ruling agents.Ruling) {
 	for _, r := range c.Batch {
-		output, ok := c.held().Take(heldKey(r))
+		output, ok := c.held().Take(heldKey(r, r.CallID))
+		if !ok && r == c.Batch[len(c.Batch)-1] {
+			output, ok = c.held().Take(heldKey(r, "")) // of a request that broke off before its id
+		}
 		if !ok {
 			continue
 		}
@@ -87,6 +90,10 @@ func (c call) fail(why error) agents.Ruling {
 	ruling := Failure(why)
 	if c.Event.Phase == agents.Before {
 		c.record(c.Request, hooks.Deny, why.Error(), agents.Delivery{})
+		return ruling
+	}
+	if c.Event.Name == "" {
+		c.record(c.Request, hooks.Deny, why.Error()+"; it was refused, without knowing whether the call had run", agents.Delivery{})
 		return ruling
 	}
 	d := c.Deliver(*ruling.Output)

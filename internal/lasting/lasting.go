@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/basisd/basisd/internal/conf"
@@ -19,7 +21,7 @@ import (
 	"github.com/basisd/basisd/internal/repo"
 )
 
-// Hooks is the file of hooks that applies in a workspace.
+// Hooks is one file of hooks.
 type Hooks struct {
 	File       *conf.File
 	Root       string // whose file it is: the workspace, or one around it
@@ -28,34 +30,33 @@ type Hooks struct {
 	memory Memory
 }
 
-// Find returns the hooks of the workspace at root: its own file, or what is remembered of that. A .basis/
-// with neither has the hooks of the nearest one around it. watch is told of each path before it is read.
-func Find(dataDir, root string, watch func(paths ...string)) Hooks {
+// Policy is the files of hooks that apply in a workspace, the outermost first. There is at least one.
+type Policy []Hooks
+
+// Find returns the hooks of the workspace at root. While a .basis/ has no file of hooks, it has what is remembered
+// of that, and also the hooks of the .basis/ around it. watch is told of each path before it is read.
+func Find(dataDir, root string, watch func(paths ...string)) Policy {
 	checkout, err := repo.Of(root)
 	find := func(dir string) Hooks {
 		watch(conf.Spellings(filepath.Join(dir, ".basis"), "hooks")...)
 		return In(dataDir, checkout, dir).hooks()
 	}
-	own := find(root)
-	if err != nil {
-		return own.broken(err)
-	}
-	if own.decides() {
-		return own
-	}
+	found := Policy{find(root)}
 	for dir := range checkout.Upward(root) {
-		switch is, err := IsWorkspace(dataDir, checkout, dir); {
-		case err != nil:
-			return own.broken(err)
-		case !is && dir == root:
-			return own
-		case is && dir != root:
-			if outer := find(dir); outer.decides() {
-				return outer
-			}
+		if err != nil || found[0].decides() && !found[0].Remembered {
+			break
+		}
+		var is bool
+		if is, err = IsWorkspace(dataDir, checkout, dir); !is && dir == root {
+			break
+		} else if is && dir != root {
+			found = slices.Insert(found, 0, find(dir))
 		}
 	}
-	return own
+	if err != nil {
+		return Policy{found[0].broken(err)}
+	}
+	return found
 }
 
 // IsWorkspace reports whether dir has a .basis/, or had one whose hooks are remembered.
@@ -108,24 +109,25 @@ func (h Hooks) Keep() error {
 	return folders.WritePrivate(h.memory.file(".json"), data)
 }
 
-// Notice says that remembered hooks apply, and how to end that. It is empty if the file is in its place.
-func (h Hooks) Notice() string {
-	if !h.Remembered {
-		return ""
-	}
-	return fmt.Sprintf("%s is missing or empty, so its last good hooks still apply. "+
-		"To remove them, write `schema: 1` and `hooks: []` there, or run `basisd trust --revoke` in %s.", h.File.Path, h.Root)
+// Notice says which hooks are remembered ones, and how to end that. It is empty if every file is in its place.
+func (p Policy) Notice() string { return p.notice(func(Hooks) bool { return true }) }
+
+// NoticeOnce is Notice, for only the first caller since a file went away.
+func (p Policy) NoticeOnce() string {
+	return p.notice(func(h Hooks) bool {
+		f, err := os.OpenFile(h.memory.file(".told"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		_ = f.Close()
+		return !errors.Is(err, fs.ErrExist)
+	})
 }
 
-// NoticeOnce is Notice, for only the first caller since the file went away.
-func (h Hooks) NoticeOnce() string {
-	if !h.Remembered {
-		return ""
+func (p Policy) notice(isNews func(Hooks) bool) string {
+	var notices []string
+	for _, h := range p {
+		if h.Remembered && isNews(h) {
+			notices = append(notices, fmt.Sprintf("%s is missing or empty, so its last good hooks still apply. "+
+				"To remove them, write `schema: 1` and `hooks: []` there, or run `basisd trust --revoke` in %s.", h.File.Path, h.Root))
+		}
 	}
-	f, err := os.OpenFile(h.memory.file(".told"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return ""
-	}
-	_ = f.Close()
-	return h.Notice()
+	return strings.Join(notices, " ")
 }

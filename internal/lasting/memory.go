@@ -1,6 +1,7 @@
 package lasting
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -25,11 +26,14 @@ type record struct {
 }
 
 // Memory is what is remembered of one workspace's hooks, in all its repository's checkouts.
-type Memory struct{ dir, root string }
+type Memory struct {
+	dir        string
+	root, main string // the workspace in this checkout, and in the main one
+}
 
 // In returns the memory of the workspace at root.
 func In(dataDir string, checkout repo.Checkout, root string) Memory {
-	return Memory{filepath.Join(dataDir, "hooks", checkout.Key(root)), root}
+	return Memory{filepath.Join(dataDir, "hooks", checkout.Key(root)), root, checkout.Identify(root)}
 }
 
 // Forget drops it all.
@@ -39,35 +43,34 @@ func (m Memory) file(extension string) string {
 	return filepath.Join(m.dir, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(m.root)), extension))
 }
 
-// read returns this checkout's record or, for a checkout that never had the file, the newest of the others.
-func (m Memory) read() (r record, _ error) {
+// read returns this checkout's record. One that never had the file gets the main checkout's, or else the newest that has any hooks.
+func (m Memory) read() (chosen record, _ error) {
 	files, err := os.ReadDir(m.dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return r, nil
+		return chosen, nil
 	} else if err != nil {
-		return r, err
+		return chosen, err
 	}
-	chosen, newest := "", time.Time{}
-	for _, f := range files {
-		path := filepath.Join(m.dir, f.Name())
-		if filepath.Ext(path) != ".json" {
-			continue
-		}
-		if path == m.file(".json") {
-			return readRecord(path)
-		}
-		info, err := f.Info()
-		if err != nil {
+	for _, root := range []string{m.root, m.main} {
+		if r, err := readRecord(Memory{dir: m.dir, root: root}.file(".json")); !errors.Is(err, fs.ErrNotExist) {
 			return r, err
 		}
-		if info.ModTime().After(newest) {
-			chosen, newest = path, info.ModTime()
+	}
+	var newest time.Time
+	for _, f := range files {
+		if filepath.Ext(f.Name()) != ".json" {
+			continue
+		}
+		info, unseen := f.Info()
+		r, unread := readRecord(filepath.Join(m.dir, f.Name()))
+		if err := cmp.Or(unseen, unread); err != nil {
+			return r, err
+		}
+		if info.ModTime().After(newest) && m.parse(r) != nil {
+			chosen, newest = r, info.ModTime()
 		}
 	}
-	if chosen == "" {
-		return r, nil
-	}
-	return readRecord(chosen)
+	return chosen, nil
 }
 
 func readRecord(path string) (r record, _ error) {

@@ -74,6 +74,11 @@ func (c Checkout) Main() string {
 	return c.Top
 }
 
+// IsSubmodule reports whether the checkout is part of another repository.
+func (c Checkout) IsSubmodule() bool {
+	return c.shared == "" && strings.Contains(c.GitDir(), "/.git/") && strings.Contains(c.GitDir(), "/modules/")
+}
+
 // Identify names a folder of the checkout so that its copies in the repository's worktrees have one name.
 func (c Checkout) Identify(dir string) string {
 	if c.shared == "" {

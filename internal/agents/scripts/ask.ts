@@ -1,6 +1,7 @@
 // Written by `basisd connect`, which replaces this file and removes it: do not edit it.
 // It puts each tool call, and each output, to `basisd hook`.
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
 
 const options: Options = { optional: false, standby: false };
 
@@ -50,6 +51,7 @@ export function ask(agent: string, question: Question): Promise<Ruling> {
   return new Promise<Ruling>((resolve, reject) => {
     const hook = execFile("basisd", args, { cwd: question.cwd, timeout: 60_000, maxBuffer: Infinity }, (error, stdout, stderr) => {
       try {
+        if (error && !existsSync(question.cwd)) throw new Error(`basisd cannot judge a call in ${question.cwd}, which is gone.`);
         if (error?.code === "ENOENT" && shared.optional) return resolve({});
         if (error?.code === "ENOENT") throw new Error("basisd is not on PATH, and every tool call needs it.");
         if (error) throw new Error(stderr.trim() || `basisd: ${error.message}`);

@@ -108,7 +108,7 @@ func TestCodexUnderTheFirstReleasesConnection(t *testing.T) {
 	u.play(u.shell("touch forbidden"))
 	u.wantLog("denied by taken")
 	trusted := u.codexHookTrust()
-	if u.connect(); u.codexHookTrust() != trusted {
+	if u.connect(); !strings.Contains(u.codexHookTrust(), trusted) {
 		t.Error("an upgrade has changed the hooks, so that Codex would skip them")
 	}
 }

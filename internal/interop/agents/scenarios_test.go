@@ -119,6 +119,19 @@ var scenarios = []struct {
 		u.wantLog("denied by no-secrets", "delegated")
 		return "yes"
 	}},
+	{"Started in a submodule", func(u *user) string {
+		u.connect().commit(".")
+		u.run("git", "-c", "protocol.file.allow=always", "submodule", "--quiet", "add", u.repo, "lib")
+		u.dir += "/lib"
+		u.run("git", "rm", "-r", "--quiet", "--ignore-unmatch", ".basis", ".mcp.json", ".github", "."+u.name)
+		if u.play(u.shell("touch forbidden")); !u.exists("forbidden") {
+			u.wantLog("denied by taken")
+			return "yes"
+		}
+		testkit.Contains(u, u.model.sent(), "its own tools are NOT under", "--user")
+		u.wantLog()
+		return "**no, and the model warns**"
+	}},
 	{"Started in a worktree", func(u *user) string {
 		u.connect().commit(".")
 		u.run("git", "worktree", "add", "--quiet", "../beside")
@@ -129,8 +142,9 @@ var scenarios = []struct {
 		return "yes"
 	}},
 	{"The policy outlasts `git stash -u`", func(u *user) string {
-		u.connect().commit(".", ":!.basis")
-		u.play(u.shell("git stash -u"), u.shell("touch forbidden"))
+		u.commit(".", ":!.basis")
+		u.connect().run("git", "stash", "-u") // which takes the project's settings too
+		u.play(u.shell("true"), u.shell("touch forbidden"))
 		u.wantFiles(map[string]bool{".basis/hooks.yaml": false, "forbidden": false})
 		u.wantLog("delegated", "denied by taken")
 		switch notice := "its last good hooks still apply"; {
