@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -X github.com/basisd/basisd/internal/cli.stamp=$(VERSION)
+LDFLAGS := -X github.com/basisd/basisd/internal/front/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
 .PHONY: build install dist demo test test-cluster race race-all lint interop interop-claude interop-agents bench soak proto
@@ -21,14 +21,14 @@ test:
 	go test ./...
 
 test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs Debian's postgresql
-	go test -tags cluster ./agent/sqlstore ./internal/api
-	go test -tags cluster -run Cluster ./internal/cli
+	go test -tags cluster ./agent/sqlstore ./internal/server/api
+	go test -tags cluster -run Cluster ./internal/front/cli
 
 race: ## the tool host under the race detector
-	CGO_ENABLED=1 go test -race ./audience ./host ./internal/chain ./internal/pluginhost ./internal/bridge ./internal/mcpserver
+	CGO_ENABLED=1 go test -race ./audience ./host ./internal/policy/chain ./internal/tools/pluginhost ./internal/tools/bridge ./internal/front/mcpserver
 
 race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
-	CGO_ENABLED=1 go test -race ./internal/loop ./internal/acp ./internal/api ./internal/console
+	CGO_ENABLED=1 go test -race ./internal/run/loop ./internal/front/acp ./internal/server/api ./internal/server/console
 
 lint: ## needs golangci-lint 2 and Node.js 24
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
@@ -37,25 +37,25 @@ lint: ## needs golangci-lint 2 and Node.js 24
 	cd scripts/lint && npm ci --no-audit --no-fund --ignore-scripts && npm run --silent lint
 
 interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24 and chromium
-	cd internal/interop && npm ci --no-audit --no-fund --ignore-scripts
+	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts
 	go mod graph >/dev/null # fetches the go.mod files that a plugin's `go get` reads, since the tests fetch nothing
-	go test -tags interop -count 1 ./internal/interop
+	go test -tags interop -count 1 ./internal/test/interop
 
 interop-claude: ## the real Claude Code under one policy; needs Linux and Node.js 24
-	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
-	go test -tags agents -count 1 -run '^TestClaude|^Test(Scenarios|Doctor.*)$$/^claude$$' ./internal/interop/agents
+	cd internal/test/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
+	go test -tags agents -count 1 -run '^TestClaude|^Test(Scenarios|Doctor.*)$$/^claude$$' ./internal/test/interop/agents
 
 interop-agents: ## that, and six more agents; needs tmux too, and a large download
-	cd internal/interop/agents && npm ci --no-audit --no-fund --ignore-scripts
-	go test -tags agents -count 1 -timeout 30m ./internal/interop/agents
+	cd internal/test/interop/agents && npm ci --no-audit --no-fund --ignore-scripts
+	go test -tags agents -count 1 -timeout 30m ./internal/test/interop/agents
 
 bench: build ## each speed target, beside its floor
-	go build -o bin/ ./internal/bench
-	cd internal/bench && npm ci --no-audit --no-fund --ignore-scripts
-	PATH="$$PWD/internal/bench/node_modules/.bin:$$PATH" bin/bench $(ONLY)
+	go build -o bin/ ./internal/test/bench
+	cd internal/test/bench && npm ci --no-audit --no-fund --ignore-scripts
+	PATH="$$PWD/internal/test/bench/node_modules/.bin:$$PATH" bin/bench $(ONLY)
 
 soak: ## the fault tests at full length, then each fuzzer; SEED chooses other random moments
-	go test -count 1 -timeout 0 -v ./internal/faults -soak -seed $(or $(SEED),1)
+	go test -count 1 -timeout 0 -v ./internal/test/faults -soak -seed $(or $(SEED),1)
 	.ci/fuzz
 
 proto: ## needs buf, protoc-gen-go and protoc-gen-go-grpc

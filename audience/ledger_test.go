@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 func TestWhoMayShareAName(t *testing.T) {

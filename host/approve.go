@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/plain"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/plain"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // approvalTimeout is how long a person has to answer.

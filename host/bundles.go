@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/bundle"
-	"github.com/basisd/basisd/internal/command"
-	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/loop"
-	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/run/bundle"
+	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/text/spell"
+	"github.com/basisd/basisd/internal/tools/command"
 	"github.com/basisd/basisd/roster"
 	"github.com/basisd/basisd/tool"
 )

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/builtin"
-	"github.com/basisd/basisd/internal/chain"
-	"github.com/basisd/basisd/internal/ident"
-	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/text/ident"
+	"github.com/basisd/basisd/internal/text/spell"
+	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/tool"
 )

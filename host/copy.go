@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basisd/basisd/internal/bridge"
-	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/sandbox"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/process/sandbox"
+	"github.com/basisd/basisd/internal/tools/bridge"
 )
 
 // PrivateCopy says that a workspace is a copy of someone else's code, and so that nothing in it is trusted.

@@ -14,11 +14,11 @@ import (
 	"testing"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/rawjson"
-	"github.com/basisd/basisd/internal/sandbox"
-	"github.com/basisd/basisd/internal/sandbox/sandboxtest"
-	"github.com/basisd/basisd/internal/testkit"
-	"github.com/basisd/basisd/internal/testkit/hosttest"
+	"github.com/basisd/basisd/internal/process/sandbox"
+	"github.com/basisd/basisd/internal/process/sandbox/sandboxtest"
+	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/hosttest"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 var (
@@ -278,7 +278,7 @@ func TestCopysGitLeadsNowhere(t *testing.T) {
 }
 
 func TestStarterPolicyLeavesTheCopyWritable(t *testing.T) {
-	c := newCopy(t, sandbox.None, "-- .basis/hooks.yaml --\n"+testkit.Read("../internal/cli/starter/hooks.yaml")).open()
+	c := newCopy(t, sandbox.None, "-- .basis/hooks.yaml --\n"+testkit.Read("../internal/front/cli/starter/hooks.yaml")).open()
 	c.Want(host.OK, "write_file", `{"path":"a.txt","content":"a"}`)
 	c.Want(host.OK, "execute", argv("cp", "a.txt", "b.txt"))
 	c.Want(host.Denied, "execute", argv("rm", c.Top+"/config/token"))

@@ -6,16 +6,16 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/bridge"
-	"github.com/basisd/basisd/internal/chain"
-	"github.com/basisd/basisd/internal/command"
-	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/guide"
-	"github.com/basisd/basisd/internal/lasting"
-	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/pluginhost"
-	"github.com/basisd/basisd/internal/stamp"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/lasting"
+	"github.com/basisd/basisd/internal/config/stamp"
+	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/run/guide"
+	"github.com/basisd/basisd/internal/tools/bridge"
+	"github.com/basisd/basisd/internal/tools/command"
+	"github.com/basisd/basisd/internal/tools/pluginhost"
 )
 
 // declarations is what the builder and the files say, with precedence applied. Nothing in it has started.

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/basisd/basisd/audience"
-	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/config/conf"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/audit"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/builtin"
-	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/guide"
-	"github.com/basisd/basisd/internal/loop"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/run/guide"
+	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/tools/builtin"
 )
 
 // guidance is what a workspace's files say to an agent.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/loop"
-	"github.com/basisd/basisd/internal/spell"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/text/spell"
 )
 
 // Gate is asked each time a program that the repository names is about to

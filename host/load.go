@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/basisd/basisd/internal/chain"
-	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/policy/chain"
 )
 
 // startPatience is how long Open and Reload wait for plugins and servers. A slower one adds its tools when it is ready.

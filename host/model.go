@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/config/conf"
 )
 
 // engine is what a workspace's runs are answered by. Open settles it, and no reload changes it.

@@ -15,8 +15,8 @@ import (
 	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/testkit"
-	"github.com/basisd/basisd/internal/testkit/hosttest"
+	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/hosttest"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/audit"
-	"github.com/basisd/basisd/internal/chain"
+	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/tool"
 )
 

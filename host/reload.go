@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/basisd/basisd/internal/chain"
-	"github.com/basisd/basisd/internal/conf"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/policy/chain"
 )
 
 // Reload reads the files again, and swaps in what they now say. Calls in flight

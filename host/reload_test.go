@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/testkit"
-	"github.com/basisd/basisd/internal/testkit/hosttest"
+	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/hosttest"
 )
 
 const longLived = `

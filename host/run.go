@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/loop"
+	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/tool"
 )
 

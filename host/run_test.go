@@ -13,8 +13,8 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/testkit"
-	"github.com/basisd/basisd/internal/testkit/hosttest"
+	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/hosttest"
 	"github.com/basisd/basisd/roster"
 )
 

@@ -10,12 +10,12 @@ import (
 	"sync"
 
 	"github.com/basisd/basisd/audience"
-	"github.com/basisd/basisd/internal/audit"
-	"github.com/basisd/basisd/internal/builtin"
-	"github.com/basisd/basisd/internal/chain"
-	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/loop"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/time/rate"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/sandbox"
-	"github.com/basisd/basisd/internal/sandbox/sandboxtest"
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/process/sandbox"
+	"github.com/basisd/basisd/internal/process/sandbox/sandboxtest"
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 func TestSandboxShowsOnlyTheCopyAndTheSystem(t *testing.T) {

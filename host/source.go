@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/basisd/basisd/internal/bridge"
-	"github.com/basisd/basisd/internal/launch"
-	"github.com/basisd/basisd/internal/stamp"
+	"github.com/basisd/basisd/internal/config/stamp"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/tool"
 )
 

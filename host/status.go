@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/chain"
-	"github.com/basisd/basisd/internal/conf"
-	"github.com/basisd/basisd/internal/launch"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/process/launch"
 )
 
 // Status is a workspace as it stands, for showing to a person.

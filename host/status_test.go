@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/sandbox"
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/process/sandbox"
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 func TestACopyIsNotToldOfTheOperatorsTrouble(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/basisd/basisd/internal/stamp"
+	"github.com/basisd/basisd/internal/config/stamp"
 )
 
 const (

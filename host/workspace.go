@@ -14,7 +14,7 @@ import (
 
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/stamp"
+	"github.com/basisd/basisd/internal/config/stamp"
 )
 
 // Workspace is an open directory with its tools and its policy. It is safe for concurrent use.

@@ -32,7 +32,7 @@ for platform; do
   go build -trimpath -ldflags "-s -w $ldflags" -o "$stage/$name/basisd" ./cmd/basisd
   # Only what git tracks, so that no stray file ships. The docs link to the examples and to the four files after them.
   git ls-files -z LICENSE README.md SECURITY.md CONTRIBUTING.md docs schemas examples plugins/proto/plugin.proto \
-    internal/cli/starter/hooks.yaml internal/action/programs.go internal/interop/testdata/baseline.yaml | tar -c --null -T - -f "$stage/files.tar"
+    internal/front/cli/starter/hooks.yaml internal/policy/action/programs.go internal/test/interop/testdata/baseline.yaml | tar -c --null -T - -f "$stage/files.tar"
   tar -xf "$stage/files.tar" -C "$stage/$name"
   go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/basisd >"$stage/modules"
   {

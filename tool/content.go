@@ -8,7 +8,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Content is one part of a result. Its JSON is an MCP content block.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/basisd/basisd/internal/derive"
+	"github.com/basisd/basisd/internal/text/derive"
 )
 
 // Func makes a tool of a typed function.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // MaxInput is the size limit of a call's input, in bytes.

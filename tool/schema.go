@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 

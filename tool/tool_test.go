@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/sqlstore"
-	"github.com/basisd/basisd/internal/testkit/pgtest"
+	"github.com/basisd/basisd/internal/test/testkit/pgtest"
 )
 
 func init() { postgres = new(pgtest.Shared) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 func wantLockFiles(t *testing.T, where string, want int) {

@@ -14,8 +14,8 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/sqlstore"
-	"github.com/basisd/basisd/internal/testkit"
-	"github.com/basisd/basisd/internal/testkit/pgtest"
+	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/pgtest"
 )
 
 // Only this file and the tests of lock files know the kind of database.

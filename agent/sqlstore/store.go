@@ -9,8 +9,8 @@ import (
 	"errors"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/database"
-	"github.com/basisd/basisd/internal/eventstore"
+	"github.com/basisd/basisd/internal/store/database"
+	"github.com/basisd/basisd/internal/store/eventstore"
 )
 
 // Store is an [agent.Store] that can also list and delete conversations, and has to be closed.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/basisd/basisd/internal/cli"
+	"github.com/basisd/basisd/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

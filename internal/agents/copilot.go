@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/basisd/basisd/internal/folders"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 var copilot = &Agent{

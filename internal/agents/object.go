@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 const bom = "\uFEFF"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/basisd/basisd/internal/action"
+	"github.com/basisd/basisd/internal/policy/action"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Phase is how far a call has come when the agent asks about it.

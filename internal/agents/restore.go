@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Restore carries what a hook changed in the view's input over to the call's, and returns that.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/testkit"
-	"github.com/basisd/basisd/internal/testkit/hosttest"
+	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/hosttest"
 	"github.com/basisd/basisd/internal/tracing"
 	"go.opentelemetry.io/otel"
 	sdk "go.opentelemetry.io/otel/sdk/trace"

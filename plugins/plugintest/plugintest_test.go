@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/plugins"
 	"github.com/basisd/basisd/plugins/plugintest"
 )

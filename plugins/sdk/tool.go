@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/basisd/basisd/internal/derive"
+	"github.com/basisd/basisd/internal/text/derive"
 )
 
 // Tool is one of a plugin's tools. [Func] fills it in from a typed function.

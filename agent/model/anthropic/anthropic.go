@@ -17,7 +17,7 @@ import (
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/wire"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 const name = "anthropic"

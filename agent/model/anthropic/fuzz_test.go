@@ -9,7 +9,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Whatever is accepted as a reply must have ended, and be fit to answer and to send back.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent/model/internal/wire"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // thoughts are the members that endpoints add to a delta, and want back in the message.

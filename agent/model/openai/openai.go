@@ -19,7 +19,7 @@ import (
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/wire"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Options say how to reach an endpoint. Nothing is taken from the environment.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basisd/basisd/internal/testkit"
+	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/hashicorp/go-hclog"
 	"go.opentelemetry.io/otel"
 	"go.uber.org/goleak"

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 

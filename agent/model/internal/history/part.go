@@ -8,7 +8,7 @@ import (
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/wire"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Part is one piece of a reply. A message's Native lists them, less the text and the calls, which the message itself has.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/agent/model/internal/wire"
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/basisd/basisd/internal/child"
+	"github.com/basisd/basisd/internal/process/child"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/internal/plain"
+	"github.com/basisd/basisd/internal/text/plain"
 )
 
 // ErrCut is a stream that ended without its terminator.

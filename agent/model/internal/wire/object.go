@@ -5,7 +5,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/basisd/basisd/internal/rawjson"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Members are those of a JSON object, with their bytes kept.

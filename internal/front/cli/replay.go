@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/front/trial"
+	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/text/plain"
+	"github.com/basisd/basisd/internal/text/plural"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	r := replayer{app: a}
+	var since string
+	c := &cobra.Command{
+		Use:     "replay",
+		Short:   "Show which logged calls today's hooks would decide differently",
+		Long:    "Puts this workspace's logged calls to the hooks as they are now. No tool runs, and nothing is logged.",
+		Example: "  basisd policy replay\n  basisd policy replay --since 7d --json",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			reader, _, err := a.logReader(since)
+			if err != nil {
+				return err
+			}
+			return a.judging(c.Context(), func(w *host.Workspace) error { return r.replay(c.Context(), w, reader) })
+		},
+	}
+	c.Flags().StringVar(&since, "since", "", sinceUsage)
+	c.Flags().BoolVar(&r.asJSON, "json", false, "print each changed or skipped call as a line of JSON")
+	return c
+}
+
+type replayer struct {
+	*app
+	asJSON                     bool
+	replayed, changed, skipped int
+}
+
+func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.Reader) error {
+	began := time.Now() // so that a busy server's new calls do not keep us going
+	reader.Emit = func(c audit.Call) error {
+		if c.Workspace != w.Root() || c.Time.After(began) {
+			return ctx.Err()
+		}
+		then, now, err := trial.Replay(ctx, w, c)
+		switch {
+		case ctx.Err() != nil || errors.Is(err, trial.ErrNotJudged):
+			return ctx.Err()
+		case err != nil:
+			r.skipped++
+			return r.print(c, then, "skipped", err.Error())
+		}
+		r.replayed++
+		if now.Decision == then {
+			return nil
+		}
+		r.changed++
+		return r.print(c, then, now.Decision, trial.Describe(now))
+	}
+	if err := reader.ReadAll(); err != nil || r.asJSON {
+		return err
+	}
+	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n", plural.Count(r.replayed, "call"), r.changed, r.skipped)
+	return nil
+}
+
+func (r *replayer) print(c audit.Call, then, now hooks.Decision, detail string) error {
+	if r.asJSON {
+		return printJSON(map[string]any{
+			"id": c.ID, "time": c.Time, "agent": c.Agent, "tool": c.Tool, "input": c.Input, "was": then, "now": now, "detail": detail,
+		})
+	}
+	if now == "skipped" {
+		detail = "skipped: " + detail
+	}
+	_, err := fmt.Fprintf(r.stdout, "%s  %s  %s %s\n    was %s, now %s\n",
+		c.Time.Local().Format(time.DateTime), plain.Cut(c.Agent, 24), plain.Cut(c.Tool, 64), plain.Cut(string(c.Input), 80), then, plain.Cut(detail, 200))
+	return err
+}

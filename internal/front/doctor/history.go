@@ -1,0 +1,55 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/text/plain"
+)
+
+// How much of the log is looked at.
+const (
+	recentDays  = 30
+	recentCalls = 10_000
+)
+
+// history is what the log says of one agent's own tools in the workspace.
+type history struct {
+	last    time.Time
+	unknown []string
+}
+
+func (w Workspace) histories(ctx context.Context) (map[string]history, error) {
+	calls, _, err := audit.Latest(ctx, []string{audit.Dir(w.DataDir)}, audit.Query{
+		Since: time.Now().AddDate(0, 0, -recentDays), Limit: recentCalls,
+		Only: func(c audit.Call) bool { return c.Workspace == w.Root && c.Foreign != nil },
+	})
+	all := map[string]history{}
+	for _, c := range slices.Backward(calls) {
+		h, a := all[c.Agent], agents.Find(c.Agent)
+		if a != nil && c.Tool != "" && !a.Knows(c.Tool) && !strings.HasPrefix(c.Foreign.Like, "mcp__") && !slices.Contains(h.unknown, c.Tool) {
+			h.unknown = append(h.unknown, c.Tool)
+		}
+		h.last = c.Time
+		all[c.Agent] = h
+	}
+	return all, err
+}
+
+func (h history) checks(a *agents.Agent) []Check {
+	if h.last.IsZero() {
+		detail := fmt.Sprintf("it has not asked about a call here in %d days", recentDays)
+		return []Check{{"last call", Warning, detail, fmt.Sprintf("have %s run a command, and run `basisd doctor` again", a.Title)}}
+	}
+	tools := Check{"tools", OK, "basisd knows every tool that it has called", ""}
+	if h.unknown != nil {
+		detail := "these are judged only by the look of their input: " + plain.Line(strings.Join(h.unknown, ", "))
+		tools = Check{"tools", Warning, detail, fmt.Sprintf("basisd policy explain --agent %s TOOL INPUT shows what rules see of one", a.Name)}
+	}
+	return []Check{{"last call", OK, h.last.Local().Format(time.DateTime), ""}, tools}
+}

@@ -1,0 +1,166 @@
+// Package guard answers another agent's hook: it finds the workspace, puts the call or its
+// output to the hooks, and sees that the log says what the agent then really did.
+package guard
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/agents/connect"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/lasting"
+	"github.com/basisd/basisd/internal/front/trial"
+	"github.com/basisd/basisd/internal/store/recent"
+)
+
+// Probe is a tool that no agent has. A call to it is denied, and not logged, which shows `basisd doctor` that a hook can block.
+const Probe = "BasisdDoctorProbe"
+
+// Place is a workspace that has been found, and can be opened.
+type Place struct {
+	Root    string
+	Builder host.WorkspaceBuilder
+	Hooks   lasting.Policy
+}
+
+// Guard is one run of `basisd hook`.
+type Guard struct {
+	// Find returns the workspace of an agent that was started in dir, or else in the current folder.
+	Find func(dir string) (Place, error)
+
+	Standby     bool // only a connected repository is guarded
+	NoQuestions bool // the workspace's approver answers a hook's questions, not the agent's user
+
+	// Options stands for whatever else, such as a flag, could make another hook process judge a call differently.
+	Options string
+}
+
+// Rule says what the agent is to do. unread is why the request could not be read in full, if it could not.
+func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents.Ruling {
+	c, err := g.locate(ctx, r)
+	switch {
+	case g.Standby && err == nil && !c.project.Connected():
+		return agents.Ruling{}
+	case unread != nil || err != nil:
+		return c.fail(cmp.Or(unread, err))
+	}
+	identity := r.Identity()
+	if identity == nil {
+		return c.rule(ctx)
+	}
+	// An agent may have the hook in two of its files, or run another agent's too. The first to ask is answered for all.
+	answers := recent.Store[agents.Ruling]{Dir: c.folder("answers"), Life: 10 * time.Second}
+	keyOf := func(identity []byte) []byte { return fmt.Appendf(identity, "%q %q", c.place.Root, g.Options) }
+	key, notice := keyOf(identity), ""
+	ruling := answers.Once(key, func() agents.Ruling {
+		ruling := c.rule(ctx)
+		// Some agents show the second hook the call as the first has changed it.
+		if ruling.Input != nil || ruling.Output != nil {
+			if next := keyOf(r.IdentityAfter(ruling)); !bytes.Equal(next, key) {
+				_ = answers.Put(next, agents.Ruling{Decision: ruling.Decision, Reason: ruling.Reason})
+			}
+		}
+		notice, ruling.Notice = ruling.Notice, ""
+		return ruling
+	})
+	ruling.Notice = notice
+	return ruling
+}
+
+// call is a request, in its workspace.
+type call struct {
+	*agents.Request
+	place   Place
+	project connect.Project
+	start   string // where the agent was started
+	asks    bool
+}
+
+// locate finds the workspace where the agent started, so that a cd does not change the policy.
+func (g Guard) locate(ctx context.Context, r *agents.Request) (c call, err error) {
+	c = call{Request: r, asks: r.CanAsk() && !g.NoQuestions}
+	if c.place, err = g.Find(g.chooseRoot(ctx, r)); err != nil {
+		return c, err
+	}
+	c.start, _ = folders.Canonical(".")
+	c.project, err = connect.For(r.Agent, c.place.Root)
+	r.Servers = func() []string { return c.project.Servers(c.start) }
+	return c, err
+}
+
+func (c call) folder(name string) string {
+	dataDir, _ := folders.Data() // the workspace could not have been found without it
+	return filepath.Join(dataDir, "recent", name)
+}
+
+func (c call) rule(ctx context.Context) agents.Ruling {
+	if c.Event.Phase == agents.BatchEnded {
+		return c.endBatch()
+	}
+	t := c.Describe()
+	if t.Server != "" && c.project.Serves(t.Server, c.start) {
+		return agents.Ruling{} // our server judges and logs it
+	}
+	w, err := c.place.Builder.WithHooksOnly().Open(ctx)
+	if err != nil {
+		return c.fail(err)
+	}
+	defer w.Close()
+	request := hostRequest(c.Request, t)
+	request.Foreign.CanAsk = c.asks
+	var ruling agents.Ruling
+	switch {
+	case c.Tool == Probe:
+		return agents.Ruling{Decision: string(hooks.Deny), Reason: Probe + " is answered"}
+	case c.Event.Phase == agents.Before:
+		ruling = c.delegate(ctx, w, request)
+	default:
+		ruling = c.review(ctx, w, request)
+	}
+	if ruling.Failure == "" && ruling.Output == nil && c.Event.Phase != agents.Failed && c.CanTell() {
+		ruling.Notice = strings.TrimSpace(c.place.Hooks.NoticeOnce() + " " + c.dailyNotice())
+	}
+	return ruling
+}
+
+func hostRequest(r *agents.Request, t agents.Tool) host.Request {
+	return host.Request{Tool: r.Tool, Input: r.Input, Agent: r.Agent.Name, Session: r.Session, Foreign: trial.Foreign(t, r.Dir)}
+}
+
+func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Request) agents.Ruling {
+	verdict, err := w.Delegate(ctx, request)
+	if errors.Is(err, host.ErrDenied) && verdict.Decision == hooks.Deny {
+		return agents.Ruling{Decision: string(hooks.Deny), Reason: err.Error()}
+	}
+	if err != nil {
+		return agents.Ruling{Failure: err.Error()} // which is in the log, if anything can be
+	}
+	var ruling agents.Ruling
+	if verdict.Decision == hooks.Ask {
+		ruling = agents.Ruling{Decision: string(hooks.Ask), Reason: fmt.Sprintf("hook %q asks: %s", verdict.By, verdict.Reason)}
+	}
+	if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Input != nil }) {
+		ruling.Input = verdict.Input
+	}
+	return ruling
+}
+
+// dailyNotice tells the user, once a day, of a connection with gaps, such as a teammate's fresh clone has.
+func (c call) dailyNotice() (notice string) {
+	told := recent.Store[bool]{Dir: c.folder("told"), Life: 24 * time.Hour}
+	told.Once([]byte(c.Agent.Name+" "+c.place.Root), func() bool {
+		notice = c.project.Notice()
+		return true
+	})
+	return notice
+}

@@ -1,0 +1,61 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/store/audit"
+)
+
+// ErrNotJudged is a logged call on which the hooks gave no word to compare with.
+var ErrNotJudged = errors.New("it never came before the hooks")
+
+// Replay judges a logged call again, and returns what the hooks said of it at the time.
+func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.Decision, now hooks.Verdict, err error) {
+	if then = decisionOf(c); then == "" {
+		return "", now, ErrNotJudged
+	}
+	if c.InputSHA256 != "" {
+		return then, now, errors.New("its input was too long for the log to keep")
+	}
+	request := host.Request{Agent: c.Agent, Session: c.Session, Tool: c.Tool, Input: c.Input}
+	if c.Foreign != nil {
+		use, own := agents.Use{Tool: c.Tool, Input: c.Input, Dir: c.Foreign.Dir}, agents.Tool{}
+		if strings.HasPrefix(c.Foreign.Like, "mcp__") { // some agents say more of a tool than its name
+			use.Tool = c.Foreign.Like
+		}
+		if a := agents.Find(c.Agent); a != nil {
+			own = a.Describe(use)
+		}
+		own.Like = cmp.Or(own.Like, c.Foreign.Like)
+		request.Foreign = Foreign(own, use.Dir)
+	}
+	now, err = w.Decide(ctx, request)
+	return then, now, err
+}
+
+// decisionOf is the hooks' word before the call, apart from what a person then made of it.
+func decisionOf(c audit.Call) hooks.Decision {
+	has := func(event hooks.Event) bool {
+		return slices.ContainsFunc(c.Steps, func(s audit.Step) bool { return s.Event == string(event) })
+	}
+	switch {
+	case has("approval"):
+		return hooks.Ask
+	case has("confirmation"): // which only a call that the hooks allowed gets to
+		return hooks.Allow
+	case c.Tool == "": // the request could not be read
+		return ""
+	case c.Outcome == string(host.Denied):
+		return hooks.Deny
+	case c.Decision == string(hooks.Deny), c.Foreign != nil && (has(hooks.PostToolUse) || has(audit.Delivery)): // a changed output
+		return ""
+	}
+	return hooks.Decision(c.Decision)
+}

@@ -1,0 +1,115 @@
+package chain
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/roster"
+)
+
+// Read reads a hooks file. What is wrong with it is left in f.Problems.
+func Read(site launch.Site, f *conf.File) []*Participant {
+	var participants []*Participant
+	section, passEnv := f.Section("hooks")
+	for _, n := range section.Items() {
+		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "resident", "format", "cwd", "env",
+			"url", "headers", "when", "decision", "reason") == nil {
+			continue
+		}
+		p, faults := Check(site, hooks.Hook{
+			Name:      n.Get("name").Text(),
+			Event:     hooks.Event(n.Get("event").Text()),
+			Tools:     n.Get("tools").Texts(),
+			Timeout:   n.Get("timeout_ms").Millis(),
+			OnFailure: hooks.Decision(n.Get("on_failure").Text()),
+			Command:   launch.ReadCommand(n.Get("command")),
+			Dir:       n.Get("cwd").Text(),
+			Env:       n.Get("env").TextMap(),
+			PassEnv:   passEnv,
+			Resident:  n.Get("resident").Bool(),
+			Format:    n.Get("format").Text(),
+			URL:       n.Get("url").Text(),
+			Headers:   n.Get("headers").TextMap(),
+			When:      n.Get("when").Text(),
+			Decision:  hooks.Decision(n.Get("decision").Text()),
+			Reason:    n.Get("reason").Text(),
+		}, n.Origin())
+		faults.Report(n)
+		participants = append(participants, p)
+	}
+	return participants
+}
+
+// Check binds a declaration to a workspace, and says what is wrong with it.
+func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, conf.Faults) {
+	if h.Format == "claude" {
+		h = fromClaude(h, origin)
+	}
+	p, faults := newParticipant(h.Name, h.Event, h.Tools, h.Timeout)
+	conf.OneOf(&faults, "on_failure", h.OnFailure, hooks.Deny, hooks.Allow)
+	p.site, p.failOpen, p.digest = site, h.OnFailure == hooks.Allow, launch.Digest(h)
+	p.program = launch.Program{
+		Kind: launch.Hook, Name: h.Name, Origin: origin,
+		Argv: h.Command, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv, URL: h.URL, Headers: h.Headers,
+		Terms: launch.Term("on_failure", cmp.Or(h.OnFailure, hooks.Deny), true),
+	}
+	checkKeys(h, &faults)
+	switch {
+	case h.When != "":
+		p.asker = newJudge(site, h, &faults)
+		return p, faults
+	case h.URL != "":
+		p.asker = webhook{p}
+	case h.Format == "claude":
+		p.asker = claude{command{p}}
+	case h.Resident:
+		p.asker = &resident{Participant: p}
+	default:
+		p.asker = command{p}
+	}
+	p.program.Check(&faults)
+	return p, faults
+}
+
+// checkKeys refuses a key that this kind of hook would ignore, since its author expects it to count.
+func checkKeys(h hooks.Hook, faults *conf.Faults) {
+	conf.OneOf(faults, "format", h.Format, "claude")
+	for _, key := range []struct {
+		name        string
+		given, fits bool
+		needs       string
+	}{
+		{"when", h.When != "", len(h.Command) == 0 && h.URL == "", `a hook with no "command" or "url"`},
+		{"decision", h.Decision != "", h.When != "", `"when"`},
+		{"reason", h.Reason != "", h.When != "", `"when"`},
+		{"headers", len(h.Headers) > 0, h.URL != "", `"url"`},
+		{"resident", h.Resident, len(h.Command) > 0 && h.Format == "", `"command", and no "format"`},
+		{"format", h.Format != "", len(h.Command) > 0, `"command"`},
+		{"cwd", h.Dir != "", len(h.Command) > 0, `"command"`},
+		{"env", len(h.Env) > 0, len(h.Command) > 0, `"command"`},
+	} {
+		if key.given && !key.fits {
+			faults.Add(key.name, "this goes only with %s", key.needs)
+		}
+	}
+}
+
+func newParticipant(name string, event hooks.Event, tools []string, timeout time.Duration) (*Participant, conf.Faults) {
+	var faults conf.Faults
+	if strings.TrimSpace(name) == "" {
+		faults.Add("name", "a name is needed: denials and the log say who decided")
+	}
+	conf.OneOf(&faults, "event", event, hooks.PreToolUse, hooks.PostToolUse)
+	p := &Participant{name: name, event: cmp.Or(event, hooks.PreToolUse), timeout: cmp.Or(timeout, defaultTimeout)}
+	if tools != nil {
+		p.patterns, p.tools = tools, roster.Only(tools...)
+	}
+	if err := p.tools.Check(); err != nil {
+		faults.Add("tools", "%v", err)
+	}
+	return p, faults
+}

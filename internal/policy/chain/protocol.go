@@ -1,0 +1,119 @@
+package chain
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/policy/action"
+	"github.com/basisd/basisd/internal/policy/rule"
+	"github.com/basisd/basisd/internal/process/child"
+	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/tool"
+)
+
+// Request is a call, as the chain is asked about it.
+type Request struct {
+	hooks.Request
+	Private bool // the workspace is a private copy, whose actions must tell nothing of the disk outside it
+
+	// What an agent that runs the tool itself cannot do, as host.Foreign has it.
+	Rewrite    func(json.RawMessage) error
+	Unreviewed bool
+
+	plan  tool.Plan
+	facts *rule.Facts
+}
+
+// about fills in what the plan says.
+func (r *Request) about(plan tool.Plan) {
+	r.plan, r.Input = plan, plan.Input.JSON()
+	if r.Foreign && filepath.IsAbs(plan.Dir) {
+		r.Dir = plan.Dir
+	}
+	r.does(r.actionOf(plan))
+}
+
+// seenFrom words the request for a hook of the workspace at outer, which is around the caller's.
+func (r *Request) seenFrom(outer string) {
+	inner := r.Workspace
+	r.Workspace, r.Dir = outer, cmp.Or(r.Dir, inner)
+	r.does(action.Around(r.plan, inner, outer))
+}
+
+func (r *Request) does(a action.Action) {
+	r.Action = hooks.Action(a)
+	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: r.plan.Input.Fields()}
+}
+
+func (r *Request) actionOf(plan tool.Plan) action.Action {
+	if r.Private {
+		return action.InCopy(plan, r.Workspace)
+	}
+	return action.Of(plan, r.Workspace)
+}
+
+// reply is a participant's answer, with what must not be repeated from it.
+type reply struct {
+	hooks.Answer
+	secrets child.Secrets // that the participant was given
+}
+
+// line encodes the request for a program. A resident's has an id.
+func (r Request) line(id string) []byte {
+	wire := struct {
+		Schema int    `json:"hook_schema"`
+		ID     string `json:"id,omitempty"`
+		hooks.Request
+		IsError *bool `json:"is_error,omitempty"`
+	}{Schema: 1, ID: id, Request: r.Request}
+	if r.Event == hooks.PostToolUse {
+		wire.IsError = &r.IsError
+	}
+	return append(rawjson.Must(wire), '\n')
+}
+
+// parseAnswer reads a program's reply. It reads keys by their exact names and
+// refuses repeats, so that a reply cannot say two things.
+func parseAnswer(data []byte) (reply, error) {
+	members, err := rawjson.Members(data)
+	if err != nil {
+		return reply{}, fmt.Errorf("printed %w", err)
+	}
+	a := reply{Answer: hooks.Answer{Input: members["input"], Output: members["output"]}}
+	for key, target := range map[string]any{"decision": &a.Decision, "reason": &a.Reason, "is_error": &a.IsError} {
+		if raw, ok := members[key]; ok && json.Unmarshal(raw, target) != nil {
+			return reply{}, fmt.Errorf("answered with a %q of the wrong type", key)
+		}
+	}
+	return a, nil
+}
+
+// check reports why an answer does not fit the event.
+func (a reply) check(event hooks.Event) error {
+	before := event == hooks.PreToolUse
+	switch {
+	case a.Decision == hooks.Allow && (given(a.Input) || given(a.Output)):
+		return errors.New(`answered "allow" with a new "input" or "output": a change needs "modify" or "replace"`)
+	case a.Decision == hooks.Allow, a.Decision == hooks.Deny, a.Decision == hooks.Ask && before:
+		return nil
+	case a.Decision == hooks.Modify && before:
+		if !rawjson.IsObject(a.Input) {
+			return errors.New(`answered "modify" without an "input" object`)
+		}
+		return nil
+	case a.Decision == hooks.Replace && !before:
+		if !json.Valid(a.Output) {
+			return errors.New(`answered "replace" without an "output"`)
+		}
+		return nil
+	case before:
+		return fmt.Errorf("answered with the decision %.32q: before a call it must be allow, deny, modify or ask", a.Decision)
+	}
+	return fmt.Errorf("answered with the decision %.32q: after a call it must be allow, deny or replace", a.Decision)
+}
+
+func given(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

@@ -1,0 +1,77 @@
+package chain
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/tool"
+)
+
+// After judges the result of a call that ran as planned, and returns what the caller may read.
+func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
+	v := Verdict{Decision: hooks.Allow, Plan: plan}
+	asked := c.Matching(hooks.PostToolUse, r.Request)
+	if len(asked) == 0 {
+		return result, v
+	}
+	r.Event = hooks.PostToolUse
+	r.about(plan)
+	r.Output, r.IsError = outputOf(result), result.IsError
+	for _, p := range asked {
+		a, step := p.consult(ctx, r)
+		v.Steps = append(v.Steps, step)
+		switch a.Decision {
+		case hooks.Deny:
+			v.deny(p, step.Decision == hooks.Failed, a.Reason)
+			if v.Failed {
+				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v
+			}
+			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v
+		case hooks.Replace:
+			result = replacement(a, result.IsError)
+			if output := outputOf(result); !bytes.Equal(output, r.Output) {
+				r.Output, v.By, v.Reason = output, p.name, "it replaced the output"
+			}
+			r.IsError = result.IsError
+		}
+	}
+	return result, v
+}
+
+// outputOf puts all that a caller could read into one value, so that a hook
+// which looks only at "output" misses nothing.
+func outputOf(result tool.Result) json.RawMessage {
+	text := result.Text()
+	for _, c := range result.Content {
+		var block struct {
+			Meta json.RawMessage `json:"_meta"`
+		}
+		if json.Unmarshal(rawjson.Must(c), &block) == nil && block.Meta != nil {
+			text += "\n" + string(block.Meta)
+		}
+	}
+	if text == string(result.Structured) && json.Valid(result.Structured) {
+		return result.Structured
+	}
+	return rawjson.Must(text)
+}
+
+func replacement(a reply, isError bool) tool.Result {
+	var output bytes.Buffer
+	_ = json.Compact(&output, a.Output) // checked with the answer
+	result := tool.Text(output.String())
+	switch output.Bytes()[0] {
+	case '"':
+		_ = json.Unmarshal(output.Bytes(), &result.Content[0].Text)
+	case '{':
+		result.Structured = output.Bytes()
+	}
+	result.IsError = isError
+	if a.IsError != nil {
+		result.IsError = *a.IsError
+	}
+	return result
+}

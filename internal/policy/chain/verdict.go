@@ -1,0 +1,69 @@
+package chain
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/process/child"
+	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/tool"
+)
+
+// Verdict is the chain's word on a call. [hooks.Verdict] documents the fields.
+type Verdict struct {
+	Decision   hooks.Decision
+	By, Reason string
+	Failed     bool
+	Steps      []hooks.Step
+	Plan       tool.Plan // what would run, after every rewrite
+
+	secrets child.Secrets // of the participants that rewrote
+}
+
+const noReason = "no reason given"
+
+func (v *Verdict) deny(p *Participant, failed bool, reason string) {
+	v.Decision, v.By, v.Failed, v.Reason = hooks.Deny, p.name, failed, cmp.Or(reason, noReason)
+}
+
+// Mask returns a copy of an input for people and logs, without the values of ${VAR} that a rewrite put in it.
+func (v Verdict) Mask(input json.RawMessage) json.RawMessage {
+	masked := v.secrets.Hide(string(input))
+	if masked != string(input) && !json.Valid([]byte(masked)) { // the secret was not inside a string
+		return rawjson.Must(masked)
+	}
+	return json.RawMessage(masked)
+}
+
+// Explain returns the verdict on r as a person or an embedder gets it.
+func (v Verdict) Explain(r Request) hooks.Verdict {
+	a := clone(hooks.Action(r.actionOf(v.Plan)))
+	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes}) {
+		for i := range words {
+			words[i] = v.secrets.Hide(words[i])
+		}
+	}
+	input := v.Plan.Input.JSON()
+	return hooks.Verdict{
+		Decision: v.Decision, By: v.By, Reason: v.Reason, Failed: v.Failed, Steps: v.Steps, Input: input, Shown: v.Mask(input), Action: a,
+	}
+}
+
+func clone(a hooks.Action) hooks.Action {
+	a.Commands, a.Reads, a.Writes, a.Removes = slices.Clone(a.Commands), slices.Clone(a.Reads), slices.Clone(a.Writes), slices.Clone(a.Removes)
+	for i, argv := range a.Commands {
+		a.Commands[i] = slices.Clone(argv)
+	}
+	return a
+}
+
+// Record returns a step as the audit log keeps it.
+func Record(s hooks.Step) audit.Step {
+	return audit.Step{
+		By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Decision: string(s.Decision),
+		Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
+	}
+}

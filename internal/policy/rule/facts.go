@@ -1,0 +1,98 @@
+package rule
+
+import (
+	"encoding/json"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"github.com/basisd/basisd/internal/policy/action"
+)
+
+// Facts is what rules can know of one call. Each is converted for CEL once,
+// when a rule first asks for it. It is not for concurrent use.
+type Facts struct {
+	action.Action
+	Tool, Workspace, Agent string
+	Input                  map[string]any
+	Folders                func() []string // basisd's own, written as the action's paths are
+
+	values  map[string]ref.Val
+	isSmall *bool
+}
+
+// Parent is part of cel.Activation.
+func (*Facts) Parent() cel.Activation { return nil }
+
+// ResolveName is part of cel.Activation.
+func (f *Facts) ResolveName(name string) (any, bool) {
+	if value, ok := f.values[name]; ok {
+		return value, true
+	}
+	if variables[name] == nil {
+		return nil, false
+	}
+	if f.values == nil {
+		f.values = map[string]ref.Val{}
+	}
+	f.values[name] = convert(f.named(name))
+	return f.values[name], true
+}
+
+func (f *Facts) named(name string) any {
+	switch name {
+	case "kind":
+		return f.Kind
+	case "commands":
+		return f.Commands
+	case "reads":
+		return f.Reads
+	case "writes":
+		return f.Writes
+	case "removes":
+		return f.Removes
+	case "opaque":
+		return f.Opaque
+	case "tool":
+		return f.Tool
+	case "input":
+		return f.Input
+	case "workspace":
+		return f.Workspace
+	case "agent":
+		return f.Agent
+	}
+	return f.Folders()
+}
+
+func convert(value any) ref.Val {
+	switch v := value.(type) {
+	case json.Number: // an integer keeps all its digits, if CEL has room for them
+		if n, err := v.Int64(); err == nil {
+			return types.Int(n)
+		}
+		n, _ := v.Float64()
+		return types.Double(n)
+	case []any:
+		return list(v)
+	case []string:
+		return list(v)
+	case [][]string:
+		return list(v)
+	case map[string]any:
+		members := make(map[ref.Val]ref.Val, len(v))
+		for key, member := range v {
+			members[types.String(key)] = convert(member)
+		}
+		return types.NewRefValMap(types.DefaultTypeAdapter, members)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(value)
+}
+
+func list[T any](items []T) ref.Val {
+	values := make([]ref.Val, len(items))
+	for i, item := range items {
+		values[i] = convert(item)
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, values)
+}

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/basisd/basisd/internal/server/tenancy"
+)
+
+// Page is a route of another front end. It gets what the API's routes do: the checks of
+// Host and Origin, a caller whose key is checked again while it lasts, and a playground's limits.
+type Page struct {
+	Pattern string
+	Public  bool
+	Cost    Cost
+
+	Key    func(*http.Request) string // in place of the Authorization header
+	Handle func(http.ResponseWriter, *http.Request, tenancy.Caller) error
+	Refuse func(w http.ResponseWriter, r *http.Request, status int, e *tenancy.Error)
+}
+
+// pageWriter has a refusal shown in its page's way.
+type pageWriter struct {
+	http.ResponseWriter
+	refuse func(status int, e *tenancy.Error)
+}
+
+func (w pageWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// Mount adds a page, before the server is used.
+func (s *Server) Mount(p Page) {
+	as := route{path: p.Pattern, public: p.Public, cost: p.Cost, handle: func(r *request) error { return p.Handle(r.w, r.Request, r.caller) }}
+	s.mux.HandleFunc(p.Pattern, func(w http.ResponseWriter, r *http.Request) {
+		keyed := r.Clone(r.Context())
+		keyed.Header.Set("Authorization", "Bearer "+p.Key(r))
+		s.serve(as, pageWriter{w, func(status int, e *tenancy.Error) { p.Refuse(w, r, status, e) }}, keyed)
+	})
+}
+
+// MCPURL is where the client that made a request can reach a session's tools.
+func (s *Server) MCPURL(r *http.Request, n *tenancy.Session) string {
+	return s.baseURL(r) + "/v1/tenants/" + n.Tenant + "/sessions/" + n.ID + "/mcp"
+}

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/store/database"
+)
+
+// recheck is how soon a request that is still going learns that its key has ended.
+var recheck = 10 * time.Second
+
+// request is one request whose caller is known.
+type request struct {
+	*http.Request
+	*Server
+	ctx    context.Context
+	w      *response
+	caller tenancy.Caller
+}
+
+// serve finds the caller, holds it to its limits, and turns the handler's error into an answer.
+func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	r := &request{Request: req.WithContext(ctx), Server: s, ctx: ctx, w: &response{ResponseWriter: w}}
+	var err error
+	if !route.public {
+		r.caller, err = s.service.Authenticate(ctx, bearer(req))
+		go r.whileValid(cancel)
+	}
+	var release func()
+	if err == nil {
+		release, err = s.limits.admit(r, route)
+	}
+	if err == nil {
+		defer release()
+		err = route.handle(r)
+	}
+	r.w.extend() // for the end of a stream that has long been quiet
+	refusal, told := errors.AsType[*tenancy.Error](err)
+	switch {
+	case err == nil:
+	case r.w.begun:
+		if _, gone := errors.AsType[*net.OpError](err); !gone && !told && ctx.Err() == nil {
+			s.service.Log.Error("an answer broke off", "route", route.method+" "+route.path, "error", err)
+		}
+		panic(http.ErrAbortHandler) // half an answer must not look like a whole one
+	case told:
+		refuse(w, refusal)
+	case database.IsDown(err):
+		refuse(w, tenancy.ErrDown)
+	case ctx.Err() != nil:
+		refuse(w, &tenancy.Error{Code: tenancy.Unavailable, Message: "the request was cut short", Hint: "look at what it did before you send it again"})
+	default:
+		s.service.Log.Error("a request failed", "route", route.method+" "+route.path, "error", err)
+		refuse(w, &tenancy.Error{Code: internal, Message: "the server failed", Hint: "its log says why"})
+	}
+}
+
+func bearer(r *http.Request) string {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(secret)
+}
+
+func (r *request) whileValid(cancel func()) {
+	for secret := bearer(r.Request); ; {
+		select {
+		case <-r.ctx.Done():
+			return
+		case <-time.After(recheck):
+		}
+		_, err := r.service.Authenticate(r.ctx, secret)
+		if tenancy.CodeOf(err) == tenancy.Unauthorized {
+			cancel()
+		}
+	}
+}
+
+// inTenant, inSession and atDesk find what the path names, if the caller may reach it. Only atDesk admits a session's token.
+func inTenant(handle func(*request, *tenancy.Tenant) error) func(*request) error {
+	return func(r *request) error {
+		t, err := r.service.Tenant(r.ctx, r.caller, r.PathValue("tenant"))
+		if err != nil {
+			return err
+		}
+		return handle(r, t)
+	}
+}
+
+func inSession(handle func(*request, *tenancy.Session) error) func(*request) error {
+	return func(r *request) error {
+		n, err := r.service.Session(r.ctx, r.caller, r.PathValue("tenant"), r.PathValue("session"))
+		if err != nil {
+			return err
+		}
+		return handle(r, n)
+	}
+}
+
+func atDesk(handle func(*request, *tenancy.Desk) error) func(*request) error {
+	return func(r *request) error {
+		d, err := r.service.Desk(r.ctx, r.caller, r.PathValue("tenant"), r.PathValue("session"))
+		if err != nil {
+			return err
+		}
+		defer d.Leave()
+		return handle(r, d)
+	}
+}

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/front/mcpserver"
+	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/tool"
+)
+
+// Report is how a call ended, as the API and `basisd call --json` give it.
+type Report struct {
+	Outcome    host.Outcome    `json:"outcome"`
+	Output     string          `json:"output"`
+	Structured json.RawMessage `json:"structured,omitempty"`
+	Content    []tool.Content  `json:"content,omitempty"` // when text is not all of it
+}
+
+// ReportOf reports what [host.Workspace.Call] returned.
+func ReportOf(result tool.Result, err error) Report {
+	r := Report{Outcome: host.OutcomeOf(result, err), Output: result.Text(), Structured: result.Structured}
+	if err != nil {
+		r.Output = err.Error()
+	}
+	if slices.ContainsFunc(result.Content, func(c tool.Content) bool { return c.Type != tool.TextContent }) {
+		r.Content = result.Content
+	}
+	return r
+}
+
+func listTools(r *request, d *tenancy.Desk) error {
+	return r.reply(http.StatusOK, page("tools", d.Tools(r.ctx), ""), nil)
+}
+
+func callTool(r *request, d *tenancy.Desk) error {
+	input, err := r.body(tool.MaxInput)
+	if err != nil {
+		return err
+	}
+	return r.reply(http.StatusOK, ReportOf(d.Call(r.ctx, host.Request{Tool: r.PathValue("tool"), Input: input, Agent: "api"})), nil)
+}
+
+func serveMCP(r *request, d *tenancy.Desk) error {
+	message, err := r.body(2 * tool.MaxInput)
+	if err != nil {
+		return err
+	}
+	transport := d.Attach("mcp", func() tenancy.Attachment {
+		server := mcpserver.New(d.Workspace, r.Version)
+		server.NoQuestions = true // whoever holds the token must not answer for its own calls
+		return server.Transport(false)
+	})
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" { // these never end by themselves
+		defer context.AfterFunc(r.service.Drained(), cancel)()
+		defer context.AfterFunc(d.Life(), cancel)()
+	}
+	r.Body = io.NopCloser(bytes.NewReader(message))
+	transport.(http.Handler).ServeHTTP(r.w, r.WithContext(ctx))
+	return nil
+}

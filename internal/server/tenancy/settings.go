@@ -1,0 +1,47 @@
+package tenancy
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/basisd/basisd/internal/server/copies"
+)
+
+// Settings is what the operator allows a tenant.
+type Settings struct {
+	Roots       []string `json:"roots"`        // the folders that it may copy from
+	GitPrefixes []string `json:"git_prefixes"` // the URLs that it may clone under
+	Demos       []string `json:"demos"`        // those that it may open in a playground
+	TokenBudget int      `json:"token_budget"` // for all time; zero for none
+	MaxSessions int      `json:"max_sessions"`
+	MaxRuns     int      `json:"max_runs"` // at once
+}
+
+// settle checks the settings, and fills in the defaults.
+func (s *Settings) settle() error {
+	if min(s.TokenBudget, s.MaxSessions, s.MaxRuns) < 0 {
+		return &Error{BadRequest, "a cap is negative", "give a number above 0, or 0 for the default"}
+	}
+	for _, root := range s.Roots {
+		if !filepath.IsAbs(root) {
+			return &Error{BadRequest, fmt.Sprintf("the root %.200q is not an absolute path", root), "start it with /"}
+		}
+	}
+	for i, prefix := range s.GitPrefixes {
+		if spec, err := copies.Parse(prefix+"/x", ""); err != nil || spec.Kind != copies.Git || spec.Name != prefix+"/x" {
+			return &Error{BadRequest, fmt.Sprintf("git prefix %d is not a git URL, or holds credentials", i+1), "give the start of one, such as https://git.example/team"}
+		}
+	}
+	for _, demo := range s.Demos {
+		if !slices.ContainsFunc(copies.Demos(), func(d copies.DemoInfo) bool { return d.Name == demo }) {
+			return &Error{BadRequest, fmt.Sprintf("there is no demo %.80q", demo), "GET /v1/demos lists them"}
+		}
+	}
+	s.MaxSessions, s.MaxRuns = cmp.Or(s.MaxSessions, 100), cmp.Or(s.MaxRuns, 4)
+	for _, list := range []*[]string{&s.Roots, &s.GitPrefixes, &s.Demos} {
+		*list = append([]string{}, *list...) // [] in JSON, not null
+	}
+	return nil
+}

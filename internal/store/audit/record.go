@@ -1,0 +1,131 @@
+// Package audit writes and reads the log of calls: JSON lines, a file for
+// each day, shared by any number of processes.
+//
+// A call that runs has two lines in the same file: its decision, written
+// before the tool starts, and its outcome. A call that does not run has one.
+package audit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/internal/text/rawjson"
+)
+
+// version is the format's, and starts every line.
+const version = 1
+
+// The outcomes that a reader gives to a call with no second line.
+const (
+	Interrupted = "interrupted" // its process is gone
+	Running     = "running"
+)
+
+// Delivery is the event of a step that says what an agent made of an output that it was told to change.
+const Delivery = "delivery"
+
+// Call is everything known of one call.
+type Call struct {
+	ID        string    `json:"id"`
+	Time      time.Time `json:"time"`
+	User      string    `json:"user"`
+	Workspace string    `json:"workspace"`
+	Tenant    string    `json:"tenant,omitempty"`
+	Session   string    `json:"session,omitempty"`
+	Agent     string    `json:"agent"`
+	Tool      string    `json:"tool"`
+	Foreign   *Foreign  `json:"foreign,omitempty"`
+
+	// An input is an object. One that is too long, or is not JSON, is kept as
+	// a string that holds its start, beside the digest of the whole.
+	Input            json.RawMessage `json:"input"`
+	InputSHA256      string          `json:"input_sha256,omitempty"`
+	FinalInput       json.RawMessage `json:"final_input,omitempty"`
+	FinalInputSHA256 string          `json:"final_input_sha256,omitempty"`
+
+	Decision     string `json:"decision"` // allow or deny; ask, if the agent was left to ask
+	PolicyDigest string `json:"policy_digest"`
+	Ending
+}
+
+// Foreign marks a call to an agent's own tool, with what it takes to judge it again.
+type Foreign struct {
+	Like string `json:"like,omitempty"`
+	Dir  string `json:"cwd,omitempty"`
+}
+
+// Ending is the part of a Call that its second line completes.
+type Ending struct {
+	DecidedBy   string  `json:"decided_by,omitempty"`
+	Reason      string  `json:"reason,omitempty"`
+	Steps       []Step  `json:"steps"`
+	Outcome     string  `json:"outcome,omitempty"`
+	OutputBytes int     `json:"output_bytes,omitempty"`
+	DurationMS  float64 `json:"duration_ms"`
+}
+
+// Step is one asking of one hook, or of the approver.
+type Step struct {
+	By         string          `json:"by"`
+	Event      string          `json:"event"`
+	Recheck    bool            `json:"recheck,omitempty"`
+	Decision   string          `json:"decision"`
+	Reason     string          `json:"reason,omitempty"`
+	Input      json.RawMessage `json:"input,omitempty"`
+	DurationMS float64         `json:"duration_ms"`
+}
+
+// Millis converts a duration for the log.
+func Millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+const (
+	maxInput = 64 << 10
+	maxText  = 4 << 10
+)
+
+// clip bounds what a caller or a hook can put in the log.
+func (c *Call) clip() {
+	c.Tool, c.Agent, c.Session = clipText(c.Tool), clipText(c.Agent), clipText(c.Session)
+	c.Input, c.InputSHA256 = clipInput(c.Input)
+	c.FinalInput, c.FinalInputSHA256 = clipInput(c.FinalInput)
+	c.Ending.clip()
+}
+
+func (e *Ending) clip() {
+	e.Reason = clipText(e.Reason)
+	for i := range e.Steps {
+		e.Steps[i].Reason = clipText(e.Steps[i].Reason)
+		e.Steps[i].Input, _ = clipInput(e.Steps[i].Input)
+	}
+}
+
+func clipText(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxText], "") + "…"
+}
+
+func clipInput(input json.RawMessage) (kept json.RawMessage, digest string) {
+	if len(input) == 0 {
+		return nil, ""
+	}
+	if len(input) <= maxInput && rawjson.IsObject(input) && shallow(input) {
+		return input, ""
+	}
+	sum := sha256.Sum256(input)
+	return rawjson.Must(clipText(string(input[:min(len(input), maxText+1)]))), hex.EncodeToString(sum[:])
+}
+
+// shallow keeps out a refused input that is nested so deeply that no decoder would read the line around it.
+func shallow(input []byte) bool {
+	if bytes.Count(input, []byte("["))+bytes.Count(input, []byte("{")) <= rawjson.MaxDepth {
+		return true
+	}
+	_, _, err := rawjson.Parse(input)
+	return err == nil
+}

@@ -1,0 +1,151 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/basisd/basisd/internal/text/rawjson"
+)
+
+// Writer appends to the log in a folder. Each line is one write to a file
+// opened for appending, which is what keeps many processes' lines whole.
+type Writer struct {
+	dir  string
+	keep time.Duration
+
+	mu   sync.Mutex
+	day  string
+	file *os.File
+}
+
+// Dir returns the log's folder within a data folder.
+func Dir(dataDir string) string { return filepath.Join(dataDir, "audit") }
+
+// NewWriter returns a Writer that deletes days older than keep; zero means as
+// last set for this folder, or else 90 days. It touches nothing until the first call.
+func NewWriter(dir string, keep time.Duration) *Writer { return &Writer{dir: dir, keep: keep} }
+
+var userName = sync.OnceValue(func() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return strconv.Itoa(os.Getuid())
+})
+
+var hostName = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return name
+})
+
+// Begin records a decision. If the call has an Outcome, that is its whole record.
+func (w *Writer) Begin(c Call) error {
+	c.User, c.Time = userName(), c.Time.UTC()
+	c.clip()
+	return w.append(c.Time, struct {
+		Version int `json:"v"`
+		Call
+		PID  int    `json:"pid"` // tells a call that is still running from one whose process died
+		Host string `json:"host"`
+	}{version, c, os.Getpid(), hostName()})
+}
+
+// End records the outcome of a call that Begin was given.
+func (w *Writer) End(id string, began time.Time, e Ending) error {
+	e.clip()
+	return w.append(began, struct {
+		Version int    `json:"v"`
+		ID      string `json:"id"`
+		Ending
+	}{version, id, e})
+}
+
+func (w *Writer) append(at time.Time, record any) error {
+	line, err := rawjson.Line(record)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if day := at.UTC().Format(time.DateOnly); day != w.day || w.deleted() {
+		if err := w.open(day); err != nil {
+			return err
+		}
+	}
+	// Not File.Write: it would finish a short write with a second one, after some other process's line.
+	n, err := syscall.Write(int(w.file.Fd()), line)
+	if err == nil && n < len(line) {
+		err = syscall.ENOSPC
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", w.file.Name(), err)
+	}
+	return nil
+}
+
+// deleted reports whether the open file has lost its name, so that nobody could read what we add.
+func (w *Writer) deleted() bool {
+	var stat syscall.Stat_t
+	return syscall.Fstat(int(w.file.Fd()), &stat) != nil || stat.Nlink == 0
+}
+
+func (w *Writer) open(day string) error {
+	w.closeFile()
+	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(w.dir, day+extension), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	w.file, w.day = file, day
+
+	keep, known := w.retention()
+	days, _ := listDays(w.dir)
+	oldest := time.Now().Add(-keep).UTC().Format(time.DateOnly)
+	for _, old := range days {
+		if known && old < oldest && old != day {
+			_ = os.Remove(filepath.Join(w.dir, old+extension))
+		}
+	}
+	return nil
+}
+
+// retention is kept beside the log, or one process started without the setting would delete what the others keep.
+// A setting that cannot be read may be any length.
+func (w *Writer) retention() (keep time.Duration, known bool) {
+	path := filepath.Join(w.dir, "retention")
+	text, unread := os.ReadFile(path)
+	stored, _ := time.ParseDuration(strings.TrimSpace(string(text)))
+	switch {
+	case w.keep > 0 && w.keep != stored:
+		temporary := path + strconv.Itoa(os.Getpid())
+		if os.WriteFile(temporary, []byte(w.keep.String()+"\n"), 0o600) != nil || os.Rename(temporary, path) != nil {
+			_ = os.Remove(temporary)
+		}
+		return w.keep, true
+	case errors.Is(unread, fs.ErrNotExist):
+		return 90 * 24 * time.Hour, true
+	}
+	return stored, stored > 0
+}
+
+func (w *Writer) closeFile() {
+	_ = w.file.Close()
+	w.file, w.day = nil, ""
+}
+
+// Close closes the open file. A later record opens it again.
+func (w *Writer) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closeFile()
+}

@@ -1,0 +1,81 @@
+// Package command makes tools of declared commands: it reads their manifests, builds each call's command line and runs it.
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/basisd/basisd/internal/process/child"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/tool"
+)
+
+// Tool is a checked declaration, bound to a workspace. It is a [tool.Tool].
+type Tool struct {
+	site    launch.Site
+	spec    tool.Spec
+	program launch.Program
+	line    line
+	timeout time.Duration
+}
+
+// Spec describes the tool.
+func (c *Tool) Spec() tool.Spec { return c.spec }
+
+// Program returns what the tool would start.
+func (c *Tool) Program() launch.Program { return c.program }
+
+// Digest identifies the declaration, wherever it was written.
+func (c *Tool) Digest() string {
+	return launch.Digest(c.spec, c.timeout, c.line.source, c.program.Dir, c.program.Env, c.program.PassEnv)
+}
+
+// Plan fills in the defaults that the command needs, and builds its command
+// line. A ${VAR} stays as written, since hooks and approvers read the plan.
+func (c *Tool) Plan(in tool.Input) (tool.Plan, error) {
+	in, err := c.line.withDefaults(in)
+	if err != nil {
+		return tool.Plan{}, err
+	}
+	mask := c.site.Vars(c.program).Mask
+	argv, err := c.line.render(in, mask)
+	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask), Masked: true}, err
+}
+
+// Call runs the command.
+func (c *Tool) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
+	result, err := c.run(ctx, call.Input)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", c.program, err)
+	}
+	return result, err
+}
+
+func (c *Tool) run(ctx context.Context, input json.RawMessage) (tool.Result, error) {
+	in, err := tool.ParseInput(input)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	command, err := c.site.CommandWith(c.program, func(expand func(string) string) ([]string, error) {
+		return c.line.render(in, expand)
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	out, err := child.Run(ctx, child.Job{Command: command, Stdin: append(in.JSON(), '\n'), Timeout: c.timeout, Limit: tool.MaxOutput})
+	if err != nil || out.OK() {
+		return tool.Text(out.Stdout.String()), err
+	}
+	// A program that fails often repeats its arguments.
+	return tool.Errorf("%s %s%s", c.program, out.Ending, command.Secrets.Hide(labelled("stderr", out.Stderr)+labelled("stdout", out.Stdout))), nil
+}
+
+func labelled(label string, s child.Stream) string {
+	if len(s.Data) == 0 {
+		return ""
+	}
+	return "\n" + label + ":\n" + strings.TrimRight(s.String(), "\n")
+}
