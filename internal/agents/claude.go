@@ -40,7 +40,7 @@ var claude = &Agent{
 	},
 	protocol: protocol{
 		projectVariable: "CLAUDE_PROJECT_DIR",
-		normalize:       func(r *Request) { r.server = objectOf(r.fields["mcp_server"]).text("name") },
+		normalize:       func(r *Request) { r.server = objectOf(r.fields["mcp_server"]).Text("name") },
 		result:          claudeResult,
 		before:          permission, after: claudeAfter, tell: systemMessage, asks: true, silent: true,
 	},

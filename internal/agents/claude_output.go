@@ -79,7 +79,7 @@ var claudeShapes = map[string]struct {
 			start, count := 1, len(linesOf(text))
 			_ = json.Unmarshal(input["offset"], &start)
 			return message{"type": "text", "file": message{
-				"filePath": input.text("file_path"), "content": text, "numLines": count, "startLine": start, "totalLines": start - 1 + count,
+				"filePath": input.Text("file_path"), "content": text, "numLines": count, "startLine": start, "totalLines": start - 1 + count,
 			}}
 		},
 	},
@@ -101,7 +101,7 @@ func matchesOf(o object) (string, bool) {
 	if text, ok := textOf(o["content"]); ok {
 		return text, true
 	}
-	return strings.Join(o.texts("filenames"), "\n"), o.texts("filenames") != nil
+	return strings.Join(o.Texts("filenames"), "\n"), o.Texts("filenames") != nil
 }
 
 func linesOf(text string) []string {

@@ -44,12 +44,12 @@ var copilot = &Agent{
 	protocol: protocol{
 		borrows: "claude",
 		// The variable alone could be inherited, by a Claude Code that Copilot CLI has started.
-		sent:      func(fields object) bool { return os.Getenv("COPILOT_CLI") != "" && fields.has("timestamp") },
+		sent:      func(fields object) bool { return os.Getenv("COPILOT_CLI") != "" && fields.Has("timestamp") },
 		normalize: copilotRequest,
 		result: func(r *Request) (text string, failed, ok bool) {
 			o := objectOf(r.output)
 			text, ok = joined(o, "textResultForLlm", "text_result_for_llm")
-			return text, o.text("resultType")+o.text("result_type") == "failure", ok
+			return text, o.Text("resultType")+o.Text("result_type") == "failure", ok
 		},
 		before: copilotBefore, after: copilotAfter, asks: true, silent: true,
 		tell: func(_ *Request, answer message, notice string) []message {
@@ -88,15 +88,15 @@ var copilotsNames = map[string]string{
 func copilotRequest(r *Request) {
 	f := r.fields
 	for from, to := range map[string]string{"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input", "tool_result": "toolResult"} {
-		f.rename(from, to)
+		f.Rename(from, to)
 	}
-	if at, err := time.Parse(time.RFC3339, f.text("timestamp")); err == nil {
+	if at, err := time.Parse(time.RFC3339, f.Text("timestamp")); err == nil {
 		f["timestamp"] = rawjson.Must(at.UnixMilli())
 	}
-	if started := f.text("cwd"); started != "" { // its hooks run at the checkout's top
+	if started := f.Text("cwd"); started != "" { // its hooks run at the checkout's top
 		r.Roots = []string{started}
 	}
-	name, event := f.text("tool_name"), f.text("hook_event_name")
+	name, event := f.Text("tool_name"), f.Text("hook_event_name")
 	if event != "" {
 		name, event = cmp.Or(copilotsNames[name], name), strings.ToLower(event[:1])+event[1:]
 	}
@@ -109,11 +109,11 @@ func copilotRequest(r *Request) {
 	default:
 		event = "preToolUse"
 	}
-	f.unwrap("tool_input")
+	unwrap(f, "tool_input")
 	if _, bare := textOf(f["tool_input"]); bare { // a patch is the whole input
 		f["patch"], f["tool_input"] = f["tool_input"], rawjson.Must(object{"input": f["tool_input"]})
 	}
-	if name == "edit" && objectOf(f["tool_input"]).has("input") && !objectOf(f["tool_input"]).has("path") {
+	if name == "edit" && objectOf(f["tool_input"]).Has("input") && !objectOf(f["tool_input"]).Has("path") {
 		name = "apply_patch"
 	}
 	f["tool_name"], f["hook_event_name"] = rawjson.Must(name), rawjson.Must(event)
@@ -124,7 +124,7 @@ func copilotBefore(r *Request, ruling Ruling) message {
 	if ruling.Decision != "" {
 		m["permissionDecision"], m["permissionDecisionReason"] = ruling.Decision, ruling.Reason
 	}
-	if ruling.Input != nil && r.fields.has("patch") {
+	if ruling.Input != nil && r.fields.Has("patch") {
 		m["modifiedArgs"] = objectOf(ruling.Input)["input"]
 	} else if ruling.Input != nil {
 		m["modifiedArgs"] = ruling.Input

@@ -37,15 +37,15 @@ var cursor = &Agent{
 		projectVariable: "CURSOR_PROJECT_DIR",
 		borrows:         "claude",
 		sent: func(fields object) bool {
-			return fields.has("cursor_version") || oneOf("preToolUse postToolUse postToolUseFailure", fields.text("hook_event_name"))
+			return fields.Has("cursor_version") || oneOf("preToolUse postToolUse postToolUseFailure", fields.Text("hook_event_name"))
 		},
 		normalize: func(r *Request) {
-			if open := r.fields.texts("workspace_roots"); len(open) > 0 {
+			if open := r.fields.Texts("workspace_roots"); len(open) > 0 {
 				r.Roots = open
 			}
-			r.fields.rename("conversation_id", "session_id")
-			r.fields.unwrap("tool_input")
-			r.fields.unwrap("tool_output")
+			r.fields.Rename("conversation_id", "session_id")
+			unwrap(r.fields, "tool_input")
+			unwrap(r.fields, "tool_output")
 		},
 		result: func(r *Request) (text string, failed, ok bool) {
 			text, ok = joined(objectOf(r.output), "output", "stdout", "stderr")

@@ -42,7 +42,7 @@ var gemini = &Agent{
 		projectVariable: "GEMINI_PROJECT_DIR",
 		normalize: func(r *Request) {
 			context := objectOf(r.fields["mcp_context"])
-			r.server, r.fields["server_tool"] = context.text("server_name"), context["tool_name"]
+			r.server, r.fields["server_tool"] = context.Text("server_name"), context["tool_name"]
 		},
 		result: llmContent,
 		before: geminiBefore, after: asRefusal("deny"), tell: systemMessage, asks: true, rewrites: mergesIt,
@@ -89,16 +89,16 @@ func geminiBefore(_ *Request, ruling Ruling) message {
 // llmContent reads the part of an output that is meant for the model, which also reads an error's message.
 func llmContent(r *Request) (text string, failed, ok bool) {
 	o := objectOf(r.output)
-	if !o.has("llmContent") {
+	if !o.Has("llmContent") {
 		return "", false, false
 	}
 	if text, ok = plainText(o["llmContent"]); !ok {
 		text = string(rawjson.Must(o["llmContent"]))
 	}
-	if problem := objectOf(o["error"]).text("message"); !strings.Contains(text, problem) {
+	if problem := objectOf(o["error"]).Text("message"); !strings.Contains(text, problem) {
 		text += "\n" + problem
 	}
-	return text, o.has("error"), true
+	return text, o.Has("error"), true
 }
 
 // geminiSpellings drops NULs and a leading @, and decodes percent signs, which Gemini CLI does twice for some tools.

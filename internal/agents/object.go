@@ -10,8 +10,7 @@ import (
 
 const bom = "\uFEFF"
 
-// object is a JSON object whose values keep their bytes, and whose keys match only exactly.
-type object map[string]json.RawMessage
+type object = rawjson.Object
 
 // message is a JSON object to be written.
 type message = map[string]any
@@ -28,56 +27,15 @@ func objectOf(data []byte) object {
 
 // salvage returns the members that a broken or cut object starts with. The one in which it breaks off is null.
 func salvage(data []byte) object {
-	o, decoder := object{}, json.NewDecoder(bytes.NewReader(bytes.TrimLeft(data, bom)))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
-		return o
-	}
-	for {
-		token, _ := decoder.Token()
-		key, ok := token.(string)
-		if !ok {
-			return o
-		}
-		var value json.RawMessage
-		if decoder.Decode(&value) != nil {
-			o[key] = json.RawMessage("null")
-			return o
-		}
-		o[key] = value
-	}
-}
-
-// rename gives a member another key, if there is such a member.
-func (o object) rename(from, to string) {
-	if value, ok := o[from]; ok {
-		delete(o, from)
-		o[to] = value
-	}
+	o, _ := rawjson.LeadingMembers(bytes.TrimLeft(data, bom))
+	return o
 }
 
 // unwrap replaces an object that has been put into a string with the object.
-func (o object) unwrap(key string) {
+func unwrap(o object, key string) {
 	if text, ok := textOf(o[key]); ok && objectOf([]byte(text)) != nil {
 		o[key] = json.RawMessage(strings.TrimLeft(text, bom+" \t\r\n"))
 	}
-}
-
-// has reports whether a key is there, and not null.
-func (o object) has(key string) bool { return o[key] != nil && string(o[key]) != "null" }
-
-// text returns the string at a key, or "".
-func (o object) text(key string) string {
-	s, _ := textOf(o[key])
-	return s
-}
-
-// texts returns the list of strings at a key, or nil.
-func (o object) texts(key string) []string {
-	var list []string
-	if json.Unmarshal(o[key], &list) != nil {
-		return nil
-	}
-	return list
 }
 
 func textOf(value json.RawMessage) (s string, ok bool) {

@@ -36,15 +36,15 @@ func plainText(value json.RawMessage) (string, bool) {
 	}
 	if o := objectOf(value); o != nil {
 		for key := range o {
-			if o.has(key) && !slices.Contains([]string{"type", "text", "content", "isError"}, key) {
+			if o.Has(key) && !slices.Contains([]string{"type", "text", "content", "isError"}, key) {
 				return "", false
 			}
 		}
-		if o.has("content") && !o.has("text") {
+		if o.Has("content") && !o.Has("text") {
 			return plainText(o["content"])
 		}
 		text, ok := textOf(o["text"])
-		return text, ok && !o.has("content")
+		return text, ok && !o.Has("content")
 	}
 	var parts []json.RawMessage
 	if json.Unmarshal(value, &parts) != nil {

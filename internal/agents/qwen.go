@@ -38,7 +38,7 @@ var qwen = &Agent{
 	},
 	protocol: protocol{
 		projectVariable: "QWEN_PROJECT_DIR",
-		normalize:       func(r *Request) { r.fields.rename("tool_call_id", "tool_use_id") }, // a batch has only that id
+		normalize:       func(r *Request) { r.fields.Rename("tool_call_id", "tool_use_id") }, // a batch has only that id
 		result:          llmContent,
 		before:          permission, after: qwenAfter, tell: qwenTell, tellsLate: true,
 		asks: true, rewrites: ignoresIt, silent: true, needsSuccess: true,

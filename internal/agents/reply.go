@@ -31,42 +31,42 @@ func ReadReply(stdout []byte) (Reply, error) {
 		return Reply{}, nil
 	}
 	specific := objectOf(top["hookSpecificOutput"])
-	if top.has("hookSpecificOutput") && specific == nil || top.has("permissionDecision") || top.has("updatedInput") {
+	if top.Has("hookSpecificOutput") && specific == nil || top.Has("permissionDecision") || top.Has("updatedInput") {
 		return Reply{}, errors.New(`answered without a "hookSpecificOutput" object around its decision`)
 	}
 	if err := cmp.Or(
-		top.oneOf("continue", "true", "false"),
-		top.oneOf("decision", `"approve"`, `"block"`),
-		specific.oneOf("permissionDecision", `"allow"`, `"ask"`, `"defer"`, `"deny"`),
+		checkOneOf(top, "continue", "true", "false"),
+		checkOneOf(top, "decision", `"approve"`, `"block"`),
+		checkOneOf(specific, "permissionDecision", `"allow"`, `"ask"`, `"defer"`, `"deny"`),
 	); err != nil {
 		return Reply{}, err
 	}
 
-	reply := Reply{Decision: specific.text("permissionDecision"), Reason: specific.text("permissionDecisionReason")}
+	reply := Reply{Decision: specific.Text("permissionDecision"), Reason: specific.Text("permissionDecisionReason")}
 	if reply.Decision == "defer" { // the call is to wait for someone else's word
 		reply.Decision = "ask"
 	}
 	switch {
 	case string(top["continue"]) == "false":
-		return Reply{Decision: "deny", Reason: cmp.Or(top.text("stopReason"), reply.Reason, top.text("reason"))}, nil
-	case top.text("decision") == "block":
-		return Reply{Decision: "deny", Reason: cmp.Or(top.text("reason"), reply.Reason)}, nil
-	case top.has("decision"):
+		return Reply{Decision: "deny", Reason: cmp.Or(top.Text("stopReason"), reply.Reason, top.Text("reason"))}, nil
+	case top.Text("decision") == "block":
+		return Reply{Decision: "deny", Reason: cmp.Or(top.Text("reason"), reply.Reason)}, nil
+	case top.Has("decision"):
 		reply.Decision = cmp.Or(reply.Decision, "allow")
 	}
-	if specific.has("updatedInput") {
+	if specific.Has("updatedInput") {
 		reply.Input = specific["updatedInput"]
 	}
 	for _, key := range []string{"updatedMCPToolOutput", "updatedToolOutput"} {
-		if specific.has(key) {
+		if specific.Has(key) {
 			reply.Output = specific[key]
 		}
 	}
 	return reply, nil
 }
 
-func (o object) oneOf(key string, values ...string) error {
-	if o.has(key) && !slices.Contains(values, string(o[key])) {
+func checkOneOf(o object, key string, values ...string) error {
+	if o.Has(key) && !slices.Contains(values, string(o[key])) {
 		return fmt.Errorf("answered with a %q that is not one of %s", key, values)
 	}
 	return nil

@@ -61,10 +61,10 @@ func (a *Agent) Read(data []byte) (*Request, error) {
 	if a.normalize != nil {
 		a.normalize(r)
 	}
-	r.Session, r.CallID = fields.text("session_id"), fields.text("tool_use_id")
-	r.Use = Use{Tool: fields.text("tool_name"), Input: fields["tool_input"], Dir: cmp.Or(append([]string{fields.text("cwd")}, r.Roots...)...)}
+	r.Session, r.CallID = fields.Text("session_id"), fields.Text("tool_use_id")
+	r.Use = Use{Tool: fields.Text("tool_name"), Input: fields["tool_input"], Dir: cmp.Or(append([]string{fields.Text("cwd")}, r.Roots...)...)}
 
-	name := fields.text("hook_event_name")
+	name := fields.Text("hook_event_name")
 	i := slices.IndexFunc(a.Events, func(e Event) bool { return e.Name == name })
 	if i < 0 {
 		r.Event = Event{Phase: Succeeded}
@@ -91,8 +91,8 @@ func (r *Request) readBatch() error {
 	}
 	for i, fields := range calls {
 		r.Batch = append(r.Batch, &Request{
-			Use:   Use{Tool: fields.text("tool_name"), Input: fields["tool_input"], Dir: r.Dir},
-			Agent: r.Agent, Event: r.Event, Session: r.Session, CallID: fields.text("tool_use_id"), fields: fields, last: i == len(calls)-1,
+			Use:   Use{Tool: fields.Text("tool_name"), Input: fields["tool_input"], Dir: r.Dir},
+			Agent: r.Agent, Event: r.Event, Session: r.Session, CallID: fields.Text("tool_use_id"), fields: fields, last: i == len(calls)-1,
 		})
 	}
 	return nil
@@ -103,7 +103,7 @@ func (r *Request) Describe() Tool {
 	use := r.Use
 	if r.server != "" {
 		_, name, _ := r.Agent.mcpTool(use)
-		use.Tool = mcpName(r.server, cmp.Or(r.fields.text("server_tool"), name, use.Tool))
+		use.Tool = mcpName(r.server, cmp.Or(r.fields.Text("server_tool"), name, use.Tool))
 	}
 	t := r.Agent.Describe(use)
 	t.Server = cmp.Or(r.server, t.Server)
@@ -124,7 +124,7 @@ func (r *Request) Identity() []byte { return r.IdentityAfter(Ruling{}) }
 
 // IdentityAfter is Identity for a hook that the agent runs once it has followed another's ruling.
 func (r *Request) IdentityAfter(ruling Ruling) []byte {
-	moment := r.CallID + string(r.fields["timestamp"]) + r.fields.text("turn_id")
+	moment := r.CallID + string(r.fields["timestamp"]) + r.fields.Text("turn_id")
 	for _, call := range r.Batch {
 		moment += " " + call.CallID
 	}

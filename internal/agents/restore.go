@@ -28,7 +28,7 @@ func (v View) Restore(updated json.RawMessage) (json.RawMessage, error) {
 		case value == nil:
 			delete(input, own)
 		case own == "argv":
-			argv, ok := unquote(after.text(key))
+			argv, ok := unquote(after.Text(key))
 			if !ok {
 				return nil, fmt.Errorf("rewrote the command to one that needs a shell, and %s has none", v.call.Tool)
 			}
@@ -57,7 +57,7 @@ func (v View) Response(output json.RawMessage) json.RawMessage {
 func (v View) Output(response json.RawMessage) json.RawMessage {
 	text, ok := plainText(response)
 	o := objectOf(response)
-	if shape, known := claudeShapes[v.Tool]; known && !ok && !o.has("exit_code") {
+	if shape, known := claudeShapes[v.Tool]; known && !ok && !o.Has("exit_code") {
 		text, ok = shape.read(o)
 	}
 	if !ok {

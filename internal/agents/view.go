@@ -92,16 +92,16 @@ func (c Call) views(n native, in tool.Input) ([]View, error) {
 	shown, own := object{}, map[string]string{}
 	maps.Copy(own, n.renames)
 	for _, key := range as.keys {
-		if name := cmp.Or(own[key], key); given.has(name) {
+		if name := cmp.Or(own[key], key); given.Has(name) {
 			shown[key], own[key] = given[name], name
 		}
 	}
-	if n.like == listFiles && !shown.has("pattern") {
+	if n.like == listFiles && !shown.Has("pattern") {
 		shown["pattern"] = rawjson.Must("*")
 	}
 	if n.like == execute {
 		if own["command"] == "argv" {
-			shown["command"] = rawjson.Must(quote(given.texts("argv")))
+			shown["command"] = rawjson.Must(quote(given.Texts("argv")))
 		}
 		return []View{{as.name, rawjson.Must(shown), c, own}}, nil
 	}
@@ -110,8 +110,8 @@ func (c Call) views(n native, in tool.Input) ([]View, error) {
 	if len(paths) == 0 {
 		paths = []string{c.Root}
 	}
-	key := n.paths[max(0, slices.IndexFunc(n.paths, given.has))]
-	if len(paths) == 1 && given.texts(key) == nil {
+	key := n.paths[max(0, slices.IndexFunc(n.paths, given.Has))]
+	if len(paths) == 1 && given.Texts(key) == nil {
 		own[as.path] = key
 	}
 	var views []View

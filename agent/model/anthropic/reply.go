@@ -18,8 +18,8 @@ import (
 type event struct {
 	Type    string
 	Index   int
-	Block   wire.Members `json:"content_block"`
-	Delta   wire.Members
+	Block   rawjson.Object `json:"content_block"`
+	Delta   rawjson.Object
 	Usage   *usage
 	Message struct{ Usage *usage }
 }

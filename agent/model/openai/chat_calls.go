@@ -9,7 +9,7 @@ import (
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/history"
-	"github.com/basisd/basisd/agent/model/internal/wire"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // calls puts tool calls together from their pieces. An endpoint may leave out the index or the id, or give every call the same.
@@ -21,11 +21,11 @@ type calls struct {
 type call struct {
 	id, name  string
 	arguments []byte
-	extra     wire.Members
+	extra     rawjson.Object
 }
 
-func (cs *calls) add(piece wire.Members) {
-	var function wire.Members
+func (cs *calls) add(piece rawjson.Object) {
+	var function rawjson.Object
 	_ = json.Unmarshal(piece["function"], &function) // a piece may have none
 	id, name, arguments := piece.Text("id"), function.Text("name"), function.Text("arguments")
 	if bytes.HasPrefix(function["arguments"], []byte("{")) { // an object, where its text belongs
@@ -37,7 +37,7 @@ func (cs *calls) add(piece wire.Members) {
 	}
 	c := cs.latest[key]
 	if c == nil || name != "" && c.endsBefore(id, name, arguments) {
-		c = &call{extra: wire.Members{}}
+		c = &call{extra: rawjson.Object{}}
 		cs.all = append(cs.all, c)
 	}
 	if cs.latest == nil {

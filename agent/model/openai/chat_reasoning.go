@@ -12,7 +12,7 @@ import (
 type thoughts struct {
 	ReasoningContent *string          `json:"reasoning_content"` // DeepSeek, llama.cpp, LM Studio
 	Reasoning        string           `json:"reasoning"`         // Ollama, vLLM
-	Details          []wire.Members   `json:"reasoning_details"` // OpenRouter
+	Details          []rawjson.Object `json:"reasoning_details"` // OpenRouter
 	Extra            *json.RawMessage `json:"extra_content"`     // Gemini
 }
 
@@ -31,7 +31,7 @@ func (r *reasoning) add(t thoughts) {
 		r.members.Append("reasoning", t.Reasoning)
 	}
 	if t.Extra != nil {
-		r.members.Start = wire.Members{"extra_content": *t.Extra}
+		r.members.Start = rawjson.Object{"extra_content": *t.Extra}
 	}
 	for _, piece := range t.Details {
 		r.addDetail(piece)
@@ -39,7 +39,7 @@ func (r *reasoning) add(t thoughts) {
 }
 
 // addDetail joins the pieces of a text or a summary, because a signature holds only for the whole. Other details come whole.
-func (r *reasoning) addDetail(piece wire.Members) {
+func (r *reasoning) addDetail(piece rawjson.Object) {
 	member := strings.TrimPrefix(piece.Text("type"), "reasoning.")
 	if member != "text" && member != "summary" {
 		r.details, r.open = append(r.details, &wire.Growing{Start: piece}), nil
@@ -63,10 +63,10 @@ func (r *reasoning) addDetail(piece wire.Members) {
 	}
 }
 
-func (r *reasoning) whole() wire.Members {
+func (r *reasoning) whole() rawjson.Object {
 	whole := r.members.Whole()
 	if len(r.details) > 0 {
-		details := make([]wire.Members, len(r.details))
+		details := make([]rawjson.Object, len(r.details))
 		for i, detail := range r.details {
 			details[i] = detail.Whole()
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/history"
 	"github.com/basisd/basisd/agent/model/internal/wire"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 type chunk struct {
@@ -28,7 +29,7 @@ type chunk struct {
 type delta struct {
 	Content string
 	Refusal string
-	Calls   []wire.Members `json:"tool_calls"`
+	Calls   []rawjson.Object `json:"tool_calls"`
 	thoughts
 }
 

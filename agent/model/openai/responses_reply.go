@@ -9,11 +9,12 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/agent/model/internal/history"
 	"github.com/basisd/basisd/agent/model/internal/wire"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // response is the whole reply, which a stream's last event repeats.
 type response struct {
-	Output     []wire.Members
+	Output     []rawjson.Object
 	Error      json.RawMessage
 	Incomplete struct{ Reason string } `json:"incomplete_details"`
 	Usage      struct {
@@ -24,13 +25,13 @@ type response struct {
 }
 
 func (p *provider) readResponse(stream events, modelID string, say func(string)) (model.Reply, error) {
-	var done []wire.Members
+	var done []rawjson.Object
 	for data := range stream.all {
 		var e struct {
 			Type     string
 			Delta    any
 			Error    any
-			Item     wire.Members
+			Item     rawjson.Object
 			Response response
 		}
 		if err := json.Unmarshal(data, &e); err != nil {
@@ -82,8 +83,8 @@ func (r response) reply(provider, modelID string) model.Reply {
 
 // standalone leaves out reasoning that is only a reference to what the service did not store, since that
 // would fail every later request. The other items then lose their ids, by which the service would miss it.
-func standalone(items []wire.Members) []wire.Members {
-	kept := slices.DeleteFunc(slices.Clone(items), func(item wire.Members) bool {
+func standalone(items []rawjson.Object) []rawjson.Object {
+	kept := slices.DeleteFunc(slices.Clone(items), func(item rawjson.Object) bool {
 		return item.Text("type") == "reasoning" && item.Text("encrypted_content") == "" && !bytes.Contains(item["content"], []byte("{"))
 	})
 	for _, item := range kept {
@@ -94,7 +95,7 @@ func standalone(items []wire.Members) []wire.Members {
 	return kept
 }
 
-func said(message wire.Members) (text string, refused bool) {
+func said(message rawjson.Object) (text string, refused bool) {
 	var content []struct{ Text, Refusal string }
 	_ = json.Unmarshal(message["content"], &content) // a message may have none
 	var all []byte

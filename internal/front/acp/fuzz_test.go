@@ -19,10 +19,10 @@ func FuzzNoRequestIsDropped(f *testing.F) {
 		if strings.Contains(line, "\n") {
 			return
 		}
-		s := &server{life: t.Context(), admitted: make(chan struct{})}
-		close(s.admitted)
+		s := &server{life: t.Context(), started: make(chan struct{})}
+		close(s.started)
 		var toSDK, toClient bytes.Buffer
-		s.admit(strings.NewReader(line), &toSDK, &toClient)
+		s.forward(strings.NewReader(line), &toSDK, &toClient)
 
 		out := toSDK.String() + toClient.String()
 		if out != "" && (!json.Valid([]byte(out)) || strings.Count(out, "\n") != 1) {

@@ -46,10 +46,10 @@ type server struct {
 	Config
 
 	// Not the SDK's AgentSideConnection, on which a second prompt cancels the first.
-	conn     *sdk.Connection
-	life     context.Context
-	admitted chan struct{}  // the last request has taken effect, or is under way
-	pending  sync.WaitGroup // requests whose answers are not written yet
+	conn    *sdk.Connection
+	life    context.Context
+	started chan struct{}  // the last request has taken effect, or is under way
+	pending sync.WaitGroup // requests whose answers are not written yet
 
 	mu       sync.Mutex
 	sessions map[sdk.SessionId]*session
@@ -60,7 +60,7 @@ type server struct {
 func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) {
 	life, end := context.WithCancel(ctx)
 	defer end()
-	s := &server{Config: c, life: life, admitted: make(chan struct{}, 1), sessions: map[sdk.SessionId]*session{}}
+	s := &server{Config: c, life: life, started: make(chan struct{}, 1), sessions: map[sdk.SessionId]*session{}}
 
 	// A write to a pipe of our own can be abandoned, so a client that has stopped reading cannot hold a run open.
 	outbox, outgoing := io.Pipe()
@@ -77,7 +77,7 @@ func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) {
 	s.conn.SetLogger(slog.New(slog.NewTextHandler(c.Log.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}), nil)))
 
 	context.AfterFunc(life, func() { time.AfterFunc(lastWords, func() { _ = outbox.Close() }) })
-	s.admit(in, incoming, outgoing)
+	s.forward(in, incoming, outgoing)
 	end()
 	s.pending.Wait()
 	var closing sync.WaitGroup
@@ -121,7 +121,7 @@ func method[P any](do func(*server, context.Context, request, P) (any, error)) f
 }
 
 func (s *server) handle(ctx context.Context, name string, params json.RawMessage) (any, *sdk.RequestError) {
-	r := request{params, ctx.Done(), sync.OnceFunc(func() { s.admitted <- struct{}{} })}
+	r := request{params, ctx.Done(), sync.OnceFunc(func() { s.started <- struct{}{} })}
 	defer r.yield()
 	s.pending.Add(1)
 	defer context.AfterFunc(ctx, s.pending.Done) // the SDK ends ctx when it has written the answer

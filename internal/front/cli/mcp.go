@@ -68,11 +68,9 @@ func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 	if isTerminal(os.Stdin) {
 		fmt.Fprintf(a.stderr, "Serving %s over stdio. An agent should start this command; Ctrl-C stops it.\n", p.root)
 	}
-	in, out, restore := polledStdio()
-	defer restore()
 	s := a.server(w)
 	s.Instructions = func(agent string) string { return unguarded(agent, p.root) }
-	return s.ServeStdio(ctx, in, out)
+	return s.ServeStdio(ctx, os.Stdin, os.Stdout)
 }
 
 // unguarded has a model tell its user that the agent has started where it does not run the project's hook, so that nothing else can.
@@ -87,16 +85,6 @@ func unguarded(agent, root string) string {
 			"repository's basisd policy. To mend that, they must run `%s` and restart it.", a.Title, status.Problems[0].Mend)
 	}
 	return ""
-}
-
-// polledStdio has Go's poller wait on a client's pipe or socket, since a thread that blocks in read must wake another for each request.
-func polledStdio() (in, out *os.File, restore func()) {
-	info, err := os.Stdin.Stat()
-	if err != nil || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || syscall.SetNonblock(syscall.Stdin, true) != nil {
-		return os.Stdin, os.Stdout, func() {}
-	}
-	in, out = os.NewFile(0, "stdin"), os.NewFile(1, "stdout") // both anew, since they may be one socket
-	return in, out, func() { _ = syscall.SetNonblock(syscall.Stdin, false) }
 }
 
 func (a *app) server(w *host.Workspace) *mcpserver.Server {

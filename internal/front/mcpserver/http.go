@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,11 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/mark3labs/mcp-go/server"
 )
-
-const sessionIdleLimit = 24 * time.Hour
 
 // Endpoint is a workspace at a path.
 type Endpoint struct {
@@ -48,30 +43,6 @@ func ServeHTTP(ctx context.Context, listener net.Listener, endpoints []Endpoint,
 	}
 	return nil
 }
-
-// Transport is a Server's streamable HTTP. Whoever mounts it checks Host, Origin and tokens.
-type Transport struct {
-	server  *Server
-	library *server.StreamableHTTPServer
-}
-
-// Transport returns a handler. Unless sticky, it takes a session id that it has not given out, as from before a restart.
-func (s *Server) Transport(sticky bool) Transport {
-	return Transport{s, server.NewStreamableHTTPServer(s.mcp,
-		server.WithStateful(sticky),
-		server.WithSessionIdleTTL(sessionIdleLimit),
-		server.WithMaxRequestBodyBytes(maxMessage),
-		server.WithDisableLocalhostProtection(true),
-		server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)),
-	)}
-}
-
-func (t Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	t.server.shortcut(w, r, t.library)
-}
-
-// Close ends its sessions.
-func (t Transport) Close() { _ = t.library.Shutdown(context.Background()) }
 
 // front decides who gets as far as MCP.
 type front struct {

@@ -3,31 +3,19 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/run/guide"
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 )
 
-const (
-	// freeText is the one argument of a prompt that names none: all that a user would type after /name.
-	freeText = "arguments"
-	// wanted is the argument that carries a prompt's name through the door.
-	wanted = ""
-)
-
-func turnPromptToDoor(_ context.Context, _ any, r *mcp.GetPromptRequest) {
-	arguments := map[string]string{}
-	maps.Copy(arguments, r.Params.Arguments)
-	arguments[wanted] = r.Params.Name
-	r.Params.Name, r.Params.Arguments = door, arguments
-}
+// freeText is the one argument of a prompt that names none: all that a user would type after /name.
+const freeText = "arguments"
 
 func (s *Server) prompts() []mcp.Prompt {
 	listed := []mcp.Prompt{}
@@ -44,25 +32,19 @@ func (s *Server) prompts() []mcp.Prompt {
 	return listed
 }
 
-// promptsChanged reports whether the list differs from when it was last asked.
-func (s *Server) promptsChanged() bool {
-	s.announcing.Lock()
-	defer s.announcing.Unlock()
-	before := s.announced
-	s.announced = s.prompts()
-	return !reflect.DeepEqual(before, s.announced)
-}
-
-func (s *Server) getPrompt(_ context.Context, r mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-	name, prompts := r.Params.Arguments[wanted], s.workspace.Prompts()
-	delete(r.Params.Arguments, wanted)
-	i := slices.IndexFunc(prompts, func(p host.Prompt) bool { return p.Name == name })
+func (c *conn) getPrompt(_ context.Context, r request) (mcp.ResultMetadata, error) {
+	prompts := c.server.workspace.Prompts()
+	i := slices.IndexFunc(prompts, func(p host.Prompt) bool { return p.Name == r.params.Name })
 	if i < 0 {
-		return nil, server.NewHandlerError(invalidParams{fmt.Errorf("unknown prompt %.128q", name)})
+		return nil, fmt.Errorf("unknown prompt %.128q", r.params.Name)
 	}
-	arguments, err := typed(prompts[i], r.Params.Arguments)
+	var given map[string]string
+	if r.params.Arguments != nil && json.Unmarshal(r.params.Arguments, &given) != nil {
+		return nil, errors.New("a prompt's arguments must be an object of strings")
+	}
+	arguments, err := typed(prompts[i], given)
 	if err = cmp.Or(err, guide.CheckArguments(arguments)); err != nil {
-		return nil, server.NewHandlerError(invalidParams{err})
+		return nil, err
 	}
 	message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(prompts[i].Render(arguments)))
 	return mcp.NewGetPromptResult(prompts[i].Description, []mcp.PromptMessage{message}), nil

@@ -1,46 +1,47 @@
 package mcpserver
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/basisd/basisd/internal/text/lines"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
 const (
 	// maxInFlight bounds the requests of one client that run at once.
 	maxInFlight = 1000
-	// keptWorkers is how many goroutines wait for that client's next requests.
-	keptWorkers = 32
 	// lastCalls is how long calls may go on once the client has closed its end.
 	lastCalls = 5 * time.Second
 	// lastAnswers is how long cancelled calls have to answer a client that may have stopped reading.
 	lastAnswers = 2 * time.Second
 )
 
+// stdio is a connection on a pair of streams.
+type stdio struct {
+	*conn
+	fail    func(error)
+	writing sync.Mutex
+	out     io.Writer
+
+	starting sync.Mutex // so that no request starts once the wait for them has begun
+	running  sync.WaitGroup
+}
+
 // ServeStdio serves one client, a message to a line, until in or ctx ends.
-//
-// It stands in for mcp-go's own stdio loop, which reads lines without a
-// bound, drops the calls in flight when its input ends, and can send a call's progress after its result.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c := &stdioConn{server: s, out: out, fail: stop, idle: make(chan func()), requests: map[string]*request{}}
-	c.notifications, c.inputEnded = make(chan mcp.JSONRPCNotification, 64), make(chan struct{})
-	if err := s.mcp.RegisterSession(ctx, c); err != nil {
-		return err
-	}
-	defer s.mcp.UnregisterSession(ctx, c.SessionID())
-	ctx = s.mcp.WithContext(ctx, c)
-	go c.forward(ctx)
+	c := &stdio{conn: s.newConn(maxInFlight), fail: stop, out: out}
+	go c.follow(ctx, c.changes, func(method string) {
+		if c.shookHands() {
+			sender(c.send).notify(method, nil)
+		}
+	})
 
 	ended := make(chan error, 1)
 	go func() { ended <- c.read(ctx, in) }()
@@ -49,12 +50,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	case err = <-ended:
 	case <-ctx.Done():
 	}
-	c.stopAccepting()
-	finished := make(chan struct{})
-	go func() {
-		c.running.Wait()
-		close(finished)
-	}()
+	finished := c.finish()
 	select {
 	case <-finished:
 	case <-ctx.Done():
@@ -68,62 +64,64 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	return err
 }
 
-// stdioConn is one client's connection.
-type stdioConn struct {
-	session
-	server  *Server
-	fail    func(error)
-	idle    chan func() // workers that wait for a request
-	workers atomic.Int32
-	running sync.WaitGroup
-
-	questions  sync.Map // our requests, by id, to the chan []byte that waits for the answer
-	inputEnded chan struct{}
-
-	writing sync.Mutex
-	out     io.Writer
-
-	mu       sync.Mutex
-	requests map[string]*request // in flight, by id
-	closed   bool
-}
-
-type request struct {
-	method    mcp.MCPMethod
-	cancel    context.CancelFunc
-	withdrawn bool // by the client, which then expects no answer
-
-	// Once it is acknowledged as a subscription:
-	subscription map[string]any  // the _meta of its notifications
-	wants        map[string]bool // their methods
-}
-
-func (c *stdioConn) read(ctx context.Context, in io.Reader) error {
-	for lines := bufio.NewReaderSize(in, 64<<10); ; {
-		line, err := readLine(lines)
-		if tooLong, ok := errors.AsType[*tooLongError](err); ok {
-			c.send(failure(tooLong.id, mcp.INVALID_REQUEST, tooLong.Error()))
-			continue
-		}
-		if line = bytes.TrimSpace(line); len(line) > 0 {
-			c.dispatch(ctx, line)
-		}
-		if errors.Is(err, io.EOF) {
+func (c *stdio) read(ctx context.Context, in io.Reader) error {
+	for messages := lines.NewReader(in, maxMessage); ; {
+		switch line, err := messages.Next(); {
+		case err == nil:
+			c.take(ctx, line)
+		case errors.Is(err, lines.ErrTooLong):
+			c.send(failure(lines.RequestID(messages.Skip()), mcp.INVALID_REQUEST, "%v", errTooLarge))
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		default:
 			return err
 		}
 	}
 }
 
-func (c *stdioConn) send(message any) {
-	line, err := json.Marshal(message)
-	if message == nil || err != nil { // only a progress figure such as NaN fails to encode
+func (c *stdio) take(ctx context.Context, line []byte) {
+	m, refusal := decode(line)
+	if refusal != nil {
+		c.send(refusal)
 		return
 	}
+	work := c.receive(ctx, m, c.send)
+	respond := func() {
+		if answer, wanted := work(); wanted {
+			c.send(answer)
+		}
+	}
+	switch {
+	case work == nil:
+	case m.Method == mcp.MethodInitialize: // what follows depends on it
+		respond()
+	default:
+		c.starting.Lock()
+		defer c.starting.Unlock()
+		if c.open.Err() == nil {
+			c.running.Go(respond)
+		}
+	}
+}
+
+// finish takes no more requests. The channel is closed when those in flight are answered.
+func (c *stdio) finish() <-chan struct{} {
+	c.starting.Lock()
+	defer c.starting.Unlock()
+	c.hangUp()
+	finished := make(chan struct{})
+	go func() {
+		c.running.Wait()
+		close(finished)
+	}()
+	return finished
+}
+
+func (c *stdio) send(message any) {
+	line := encode(message)
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if _, err := c.out.Write(append(line, '\n')); err != nil {
+	if _, err := c.out.Write(line); err != nil {
 		c.fail(err)
 	}
 }

@@ -18,81 +18,81 @@ type resident struct {
 	*Participant
 
 	mu      sync.Mutex
-	current *tenure
-	alive   []*tenure
+	current *residentProcess
+	alive   []*residentProcess
 	retired bool // then each request has a process of its own
 }
 
 func (r *resident) ask(ctx context.Context, request Request) (reply, error) {
-	t, err := r.enter()
+	p, err := r.enter()
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := r.askIn(ctx, t, request)
-	if err == nil || ctx.Err() != nil || !t.brokeInCompany() {
+	answer, err := r.askIn(ctx, p, request)
+	if err == nil || ctx.Err() != nil || !p.failedWhileShared() {
 		return answer, err
 	}
 	// The fault may lie with another call, which must not decide this one.
 	r.mu.Lock()
-	t, err = r.start()
+	p, err = r.start()
 	r.mu.Unlock()
 	if err != nil {
 		return reply{}, err
 	}
-	t.dismiss()
-	return r.askIn(ctx, t, request)
+	p.dismiss()
+	return r.askIn(ctx, p, request)
 }
 
-func (r *resident) askIn(ctx context.Context, t *tenure, request Request) (reply, error) {
-	defer t.leave()
+func (r *resident) askIn(ctx context.Context, p *residentProcess, request Request) (reply, error) {
+	defer p.leave()
 	ctx, cancel := r.withTimeout(ctx)
 	defer cancel()
 	id := rand.Text()[:12] // not a count, which a hook that is out of step could hit by accident
-	answer, err := t.exchange(ctx, id, request.line(id))
+	answer, err := p.exchange(ctx, id, request.line(id))
 	if _, stalled := errors.AsType[child.TimeoutError](err); stalled {
-		t.dismiss()
+		p.dismiss()
 		err = fmt.Errorf("%w (does it flush each answer?)", err)
 	}
 	return answer, err
 }
 
-func (r *resident) enter() (*tenure, error) {
+func (r *resident) enter() (*residentProcess, error) {
 	r.mu.Lock()
-	t := r.current
+	p := r.current
 	r.mu.Unlock()
 	// Consent is to the files as they were at its start, so while they are the same they need no new digest.
-	if t != nil && t.files.Holds() && r.site.Ask(t.consent) == nil && t.enter() {
-		return t, nil
+	if p != nil && p.files.Holds() && r.site.Ask(p.consent) == nil && p.enter() {
+		return p, nil
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.current != t && r.current != nil && r.current.enter() {
+	if r.current != p && r.current != nil && r.current.enter() {
 		return r.current, nil // another request has just started one
 	}
 	r.dismiss()
-	t, err := r.start()
-	r.current = t
+	p, err := r.start()
+	r.current = p
 	if r.retired {
 		r.dismiss()
 	}
-	return t, err
+	return p, err
 }
 
 // start starts a process, with its caller entered. The caller holds r.mu.
-func (r *resident) start() (*tenure, error) {
+func (r *resident) start() (*residentProcess, error) {
 	files := stamp.Take(r.site.Named(r.program)...)
 	command, err := r.site.Command(r.program)
 	if err != nil {
 		return nil, err
 	}
-	t, err := startTenure(command, r.site.Log.Named(r.name))
+	p, err := startResidentProcess(command, r.site.Log.Named(r.name))
 	if err != nil {
 		return nil, err
 	}
-	t.files, t.consent = files, r.site.Question(r.program)
-	r.alive = append(slices.DeleteFunc(r.alive, func(t *tenure) bool { return t.gone.Err() != nil }), t)
-	return t, nil
+	p.files, p.consent = files, r.site.Question(r.program)
+	r.alive = append(slices.DeleteFunc(r.alive, func(p *residentProcess) bool { return p.gone.Err() != nil }), p)
+	return p, nil
 }
 
 func (r *resident) dismiss() {
@@ -111,8 +111,8 @@ func (p *Participant) Retire() {
 		r.dismiss()
 		alive := slices.Clone(r.alive)
 		r.mu.Unlock()
-		for _, t := range alive {
-			<-t.gone.Done()
+		for _, p := range alive {
+			<-p.gone.Done()
 		}
 	}
 }

@@ -85,7 +85,7 @@ func (p *Process) startConfined(c Command) error {
 	if closeAll(orders); err != nil {
 		return err
 	}
-	if p.leader, err = w.Started(Drain(status)); err != nil {
+	if p.leader, err = w.Started(drained(status)); err != nil {
 		p.Stop()
 	}
 	if errors.Is(err, io.EOF) {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // Secrets are values that came from variables.
@@ -39,12 +38,12 @@ func (s Secrets) Hide(text string) string {
 	return text
 }
 
-// Copy copies lines from r to w, with the secrets masked, until r ends.
-func (s Secrets) Copy(w io.Writer, r io.Reader) {
+// copyLines passes on each line of r, with the secrets masked, until r ends. A very long line comes in pieces.
+func (s Secrets) copyLines(r io.Reader, pass func([]byte)) {
 	for lines := bufio.NewReaderSize(r, 16<<10); ; {
 		line, err := lines.ReadSlice('\n')
 		if len(line) > 0 {
-			_, _ = io.WriteString(w, s.Hide(string(line)))
+			pass([]byte(s.Hide(string(line))))
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return
@@ -62,35 +61,4 @@ func (s Secrets) Quote(output []byte) string {
 		text = text[:quoteLength/2] + " … " + text[len(text)-quoteLength/2:]
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
-}
-
-// Tail keeps the last of what a long-lived child wrote, to explain its end.
-type Tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *Tail) Write(b []byte) (int, error) {
-	const keep = 16 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.data = append(t.data, b...); len(t.data) > 2*keep {
-		t.data = append([]byte(nil), t.data[len(t.data)-keep:]...)
-	}
-	return len(b), nil
-}
-
-// Bytes returns what is kept.
-func (t *Tail) Bytes() []byte {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.data[:len(t.data):len(t.data)]
-}
-
-// LastWords returns a kept stderr as the end of a sentence, or "".
-func (t *Tail) LastWords(s Secrets) string {
-	if words := s.Quote(t.Bytes()); words != "" {
-		return "; its stderr: " + words
-	}
-	return ""
 }

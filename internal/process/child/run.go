@@ -102,7 +102,7 @@ func Run(ctx context.Context, job Job) (Output, error) {
 }
 
 func collect(pipe *os.File, limit int) Stream {
-	r := Drain(pipe)
+	r := drained(pipe)
 	var kept bytes.Buffer
 	_, _ = kept.ReadFrom(io.LimitReader(r, int64(limit)))
 	if kept.Len() < limit {
@@ -112,9 +112,9 @@ func collect(pipe *os.File, limit int) Stream {
 	return Stream{kept.Bytes(), dropped}
 }
 
-// Drain reads a child's output to its end, which comes shortly after the
+// drained reads a child's output to its end, which comes shortly after the
 // child's exit even if a descendant still holds the pipe.
-func Drain(pipe *os.File) io.Reader { return &drain{pipe: pipe, left: 1 << 20} }
+func drained(pipe *os.File) io.Reader { return &drain{pipe: pipe, left: 1 << 20} }
 
 type drain struct {
 	pipe *os.File

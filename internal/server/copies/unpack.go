@@ -49,24 +49,18 @@ func unpack(ctx context.Context, out *sink, git child.Command) error {
 
 // stream talks to git. If talk meets the end of git's output too soon, git's own words explain why.
 func stream(ctx context.Context, out *sink, git child.Command, talk func(io.Writer, *bufio.Reader) error) error {
-	p, err := child.Start(git)
+	p, err := child.StartService(git, io.Discard)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
 	defer context.AfterFunc(ctx, p.Stop)()
-	var stderr child.Tail
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		_, _ = io.Copy(&stderr, child.Drain(p.Stderr))
-	}()
-	if err = talk(p.Stdin, bufio.NewReaderSize(child.Drain(p.Stdout), 64<<10)); err != nil && !errors.Is(err, io.EOF) {
+	if err = talk(p.Stdin, bufio.NewReaderSize(p.Output, 64<<10)); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	_ = p.Stdin.Close()
-	if <-drained; p.ExitCode() != 0 || err != nil {
-		return gitFailed(out, git, p.Ending(), stderr.Bytes())
+	if <-p.Logged(); p.ExitCode() != 0 || err != nil {
+		return gitFailed(out, git, p.Ending(), []byte(p.Said()))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package flock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,45 +13,51 @@ import (
 )
 
 const (
-	patience = 30 * time.Second
-	poll     = time.Millisecond
+	timeout = 30 * time.Second
+	poll    = time.Millisecond
 )
 
 // ErrHeld is a lock that someone else has.
 var ErrHeld = errors.New("another process keeps it locked")
 
 // File locks a file, which it makes if need be, or fails at once with [ErrHeld].
-func File(path string) (unlock func(), err error) { return try(path, os.O_CREATE) }
-
-// Folder waits for the lock on a folder, which nobody should hold for more than a moment.
-func Folder(ctx context.Context, path string) (unlock func(), err error) {
-	for deadline := time.Now().Add(patience); ctx.Err() == nil; time.Sleep(poll) {
-		unlock, err := try(path, syscall.O_DIRECTORY)
-		if !errors.Is(err, ErrHeld) {
-			return unlock, err
-		}
-		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("%w: look for a basisd that is suspended", err)
-		}
-	}
-	return nil, ctx.Err()
-}
-
-func try(path string, flag int) (unlock func(), err error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|flag, 0o600)
+func File(path string) (unlock func(), err error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = f.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = ErrHeld
-		}
-		return nil, fmt.Errorf("lock %s: %w", path, err)
+	return take(context.Background(), f, 0)
+}
+
+// Folder waits for the lock on a folder, which nobody should hold for more than a moment.
+func Folder(ctx context.Context, path string) (unlock func(), err error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
 	}
-	return func() {
-		// Closing is not enough: a child that is being started shares the file until its exec.
-		_ = syscall.Flock(int(f.Fd()), syscall.LOCK_UN)
-		_ = f.Close()
-	}, nil
+	if unlock, err = Wait(ctx, f); errors.Is(err, ErrHeld) {
+		err = fmt.Errorf("%w: look for a basisd that is suspended", err)
+	}
+	return unlock, err
+}
+
+// Wait is Folder for one that is open. It closes f, at once if it fails, or else with the lock.
+func Wait(ctx context.Context, f *os.File) (unlock func(), err error) { return take(ctx, f, timeout) }
+
+func take(ctx context.Context, f *os.File, timeout time.Duration) (unlock func(), err error) {
+	for deadline := time.Now().Add(timeout); ctx.Err() == nil; time.Sleep(poll) {
+		if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			return func() {
+				// Closing is not enough: a child that is being started shares the file until its exec.
+				_ = syscall.Flock(int(f.Fd()), syscall.LOCK_UN)
+				_ = f.Close()
+			}, nil
+		} else if !errors.Is(err, syscall.EWOULDBLOCK) {
+			break
+		} else if err = ErrHeld; !time.Now().Before(deadline) {
+			break
+		}
+	}
+	_ = f.Close()
+	return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("lock %s: %w", f.Name(), err))
 }

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxDepth is how deeply arrays and objects may nest.
@@ -36,134 +37,77 @@ func Parse(data []byte) (json.RawMessage, any, error) {
 		}
 		return nil, nil, fmt.Errorf("not valid JSON: %w", err)
 	}
-	p := parser{rest: compact.Bytes()}
-	value, err := p.value(0)
+	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(compact.Bytes()))}
+	value, err := p.value()
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		err = fmt.Errorf("the key %.64q appears twice in one object", bad.JSONPointer.LastToken())
+	} else if ok { // half a surrogate pair, which Go reads as U+FFFD and other languages keep
+		err = bad.Err
+	}
 	return compact.Bytes(), value, err
 }
 
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 
-// parser walks JSON that is known to be valid and compact.
+// parser builds a value within the limits.
 type parser struct {
-	rest   []byte
+	*jsontext.Decoder
 	values int
 }
 
-func (p *parser) value(depth int) (any, error) {
+func (p *parser) value() (any, error) {
 	if p.values++; p.values > maxValues {
 		return nil, fmt.Errorf("more than the limit of %d values: send them in several calls, or in a file", maxValues)
 	}
-	switch p.rest[0] {
-	case '{':
-		return p.object(depth + 1)
-	case '[':
-		return p.array(depth + 1)
-	case '"':
-		return p.text()
-	}
-	end := bytes.IndexAny(p.rest, ",]}")
-	if end < 0 {
-		end = len(p.rest)
-	}
-	word := p.rest[:end]
-	p.rest = p.rest[end:]
-	switch word[0] {
-	case 't', 'f':
-		return word[0] == 't', nil
-	case 'n':
-		return nil, nil
-	}
-	return number(word)
-}
-
-// more steps to the next member of a container, or past its end.
-func (p *parser) more() bool {
-	if c := p.rest[0]; c != ']' && c != '}' {
-		p.rest = p.rest[1:] // the opening bracket, or a comma
-	}
-	if c := p.rest[0]; c == ']' || c == '}' {
-		p.rest = p.rest[1:]
-		return false
-	}
-	return true
-}
-
-func (p *parser) object(depth int) (any, error) {
-	if depth > MaxDepth {
+	token, err := p.ReadToken()
+	switch kind := token.Kind(); {
+	case err != nil || kind == 'n':
+		return nil, err
+	case p.StackDepth() > MaxDepth:
 		return nil, errTooDeep
+	case kind == '{':
+		return p.object()
+	case kind == '[':
+		return p.array()
+	case kind == '"':
+		return token.String(), nil
+	case kind == '0':
+		return number(token.String())
 	}
+	return token.Bool(), nil
+}
+
+func (p *parser) object() (any, error) {
 	members := map[string]any{}
-	for p.more() {
-		key, err := p.text()
-		if err != nil {
-			return nil, err
+	for {
+		token, err := p.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return members, err
 		}
-		if _, seen := members[key]; seen {
-			return nil, fmt.Errorf("the key %.64q appears twice in one object", key)
-		}
-		p.rest = p.rest[1:] // the colon
-		if members[key], err = p.value(depth); err != nil {
+		key := token.String() // before the next read spoils the token
+		if members[key], err = p.value(); err != nil {
 			return nil, err
 		}
 	}
-	return members, nil
 }
 
-func (p *parser) array(depth int) (any, error) {
-	if depth > MaxDepth {
-		return nil, errTooDeep
-	}
+func (p *parser) array() (any, error) {
 	items := []any{}
-	for p.more() {
-		item, err := p.value(depth)
+	for p.PeekKind() != ']' {
+		item, err := p.value()
 		if err != nil {
 			return nil, err
 		}
 		items = append(items, item)
 	}
-	return items, nil
+	_, err := p.ReadToken()
+	return items, err
 }
 
-func (p *parser) text() (string, error) {
-	escaped := false
-	end := 1
-	for ; p.rest[end] != '"'; end++ {
-		if p.rest[end] != '\\' {
-			continue
-		}
-		escaped = true
-		// Go reads half a surrogate pair as U+FFFD; other languages keep it.
-		if r := escapedRune(p.rest[end:]); utf16.IsSurrogate(r) {
-			if utf16.DecodeRune(r, escapedRune(p.rest[end+6:])) == utf8.RuneError {
-				return "", fmt.Errorf("%s is half of a surrogate pair", p.rest[end:end+6])
-			}
-			end += 6
-		}
-		end++
-	}
-	quoted := p.rest[:end+1]
-	p.rest = p.rest[end+1:]
-	if !escaped {
-		return string(quoted[1:end]), nil
-	}
-	var s string
-	err := json.Unmarshal(quoted, &s)
-	return s, err
-}
-
-// escapedRune reads a leading \uXXXX, or returns zero.
-func escapedRune(b []byte) rune {
-	if !bytes.HasPrefix(b, []byte(`\u`)) {
-		return 0
-	}
-	n, _ := strconv.ParseUint(string(b[2:6]), 16, 16)
-	return rune(n)
-}
-
-func number(word []byte) (any, error) {
+func number(word string) (any, error) {
 	inRange := len(word) <= maxNumberLength
-	if e := bytes.IndexAny(word, "eE"); inRange && e >= 0 {
-		exponent, err := strconv.Atoi(string(word[e+1:]))
+	if e := strings.IndexAny(word, "eE"); inRange && e >= 0 {
+		exponent, err := strconv.Atoi(word[e+1:])
 		inRange = err == nil && -maxExponent <= exponent && exponent <= maxExponent
 	}
 	if !inRange {

@@ -5,9 +5,6 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -61,45 +58,4 @@ func ObjectSchema(schema json.RawMessage) json.RawMessage {
 		return With(raw, "type", json.RawMessage(`"object"`))
 	}
 	return schema
-}
-
-// Members splits an object, keeping its values' bytes. It refuses a repeated key, which another reader might settle the other way.
-func Members(data []byte) (map[string]json.RawMessage, error) {
-	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || !json.Valid(data) {
-		return nil, errors.New("something other than one JSON object")
-	}
-	o := map[string]json.RawMessage{}
-	for rest := bytes.TrimSpace(bytes.TrimSpace(data)[1:]); len(rest) > 1; { // it is valid, so nothing here can fail
-		var quoted, value []byte
-		quoted, rest = next(rest)
-		value, rest = next(rest)
-		key := string(quoted[1 : len(quoted)-1])
-		if !utf8.Valid(quoted) || bytes.IndexByte(quoted, '\\') >= 0 {
-			_ = json.Unmarshal(quoted, &key)
-		}
-		if o[key] != nil {
-			return nil, fmt.Errorf("an object with %.32q twice", key)
-		}
-		o[key] = value
-	}
-	return o, nil
-}
-
-// next cuts the inside of a valid object after its first key or value.
-func next(text []byte) (item, rest []byte) {
-	for i, depth, quoted := 0, 0, false; ; i++ {
-		switch c := text[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case depth == 0 && (c == ':' || c == ',' || c == '}'):
-			return slices.Clip(bytes.TrimSpace(text[:i])), text[i+1:]
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
 }

@@ -76,7 +76,7 @@ func (c *Client) dial(conn *connection, kind string) (err error) {
 		if err != nil {
 			return err
 		}
-		conn.endpoint, conn.transport = launch.Endpoint{Secrets: p.secrets}, transport.NewIO(p, p, nil)
+		conn.endpoint, conn.transport = launch.Endpoint{Secrets: p.process.Secrets}, transport.NewIO(p, p, nil)
 		return nil
 	}
 	if conn.endpoint, err = c.site.Endpoint(c.Program()); err != nil {

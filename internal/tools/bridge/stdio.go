@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync"
-	"sync/atomic"
-	"syscall"
 
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/text/lines"
 	"github.com/hashicorp/go-hclog"
 )
 
@@ -21,19 +19,11 @@ const maxMessage = 32 << 20
 // pipes stands between mcp-go and a server that package child started. It bounds
 // the lines that mcp-go reads, and keeps a server that has stopped reading from holding up its callers.
 type pipes struct {
-	process *child.Process
-	secrets child.Secrets
-	stdout  io.Reader
-	lost    func(error)
-
-	lineLength int
-	writing    sync.Mutex
-	outbox     chan []byte
-	unsent     atomic.Int32 // in the outbox, or on their way out of it
-	hungUp     chan struct{}
-	hangUp     func()
-	stderr     child.Tail
-	copying    sync.WaitGroup
+	process  *child.Service
+	messages *lines.Reader
+	unread   []byte // of the current message
+	lost     func(error)
+	outbox   chan []byte
 }
 
 func startPipes(site launch.Site, program launch.Program, lost func(error)) (*pipes, error) {
@@ -42,63 +32,48 @@ func startPipes(site launch.Site, program launch.Program, lost func(error)) (*pi
 		return nil, err
 	}
 	command.Env = append(command.Env, chainVariable+"="+os.Getenv(chainVariable)+" "+identityOf(site.Root))
-	process, err := child.Start(command)
+	log := site.Log.Named(program.Name).StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
+	process, err := child.StartService(command, log)
 	if err != nil {
 		return nil, err
 	}
-	p := &pipes{process: process, secrets: command.Secrets, stdout: child.Drain(process.Stdout), lost: lost}
-	p.outbox, p.hungUp = make(chan []byte, 1024), make(chan struct{})
-	p.hangUp = sync.OnceFunc(func() { close(p.hungUp) })
-	log := site.Log.Named(program.Name).StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
-	p.copying.Go(func() { p.secrets.Copy(io.MultiWriter(&p.stderr, log), child.Drain(process.Stderr)) })
+	p := &pipes{process: process, messages: lines.NewReader(process.Output, maxMessage), lost: lost, outbox: make(chan []byte, 1024)}
 	go p.deliver()
 	return p, nil
 }
 
 func (p *pipes) Read(b []byte) (int, error) {
-	n, err := p.stdout.Read(b)
-	if end := bytes.LastIndexByte(b[:n], '\n'); end >= 0 {
-		p.lineLength = n - end
-	} else if p.lineLength += n; p.lineLength > maxMessage {
-		p.lost(fmt.Errorf("sent a message past the limit of %d MiB", maxMessage>>20))
-		return 0, io.EOF
+	if len(p.unread) == 0 {
+		message, err := p.messages.Next()
+		if err != nil {
+			p.lost(p.ending(err))
+			return 0, io.EOF
+		}
+		p.unread = append(message, '\n')
 	}
-	if err != nil {
-		p.lost(p.ending())
-		return n, io.EOF
-	}
+	n := copy(b, p.unread)
+	p.unread = p.unread[n:]
 	return n, nil
 }
 
-func (p *pipes) ending() error {
-	if !p.process.ExitsSoon() {
-		return errors.New("closed its output" + p.stderr.LastWords(p.secrets))
+func (p *pipes) ending(err error) error {
+	switch {
+	case errors.Is(err, lines.ErrTooLong):
+		return fmt.Errorf("sent a message past the limit of %d MiB", maxMessage>>20)
+	case !p.process.ExitsSoon():
+		return errors.New("closed its output" + p.process.LastWords())
 	}
-	p.copying.Wait()
-	return errors.New(p.process.Ending() + p.stderr.LastWords(p.secrets))
+	<-p.process.Logged()
+	return errors.New(p.process.Ending() + p.process.LastWords())
 }
 
-// Write sends what the pipe has room for, which is nearly always all, and leaves the rest to deliver.
 func (p *pipes) Write(message []byte) (int, error) {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	rest := message
-	if pipe, err := p.process.Stdin.SyscallConn(); err == nil && p.unsent.Load() == 0 {
-		_ = pipe.Write(func(fd uintptr) bool {
-			n, _ := syscall.Write(int(fd), message)
-			rest = message[max(n, 0):]
-			return true
-		})
-	}
-	switch {
-	case len(rest) == 0:
-	case len(p.outbox) == cap(p.outbox):
-		return 0, errors.New("it has stopped reading")
+	select {
+	case p.outbox <- bytes.Clone(message):
+		return len(message), nil
 	default:
-		p.unsent.Add(1)
-		p.outbox <- bytes.Clone(rest)
+		return 0, errors.New("it has stopped reading")
 	}
-	return len(message), nil
 }
 
 func (p *pipes) deliver() {
@@ -106,8 +81,7 @@ func (p *pipes) deliver() {
 		select {
 		case message := <-p.outbox:
 			_, _ = p.process.Stdin.Write(message) // a server that is gone shows on its output
-			p.unsent.Add(-1)
-		case <-p.hungUp:
+		case <-p.process.Exited():
 			return
 		}
 	}
@@ -115,9 +89,7 @@ func (p *pipes) deliver() {
 
 // Close ends the server as the protocol asks: its input first, then signals.
 func (p *pipes) Close() error {
-	p.hangUp()
-	_ = p.process.Stdin.Close()
-	p.process.ExitsSoon()
+	p.process.Shutdown()
 	p.process.Close()
 	return nil
 }

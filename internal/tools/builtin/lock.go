@@ -6,12 +6,8 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"time"
-)
 
-const (
-	lockWait = 30 * time.Second
-	lockPoll = 2 * time.Millisecond
+	"github.com/basisd/basisd/internal/store/flock"
 )
 
 // unlockable stands in for the lock of any folder whose file system has none, such as NFS.
@@ -24,18 +20,12 @@ func (w workspace) lock(ctx context.Context, folder string) (unlock func(), err 
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lockWait, errors.New("another program keeps its folder locked: try again"))
-	defer cancel()
-	for ; ctx.Err() == nil; time.Sleep(lockPoll) {
-		switch err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
-		case err == nil:
-			return func() { _ = f.Close() }, nil
-		case !errors.Is(err, syscall.EWOULDBLOCK):
-			_ = f.Close()
-			unlockable.Lock()
-			return unlockable.Unlock, nil
-		}
+	switch unlock, err = flock.Wait(ctx, f); {
+	case errors.Is(err, flock.ErrHeld):
+		return nil, errors.New("another program keeps its folder locked: try again")
+	case err != nil && ctx.Err() == nil:
+		unlockable.Lock()
+		return unlockable.Unlock, nil
 	}
-	_ = f.Close()
-	return nil, context.Cause(ctx)
+	return unlock, err
 }

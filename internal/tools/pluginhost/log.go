@@ -27,14 +27,14 @@ func (q quiet) Named(name string) hclog.Logger {
 
 // logWriter takes what a plugin prints once it is serving.
 type logWriter struct {
-	log     hclog.Logger
-	secrets child.Secrets
-	tail    *child.Tail
+	log      hclog.Logger
+	secrets  child.Secrets
+	stderrOf *runner // nil for stdout
 }
 
 func (w logWriter) Write(b []byte) (int, error) {
-	if w.tail != nil {
-		_, _ = w.tail.Write(b)
+	if w.stderrOf != nil {
+		w.stderrOf.process.Remember(b)
 	}
 	w.log.Debug("printed", "text", w.secrets.Quote(b))
 	return len(b), nil

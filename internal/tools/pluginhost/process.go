@@ -56,7 +56,7 @@ func startProcess(ctx context.Context, command child.Command, open *proto.OpenRe
 		GRPCDialOptions:  []grpc.DialOption{grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window)},
 		Logger:           quiet{log},
 		SyncStdout:       logWriter{log, command.Secrets, nil},
-		SyncStderr:       logWriter{log, command.Secrets, &r.stderr},
+		SyncStderr:       logWriter{log, command.Secrets, r},
 		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (pluginrunner.Runner, error) {
 			r.command.Env, r.socketDir, r.listenDir = append(r.command.Env, handshake.Env...), socketDir, socketDir
 			if command.Sandbox != nil {
@@ -153,7 +153,7 @@ func (p *process) describe(err error) error {
 	case codes.Unavailable:
 		if p.runner.process.ExitsSoon() {
 			ending := p.Ending() // first, since it waits for the last of the output
-			return fmt.Errorf("it %s%s", ending, p.runner.lastWords())
+			return fmt.Errorf("it %s%s", ending, p.runner.process.LastWords())
 		}
 	case codes.ResourceExhausted:
 		return fmt.Errorf("a message is past the limit of %d MiB: %s", proto.MaxMessage>>20, s.Message())

@@ -26,10 +26,10 @@ type runner struct {
 	command   child.Command
 	socketDir string
 	listenDir string // where the plugin makes its socket: socketDir, or a folder in it
-	process   *child.Process
+	process   *child.Service
 	cancelled context.Context // ends a start that is no longer wanted
 	firstLine string
-	stderr    child.Tail
+	stderr    io.Reader
 }
 
 // shareFolder gives a confined plugin a folder for its socket, inside the one that only we can write.
@@ -46,9 +46,11 @@ func (r *runner) shareFolder() error {
 }
 
 func (r *runner) Start(context.Context) (err error) {
-	if r.process, err = child.Start(r.command); err != nil {
+	stderr, log := io.Pipe()
+	if r.process, err = child.StartService(r.command, log); err != nil {
 		return err
 	}
+	r.stderr = stderr
 	_ = r.process.Stdin.Close()
 	go func() {
 		select {
@@ -56,6 +58,8 @@ func (r *runner) Start(context.Context) (err error) {
 			r.process.Stop()
 		case <-r.process.Exited():
 		}
+		<-r.process.Logged()
+		_ = log.Close()
 	}()
 	return nil
 }
@@ -65,7 +69,7 @@ func (r *runner) Start(context.Context) (err error) {
 func (r *runner) Stdout() io.ReadCloser {
 	handshake, w := io.Pipe()
 	go func() {
-		out := bufio.NewReader(child.Drain(r.process.Stdout))
+		out := bufio.NewReader(r.process.Output)
 		line, err := out.ReadSlice('\n')
 		r.firstLine = strings.TrimSpace(string(line))
 		if _, _ = w.Write(line); errors.Is(err, bufio.ErrBufferFull) {
@@ -78,14 +82,7 @@ func (r *runner) Stdout() io.ReadCloser {
 }
 
 // Stderr carries the plugin's log, less the secrets that we gave it.
-func (r *runner) Stderr() io.ReadCloser {
-	log, w := io.Pipe()
-	go func() {
-		r.command.Secrets.Copy(io.MultiWriter(&r.stderr, w), child.Drain(r.process.Stderr))
-		_ = w.Close()
-	}()
-	return defused(log)
-}
+func (r *runner) Stderr() io.ReadCloser { return defused(r.stderr) }
 
 func (r *runner) Wait(context.Context) error {
 	<-r.process.Exited()
@@ -130,10 +127,6 @@ func (r *runner) HostToPlugin(network, address string) (string, string, error) {
 	return network, address, nil
 }
 
-func (r *runner) lastWords() string {
-	return r.stderr.LastWords(r.command.Secrets)
-}
-
 // explain words a failed handshake, once the process has ended and its output is read.
 func (r *runner) explain(err error) error {
 	message := err.Error()
@@ -150,5 +143,5 @@ func (r *runner) explain(err error) error {
 		message = fmt.Sprintf("it speaks version %s of the plugin protocol, and this basisd speaks %d: update the older one",
 			strings.Split(r.firstLine, "|")[1], proto.Version)
 	}
-	return errors.New(r.command.Secrets.Hide(message) + r.lastWords())
+	return errors.New(r.command.Secrets.Hide(message) + r.process.LastWords())
 }

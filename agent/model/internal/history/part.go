@@ -7,15 +7,14 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent/model"
-	"github.com/basisd/basisd/agent/model/internal/wire"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // Part is one piece of a reply. A message's Native lists them, less the text and the calls, which the message itself has.
 type Part struct {
-	Kind   Kind         `json:"kind"`
-	Length int          `json:"length,omitempty"` // of Text
-	Extra  wire.Members `json:"extra,omitempty"`  // what only its provider understands
+	Kind   Kind           `json:"kind"`
+	Length int            `json:"length,omitempty"` // of Text
+	Extra  rawjson.Object `json:"extra,omitempty"`  // what only its provider understands
 
 	Text string     `json:"-"`
 	Call model.Call `json:"-"`

@@ -31,7 +31,7 @@ func Offer(spec tool.Spec) (description string, schema json.RawMessage) {
 	return spec.Description, schema
 }
 
-func portable(top wire.Members) bool {
+func portable(top rawjson.Object) bool {
 	for name := range members(top["properties"]) {
 		if !propertyName.MatchString(name) {
 			return false
@@ -57,10 +57,10 @@ func refused(value any) bool {
 }
 
 // loosen keeps the properties of a schema and of its branches, and the definitions that they may refer to.
-func loosen(top wire.Members) json.RawMessage {
-	properties := wire.Members{}
+func loosen(top rawjson.Object) json.RawMessage {
+	properties := rawjson.Object{}
 	for _, key := range combinators {
-		var branches []wire.Members
+		var branches []rawjson.Object
 		_ = json.Unmarshal(top[key], &branches) // a branch that is no object has no properties
 		for _, branch := range branches {
 			for name, schema := range members(branch["properties"]) {
@@ -83,7 +83,7 @@ func loosen(top wire.Members) json.RawMessage {
 }
 
 // loosenEach cuts each schema that would be refused down to its type.
-func loosenEach(schemas wire.Members) wire.Object {
+func loosenEach(schemas rawjson.Object) wire.Object {
 	cut := wire.Object{}
 	for name, schema := range schemas {
 		if _, value, _ := rawjson.Parse(schema); !refused(value) {
@@ -101,7 +101,7 @@ func loosenEach(schemas wire.Members) wire.Object {
 	return schemas.With(cut)
 }
 
-func members(object json.RawMessage) (m wire.Members) {
+func members(object json.RawMessage) (m rawjson.Object) {
 	_ = json.Unmarshal(object, &m) // anything else has none
 	return m
 }

@@ -3,10 +3,11 @@ package hosttest
 
 import (
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/hashicorp/go-hclog"
@@ -20,7 +21,7 @@ type Bed struct {
 	Builder   host.WorkspaceBuilder
 
 	t      testing.TB
-	logged child.Tail
+	logged lockedBuffer
 }
 
 // New writes the files, and leaves Builder to be changed before Open.
@@ -89,7 +90,22 @@ func (b *Bed) Names() []string {
 func (b *Bed) File(name string) string { return testkit.Read(b.Dir, name) }
 
 // Logged returns what the runtime's logger was given.
-func (b *Bed) Logged() string { return string(b.logged.Bytes()) }
+func (b *Bed) Logged() string {
+	b.logged.mu.Lock()
+	defer b.logged.mu.Unlock()
+	return b.logged.text.String()
+}
+
+type lockedBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
 
 // Audit returns the audit log.
 func (b *Bed) Audit() []audit.Call {

@@ -1,13 +1,12 @@
 package acp
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 
+	"github.com/basisd/basisd/internal/text/lines"
 	sdk "github.com/coder/acp-go-sdk"
 )
 
@@ -23,19 +22,19 @@ type envelope struct {
 	Error   *sdk.RequestError `json:"error,omitempty"`
 }
 
-// admit passes the client's messages to the SDK, until they end or the server does. It answers those
+// forward passes the client's messages to the SDK, until they end or the server does. It answers those
 // that the SDK would drop, and keeps them in order: a cancel or a change of mode must not overtake a prompt.
-func (s *server) admit(in io.Reader, toSDK, toClient io.Writer) {
-	lines := make(chan []byte)
+func (s *server) forward(in io.Reader, toSDK, toClient io.Writer) {
+	messages := make(chan []byte)
 	go func() {
-		defer close(lines)
-		s.read(in, lines, toClient)
+		defer close(messages)
+		s.read(in, messages, toClient)
 	}()
 	for {
 		select {
 		case <-s.life.Done():
 			return
-		case line, more := <-lines:
+		case line, more := <-messages:
 			if !more {
 				return
 			}
@@ -57,35 +56,26 @@ func (s *server) pass(line []byte, toSDK, toClient io.Writer) {
 	default:
 		_, _ = toSDK.Write(append(line, '\n'))
 		if m.ID != nil && m.Method != "" {
-			<-s.admitted
+			<-s.started
 		}
 	}
 }
 
-var leadingID = regexp.MustCompile(`^\s*\{[^{]*"id":\s*(-?\d+|"[^"\\]*")`)
-
-func (s *server) read(in io.Reader, lines chan<- []byte, toClient io.Writer) {
-	r := bufio.NewReaderSize(in, maxMessage)
-	for {
-		line, err := r.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			var id *json.RawMessage
-			if m := leadingID.FindSubmatch(line[:256]); m != nil {
-				id = new(json.RawMessage(m[1]))
-			}
-			refuse(toClient, id, errorf(invalidRequest, "the message is over the limit of %d MiB: link to a large file, and do not embed it", maxMessage>>20))
-			for line = nil; errors.Is(err, bufio.ErrBufferFull); {
-				_, err = r.ReadSlice('\n')
-			}
+func (s *server) read(in io.Reader, messages chan<- []byte, toClient io.Writer) {
+	for r := lines.NewReader(in, maxMessage); ; {
+		line, err := r.Next()
+		if errors.Is(err, lines.ErrTooLong) {
+			const advice = "the message is over the limit of %d MiB: link to a large file, and do not embed it"
+			refuse(toClient, new(lines.RequestID(r.Skip())), errorf(invalidRequest, advice, maxMessage>>20))
+		} else if err != nil {
+			return
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
-			select {
-			case lines <- bytes.Clone(line):
-			case <-s.life.Done():
-				return
-			}
+		if line = bytes.TrimPrefix(line, []byte("\uFEFF")); len(line) == 0 {
+			continue
 		}
-		if err != nil {
+		select {
+		case messages <- line:
+		case <-s.life.Done():
 			return
 		}
 	}

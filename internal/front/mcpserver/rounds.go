@@ -18,46 +18,7 @@ const questionID = "approval"
 // maxParked bounds the calls that wait for a client to come back with an answer.
 const maxParked = 1000
 
-// The form has a box to tick, because some clients accept an empty form without showing it.
-func form(a host.Approval) mcp.ElicitationParams {
-	allow := map[string]any{"type": "boolean", "title": "Allow this call", "default": false}
-	return mcp.ElicitationParams{
-		Message:         a.String(),
-		RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{"allow": allow}, "required": []string{"allow"}},
-	}
-}
-
-func allowed(r *mcp.ElicitationResult) bool {
-	if r == nil || r.Action != mcp.ElicitationResponseActionAccept {
-		return false
-	}
-	content, _ := r.Content.(map[string]any)
-	return content["allow"] == true
-}
-
-// canAsk reports whether the client can show its user a form.
-func (s *Server) canAsk(ctx context.Context) bool {
-	var capabilities *mcp.ClientCapabilities
-	if server.IsModernRequest(ctx) {
-		capabilities = server.RequestProtocolInfoFromContext(ctx).ClientCapabilities
-	} else if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok {
-		capabilities = new(session.GetClientCapabilities())
-	}
-	if s.NoQuestions || capabilities == nil || capabilities.Elicitation == nil {
-		return false
-	}
-	return capabilities.Elicitation.Form != nil || capabilities.Elicitation.URL == nil
-}
-
-// elicit asks a client that shook hands, which takes a request in the middle of a call.
-func (s *Server) elicit(ctx context.Context, a host.Approval) (bool, error) {
-	request := mcp.ElicitationRequest{Params: form(a)}
-	request.Method = string(mcp.MethodElicitationCreate)
-	result, err := s.mcp.RequestElicitation(ctx, request)
-	return allowed(result), err
-}
-
-// parked is a call under the revision of 2026-07-28, where a question is a result and its answer is
+// parked is a modern call, where a question is a result and its answer is
 // the request sent again. The call itself waits here in between, so the hooks are asked once, it is
 // logged once, and the answer can only ever release the very call that the user was shown.
 type parked struct {
@@ -73,17 +34,17 @@ type parked struct {
 	err    error
 }
 
-func (s *Server) callInRounds(ctx context.Context, request host.Request, round mcp.MultiRoundTripParams) (*mcp.CallToolResult, error) {
+func (s *Server) callInRounds(ctx context.Context, request host.Request, round params) (mcp.ResultMetadata, error) {
 	var p *parked
 	if round.RequestState == "" {
 		p = s.park(ctx, request)
 	} else if p = s.resume(request, round); p == nil {
-		return reply(tool.Errorf("not run: no call like this one is waiting for that answer, which may have come too late; call again"), nil)
+		return resultOf(tool.Errorf("not run: no call like this one is waiting for that answer, which may have come too late; call again"), nil)
 	}
 	defer context.AfterFunc(ctx, p.cancel)()
 	select {
 	case <-p.done:
-		return reply(p.result, p.err)
+		return resultOf(p.result, p.err)
 	case a := <-p.question:
 		p.onProgress.Store(nil)
 		return server.NewInputRequestBuilder(p.ticket).Elicit(questionID, form(a)).ToolResult(), nil
@@ -92,7 +53,8 @@ func (s *Server) callInRounds(ctx context.Context, request host.Request, round m
 
 func (s *Server) park(ctx context.Context, request host.Request) *parked {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	p := &parked{request: request, ticket: rand.Text(), cancel: cancel, question: make(chan host.Approval, 1), answer: make(chan bool, 1), done: make(chan struct{})}
+	p := &parked{request: request, ticket: rand.Text(), cancel: cancel}
+	p.question, p.answer, p.done = make(chan host.Approval, 1), make(chan bool, 1), make(chan struct{})
 	p.onProgress.Store(&p.request.OnProgress)
 	request.OnProgress = func(step tool.Progress) {
 		if report := p.onProgress.Load(); report != nil && *report != nil {
@@ -103,7 +65,7 @@ func (s *Server) park(ctx context.Context, request host.Request) *parked {
 	go func() {
 		defer close(p.done)
 		defer cancel()
-		p.result, p.err = s.govern(ctx, request)
+		p.result, p.err = s.workspace.Call(ctx, request)
 	}()
 	return p
 }
@@ -125,7 +87,7 @@ func (s *Server) await(ctx context.Context, p *parked, a host.Approval) (bool, e
 }
 
 // resume spends a ticket. It returns nil unless the request repeats the call that it was issued for.
-func (s *Server) resume(request host.Request, round mcp.MultiRoundTripParams) *parked {
+func (s *Server) resume(request host.Request, round params) *parked {
 	held, ok := s.parked.LoadAndDelete(round.RequestState)
 	if !ok {
 		return nil
@@ -138,6 +100,7 @@ func (s *Server) resume(request host.Request, round mcp.MultiRoundTripParams) *p
 		return nil
 	}
 	p.onProgress.Store(&request.OnProgress)
-	p.answer <- allowed(server.ElicitationResponse(round.InputResponses, questionID))
+	yes, _ := allowed(round.InputResponses[questionID])
+	p.answer <- yes
 	return p
 }

@@ -1,0 +1,142 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// conn is one client's connection: a stdio stream, an HTTP session, or a single modern HTTP request.
+type conn struct {
+	server    *Server
+	limit     int             // on requests in flight, unless it is zero
+	open      context.Context // ends when the client can send no more
+	hangUp    context.CancelFunc
+	changes   *follower // for a client that shook hands
+	questions sync.Map  // our requests, by id, to the chan *message that waits for the answer
+
+	mu       sync.Mutex
+	client   client
+	requests map[string]context.CancelCauseFunc // in flight, by id
+}
+
+func (s *Server) newConn(limit int) *conn {
+	c := &conn{server: s, limit: limit, changes: s.newFollower(), requests: map[string]context.CancelCauseFunc{}}
+	c.open, c.hangUp = context.WithCancel(context.Background())
+	return c
+}
+
+// request is a message that wants a response.
+type request struct {
+	*message
+	client client
+	send   sender
+}
+
+// errWithdrawn is the cause of a request that its client has cancelled.
+var errWithdrawn = fmt.Errorf("%w", context.Canceled)
+
+// receive takes a client's messages, in their order. For a request it returns the work, which may
+// run beside that of others. The response is not wanted if the client has cancelled the request.
+func (c *conn) receive(ctx context.Context, m *message, send sender) (work func() (_ *response, wanted bool)) {
+	switch {
+	case m.isResponse():
+		c.answered(m)
+	case m.Method == mcp.MethodNotificationCancelled:
+		c.withdraw(string(m.params.RequestID))
+	case m.isRequest():
+		ctx, cancel := context.WithCancelCause(ctx)
+		from, err := c.begin(string(m.ID), cancel)
+		return func() (*response, bool) {
+			defer cancel(nil)
+			if err != nil {
+				return failure(m.ID, mcp.INVALID_REQUEST, "%v", err), true
+			}
+			defer c.end(string(m.ID))
+			answer := c.answer(ctx, request{m, from.sending(m), send})
+			return answer, !errors.Is(context.Cause(ctx), errWithdrawn)
+		}
+	}
+	return nil
+}
+
+func (c *conn) begin(id string, cancel context.CancelCauseFunc) (client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.requests[id] != nil:
+		return client{}, errors.New("this id belongs to a request that is still running")
+	case c.limit > 0 && len(c.requests) >= c.limit:
+		return client{}, fmt.Errorf("the limit of %d requests at once is reached", c.limit)
+	}
+	c.requests[id] = cancel
+	return c.client, nil
+}
+
+func (c *conn) end(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.requests, id)
+}
+
+func (c *conn) withdraw(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.requests[id]; cancel != nil {
+		cancel(errWithdrawn)
+	}
+}
+
+// method answers one kind of request. An error means that its params are wrong.
+type method func(*conn, context.Context, request) (mcp.ResultMetadata, error)
+
+// answer is the one route of every request, on either transport and under every revision.
+func (c *conn) answer(ctx context.Context, r request) *response {
+	var handle method
+	switch {
+	case r.Method == mcp.MethodToolsCall:
+		handle = (*conn).call
+	case r.Method == mcp.MethodPromptsGet:
+		handle = (*conn).getPrompt
+	case r.Method == mcp.MethodSubscriptionsListen && r.modern():
+		handle = (*conn).listen
+	default:
+		return c.askLibrary(ctx, r)
+	}
+	if r.badParams != nil {
+		return failure(r.ID, mcp.INVALID_PARAMS, "the params do not fit the method: %v", cmp.Or(errors.Unwrap(r.badParams), r.badParams))
+	}
+	if r.modern() {
+		if refusal := r.checkRevision(); refusal != nil {
+			return refusal
+		}
+	}
+	result, err := handle(c, ctx, r)
+	if err != nil {
+		return failure(r.ID, mcp.INVALID_PARAMS, "%v", err)
+	}
+	if r.modern() {
+		result.SetResultType(cmp.Or(result.GetResultType(), mcp.ResultTypeComplete))
+		result.EnsureResultMeta().SetServerInfo(c.server.identity)
+	}
+	return &response{Version: mcp.JSONRPC_VERSION, ID: r.ID, Result: result}
+}
+
+func (c *conn) askLibrary(ctx context.Context, r request) *response {
+	switch answer := c.server.library.HandleMessage(context.WithValue(ctx, agentKey{}, r.client.agent()), r.raw).(type) {
+	case mcp.JSONRPCResponse:
+		if r.Method == mcp.MethodInitialize {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.client = r.client
+		}
+		return &response{Version: mcp.JSONRPC_VERSION, ID: r.ID, Result: answer.Result}
+	case mcp.JSONRPCError:
+		return &response{Version: mcp.JSONRPC_VERSION, ID: r.ID, Error: &answer.Error}
+	}
+	return failure(r.ID, mcp.INVALID_REQUEST, "a request cannot have a result")
+}
