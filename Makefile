@@ -21,11 +21,11 @@ test:
 	go test ./...
 
 test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs Debian's postgresql
-	go test -tags cluster ./agent/sqlstore ./internal/server/api
+	go test -tags cluster ./agent/sqlstore ./internal/server/api ./internal/server/records ./internal/server/runner
 	go test -tags cluster -run Cluster ./internal/front/cli
 
 race: ## the tool host under the race detector
-	CGO_ENABLED=1 go test -race ./audience ./host ./internal/policy/chain ./internal/tools/pluginhost ./internal/tools/bridge ./internal/front/mcpserver
+	CGO_ENABLED=1 go test -race ./audience ./host ./internal/server/pool ./internal/policy/chain ./internal/tools/pluginhost ./internal/tools/bridge ./internal/front/mcpserver
 
 race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
 	CGO_ENABLED=1 go test -race ./internal/run/loop ./internal/front/acp ./internal/server/api ./internal/server/console

@@ -94,12 +94,12 @@ func (c *call) approve(ctx context.Context, event hooks.Event) {
 }
 
 // approverOr returns the caller's approver, or else the workspace's.
-func (w *Workspace) approverOr(own Approver) Approver {
+func (l *loader) approverOr(own Approver) Approver {
 	switch {
 	case own != nil:
 		return own
-	case w.recipe.approver != nil:
-		return w.recipe.approver
+	case l.approver != nil:
+		return l.approver
 	}
 	return func(context.Context, Approval) (bool, error) { return false, ErrNobodyToAsk }
 }
@@ -109,7 +109,7 @@ func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
 	defer cancel()
 	v := c.explain()
 	err = guarded(func() (err error) {
-		yes, err = c.w.approverOr(c.Approver)(ctx, Approval{c.id, c.Tool, v.Shown, v.Action, v.By, v.Reason})
+		yes, err = c.w.loader.approverOr(c.Approver)(ctx, Approval{c.id, c.Tool, v.Shown, v.Action, v.By, v.Reason})
 		return err
 	})
 	return yes, cmp.Or(context.Cause(ctx), err)

@@ -10,13 +10,18 @@ package host
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/declared"
 	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/internal/config/folders"
-	"github.com/basisd/basisd/internal/tools/builtin"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/tools/bridge"
+	"github.com/basisd/basisd/internal/tools/command"
+	"github.com/basisd/basisd/internal/tools/kinds"
+	"github.com/basisd/basisd/internal/tools/pluginhost"
 	"github.com/basisd/basisd/plugins"
 	"github.com/basisd/basisd/roster"
 	"github.com/basisd/basisd/tool"
@@ -30,24 +35,22 @@ func Open(ctx context.Context, path string) (*Workspace, error) {
 // WorkspaceBuilder says how a workspace is opened. It is a value: each With
 // method returns a changed copy, so one builder can be finished in several ways.
 type WorkspaceBuilder struct {
-	path        string
-	shared      *Runtime
-	private     RuntimeBuilder
-	native      []tool.Tool
-	declared    []declared.Tool
-	plugins     []plugins.Plugin
-	hooks       []hooks.Hook
-	servers     []MCPServer
-	roster      roster.Roster
-	approver    Approver
-	gate        Gate
-	hookMemory  string
-	noDiscovery bool
-	noMCP       bool
-	hooksOnly   bool
-	noShell     bool
-	readOnly    bool
-	lazy        bool
+	path          string
+	shared        *Runtime
+	private       RuntimeBuilder
+	native        []tool.Tool
+	supplied      []suppliedEntry
+	suppliedHooks []hooks.Hook
+	roster        roster.Roster
+	approver      Approver
+	gate          Gate
+	hookMemory    string
+	noDiscovery   bool
+	noMCP         bool
+	hooksOnly     bool
+	noShell       bool
+	readOnly      bool
+	lazy          bool
 
 	model        model.Selector
 	resolved     *model.Info
@@ -94,26 +97,26 @@ func (b WorkspaceBuilder) WithTool(t tool.Tool) WorkspaceBuilder {
 
 // WithTools adds declared tools. The first entry with a name has it, and these come before any file.
 func (b WorkspaceBuilder) WithTools(tools ...declared.Tool) WorkspaceBuilder {
-	b.declared = appended(b.declared, tools...)
-	return b
+	return supply(b, kinds.Declared, command.Check, tools)
 }
 
 // WithPlugins adds plugins. The first entry with a name has it, and these come before any file.
 func (b WorkspaceBuilder) WithPlugins(list ...plugins.Plugin) WorkspaceBuilder {
-	b.plugins = appended(b.plugins, list...)
-	return b
+	return supply(b, kinds.Plugin, pluginhost.Check, list)
 }
 
 // WithHooks adds hooks. They are asked before those in files.
 func (b WorkspaceBuilder) WithHooks(list ...hooks.Hook) WorkspaceBuilder {
-	b.hooks = appended(b.hooks, list...)
+	b.suppliedHooks = appended(b.suppliedHooks, list...)
 	return b
 }
 
 // WithMCP adds MCP servers. They come before those in files, and end with the workspace.
 func (b WorkspaceBuilder) WithMCP(servers ...MCPServer) WorkspaceBuilder {
-	b.servers = appended(b.servers, servers...)
-	return b
+	check := func(site launch.Site, s MCPServer, origin conf.Origin) (*bridge.Client, conf.Faults) {
+		return bridge.Check(site, bridge.Server(s), origin)
+	}
+	return supply(b, kinds.MCP, check, servers)
 }
 
 // WithoutMCPFiles reads neither .mcp.json nor the global mcp.json, for an agent that connects to those servers itself.
@@ -124,7 +127,7 @@ func (b WorkspaceBuilder) WithoutMCPFiles() WorkspaceBuilder {
 
 // WithHooksOnly reads no file of tools, plugins or servers, for a workspace that only judges an agent's own calls.
 func (b WorkspaceBuilder) WithHooksOnly() WorkspaceBuilder {
-	b.hooksOnly, b.noMCP = true, true
+	b.hooksOnly = true
 	return b
 }
 
@@ -180,52 +183,16 @@ func (b WorkspaceBuilder) WithLazyStart() WorkspaceBuilder {
 	return b
 }
 
-// Open reads the workspace's files, settles its model, starts its plugins and servers, and claims
-// its tools' names. It fails with a [*ConfigError] for a broken file and an
-// [*audience.ConflictError] for a name that is taken. A plugin that does not
-// start costs only its own tools. ctx bounds the opening, not the workspace's life.
-func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
-	w, err := b.newWorkspace()
-	if err != nil {
-		return nil, err
-	}
-	if err := w.load(ctx); err != nil {
-		return nil, err
-	}
-	if err := w.runtime.attach(w); err != nil {
-		w.stop()
-		return nil, err
-	}
-	return w, nil
+// suppliedEntry is an entry of some kind that the embedder gives in place of a file.
+type suppliedEntry struct {
+	kind  string
+	check func(launch.Site) (kinds.Entry, conf.Faults)
 }
 
-func (b WorkspaceBuilder) offers(t ToolInfo) bool {
-	shut := b.noShell && t.Name == builtin.Execute || b.readOnly && t.SideEffect != tool.ReadOnly
-	return !shut && b.roster.Offers(t.Name)
-}
-
-// newWorkspace settles what no file can change. It starts nothing.
-func (b WorkspaceBuilder) newWorkspace() (*Workspace, error) {
-	if (b.noDiscovery || b.freshOnly) && b.shared != nil {
-		return nil, ErrSharedRuntime
+func supply[D any, E kinds.Entry](b WorkspaceBuilder, kind string, check func(launch.Site, D, conf.Origin) (E, conf.Faults), all []D) WorkspaceBuilder {
+	b.supplied = slices.Clip(b.supplied)
+	for _, d := range all {
+		b.supplied = append(b.supplied, suppliedEntry{kind, func(site launch.Site) (kinds.Entry, conf.Faults) { return check(site, d, conf.Origin{}) }})
 	}
-	if err := b.roster.Check(); err != nil {
-		return nil, fmt.Errorf("the roster: %w", err)
-	}
-	root, err := folders.Canonical(b.path)
-	if err != nil {
-		return nil, err
-	}
-	w := &Workspace{root: root, recipe: b, runtime: b.shared, watchers: map[*func()]bool{}}
-	if w.native, err = newEntries(b.native, provenance{source: "native"}); err != nil {
-		return nil, err
-	}
-	if w.runtime == nil {
-		if w.runtime, err = b.private.Build(); err != nil {
-			return nil, err
-		}
-	}
-	w.lease = w.runtime.ledger.Lease(root)
-	w.life, w.end = context.WithCancel(context.Background())
-	return w, nil
+	return b
 }

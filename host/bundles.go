@@ -34,21 +34,22 @@ type foundBundle struct {
 	tools []*command.Tool
 }
 
-// discoverBundles returns the nearest bundle of each name, by name.
-func (w *Workspace) discoverBundles(d *declarations) (found []foundBundle) {
-	if w.recipe.hooksOnly {
-		return nil
+// readBundles finds the nearest bundle of each name.
+func (d *discovery) readBundles() {
+	if d.hooksOnly {
+		return
 	}
 	byName := map[string]foundBundle{}
 	for _, b := range bundle.BuiltIn() {
 		byName[b.Name] = foundBundle{Bundle: b}
 	}
 	for _, scope := range []conf.Scope{conf.Global, conf.Workspace} {
-		for _, b := range bundle.Read(under(w.folder(scope), "bundles"), scope, d.watch) {
-			site := w.site()
+		for _, b := range bundle.Read(under(d.folder(scope), "bundles"), scope, d.watch) {
+			site, file := d.site, d.findIn(b.Dir, "tools", scope)
 			site.Base = b.Dir
+			tools := command.Read(site, file)
 			d.note(b.File)
-			tools := gather(d, site, command.Check, nil, command.Read, []*conf.File{d.find(b.Dir, "tools", scope)})
+			d.note(file)
 			// A bundle may have been chosen for what it cannot do, and a stranger must not redefine it.
 			if _, taken := byName[b.Name]; !taken || site.Copy == nil || scope == conf.Global {
 				byName[b.Name] = foundBundle{b, tools}
@@ -56,20 +57,24 @@ func (w *Workspace) discoverBundles(d *declarations) (found []foundBundle) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		found = append(found, byName[name])
+		d.bundles = append(d.bundles, byName[name])
+		for _, t := range byName[name].tools {
+			if d.runtime.reserves(t.Spec().Name) { // rules know those by name
+				d.problems = append(d.problems, conf.Problem{Origin: t.Program().Origin, Message: fmt.Sprintf(nameIsOurs, t.Program())})
+			}
+		}
 	}
-	return found
 }
 
-// kits is the bundles, ready for runs. A bundle's own tools claim no name: only its agents reach them.
-type kits struct {
-	bundles  []loop.Bundle
-	ownTools map[string][]*entry
-	own      *loop.Bundle // the one that the workspace was opened as, if any
+// bundleSet is the bundles, ready for runs. A bundle's own tools claim no name: only its agents reach them.
+type bundleSet struct {
+	bundles     []loop.Bundle
+	bundleTools map[string][]*entry
+	own         *loop.Bundle // the one that the workspace was opened as, if any
 }
 
-func (w *Workspace) newKits(found []foundBundle) (kits, error) {
-	k := kits{ownTools: map[string][]*entry{}}
+func (l *loader) newBundleSet(found []foundBundle) (bundleSet, error) {
+	k := bundleSet{bundleTools: map[string][]*entry{}}
 	var names []string
 	for _, b := range found {
 		offered := roster.Default()
@@ -77,9 +82,9 @@ func (w *Workspace) newKits(found []foundBundle) (kits, error) {
 		for _, t := range b.tools {
 			e, err := newEntry(t, provenance{source: "bundle:" + b.Name, program: t.Program(), digest: t.Digest()})
 			if err != nil {
-				return kits{}, err
+				return bundleSet{}, err
 			}
-			k.ownTools[b.Name], own = append(k.ownTools[b.Name], e), append(own, e.info.Name)
+			k.bundleTools[b.Name], own = append(k.bundleTools[b.Name], e), append(own, e.info.Name)
 		}
 		if b.Tools != nil {
 			offered = roster.Only(slices.Concat(b.Tools, own, []string{loop.ReadResultName})...)
@@ -89,35 +94,24 @@ func (w *Workspace) newKits(found []foundBundle) (kits, error) {
 			Budget: agent.Budget{Time: b.Time, Tokens: b.Tokens, Steps: b.Steps},
 		})
 	}
-	if name := w.recipe.bundle; name != "" {
+	if name := l.bundle; name != "" {
 		i := slices.Index(names, name)
 		if i < 0 {
-			return kits{}, &UnknownBundleError{name, spell.Hint(name, names)}
+			return bundleSet{}, &UnknownBundleError{name, spell.Hint(name, names)}
 		}
 		k.own = &k.bundles[i]
 	}
 	return k, nil
 }
 
-// checkBundleTools keeps a bundle from standing in for a tool of the runtime's, which rules know by name.
-func (w *Workspace) checkBundleTools(d *declarations) {
-	for _, b := range d.bundles {
-		for _, t := range b.tools {
-			if name := t.Spec().Name; w.runtime.reserves(name) {
-				d.problems = append(d.problems, conf.Problem{Origin: t.Program().Origin, Message: fmt.Sprintf(nameIsOurs, t.Program())})
-			}
-		}
-	}
-}
-
 // toolsFor returns the view's tools, and those of a subagent's bundle that have other names.
-func (w *Workspace) toolsFor(v *view, bundle string) map[string]*entry {
-	if len(v.ownTools[bundle]) == 0 {
+func (v *view) toolsFor(bundle string, offers func(ToolInfo) bool) map[string]*entry {
+	if len(v.bundleTools[bundle]) == 0 {
 		return v.tools
 	}
 	tools := maps.Clone(v.tools)
-	for _, e := range v.ownTools[bundle] {
-		if tools[e.info.Name] == nil && w.recipe.offers(e.info) {
+	for _, e := range v.bundleTools[bundle] {
+		if tools[e.info.Name] == nil && offers(e.info) {
 			tools[e.info.Name] = e
 		}
 	}

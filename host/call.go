@@ -97,6 +97,7 @@ func (w *Workspace) Decide(ctx context.Context, r Request) (hooks.Verdict, error
 type call struct {
 	Request
 	w       *Workspace
+	runtime *Runtime
 	view    *view
 	release func()
 	span    tracing.Span
@@ -108,21 +109,21 @@ type call struct {
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
 func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Context, error) {
 	began := time.Now()
-	if v, err := w.current(); err == nil && v.tools[r.Tool] == nil && r.Foreign == nil {
-		w.need(ctx, slices.DeleteFunc(slices.Clone(v.sources), func(s *source) bool { return !s.mayHave(r.Tool) }))
+	if v, err := w.catalog.current(); err == nil && v.tools[r.Tool] == nil && r.Foreign == nil {
+		w.catalog.need(ctx, v.sources.mayHave(r.Tool))
 	}
-	v, ctx, leave, err := w.enter(ctx, r.Tool)
+	v, ctx, leave, err := w.catalog.enter(ctx, r.Tool)
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &call{Request: r, w: w, view: v, release: leave, began: began}
-	if w.recipe.copy != nil {
-		c.Session = w.recipe.copy.Session
+	c := &call{Request: r, w: w, runtime: w.loader.runtime, view: v, release: leave, began: began}
+	if w.loader.copy != nil {
+		c.Session = w.loader.copy.Session
 	}
 	if c.id == "" {
 		c.id = ident.New()
 	}
-	if e := w.toolsFor(v, r.bundle)[r.Tool]; e != nil && r.reaches(e) {
+	if e := v.toolsFor(r.bundle, w.loader.offers)[r.Tool]; e != nil && r.reaches(e) {
 		c.entry = e
 	}
 	return c, c.startSpan(ctx), nil
@@ -138,25 +139,25 @@ func (c *call) judge(ctx context.Context) error {
 	if c.entry == nil && c.Foreign == nil {
 		return cmp.Or(context.Cause(ctx), c.unknown()) // it may have ended before a plugin could say
 	}
-	plan, err := c.admit(c.Input)
+	planned, err := c.plan(c.Input)
 	if err != nil {
 		return err
 	}
-	c.verdict = c.view.chain.Before(ctx, c.question(), plan, c.admit)
+	c.verdict = c.view.chain.Before(ctx, c.question(), planned, c.plan)
 	return context.Cause(ctx)
 }
 
-func (c *call) admit(input json.RawMessage) (tool.Plan, error) {
+func (c *call) plan(input json.RawMessage) (tool.Plan, error) {
 	if c.Foreign != nil {
-		return c.Foreign.admit(input)
+		return c.Foreign.plan(input)
 	}
-	return c.entry.admit(input)
+	return c.entry.plan(input)
 }
 
 func (c *call) question() chain.Request {
 	r := chain.Request{
-		Request: hooks.Request{Workspace: c.w.root, Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool},
-		Private: c.w.private() != nil,
+		Request: hooks.Request{Workspace: c.w.Root(), Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool},
+		Copy:    c.w.loader.site.Copy,
 	}
 	if f := c.Foreign; f != nil {
 		r.Foreign, r.Like, r.Dir, r.Rewrite, r.Unreviewed = true, f.Like, f.Dir, f.Rewrite, f.Unreviewed
@@ -170,9 +171,10 @@ func (c *call) explain() hooks.Verdict { return c.verdict.Explain(c.question()) 
 
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
 func (c *call) unknown() error {
-	e := &UnknownToolError{Name: c.Tool, Hidden: c.view.tools[c.Tool] != nil || slices.Contains(c.view.hidden, c.Tool) || c.w.runtime.ledger.Holds(c.Tool)}
-	for _, s := range c.view.sources {
-		if err := c.w.trouble(s); err != nil && s.mayHave(c.Tool) {
+	e := &UnknownToolError{Name: c.Tool}
+	e.Hidden = c.view.tools[c.Tool] != nil || slices.Contains(c.view.hidden, c.Tool) || c.runtime.ledger.Holds(c.Tool)
+	for _, s := range c.view.sources.mayHave(c.Tool) {
+		if _, err := c.w.catalog.report(s); err != nil {
 			e.hint += fmt.Sprintf("; %s is not running: %v", s.Program(), err)
 		}
 	}
@@ -219,7 +221,7 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 	}
 	running, span := tracing.Start(ctx, tracing.Tool, c.Tool)
 	result, failure := c.entry.run(builtin.In(running, &c.view.place), tool.Call{
-		ID: c.id, Workspace: c.w.root, Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
+		ID: c.id, Workspace: c.w.Root(), Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})
 	if failure != nil {
 		result = tool.Errorf("%v", failure)

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,8 @@ import (
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/process/sandbox"
-	"github.com/basisd/basisd/internal/tools/bridge"
+	"github.com/basisd/basisd/internal/tools/command"
+	"github.com/basisd/basisd/internal/tools/kinds"
 )
 
 // PrivateCopy says that a workspace is a copy of someone else's code, and so that nothing in it is trusted.
@@ -29,8 +29,6 @@ type PrivateCopy struct {
 	Scratch string
 
 	Sandbox Sandbox
-
-	site *launch.Copy // set in an open's own value
 }
 
 // Sandbox says how a private copy's programs are confined.
@@ -50,22 +48,19 @@ func (b WorkspaceBuilder) WithPrivateCopy(c PrivateCopy) WorkspaceBuilder {
 	return b
 }
 
-// settleCopy prepares a private copy, the first time that its files are read. An open that it finds problems with fails.
-func (w *Workspace) settleCopy() []conf.Problem {
-	if w.recipe.copy == nil || w.recipe.copy.site != nil {
-		return nil
-	}
-	c := *w.recipe.copy // the builder's is shared with other opens
-	site, err := c.prepare(w.runtime)
+// confine gives the site its Copy, which is from then on the one value that says what may be read, started and told.
+func (l *loader) confine(c PrivateCopy) (unsafe []conf.Problem) {
+	confinement, err := c.prepare(l.runtime)
 	if err != nil {
 		return []conf.Problem{{Message: "the private copy: " + err.Error()}}
 	}
-	if problems := linksOut(site.Snapshot); len(problems) > 0 {
-		return problems
-	}
-	c.site, w.recipe.copy = site, &c
-	w.recipe.noShell = w.recipe.noShell || site.Kind == ""
-	return nil
+	l.site.Copy, l.noShell = confinement, l.noShell || confinement.Kind == ""
+	// The data folder holds the copy, which is the session's to change.
+	l.site.Folders = slices.DeleteFunc(appended(l.site.Folders, confinement.Snapshot), func(dir string) bool {
+		dir, err := folders.Canonical(dir)
+		return err == nil && folders.Holds(dir, l.site.Root)
+	})
+	return linksOut(confinement)
 }
 
 func (c PrivateCopy) prepare(r *Runtime) (*launch.Copy, error) {
@@ -80,62 +75,32 @@ func (c PrivateCopy) prepare(r *Runtime) (*launch.Copy, error) {
 	snapshot, snapshotErr := folders.Canonical(c.Snapshot)
 	scratch, scratchErr := folders.Canonical(c.Scratch)
 	box := sandbox.New(s.Kind, s.Network, s.Expose, slices.Concat(s.Hide, r.folders, []string{c.Scratch}))
-	return &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box, Kind: s.Kind, Network: s.Network, Env: s.Env}, cmp.Or(made, snapshotErr, scratchErr)
+	confinement := &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box, Kind: s.Kind, Network: s.Network, Env: s.Env}
+	return confinement, cmp.Or(made, snapshotErr, scratchErr)
 }
 
-// private returns nil unless the workspace is a private copy.
-func (w *Workspace) private() *launch.Copy {
-	if w.recipe.copy == nil {
-		return nil
-	}
-	return w.recipe.copy.site
-}
-
-// origin returns the folder whose files the workspace obeys.
-func (w *Workspace) origin() string {
-	if c := w.private(); c != nil {
-		return c.Snapshot
-	}
-	return w.root
-}
-
-// local writes the snapshot's paths from its top, which is how the copy's tools and its user know those files.
-func (w *Workspace) local(text string) string {
-	if c := w.private(); c != nil {
-		return strings.ReplaceAll(strings.ReplaceAll(text, c.Snapshot+"/", ""), c.Snapshot, "the copy")
-	}
-	return text
-}
-
-func (w *Workspace) localProblems(problems []conf.Problem) {
-	for i, p := range problems {
-		problems[i].File, problems[i].Message = w.local(p.File), w.local(p.Message)
-	}
-}
-
-// linksOut finds the files that discovery would read through a link out of the snapshot. It looks at nothing out there.
-func linksOut(snapshot string) (problems []conf.Problem) {
-	view := sandbox.Only(snapshot)
+// linksOut finds the files that discovery would read through a link out of the snapshot.
+func linksOut(c *launch.Copy) (problems []conf.Problem) {
 	inside := func(names ...string) bool {
-		before := len(problems)
-		for _, name := range names {
-			if _, err := view.Stat(filepath.Join(snapshot, name)); errors.Is(err, sandbox.ErrOutside) {
-				problems = append(problems, conf.Problem{
-					Origin: conf.Origin{Scope: conf.Workspace, File: name}, Message: "a link leads it out of the copy: put the file itself here",
-				})
-			}
-		}
-		return len(problems) == before
+		found := c.LinksOut(names...)
+		problems = append(problems, found...)
+		return len(found) == 0
 	}
-	inside(".mcp.json")
+	var files []string
+	for _, k := range kinds.All {
+		if k.InRoot != "" {
+			inside(k.InRoot)
+		} else {
+			files = append(files, conf.Spellings(".basis", k.File)...)
+		}
+	}
 	if !inside(".basis") {
 		return problems
 	}
-	inside(slices.Concat(conf.Spellings(".basis", "tools"), conf.Spellings(".basis", "plugins"), conf.Spellings(".basis", "hooks"))...)
-	if !inside(".basis/bundles") {
+	if inside(append(files, conf.Spellings(".basis", "hooks")...)...); !inside(".basis/bundles") {
 		return problems
 	}
-	bundles, _ := os.ReadDir(filepath.Join(snapshot, ".basis/bundles"))
+	bundles, _ := os.ReadDir(filepath.Join(c.Snapshot, ".basis/bundles"))
 	for _, b := range bundles {
 		if dir := ".basis/bundles/" + b.Name(); !strings.HasPrefix(b.Name(), ".") && inside(dir) {
 			inside(slices.Concat(conf.Spellings(dir, "agent"), conf.Spellings(dir, "tools"), []string{dir + "/prompt.md"})...)
@@ -144,30 +109,31 @@ func linksOut(snapshot string) (problems []conf.Problem) {
 	return problems
 }
 
-// maxPrograms bounds what opening a copy, or making one call in it, can start.
-const maxPrograms = 64
-
-func (d *declarations) limitPrograms() {
-	programs := slices.Concat(programsOf(d.plugins), programsOf(d.servers), programsOf(d.hooks))
-	if programs = slices.DeleteFunc(programs, func(p launch.Program) bool { return !p.NeedsConsent() }); len(programs) > maxPrograms {
-		d.problems = append(d.problems, conf.Problem{
-			Origin: programs[maxPrograms].Origin, Message: fmt.Sprintf("a private copy may have %d plugins, servers and hooks that are not rules: remove some", maxPrograms),
-		})
+// holdToCopy applies a private copy's limits to entries of every kind, and names its files as its user knows them.
+func (d *discovery) holdToCopy() {
+	c := d.site.Copy
+	var programs []launch.Program
+	for _, e := range d.items {
+		if _, stays := e.Entry.(kinds.Provider); stays {
+			programs = append(programs, e.Program())
+		}
 	}
-}
-
-func programsOf[T programmed](entries []T) (programs []launch.Program) {
-	for _, e := range entries {
-		programs = append(programs, e.Program())
+	for _, h := range d.hooks {
+		programs = append(programs, h.Program())
 	}
-	return programs
-}
+	d.problems = append(d.problems, c.Limit(programs)...)
+	// A hook that cannot start stays, since it must go on to deny.
+	d.items = slices.DeleteFunc(d.items, func(e item) bool { return !c.MayStart(e.Program()) })
+	for i, b := range d.bundles {
+		d.bundles[i].tools = slices.DeleteFunc(b.tools, func(t *command.Tool) bool { return !c.MayStart(t.Program()) })
+	}
 
-// dropPrograms leaves out every entry that would start one, but for the hooks, which must go on to deny.
-func (d *declarations) dropPrograms() {
-	d.tools, d.plugins = nil, nil
-	d.servers = slices.DeleteFunc(d.servers, func(s *bridge.Client) bool { return s.Program().URL == "" })
-	for i := range d.bundles {
-		d.bundles[i].tools = nil
+	c.LocalProblems(d.problems)
+	c.LocalProblems(d.guide.Problems)
+	for i, file := range d.guide.Instructions {
+		d.guide.Instructions[i].Path = c.Name(file.Path)
+	}
+	for i, s := range d.guide.Skills {
+		d.guide.Skills[i].Path = c.Local(s.Path)
 	}
 }

@@ -112,8 +112,8 @@ func claimsOf(entries []*entry) []audience.Claim {
 	return claims
 }
 
-// admit parses and validates an input, and says what a call with it would do.
-func (e *entry) admit(raw json.RawMessage) (tool.Plan, error) {
+// plan parses and validates an input, and says what a call with it would do.
+func (e *entry) plan(raw json.RawMessage) (tool.Plan, error) {
 	in, err := tool.ParseInput(raw)
 	if err == nil {
 		err = e.validate(in)

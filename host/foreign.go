@@ -69,7 +69,7 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 	if !c.view.chain.Reviews(c.question().Request) {
 		return result, false, nil
 	}
-	plan, err := c.admit(c.Input)
+	plan, err := c.plan(c.Input)
 	if err != nil {
 		return tool.Result{}, false, err
 	}
@@ -87,8 +87,8 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 	return reviewed, true, c.recordDecision(nil)
 }
 
-// admit is entry.admit for a tool whose schema we do not have.
-func (f *Foreign) admit(raw json.RawMessage) (tool.Plan, error) {
+// plan is entry.plan for a tool whose schema we do not have.
+func (f *Foreign) plan(raw json.RawMessage) (tool.Plan, error) {
 	in, err := tool.ParseInput(raw)
 	if err != nil || f.Plan == nil {
 		return tool.Plan{Input: in}, err

@@ -24,9 +24,9 @@ type guidance struct {
 	place     builtin.Place
 }
 
-// places applies the builder's lookups to the usual places.
-func (w *Workspace) places() guide.Places {
-	b, root, global := w.recipe, w.origin(), w.runtime.configDir
+// guidePlaces applies the builder's lookups to the usual places.
+func (l *loader) guidePlaces() guide.Places {
+	b, root, global := l.WorkspaceBuilder, l.site.Copy.Origin(l.site.Root), l.runtime.configDir
 	if b.noDiscovery || b.hooksOnly {
 		return guide.Places{}
 	}
@@ -42,7 +42,7 @@ func (w *Workspace) places() guide.Places {
 		Instructions: b.context.in(root, append(outward, global)...), InstructionNames: b.contextNames,
 		Skills:    b.skills.in(root, under(ours, "skills"), under(root, ".agents/skills"), under(global, "skills"), under(home, ".agents/skills")),
 		Templates: b.templates.in(root, under(ours, "templates"), under(global, "templates")),
-		Memory:    b.memory.in(root, under(w.dataFolder(), "memory"), under(global, "memory")),
+		Memory:    b.memory.in(root, under(l.dataFolder(), "memory"), under(global, "memory")),
 		Within:    root,
 	}
 	slices.Reverse(p.Instructions)
@@ -52,22 +52,10 @@ func (w *Workspace) places() guide.Places {
 	return p
 }
 
-// localGuide names a private copy's files as its file tools take them. The global instructions are out of their reach.
-func (w *Workspace) localGuide(g *guide.Guide) {
-	for i, file := range g.Instructions {
-		if g.Instructions[i].Path = w.local(file.Path); filepath.IsAbs(g.Instructions[i].Path) {
-			g.Instructions[i].Path = "global:" + filepath.Base(file.Path)
-		}
-	}
-	for i, s := range g.Skills {
-		g.Skills[i].Path = w.local(s.Path)
-	}
-	w.localProblems(g.Problems)
-}
-
 // dataFolder is named for the root, so that a person can find it, and by its digest, so that no other root has it.
-func (w *Workspace) dataFolder() string {
-	return filepath.Join(w.runtime.dataDir, "workspaces", fmt.Sprintf("%.32s-%.6x", filepath.Base(w.root), sha256.Sum256([]byte(w.root))))
+func (l *loader) dataFolder() string {
+	name := fmt.Sprintf("%.32s-%.6x", filepath.Base(l.site.Root), sha256.Sum256([]byte(l.site.Root)))
+	return filepath.Join(l.runtime.dataDir, "workspaces", name)
 }
 
 // under joins a name to a folder, if there is one.
@@ -92,21 +80,21 @@ func (l Lookup) in(root string, usual ...string) (folders []string) {
 	return slices.DeleteFunc(folders, func(folder string) bool { return folder == "" })
 }
 
-func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, error) {
-	n := guidance{Guide: g, header: agent.Header{Workspace: w.root, WorkspaceKind: "in_place", ContextFiles: []string{}, Skills: []string{}}}
-	if private := w.recipe.copy; private != nil {
+func (l *loader) newGuidance(g *guide.Guide, memory []string) (guidance, error) {
+	n := guidance{Guide: g, place: builtin.Place{Copy: l.site.Copy}}
+	n.header = agent.Header{Workspace: l.site.Root, WorkspaceKind: "in_place", ContextFiles: []string{}, Skills: []string{}}
+	if private := l.copy; private != nil {
 		n.header.Workspace, n.header.WorkspaceKind = private.Name, private.Kind
-		n.place.Copy = private.site
 	}
 	for i, folder := range memory {
-		if i == 0 && !w.recipe.readOnly {
+		if i == 0 && !l.readOnly {
 			n.writable = folder
 		}
 		n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: folder, Writable: folder == n.writable})
 	}
 	bodies := map[string]string{}
 	for _, s := range g.Skills {
-		if filepath.IsAbs(s.Path) && !folders.Holds(w.root, s.Path) {
+		if filepath.IsAbs(s.Path) && !folders.Holds(l.site.Root, s.Path) {
 			n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: filepath.Dir(s.Path)})
 		}
 		if !s.Hidden {
@@ -114,7 +102,7 @@ func (w *Workspace) newGuidance(g *guide.Guide, memory []string) (guidance, erro
 		}
 	}
 
-	if !w.recipe.system.replace {
+	if !l.system.replace {
 		for _, i := range g.Instructions {
 			n.header.ContextFiles = append(n.header.ContextFiles, i.Path)
 		}
@@ -152,7 +140,7 @@ type Prompt struct {
 
 // Prompts lists the templates and skills, by name. A template hides a skill of its name.
 func (w *Workspace) Prompts() []Prompt {
-	v, err := w.current()
+	v, err := w.catalog.current()
 	if err != nil {
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/text/spell"
+	"github.com/basisd/basisd/internal/tools/kinds"
+	"github.com/basisd/basisd/tool"
 )
 
 // Gate is asked each time a program that the repository names is about to
@@ -40,62 +42,59 @@ type Report struct {
 
 // Inspect reads the files that Open would, and starts nothing.
 func (b WorkspaceBuilder) Inspect() (Report, error) {
-	w, err := b.newWorkspace()
+	l, err := b.newLoader()
 	if err != nil {
 		return Report{}, err
 	}
-	defer w.end()
-	d, site := w.discover(), w.site()
-	r := Report{Root: w.root, Errors: configError(d.problems).Problems, Hooks: len(d.hooks)}
-	if w.recipe.copy != nil && site.Copy == nil {
-		return r, nil // it is not safe to read
+	d := l.discover()
+	r := Report{Root: l.site.Root, Errors: configError(d.problems).Problems, Hooks: len(d.hooks)}
+	if len(l.unsafe) > 0 {
+		return r, nil
 	}
 	for _, f := range d.files {
 		if f.Path != "" {
-			r.Files = append(r.Files, w.local(f.Path))
+			r.Files = append(r.Files, l.site.Copy.Local(f.Path))
 		}
 	}
 
 	names := []string{loop.LoadSkillName}
-	for _, e := range slices.Concat(w.runtime.globals, w.native) {
+	for _, e := range slices.Concat(l.runtime.globals, l.nativeEntries) {
 		names = append(names, e.info.Name)
 	}
 	taken := slices.Clone(names)
-	for _, t := range d.tools {
-		if slices.Contains(taken, t.Spec().Name) {
-			origin := t.Program().Origin
-			r.Errors = append(r.Errors, Problem{origin.File, origin.Line, fmt.Sprintf(nameIsOurs, t.Program())})
+	morePossible := false // than those with names
+	for _, e := range d.items {
+		t, isTool := e.Entry.(tool.Tool)
+		if _, bridged := e.Entry.(bridgedServer); isTool {
+			if origin := e.Program().Origin; slices.Contains(taken, t.Spec().Name) {
+				r.Errors = append(r.Errors, Problem{origin.File, origin.Line, fmt.Sprintf(nameIsOurs, e.Program())})
+			}
+			names = append(names, t.Spec().Name)
+		} else if !bridged {
+			morePossible = true
 		}
-		names = append(names, t.Spec().Name)
-		r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
+		r.add(l.site, e.Program(), e.Warnings()...)
 	}
 	for _, b := range d.bundles {
 		r.Bundles = append(r.Bundles, Bundle{b.Name, b.Description})
 		for _, t := range b.tools {
-			site := site
-			site.Base, names = b.Dir, append(names, t.Spec().Name)
-			r.add(site, t.Program(), append(t.Cautions(), site.Probe(t.Program()))...)
+			names = append(names, t.Spec().Name)
+			r.add(l.site, t.Program(), t.Warnings()...)
 		}
 	}
 	r.Warnings = append(r.Warnings, misspeltRosters(d.bundles, names)...)
-	for _, p := range d.plugins {
-		r.add(site, p.Program(), p.Probe())
-	}
-	for _, s := range d.servers {
-		r.add(site, s.Program(), append(s.Cautions(), s.Probe())...)
-	}
 	for _, h := range d.hooks {
-		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, len(d.plugins) > 0))
+		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, morePossible))
 	}
-	r.Warnings = slices.Concat(r.Warnings, w.strayFiles(), configError(d.guide.Problems).Problems, w.probeProvider(d))
+	r.Warnings = slices.Concat(r.Warnings, l.strayFiles(), configError(d.guide.Problems).Problems, l.probeProvider(d))
 	return r, nil
 }
 
 // probeProvider says why the provider that a file names could not be had.
-func (w *Workspace) probeProvider(d *declarations) []Problem {
+func (l *loader) probeProvider(d *declarations) []Problem {
 	i := slices.IndexFunc(d.files, func(f *conf.File) bool { return f.Root.Get("provider") != nil })
-	if resolve := w.runtime.models.resolve; resolve != nil && i >= 0 && len(d.problems) == 0 {
-		if _, err := resolve(w.runtime.config(d.configs)); err != nil {
+	if resolve := l.runtime.models.Resolve; resolve != nil && i >= 0 && len(d.problems) == 0 {
+		if _, err := resolve(l.runtime.models.Config(d.configs)); err != nil {
 			return []Problem{{d.files[i].Path, d.files[i].Root.Get("provider").Origin().Line, err.Error()}}
 		}
 	}
@@ -114,24 +113,32 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 }
 
 // strayFiles finds files that look like ours but are not read, such as hook.yaml: their guards would silently be absent.
-func (w *Workspace) strayFiles() (strays []Problem) {
-	global := w.folder(conf.Global)
-	places := [][2]string{{w.folder(conf.Workspace), w.folder(conf.Workspace)}, {global, global}}
+func (l *loader) strayFiles() (strays []Problem) {
+	global := l.folder(conf.Global)
+	places := [][2]string{{l.folder(conf.Workspace), l.folder(conf.Workspace)}, {global, global}}
 	if global != "" {
 		places = append(places, [2]string{global + "d", global}) // the program is basisd, but its folder is basis
 	}
+	var read []string
+	for _, k := range kinds.All {
+		if k.InRoot == "" {
+			read = append(read, k.File)
+		}
+	}
+	read = append(read, "hooks")
 	for _, place := range places {
 		files, _ := os.ReadDir(place[0])
 		for _, f := range files {
 			stem, rest, _ := strings.Cut(f.Name(), ".")
-			meant := spell.Closest(stem, []string{"tools", "plugins", "hooks"})
+			meant := spell.Closest(stem, read)
 			if stem == "policy" || stem == "rules" {
 				meant = "hooks"
 			}
 			extension := "." + strings.TrimSuffix(strings.ToLower(rest), ".txt")
 			found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant+extension)
 			if meant != "" && slices.Contains(conf.Extensions, extension) && found != right {
-				strays = append(strays, Problem{File: w.local(found), Message: "this file is not read: its name must be " + w.local(right)})
+				local := l.site.Copy.Local
+				strays = append(strays, Problem{File: local(found), Message: "this file is not read: its name must be " + local(right)})
 			}
 		}
 	}
@@ -139,15 +146,15 @@ func (w *Workspace) strayFiles() (strays []Problem) {
 }
 
 // warnOfIdleHooks says, now that every tool is known, which of the repository's hooks name none of them.
-func (w *Workspace) warnOfIdleHooks(s *setup) {
+func (c *catalog) warnOfIdleHooks(s *setup) {
 	names := []string{loop.LoadSkillName}
-	w.mu.Lock()
-	entries, complete := slices.Concat(w.runtime.globals, s.fixed), true
+	c.mu.Lock()
+	entries, complete := slices.Concat(c.runtime.globals, s.fixed), true
 	for _, source := range s.sources {
 		entries, complete = append(entries, source.entries...), complete && (len(source.entries) > 0 || source.from.bridged())
 	}
-	w.mu.Unlock()
-	for _, own := range s.ownTools {
+	c.mu.Unlock()
+	for _, own := range s.bundleTools {
 		entries = append(entries, own...)
 	}
 	for _, e := range entries {
@@ -156,7 +163,7 @@ func (w *Workspace) warnOfIdleHooks(s *setup) {
 	for _, h := range s.chain {
 		if p := h.Program(); complete && p.Origin.Scope == conf.Workspace {
 			if err := h.Unmatched(names, false); err != nil {
-				w.runtime.log.Warn(fmt.Sprintf("%s: %s: %v", p.Origin, p, err))
+				c.site.Log.Warn(fmt.Sprintf("%s: %s: %v", p.Origin, p, err))
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func OutcomeOf(result tool.Result, err error) Outcome {
 // reason why the call must not run; failing to write is such a reason.
 func (c *call) recordDecision(refusal error) error {
 	record := audit.Call{
-		ID: c.id, Time: c.began, Workspace: c.w.root, Session: c.Session, Agent: c.Agent, Tool: c.Tool,
+		ID: c.id, Time: c.began, Workspace: c.w.Root(), Session: c.Session, Agent: c.Agent, Tool: c.Tool,
 		Input: c.Input, Decision: string(hooks.Allow), PolicyDigest: c.view.digest, Ending: endingOf(c.verdict),
 	}
 	if given := bytes.TrimSpace(c.Input); len(given) == 0 || string(given) == "null" {
@@ -59,7 +59,7 @@ func (c *call) recordDecision(refusal error) error {
 	if final := c.verdict.Plan.Input.JSON(); final != nil && !sameJSON(final, record.Input) {
 		record.FinalInput = c.verdict.Mask(final)
 	}
-	if private := c.w.recipe.copy; private != nil {
+	if private := c.w.loader.copy; private != nil {
 		record.Tenant = private.Tenant
 	}
 	if c.Foreign != nil {
@@ -77,13 +77,13 @@ func (c *call) recordDecision(refusal error) error {
 		}
 	}
 
-	err := c.w.runtime.audit.Begin(record)
+	err := c.runtime.audit.Begin(record)
 	switch {
 	case err == nil:
 	case refusal == nil:
 		return &GuardError{Reason: err.Error()}
 	default:
-		c.w.runtime.log.Error("a refused call is missing from the audit log", "tool", c.Tool, "error", err)
+		c.runtime.log.Error("a refused call is missing from the audit log", "tool", c.Tool, "error", err)
 	}
 	return refusal
 }
@@ -100,8 +100,8 @@ func (c *call) recordOutcome(result tool.Result, review chain.Verdict, interrupt
 	for _, content := range result.Content {
 		e.OutputBytes += len(content.Text) + len(content.Data)
 	}
-	if err := c.w.runtime.audit.End(c.id, c.began, e); err != nil {
-		c.w.runtime.log.Error("a call's outcome is missing from the audit log", "id", c.id, "error", err)
+	if err := c.runtime.audit.End(c.id, c.began, e); err != nil {
+		c.runtime.log.Error("a call's outcome is missing from the audit log", "id", c.id, "error", err)
 	}
 }
 
@@ -114,14 +114,14 @@ type Observation struct {
 }
 
 func (c *call) observe(outcome Outcome, after []hooks.Step) {
-	if c.w.runtime.observer == nil {
+	if c.runtime.observer == nil {
 		return
 	}
 	o := Observation{Outcome: outcome, Steps: slices.Concat(c.verdict.Steps, after), Duration: time.Since(c.began)}
 	if c.entry != nil {
 		o.Tool = c.entry.info
 	}
-	c.w.runtime.observer(o)
+	c.runtime.observer(o)
 }
 
 func endingOf(v chain.Verdict) audit.Ending {

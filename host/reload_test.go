@@ -99,13 +99,19 @@ func TestAPluginStaysUntilItsReplacementStarts(t *testing.T) {
 		reload(t, b, "-- plugin --\n#!/bin/sh\n"+script+"\nexec \"$SELF\" testplugin\n"+hookThatSays(`{"decision":"deny"}`, ", tools: [echo]"))
 		b.Want(host.OK, "pid", "", plugin)
 		b.Want(host.Denied, "echo", "")
-		testkit.Eventually(t, "the log says so", func() bool { return strings.Contains(b.Logged(), "goes on as it was") })
-		testkit.Contains(t, b.Logged(), want)
+		testkit.Contains(t, status(t, b).Sources[0].Trouble, want)
+		testkit.Contains(t, b.Logged(), "goes on as it was", want)
 
 		testkit.Write(t, b.Dir, "-- ready --\n")
 		testkit.Gone(t, plugin)
 		b.Want(host.OK, "pid", "")
 	}
+}
+
+func status(t *testing.T, b *hosttest.Bed) host.Status {
+	s, err := b.Status()
+	testkit.Must(t, err)
+	return s
 }
 
 func TestANewGuardDoesNotWaitOnAnUnrelatedMistake(t *testing.T) {
@@ -154,9 +160,9 @@ func TestWatchTriesAFailedReloadAgain(t *testing.T) {
 	holder.Open()
 	go b.Open().Watch(t.Context())
 	testkit.Write(t, b.Dir, manifest(".basis", "ours", "a"))
-	testkit.Eventually(t, "the name is refused", func() bool { return strings.Contains(b.Logged(), "the name is held") })
+	testkit.Eventually(t, "the name is refused", func() bool { return status(t, b).Stale })
 	_ = holder.Close()
-	testkit.Eventually(t, "the reload goes through", func() bool { return strings.Contains(b.Logged(), "now in effect") })
+	testkit.Eventually(t, "the reload goes through", func() bool { return !status(t, b).Stale })
 	b.Want(host.OK, "a", "", "ours")
 }
 
@@ -190,13 +196,16 @@ func TestWatchFollowsEditsWhileCallsGoOn(t *testing.T) {
 		testkit.Write(t, b.Dir, edit)
 		testkit.Eventually(t, fmt.Sprintf("%s gives %s", name, part), func() bool {
 			outcome, text := b.Try(name, "")
-			return outcome == want && strings.Contains(text+b.Logged(), part)
+			return outcome == want && strings.Contains(text, part)
 		})
 	}
 
 	after(manifest(".basis", "two", "a", "b"), "b", host.OK, "two")
-	after("-- .basis/tools.yaml --\nschema: 1\ntools: {a: [\n", "b", host.OK, "keeping the last good state")
+	testkit.Write(t, b.Dir, "-- .basis/tools.yaml --\nschema: 1\ntools: {a: [\n")
+	testkit.Eventually(t, "the edit is refused", func() bool { return status(t, b).Stale })
+	b.Want(host.OK, "b", "", "two")
 	after(manifest(".basis", "three", "a", "b"), "b", host.OK, "three")
+	testkit.Contains(t, b.Logged(), "keeping the last good state")
 	after(manifest("../config", "global", "c"), "c", host.OK, "global")
 	after(hookThatSays(`{"decision":"deny"}`, ", tools: [b]"), "b", host.Denied, "guard")
 	after("-- plugin --\n#!/bin/sh\nREBUILT=yes exec \"$SELF\" testplugin\n", "env", host.OK, "REBUILT=yes")

@@ -18,7 +18,7 @@ type RunOptions struct {
 
 // Prepare returns a new conversation, whose every call goes through [Workspace.Call]. It does no I/O.
 func (w *Workspace) Prepare(o RunOptions) (agent.Session, error) {
-	setup, err := w.mint(o)
+	setup, err := w.runSetup(o)
 	if err != nil {
 		return nil, err
 	}
@@ -27,34 +27,34 @@ func (w *Workspace) Prepare(o RunOptions) (agent.Session, error) {
 
 // Resume returns one of this workspace's stored conversations.
 func (w *Workspace) Resume(ctx context.Context, id string, o RunOptions) (agent.Session, error) {
-	setup, err := w.mint(o)
+	setup, err := w.runSetup(o)
 	if err != nil {
 		return nil, err
 	}
 	return loop.Resume(ctx, setup, id)
 }
 
-func (w *Workspace) mint(o RunOptions) (loop.Setup, error) {
-	if w.recipe.freshOnly && w.minted.Swap(true) {
+func (w *Workspace) runSetup(o RunOptions) (loop.Setup, error) {
+	if w.loader.freshOnly && w.used.Swap(true) {
 		return loop.Setup{}, ErrSpent
 	}
-	v, err := w.current()
+	v, err := w.catalog.current()
 	if err != nil {
 		return loop.Setup{}, err
 	}
-	if w.engine.provider == nil {
+	if w.engine.Provider == nil {
 		return loop.Setup{}, ErrNoProvider
 	}
-	system := func(offers func(string) bool) string { return v.system(w.recipe.system, offers) }
+	system := func(offers func(string) bool) string { return v.system(w.loader.system, offers) }
 	return loop.Setup{
-		Provider: w.engine.provider, Model: w.engine.model, Effort: w.engine.effort, Store: w.runtime.models.store,
-		System: system, Header: v.header, Root: w.root, Compaction: w.recipe.compaction, Budget: o.Budget,
-		Tools: toolbox{w, o}, Expand: w.expand, Bundle: v.own, Bundles: v.bundles, NoRoles: w.recipe.noRoles,
+		Provider: w.engine.Provider, Model: w.engine.Model, Effort: w.engine.Effort, Store: w.loader.runtime.store,
+		System: system, Header: v.header, Root: w.Root(), Compaction: w.loader.compaction, Budget: o.Budget,
+		Tools: toolbox{w, o}, Expand: w.expand, Bundle: v.own, Bundles: v.bundles, NoRoles: w.loader.noRoles,
 	}, nil
 }
 
 func (w *Workspace) expand(prompt string) (string, error) {
-	v, err := w.current()
+	v, err := w.catalog.current()
 	if err != nil {
 		return "", err
 	}
@@ -68,7 +68,7 @@ type toolbox struct {
 }
 
 func (t toolbox) Hold(ctx context.Context) (context.Context, func(), error) {
-	_, ctx, leave, err := t.w.enter(ctx, "")
+	_, ctx, leave, err := t.w.catalog.enter(ctx, "")
 	return ctx, leave, err
 }
 
@@ -84,10 +84,8 @@ func (t toolbox) List(ctx context.Context, bundle string) (specs []tool.Spec) {
 func (t toolbox) Call(ctx context.Context, c loop.Call) (tool.Result, string) {
 	result, err := t.w.Call(ctx, Request{
 		Tool: c.Tool, Input: c.Input, Agent: c.Agent, Session: c.Session, OnProgress: c.OnProgress,
-		Approver: func(ctx context.Context, a Approval) (yes bool, err error) {
-			onAnswer := c.OnQuestion(a.AskedBy, a.Reason, a.Input)
-			defer func() { onAnswer(yes && err == nil && ctx.Err() == nil) }()
-			return t.w.approverOr(t.Approver)(ctx, a)
+		Approver: func(ctx context.Context, a Approval) (bool, error) {
+			return c.Ask(ctx, loop.Question(a), func() (bool, error) { return t.w.loader.approverOr(t.Approver)(ctx, a) })
 		},
 		id: c.ID, bundle: c.Bundle, confirm: t.Confirm, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
 	})

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/tools/builtin"
@@ -27,7 +29,8 @@ type Runtime struct {
 	globals      []*entry
 	interceptors chain.Chain
 	observer     func(Observation)
-	models       models
+	models       engine.Choice
+	store        agent.Store
 	configDir    string
 	dataDir      string
 	folders      []string // all of basisd's own
@@ -41,7 +44,8 @@ type Runtime struct {
 
 // Build makes the Runtime.
 func (b RuntimeBuilder) Build() (*Runtime, error) {
-	r := &Runtime{models: b.models, observer: b.observer, log: cmp.Or(b.log, hclog.NewNullLogger()), open: map[*Workspace]bool{}}
+	r := &Runtime{models: b.models, store: b.store, observer: b.observer, open: map[*Workspace]bool{}}
+	r.log = cmp.Or(b.log, hclog.NewNullLogger())
 	r.looks = rate.NewLimiter(looksPerSecond, looksPerSecond)
 	var err error
 	if r.configDir, err = folderOr(b.configDir, folders.Config); err != nil {

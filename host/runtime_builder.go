@@ -9,6 +9,7 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/tool"
 	"github.com/hashicorp/go-hclog"
 )
@@ -23,15 +24,7 @@ type RuntimeBuilder struct {
 	retention    time.Duration
 	log          hclog.Logger
 	observer     func(Observation)
-	models       models
-}
-
-// models is what a runtime needs in order to run agents.
-type models struct {
-	resolve      func(model.Config) (model.Provider, error)
-	providerName string
-	selector     model.Selector
-	fallback     model.Config
+	models       engine.Choice
 	store        agent.Store
 }
 
@@ -97,25 +90,25 @@ func (b RuntimeBuilder) WithProvider(p model.Provider) RuntimeBuilder {
 // WithProviderResolver has Open call resolve with each workspace's config, to get its provider.
 // A name, unless it is empty, takes the place of the config's. resolve should do no I/O.
 func (b RuntimeBuilder) WithProviderResolver(name string, resolve func(model.Config) (model.Provider, error)) RuntimeBuilder {
-	b.models.providerName, b.models.resolve = name, resolve
+	b.models.Provider, b.models.Resolve = name, resolve
 	return b
 }
 
 // WithModel chooses the model for the workspaces whose builder does not, whichever a config.json names.
 func (b RuntimeBuilder) WithModel(s model.Selector) RuntimeBuilder {
-	b.models.selector = s
+	b.models.Model = s
 	return b
 }
 
 // WithConfig gives the answers that a workspace's own config leaves open.
 func (b RuntimeBuilder) WithConfig(c model.Config) RuntimeBuilder {
-	b.models.fallback = c
+	b.models.Fallback = c
 	return b
 }
 
 // WithStore sets where conversations are kept. Without one, none can be resumed. Close it after the runtime.
 func (b RuntimeBuilder) WithStore(s agent.Store) RuntimeBuilder {
-	b.models.store = s
+	b.store = s
 	return b
 }
 

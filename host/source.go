@@ -7,72 +7,112 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/basisd/basisd/internal/config/stamp"
-	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/tools/bridge"
+	"github.com/basisd/basisd/internal/tools/kinds"
 	"github.com/basisd/basisd/tool"
 )
 
-// provider is a long-lived program that says which tools it has, each time it comes up.
-type provider interface {
-	Program() launch.Program
-	Digest() string
-	Start(ctx context.Context, offer func([]tool.Tool) error) error
-	Err() error
-	Retry()
-	Close()
-}
+// startTimeout is how long Open and Reload wait for plugins and servers. A slower one adds its tools when it is ready.
+const startTimeout = 5 * time.Second
 
-// source is a provider's place in a workspace.
+// state is where a source stands. A program offers its tools each time it comes up, so the last two follow each other freely.
+//
+//	dormant --need--> waiting <--offer--> serving
+type state int
+
+const (
+	dormant state = iota // lazy, and not yet needed: whatever it has offered is not in the view
+	waiting              // it has offered nothing that could be taken; its previous version serves, if it has one
+	serving              // its tools are in the view
+)
+
+// source is the place in a workspace of a program that brings tools, such as a plugin or an MCP server.
 type source struct {
-	provider
-	from    provenance
-	code    stamp.Set // a plugin's program, as it was before it started
-	start   func()
-	settled chan struct{} // closed when the first start has succeeded or failed
+	kinds.Provider
+	from     provenance
+	code     stamp.Set // a plugin's program, as it was before it started
+	starting sync.Once
+	settled  chan struct{}  // closed when the first start has succeeded or failed
+	calls    sync.WaitGroup // in flight to its tools
 
-	calls sync.WaitGroup // in flight to its tools
-
-	// Guarded by the workspace's lock.
-	entries []*entry
-	joined  bool    // its entries are in the view, and each new offer goes straight there
-	standIn *source // its earlier version, which serves until this one has started
-	refusal error   // why its first offer could not join
+	// Guarded by the catalog's lock.
+	state    state
+	entries  []*entry
+	previous *source // the version before a reload, until this one is serving
+	refusal  error   // why the names that it had offered while dormant were refused
 }
 
-func (w *Workspace) newSource(p provider, from provenance) *source {
-	from.program, from.digest = p.Program(), p.Digest()
-	s := &source{provider: p, from: from, settled: make(chan struct{}), joined: !w.recipe.lazy}
-	if !from.bridged() {
-		s.code = stamp.Take(w.site().Code(from.program)...)
+// sources are in the order of their files.
+type sources []*source
+
+// running returns the sources, and their previous versions. The caller holds the catalog's lock.
+func (all sources) running() sources {
+	running := slices.Clone(all)
+	for _, s := range all {
+		if s.previous != nil {
+			running = append(running, s.previous)
+		}
 	}
-	s.start = sync.OnceFunc(func() {
-		go func() {
-			defer close(s.settled)
-			err := p.Start(w.life, func(tools []tool.Tool) error { return w.offer(s, tools) }) // it logs its own failure
-			w.mu.Lock()
-			stoodIn := s.standIn != nil && w.inView(s)
-			w.mu.Unlock()
-			if err != nil && stoodIn {
-				w.runtime.log.Warn(fmt.Sprintf("%s goes on as it was until its new version starts; if the two cannot run at once, restart basisd", from.program))
-			}
-		}()
+	return running
+}
+
+// mayHave returns those that could be the one to provide a tool.
+func (all sources) mayHave(name string) sources {
+	return slices.DeleteFunc(slices.Clone(all), func(s *source) bool {
+		return !strings.HasPrefix(name, s.from.prefix) || strings.HasPrefix(name, bridge.NamePrefix) != s.from.bridged()
 	})
+}
+
+// succeed returns the running source that s would be the same as, or else s, with its previous version.
+func (s *source) succeed(running sources) *source {
+	for _, prior := range running {
+		a, b := prior.from.program, s.from.program
+		switch {
+		case a.Kind != b.Kind || a.Name != b.Name:
+		case a.Origin.Scope == b.Origin.Scope && prior.from.digest == s.from.digest && prior.code.Equal(s.code):
+			return prior
+		case prior.state == serving:
+			s.previous, s.state = prior, waiting
+		}
+	}
 	return s
 }
 
-// mayHave reports whether the source could be the one to provide a tool.
-func (s *source) mayHave(name string) bool {
-	return strings.HasPrefix(name, s.from.prefix) && strings.HasPrefix(name, bridge.NamePrefix) == s.from.bridged()
+func (c *catalog) start(s *source) {
+	s.starting.Do(func() {
+		go func() {
+			defer close(s.settled)
+			err := s.Start(c.life, func(tools []tool.Tool) error { return c.offer(s, tools) }) // it logs its own failure
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if err != nil && s.previous != nil && c.inView(s) {
+				const advice = "%s goes on as it was until its new version starts; if the two cannot run at once, restart basisd"
+				c.site.Log.Warn(fmt.Sprintf(advice, s.from.program))
+			}
+		}()
+	})
 }
 
-// await starts sources, and waits until they have settled or ctx ends.
-func await(ctx context.Context, sources []*source) {
-	for _, s := range sources {
-		s.start()
+// wake starts the sources that are not dormant, has those that failed try again, and returns the ones to wait for.
+func (c *catalog) wake(all sources) (awake sources) {
+	for _, s := range all {
+		s.Retry() // whatever changed may be what it lacked, such as consent
+		c.mu.Lock()
+		if s.state != dormant {
+			awake = append(awake, s)
+			c.start(s)
+		}
+		c.mu.Unlock()
 	}
-	for _, s := range sources {
+	return awake
+}
+
+// await returns when the sources' first starts have succeeded or failed, or ctx ends.
+func (all sources) await(ctx context.Context) {
+	for _, s := range all {
 		select {
 		case <-s.settled:
 		case <-ctx.Done():
@@ -80,77 +120,79 @@ func await(ctx context.Context, sources []*source) {
 	}
 }
 
-// need waits for sources' first start, and adds those that start on first use. It goes
-// in the manifest's order, so that a contested name never falls to whichever was quicker.
-func (w *Workspace) need(ctx context.Context, sources []*source) {
-	await(ctx, sources)
-	w.mu.Lock()
-	for _, s := range sources {
-		if s.joined || !w.inView(s) {
+func (all sources) awaitBriefly(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	all.await(ctx)
+}
+
+// need waits for sources' first start, and adds the tools of the dormant ones. It goes
+// in the files' order, so that a contested name never falls to whichever was quicker.
+func (c *catalog) need(ctx context.Context, all sources) {
+	for _, s := range all {
+		c.start(s)
+	}
+	all.await(ctx)
+	defer c.notify()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, s := range all {
+		if s.state != dormant || !c.inView(s) {
 			continue
 		}
-		s.joined = true
-		if s.refusal = w.publish(w.view.setup, w.lease.Claim); s.refusal != nil {
-			s.entries = nil
-			if w.private() != nil { // whose user may not be told
-				w.runtime.log.Warn(fmt.Sprintf("%s is not running: %v", s.from.program, s.refusal))
+		s.take(s.entries)
+		if s.refusal = c.publish(c.view.setup, c.lease.Claim); s.refusal != nil {
+			s.take(nil)
+			if c.site.Copy != nil { // whose user may not be told
+				c.site.Log.Warn(fmt.Sprintf("%s is not running: %v", s.from.program, s.refusal))
 			}
 		}
 	}
-	w.mu.Unlock()
-	w.notify()
 }
 
-func (w *Workspace) inView(s *source) bool {
-	return w.view != nil && slices.Contains(w.view.running(), s)
+// take gives a source the entries that the next view will have.
+func (s *source) take(entries []*entry) {
+	if s.entries, s.state = entries, waiting; len(entries) > 0 {
+		s.state = serving
+	}
+}
+
+func (c *catalog) inView(s *source) bool {
+	return c.view != nil && slices.Contains(c.view.sources.running(), s)
 }
 
 // offer takes a source's tools. If they are malformed, or a name is taken, that source alone is left with none.
-func (w *Workspace) offer(s *source, tools []tool.Tool) error {
+func (c *catalog) offer(s *source, tools []tool.Tool) error {
 	entries, err := newEntries(tools, s.from)
 	for _, e := range entries {
 		e.source = s
 	}
-	defer w.notify()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	s.entries, s.refusal = entries, nil
-	if !s.joined || !w.inView(s) {
+	defer c.notify()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.entries, s.refusal = entries, nil; s.state == dormant {
 		return err
 	}
-	standIn := s.standIn
-	s.standIn = nil
-	if err == nil {
-		err = w.publish(w.view.setup, w.lease.Replace)
+	if s.take(entries); !c.inView(s) { // as during Open, which publishes them all at once
+		return err
+	}
+	previous := s.previous
+	if s.previous = nil; err == nil {
+		err = c.publish(c.view.setup, c.lease.Replace)
 	}
 	if err != nil {
-		s.entries, s.standIn = nil, standIn
-		_ = w.publish(w.view.setup, w.lease.Replace) // it asks for no name that it does not hold
-	} else if standIn != nil {
-		w.retire(standIn)
+		s.take(nil)
+		s.previous = previous
+		_ = c.publish(c.view.setup, c.lease.Replace) // it asks for no name that it does not hold
+	} else if previous != nil {
+		c.retire(previous)
 	}
 	return err
 }
 
-// trouble says why a source has no tools to give, if it has failed.
-func (w *Workspace) trouble(s *source) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.told(s.from.program, cmp.Or(s.refusal, s.Err()))
-}
-
-func (w *Workspace) hasJoined(s *source) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return s.joined
-}
-
-// retire closes sources that are out of the view, each once its calls have ended.
-func (w *Workspace) retire(sources ...*source) {
-	for _, s := range sources {
-		w.retiring.Go(func() {
-			w.drain(&s.calls)
-			s.Close()
-		})
-	}
+// report returns how many tools a source has and, as far as a caller may know it, why it has failed.
+func (c *catalog) report(s *source) (tools int, trouble error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(s.entries), c.site.Copy.Redact(s.from.program, cmp.Or(s.refusal, s.Err()))
 }

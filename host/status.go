@@ -45,14 +45,14 @@ type SourceStatus struct {
 
 // Status starts nothing, and waits for nothing.
 func (w *Workspace) Status() (Status, error) {
-	v, err := w.current()
+	v, err := w.catalog.current()
 	if err != nil {
 		return Status{}, err
 	}
-	status, site := Status{Stale: w.stale.Load()}, w.site()
-	refusals := map[*chain.Participant]error{} // consent may read files, so it is asked once
+	status, l := Status{Stale: w.stale.Load()}, w.loader
+	refusals := map[*chain.Participant]string{} // consent may read files, so it is asked once
 	for _, h := range v.chain {
-		refusals[h] = w.told(h.Program(), site.Admit(h.Program()))
+		refusals[h] = l.refusalOf(h.Program())
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.tools)) {
 		e := v.tools[name]
@@ -61,29 +61,27 @@ func (w *Workspace) Status() (Status, error) {
 		}
 		t := ToolStatus{ToolInfo: v.infoOf(e)}
 		if declared, ok := e.tool.(interface{ Program() launch.Program }); e.source != nil {
-			t.Origin = w.whence(e.source.from.program)
+			t.Origin = l.originOf(e.source.from.program)
 		} else if ok {
-			t.Origin, t.Trouble = w.whence(declared.Program()), w.words(w.told(declared.Program(), site.Admit(declared.Program())))
+			t.Origin, t.Trouble = l.originOf(declared.Program()), l.refusalOf(declared.Program())
 		}
 		for _, event := range []hooks.Event{hooks.PreToolUse, hooks.PostToolUse} {
 			for _, h := range v.chain.Matching(event, hooks.Request{Tool: name, Like: e.alias}) {
-				t.Hooks = append(t.Hooks, HookStatus{cmp.Or(h.Program().Name, h.String()), event, w.whence(h.Program()), w.words(refusals[h])})
+				t.Hooks = append(t.Hooks, HookStatus{cmp.Or(h.Program().Name, h.String()), event, l.originOf(h.Program()), refusals[h]})
 			}
 		}
 		status.Tools = append(status.Tools, t)
 	}
 	for _, s := range v.sources {
-		status.Sources = append(status.Sources, w.sourceStatus(s))
+		status.Sources = append(status.Sources, w.catalog.statusOf(s))
 	}
 	return status, nil
 }
 
-func (w *Workspace) sourceStatus(s *source) SourceStatus {
+func (c *catalog) statusOf(s *source) SourceStatus {
 	p := s.from.program
-	status := SourceStatus{Kind: p.Kind, Name: p.Name, Origin: w.whence(p), Trouble: w.words(w.trouble(s))}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	status.Tools = len(s.entries)
+	tools, trouble := c.report(s)
+	status := SourceStatus{Kind: p.Kind, Name: p.Name, Origin: c.originOf(p), Trouble: troubleText(trouble), Tools: tools}
 	select {
 	case <-s.settled:
 	default:
@@ -92,37 +90,29 @@ func (w *Workspace) sourceStatus(s *source) SourceStatus {
 	return status
 }
 
-// whence says where an entry is written. A private copy's user is not told where the operator's files are.
-func (w *Workspace) whence(p launch.Program) string {
+// originOf says where an entry is written.
+func (l *loader) originOf(p launch.Program) string {
 	o := p.Origin
 	if o.File == "" {
 		return ""
 	}
-	o.File = w.local(o.File)
-	if inside, err := filepath.Rel(w.root, o.File); err == nil && o.Scope == conf.Workspace {
+	o.File = l.site.Copy.Name(o.File)
+	if inside, err := filepath.Rel(l.site.Root, o.File); err == nil && o.Scope == conf.Workspace {
 		o.File = inside
-	} else if w.private() != nil && filepath.IsAbs(o.File) {
-		o.File = "global:" + filepath.Base(o.File)
 	}
 	return o.String()
 }
 
-var errWithheld = errors.New("the server's log says why")
-
-// told is what a caller may know of an entry's trouble. In a private copy,
-// that of the operator's entries is withheld, since it holds their paths and stderr.
-func (w *Workspace) told(p launch.Program, err error) error {
-	if err != nil && w.private() != nil && p.Origin.Scope != conf.Workspace {
-		return errWithheld
-	}
-	return err
+// refusalOf says why an entry's program may not start.
+func (l *loader) refusalOf(p launch.Program) string {
+	return troubleText(l.site.Copy.Redact(p, l.site.Permit(p)))
 }
 
-func (w *Workspace) words(err error) string {
+func troubleText(err error) string {
 	if err == nil {
 		return ""
-	} else if errors.Is(err, errWithheld) {
+	} else if errors.Is(err, launch.ErrWithheld) {
 		return "it is not running: " + err.Error()
 	}
-	return w.local(err.Error())
+	return err.Error()
 }

@@ -13,8 +13,10 @@ import (
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/process/sandbox"
+	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/internal/run/providers"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/database"
@@ -38,40 +40,53 @@ func (f *hostingFlags) register(c *cobra.Command) {
 
 // openService opens the tenants for a command that only looks after them.
 func (a *app) openService(ctx context.Context) (*tenancy.Service, error) {
-	dataDir, err := folders.Data()
+	c, err := a.storage()
 	if err != nil {
 		return nil, err
 	}
-	configDir, _ := folders.Config()
+	return tenancy.Open(ctx, c)
+}
+
+// storage returns the part of a service's config that says where things are kept.
+func (a *app) storage() (c tenancy.Config, err error) {
+	if c.DataDir, err = folders.Data(); err != nil {
+		return c, err
+	}
+	c.ConfigDir, _ = folders.Config()
 	machine, _ := os.Hostname()
 	url, node := strings.TrimSpace(os.Getenv("BASIS_DATABASE_URL")), cmp.Or(os.Getenv("BASIS_NODE"), machine, "node")
 	switch {
 	case url != "" && !database.IsURL(url):
-		return nil, usagef("BASIS_DATABASE_URL must start with postgres://")
+		return c, usagef("BASIS_DATABASE_URL must start with postgres://")
 	case !filepath.IsLocal(node) || filepath.Base(node) != node:
-		return nil, usagef("BASIS_NODE is %q: it names a folder, so use letters and digits", node)
+		return c, usagef("BASIS_NODE is %q: it names a folder, so use letters and digits", node)
 	}
-	return tenancy.Open(ctx, tenancy.Config{DatabaseURL: url, Node: node, DataDir: dataDir, ConfigDir: configDir, Log: a.log, IdleAfter: 10 * time.Minute})
+	c.DatabaseURL, c.Node, c.Log, c.IdleAfter = url, node, a.log, 10*time.Minute
+	return c, nil
 }
 
-// equip makes a service able to open sessions. Unless strict, it makes do with the best sandbox that there is.
-func (a *app) equip(ctx context.Context, s *tenancy.Service, f hostingFlags, strict bool) (err error) {
+// hosting returns the config of a service that opens sessions. Unless strict, it makes do with the best sandbox that there is.
+func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy, strict bool) (s tenancy.Config, err error) {
+	if s, err = a.storage(); err != nil {
+		return s, err
+	}
 	if a.noDiscovery {
-		return usagef("--no-discovery does not apply to private copies")
+		return s, usagef("--no-discovery does not apply to private copies")
 	}
 	megabytes, badSize := setting("BASIS_WORKSPACE_MAX_MB", 50)
 	files, badCount := setting("BASIS_WORKSPACE_MAX_FILES", 20_000)
 	kind, badKind := a.chooseSandbox(f.sandbox.Kind, strict)
 	runtime, badRuntime := a.runtime()
 	if err := cmp.Or(badSize, badCount, badKind, badRuntime); err != nil {
-		return err
+		return s, err
 	}
+	s.Policy = policy
 	s.MaxBytes, s.MaxFiles, s.Budget, s.Approver = int64(megabytes)<<20, files, f.budget, a.standingAnswer()
 	s.Runtime, s.Sandbox = runtime.WithConfig(providers.Env()), f.sandbox
 	s.Sandbox.Kind, s.Sandbox.Expose = kind, nil
 	for _, dir := range f.sandbox.Expose {
 		if dir, err = filepath.Abs(dir); err != nil {
-			return err
+			return s, err
 		}
 		s.Sandbox.Expose = append(s.Sandbox.Expose, dir)
 	}
@@ -84,7 +99,17 @@ func (a *app) equip(ctx context.Context, s *tenancy.Service, f hostingFlags, str
 		}
 		return b
 	}
-	return a.findModel(ctx, s, f.modelFlags)
+	if err := checkOperatorFiles(s); err != nil {
+		return s, err
+	}
+	choice := engine.Choice{Resolve: providers.Resolve, Provider: f.provider, Model: model.ID(f.model), Fallback: providers.Env()}
+	var configs []model.Config
+	if s.ConfigDir != "" {
+		configs = append(configs, engine.ReadConfig(conf.Find(s.ConfigDir, "config", conf.Global)))
+	}
+	e, noModel := choice.Settle(ctx, configs) // sessions still have their tools
+	s.Provider, s.Model, s.NoModel = e.Provider, e.Model, noModel
+	return s, context.Cause(ctx)
 }
 
 func setting(variable string, usual int) (int, error) {
@@ -119,24 +144,11 @@ func (a *app) chooseSandbox(chosen string, strict bool) (string, error) {
 	return sandbox.None, nil
 }
 
-// findModel settles the model once, as a workspace with only the operator's files would. A broken file is an error, and no model is not.
-func (a *app) findModel(ctx context.Context, s *tenancy.Service, f modelFlags) error {
-	blank, err := tenancy.Blank(s.DataDir)
-	if err != nil {
-		return err
+// checkOperatorFiles finds what would keep every session from opening.
+func checkOperatorFiles(c tenancy.Config) error {
+	report, err := c.InspectOperator()
+	if err == nil && len(report.Errors) > 0 {
+		return &host.ConfigError{Problems: report.Errors}
 	}
-	var provider model.Provider
-	runtime := s.Runtime.WithModel(model.ID(f.model)).WithProviderResolver(f.provider, func(c model.Config) (_ model.Provider, err error) {
-		provider, err = providers.Resolve(c)
-		return provider, err
-	})
-	w, err := host.NewWorkspaceBuilder(blank).WithRuntimeBuilder(runtime).WithLazyStart().Open(ctx)
-	if _, broken := errors.AsType[*host.ConfigError](err); broken {
-		return err
-	}
-	if s.NoModel = err; err != nil {
-		return context.Cause(ctx)
-	}
-	s.Provider, s.Model = provider, w.Model()
-	return w.Close()
+	return err
 }

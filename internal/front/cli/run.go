@@ -93,6 +93,10 @@ func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) 
 	if prompt == "" && f.resume == "" {
 		return usagef(`there is no prompt: give one, as in: basisd run "what does this project do?"`)
 	}
+	talk := func(c agent.Session) error { return a.converse(ctx, c, prompt, f.asJSON, flags) }
+	if f.Workspace != "" {
+		return a.runOnCopy(ctx, f, talk)
+	}
 	s, err := a.openService(ctx)
 	if err != nil {
 		return err
@@ -105,9 +109,8 @@ func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) 
 		}
 		f.resume = earlier.ID
 	}
-	talk := func(c agent.Session) error { return a.converse(ctx, c, prompt, f.asJSON, flags) }
-	if f.Workspace != "" || earlier.session != nil {
-		return a.runOnCopy(ctx, s, f, earlier.session, talk)
+	if earlier.session != nil {
+		return a.runOnCopy(ctx, f, talk)
 	}
 	if f.confine {
 		return usagef("only a private copy has a sandbox: add --workspace ., or leave out the --sandbox flags to run unconfined")
@@ -141,22 +144,21 @@ func (a *app) runInPlace(ctx context.Context, store agent.Store, f runFlags, tal
 	return talk(conversation)
 }
 
-// runOnCopy goes on with a session or, given none, makes one of the tenant dev's.
-func (a *app) runOnCopy(ctx context.Context, s *tenancy.Service, f runFlags, n *tenancy.Session, talk func(agent.Session) error) error {
-	s.Policy = tenancy.Policy{Folders: true, Git: true, Roles: true}
-	if err := a.equip(ctx, s, f.hostingFlags, false); cmp.Or(err, s.NoModel) != nil {
-		return cmp.Or(err, s.NoModel)
+// runOnCopy resumes a session, or else makes one of the tenant dev's.
+func (a *app) runOnCopy(ctx context.Context, f runFlags, talk func(agent.Session) error) error {
+	config, err := a.hosting(ctx, f.hostingFlags, tenancy.Policy{Folders: true, Git: true, Roles: true}, false)
+	if err = cmp.Or(err, config.NoModel); err != nil {
+		return err
 	}
-	s.Approver = a.runApprover()
-	if n == nil {
-		t, err := s.Provide(ctx, tenancy.DevTenant)
-		if err == nil {
-			n, _, err = t.CreateSession(ctx, f.Order)
-		}
-		if err != nil {
-			return err
-		}
-		a.describeCopy(n)
+	config.Approver = a.runApprover()
+	s, err := tenancy.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	n, err := a.sessionFor(ctx, s, f)
+	if err != nil {
+		return err
 	}
 	conversation, release, err := n.Converse(ctx)
 	if err != nil {
@@ -167,10 +169,22 @@ func (a *app) runOnCopy(ctx context.Context, s *tenancy.Service, f runFlags, n *
 	return talk(conversation)
 }
 
-func (a *app) describeCopy(n *tenancy.Session) {
+func (a *app) sessionFor(ctx context.Context, s *tenancy.Service, f runFlags) (*tenancy.Session, error) {
+	if f.resume != "" {
+		return s.Session(ctx, tenancy.Operator, "", f.resume)
+	}
+	t, err := s.Provide(ctx, tenancy.DevTenant)
+	if err != nil {
+		return nil, err
+	}
+	n, _, err := t.CreateSession(ctx, f.Order)
+	if err != nil {
+		return nil, err
+	}
 	skipped := ""
 	if len(n.Skipped) > 0 {
 		skipped = ", leaving out " + plain.Cut(strings.Join(n.Skipped, ", "), 200)
 	}
 	fmt.Fprintf(a.stderr, "copied %s of %s%s\n", plural.Count(n.Files, "file"), plain.Line(n.Workspace), skipped)
+	return n, nil
 }

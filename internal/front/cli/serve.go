@@ -126,20 +126,18 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	options.Loopback = address.IP.IsLoopback()
-	s, err := a.openService(ctx)
+	config, err := a.hosting(ctx, f.hostingFlags, policy, !f.dev)
+	if config.AdminToken, config.IdleAfter = token, f.idle; err == nil && f.dev {
+		config.Home, err = a.home()
+	}
+	if err != nil {
+		return err
+	}
+	s, err := tenancy.Open(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	s.AdminToken, s.IdleAfter, s.Policy = token, f.idle, policy
-	if err := a.equip(ctx, s, f.hostingFlags, !f.dev); err != nil {
-		return err
-	}
-	if f.dev {
-		if s.Home, err = a.home(); err != nil {
-			return err
-		}
-	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w: choose another --addr", err)

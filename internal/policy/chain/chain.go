@@ -38,15 +38,15 @@ func (c Chain) Matching(event hooks.Event, r hooks.Request) Chain {
 	return matched
 }
 
-// Before judges a call. admit validates and plans each rewritten input.
-func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func(json.RawMessage) (tool.Plan, error)) Verdict {
-	h := hearing{Verdict: Verdict{Decision: hooks.Allow, Plan: plan}, request: r, admit: admit}
+// Before judges a call. replan validates and plans each rewritten input.
+func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan func(json.RawMessage) (tool.Plan, error)) Verdict {
+	h := evaluation{Verdict: Verdict{Decision: hooks.Allow, Plan: plan}, request: r, replan: replan}
 	if asked := c.Matching(hooks.PreToolUse, r.Request); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
 	// If a hook could not judge the output, there must be none.
 	for _, p := range c.Matching(hooks.PostToolUse, r.Request) {
-		err := p.site.Admit(p.program)
+		err := p.site.Permit(p.program)
 		if err == nil && r.Unreviewed && !p.failOpen {
 			err = errUnreviewed
 		}
@@ -60,14 +60,14 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, admit func
 
 var errUnreviewed = errors.New("it must see the output, which this way would reach the model unseen: run the command with the ordinary shell tool")
 
-// hearing is one call on its way through the participants.
-type hearing struct {
+// evaluation is one call on its way through the participants.
+type evaluation struct {
 	Verdict
 	request Request
-	admit   func(json.RawMessage) (tool.Plan, error)
+	replan  func(json.RawMessage) (tool.Plan, error)
 }
 
-func (h *hearing) hear(ctx context.Context, asked Chain) {
+func (h *evaluation) hear(ctx context.Context, asked Chain) {
 	h.request.Event = hooks.PreToolUse
 	h.adopt(h.Plan)
 	h.Steps = make([]hooks.Step, 0, len(asked))
@@ -104,7 +104,7 @@ func (h *hearing) hear(ctx context.Context, asked Chain) {
 }
 
 // ask consults one participant. If it changes the input, ask returns the new plan and what it wrote.
-func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Input) {
+func (h *evaluation) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Input) {
 	a, step := p.consult(ctx, h.request)
 	defer func() { h.Steps = append(h.Steps, step) }()
 	switch a.Decision {
@@ -124,7 +124,7 @@ func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Inp
 		for _, secret := range a.secrets {
 			h.secrets = h.secrets.With(secret)
 		}
-		plan, err := h.admit(a.Input)
+		plan, err := h.replan(a.Input)
 		if err != nil {
 			// Whatever its on_failure: it did answer, and it would not have the original run.
 			step.Decision, step.Reason = hooks.Failed, "rewrote the call to an "+h.secrets.Hide(err.Error())
@@ -138,7 +138,7 @@ func (h *hearing) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Inp
 	return tool.Plan{}, nil
 }
 
-func (h *hearing) adopt(plan tool.Plan) {
+func (h *evaluation) adopt(plan tool.Plan) {
 	h.Plan = plan
 	h.request.about(plan)
 }

@@ -58,20 +58,9 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 		Terms: launch.Term("on_failure", cmp.Or(h.OnFailure, hooks.Deny), true),
 	}
 	checkKeys(h, &faults)
-	switch {
-	case h.When != "":
-		p.asker = newJudge(site, h, &faults)
-		return p, faults
-	case h.URL != "":
-		p.asker = webhook{p}
-	case h.Format == "claude":
-		p.asker = claude{command{p}}
-	case h.Resident:
-		p.asker = &resident{Participant: p}
-	default:
-		p.asker = command{p}
+	if p.asker = newAsker(p, h, &faults); h.When == "" { // a rule starts nothing
+		p.program.Check(&faults)
 	}
-	p.program.Check(&faults)
 	return p, faults
 }
 

@@ -35,11 +35,6 @@ type Participant struct {
 	asker    asker
 }
 
-// asker is a way of getting an answer. Its errors complete the sentence "it …".
-type asker interface {
-	ask(ctx context.Context, r Request) (reply, error)
-}
-
 func (p *Participant) String() string { return fmt.Sprintf("hook %q", p.name) }
 
 // Program returns what the participant would start.
@@ -103,7 +98,7 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 	span.Text("basisd.hook.event", string(r.Event))
 	span.Flag("basisd.hook.recheck", r.Recheck)
 	a, err := p.answer(ctx, r)
-	_, isRule := p.asker.(judge)
+	_, isRule := p.asker.(ruleHook)
 	step := hooks.Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Rule: isRule, Duration: time.Since(start)}
 	if err == nil {
 		step.Decision, step.Reason = a.Decision, a.Reason
@@ -112,9 +107,9 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 	}
 
 	step.Decision, step.Reason = hooks.Failed, p.describe(err, r.Event)
-	if r.Private && p.program.Origin.Scope != conf.Workspace { // it is not confined, so it may have printed anything of the machine's
+	if errors.Is(r.Copy.Redact(p.program, err), launch.ErrWithheld) {
 		p.site.Log.Warn("an operator's hook failed", "hook", p.name, "session", r.Session, "error", step.Reason)
-		step.Reason = "the server's log says why"
+		step.Reason = launch.ErrWithheld.Error()
 	}
 	span.Fail(string(hooks.Failed))
 	// Nobody has agreed to the failure policy of an entry without consent.

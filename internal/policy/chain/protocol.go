@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/internal/policy/action"
 	"github.com/basisd/basisd/internal/policy/rule"
 	"github.com/basisd/basisd/internal/process/child"
+	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
@@ -18,7 +19,7 @@ import (
 // Request is a call, as the chain is asked about it.
 type Request struct {
 	hooks.Request
-	Private bool // the workspace is a private copy, whose actions must tell nothing of the disk outside it
+	Copy *launch.Copy // nil but in a private copy, whose actions must tell nothing of the disk outside it
 
 	// What an agent that runs the tool itself cannot do, as host.Foreign has it.
 	Rewrite    func(json.RawMessage) error
@@ -50,7 +51,7 @@ func (r *Request) does(a action.Action) {
 }
 
 func (r *Request) actionOf(plan tool.Plan) action.Action {
-	if r.Private {
+	if r.Copy != nil {
 		return action.InCopy(plan, r.Workspace)
 	}
 	return action.Of(plan, r.Workspace)

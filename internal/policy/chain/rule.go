@@ -12,23 +12,23 @@ import (
 	"github.com/basisd/basisd/tool"
 )
 
-// judge asks a rule.
-type judge struct {
+// ruleHook asks a rule.
+type ruleHook struct {
 	rule    *rule.Rule
 	answer  reply // when it holds
 	folders func() []string
 }
 
-func (j judge) ask(_ context.Context, r Request) (reply, error) {
-	r.facts.Folders = j.folders
-	holds, err := j.rule.Holds(r.facts)
+func (h ruleHook) ask(_ context.Context, r Request) (reply, error) {
+	r.facts.Folders = h.folders
+	holds, err := h.rule.Holds(r.facts)
 	if err != nil || !holds {
 		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, err
 	}
-	return j.answer, nil
+	return h.answer, nil
 }
 
-func newJudge(site launch.Site, h hooks.Hook, faults *conf.Faults) judge {
+func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 	if h.Event == hooks.PostToolUse {
 		conf.OneOf(faults, "decision", h.Decision, hooks.Deny)
 	}
@@ -38,5 +38,5 @@ func newJudge(site launch.Site, h hooks.Hook, faults *conf.Faults) judge {
 		faults.Add("when", "%v", err)
 	}
 	folders := func() []string { return action.Of(tool.Plan{Writes: site.Folders}, site.Root).Writes }
-	return judge{compiled, reply{Answer: hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}}, folders}
+	return ruleHook{compiled, reply{Answer: hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}}, folders}
 }

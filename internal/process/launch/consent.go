@@ -34,8 +34,8 @@ func (p Program) NeedsConsent() bool {
 	return p.Origin.Scope == conf.Workspace && (len(p.Argv) > 0 || p.URL != "")
 }
 
-// Admit asks the gate about a program, as it is at this moment.
-func (s Site) Admit(p Program) error {
+// Permit asks the gate about a program, as it is at this moment.
+func (s Site) Permit(p Program) error {
 	if err := s.refusal(p); err != nil {
 		return err
 	}

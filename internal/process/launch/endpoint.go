@@ -18,7 +18,7 @@ type Endpoint struct {
 
 // Endpoint is Command for an entry that names a URL.
 func (s Site) Endpoint(p Program) (Endpoint, error) {
-	if err := s.Admit(p); err != nil {
+	if err := s.Permit(p); err != nil {
 		return Endpoint{}, err
 	}
 	v := s.Vars(p)

@@ -95,7 +95,7 @@ func (s Site) Command(p Program) (child.Command, error) {
 // CommandWith is Command for a caller that builds the arguments itself,
 // passing only the declared text through expand.
 func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]string, error)) (child.Command, error) {
-	if err := s.Admit(p); err != nil {
+	if err := s.Permit(p); err != nil {
 		return child.Command{}, err
 	}
 	v := s.Vars(p)

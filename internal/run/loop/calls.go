@@ -106,12 +106,16 @@ func (w *worker) call(ctx context.Context, c agent.ToolCall) agent.Event {
 	result, outcome := w.Tools.Call(context.WithValue(ctx, workerKey{}, w), Call{
 		ID: c.ID, Tool: c.Tool, Input: []byte(argumentsOf(c)), Session: w.session, Agent: path.Join("basisd", w.name),
 		Bundle: w.bundle.Name, Offers: w.offers, OnProgress: progress.offer,
-		OnQuestion: func(hook, reason string, input json.RawMessage) func(bool) {
-			_ = w.record(about(agent.Event{Type: agent.PermissionRequested, Hook: hook, Text: reason, Input: input}))
-			return func(allowed bool) {
-				unapproved = !allowed
-				_ = w.record(about(agent.Event{Type: agent.PermissionResolved, Allowed: &allowed}))
+		Ask: func(ctx context.Context, q Question, wait func() (bool, error)) (yes bool, err error) {
+			if post := w.journal.order.Post; post != nil {
+				wait = post(ctx, q)
 			}
+			_ = w.record(about(agent.Event{Type: agent.PermissionRequested, Hook: q.AskedBy, Text: q.Reason, Input: q.Input}))
+			defer func() {
+				unapproved = !yes || err != nil || ctx.Err() != nil
+				_ = w.record(about(agent.Event{Type: agent.PermissionResolved, Allowed: new(!unapproved)}))
+			}()
+			return wait()
 		},
 	})
 	progress.close()

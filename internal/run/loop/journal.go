@@ -19,7 +19,7 @@ const (
 type journal struct {
 	ctx    context.Context // outlives a cancellation, which has to be recorded too
 	abort  context.CancelCauseFunc
-	runID  string
+	order  Order
 	driver agent.Driver
 	listen func(agent.Event)
 
@@ -42,7 +42,7 @@ func (j *journal) write(events []agent.Event) error {
 	if j.err != nil || len(events) == 0 {
 		return j.err
 	}
-	if j.err = j.state.append(j.ctx, j.driver, j.runID, events); j.err != nil {
+	if j.err = j.state.append(j.ctx, j.driver, j.order.RunID, events); j.err != nil {
 		j.abort(j.err)
 		return j.err
 	}

@@ -11,6 +11,11 @@ import (
 type Order struct {
 	RunID, Prompt string
 	Allowance     int // the tokens that the whole conversation may use; zero for any number
+
+	// Post stores a question before the run's events tell of it, and returns the wait for its answer. If nil, the approver is asked.
+	Post func(context.Context, Question) (wait func() (bool, error))
+	// OnEnding is called before the last event is stored, since whoever reads that may send again at once. It may be nil.
+	OnEnding func()
 }
 
 // Perform is Send for a run whose id was chosen beforehand, and that may be asked for again, as a queue does.
@@ -41,7 +46,7 @@ func (s *Session) Perform(ctx context.Context, o Order, listen func(agent.Event)
 
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	w := s.newWorker(&journal{ctx: context.WithoutCancel(ctx), abort: abort, runID: o.RunID, driver: driver, state: s.state, listen: listen}, o.Allowance)
+	w := s.newWorker(&journal{ctx: context.WithoutCancel(ctx), abort: abort, order: o, driver: driver, state: s.state, listen: listen})
 	switch notices := s.state.inFlight(); {
 	case s.state.openRun == o.RunID:
 		w.account.tally = s.state.tally
@@ -60,8 +65,8 @@ func (s *Session) Perform(ctx context.Context, o Order, listen func(agent.Event)
 	return w.run(ctx)
 }
 
-func (s *Session) newWorker(j *journal, allowance int) *worker {
-	conversation := &account{Budget: agent.Budget{Tokens: allowance}, mu: &sync.Mutex{}, tally: tally{usage: s.state.usage}}
+func (s *Session) newWorker(j *journal) *worker {
+	conversation := &account{Budget: agent.Budget{Tokens: j.order.Allowance}, mu: &sync.Mutex{}, tally: tally{usage: s.state.usage}}
 	w := &worker{Setup: &s.setup, session: s.id, offers: func(string) bool { return true }, account: newAccount(s.setup.Budget, conversation), journal: j}
 	if s.setup.Bundle != nil {
 		w.become(*s.setup.Bundle)
@@ -97,6 +102,9 @@ func (w *worker) run(ctx context.Context) (report agent.Report, err error) {
 	}
 	end := ending(agent.RunFinished, report, err)
 	end.Text = report.Text
+	if ending := w.journal.order.OnEnding; ending != nil {
+		ending()
+	}
 	if err := w.record(end); err != nil {
 		report.Status = agent.Failed
 		return report, err

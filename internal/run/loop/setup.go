@@ -6,6 +6,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
+	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -53,5 +54,13 @@ type Call struct {
 	Offers  func(tool string) bool // the caller's own roster, which is within the workspace's
 
 	OnProgress func(tool.Progress)
-	OnQuestion func(hook, reason string, input json.RawMessage) (onAnswer func(allowed bool))
+	Ask        func(ctx context.Context, q Question, approver func() (bool, error)) (bool, error) // called in the approver's place
+}
+
+// Question is a host.Approval.
+type Question struct {
+	CallID, Tool    string
+	Input           json.RawMessage
+	Action          hooks.Action
+	AskedBy, Reason string
 }

@@ -25,7 +25,7 @@ func (w *worker) startSpan(ctx context.Context, op tracing.Operation, subject st
 
 func (w *worker) endRun(span tracing.Span, r agent.Report) {
 	span.Text("gen_ai.agent.name", w.bundle.Name)
-	span.Text("basisd.run.id", w.journal.runID)
+	span.Text("basisd.run.id", w.journal.order.RunID)
 	span.Text("basisd.subagent", w.name)
 	span.Text("basisd.outcome", string(r.Status))
 	span.Text("basisd.run.stopped_by", string(r.StoppedBy))

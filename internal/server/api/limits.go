@@ -92,8 +92,8 @@ func (r *request) network() netip.Prefix {
 	return network
 }
 
-// admit holds a request to its limits, and counts it as open until release.
-func (l *limits) admit(r *request, route route) (release func(), err error) {
+// enter holds a request to its limits, and counts it as open until release.
+func (l *limits) enter(r *request, route route) (release func(), err error) {
 	holder, most := "tenant "+r.caller.Tenant, tenantRequests
 	if r.service.Playground && (route.public || r.caller.IsVisitor()) {
 		holder, most = r.network().String(), visitorRequests

@@ -36,7 +36,7 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 	}
 	var release func()
 	if err == nil {
-		release, err = s.limits.admit(r, route)
+		release, err = s.limits.enter(r, route)
 	}
 	if err == nil {
 		defer release()
@@ -85,7 +85,7 @@ func (r *request) whileValid(cancel func()) {
 	}
 }
 
-// inTenant, inSession and atDesk find what the path names, if the caller may reach it. Only atDesk admits a session's token.
+// inTenant, inSession and inOpenSession find what the path names, if the caller may reach it. Only inOpenSession admits a session's token.
 func inTenant(handle func(*request, *tenancy.Tenant) error) func(*request) error {
 	return func(r *request) error {
 		t, err := r.service.Tenant(r.ctx, r.caller, r.PathValue("tenant"))
@@ -106,13 +106,13 @@ func inSession(handle func(*request, *tenancy.Session) error) func(*request) err
 	}
 }
 
-func atDesk(handle func(*request, *tenancy.Desk) error) func(*request) error {
+func inOpenSession(handle func(*request, *tenancy.OpenSession) error) func(*request) error {
 	return func(r *request) error {
-		d, err := r.service.Desk(r.ctx, r.caller, r.PathValue("tenant"), r.PathValue("session"))
+		o, release, err := r.service.OpenSession(r.ctx, r.caller, r.PathValue("tenant"), r.PathValue("session"))
 		if err != nil {
 			return err
 		}
-		defer d.Leave()
-		return handle(r, d)
+		defer release()
+		return handle(r, o)
 	}
 }

@@ -48,11 +48,11 @@ var routes = []route{
 	{method: "GET", path: sessionPath + "/stream", handle: inSession(streamEvents)},
 	{method: "GET", path: sessionPath + "/transcript", handle: inSession(getTranscript)},
 
-	{method: "GET", path: sessionPath + "/tools", handle: atDesk(listTools)},
-	{method: "POST", path: sessionPath + "/tools/{tool}", handle: atDesk(callTool)},
-	{method: "POST", path: sessionPath + "/mcp", handle: atDesk(serveMCP)},
-	{method: "GET", path: sessionPath + "/mcp", handle: atDesk(serveMCP)},
-	{method: "DELETE", path: sessionPath + "/mcp", handle: atDesk(serveMCP)},
+	{method: "GET", path: sessionPath + "/tools", handle: inOpenSession(listTools)},
+	{method: "POST", path: sessionPath + "/tools/{tool}", handle: inOpenSession(callTool)},
+	{method: "POST", path: sessionPath + "/mcp", handle: inOpenSession(serveMCP)},
+	{method: "GET", path: sessionPath + "/mcp", handle: inOpenSession(serveMCP)},
+	{method: "DELETE", path: sessionPath + "/mcp", handle: inOpenSession(serveMCP)},
 }
 
 //go:embed openapi.yaml

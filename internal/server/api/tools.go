@@ -34,25 +34,25 @@ func ReportOf(result tool.Result, err error) Report {
 	return r
 }
 
-func listTools(r *request, d *tenancy.Desk) error {
-	return r.reply(http.StatusOK, page("tools", d.Tools(r.ctx), ""), nil)
+func listTools(r *request, o *tenancy.OpenSession) error {
+	return r.reply(http.StatusOK, page("tools", o.Tools(r.ctx), ""), nil)
 }
 
-func callTool(r *request, d *tenancy.Desk) error {
+func callTool(r *request, o *tenancy.OpenSession) error {
 	input, err := r.body(tool.MaxInput)
 	if err != nil {
 		return err
 	}
-	return r.reply(http.StatusOK, ReportOf(d.Call(r.ctx, host.Request{Tool: r.PathValue("tool"), Input: input, Agent: "api"})), nil)
+	return r.reply(http.StatusOK, ReportOf(o.Call(r.ctx, host.Request{Tool: r.PathValue("tool"), Input: input, Agent: "api"})), nil)
 }
 
-func serveMCP(r *request, d *tenancy.Desk) error {
+func serveMCP(r *request, o *tenancy.OpenSession) error {
 	message, err := r.body(2 * tool.MaxInput)
 	if err != nil {
 		return err
 	}
-	transport := d.Attach("mcp", func() tenancy.Attachment {
-		server := mcpserver.New(d.Workspace, r.Version)
+	transport := o.Attach(func() tenancy.Attachment {
+		server := mcpserver.New(o.Workspace, r.Version)
 		server.NoQuestions = true // whoever holds the token must not answer for its own calls
 		return server.Transport(false)
 	})
@@ -60,7 +60,7 @@ func serveMCP(r *request, d *tenancy.Desk) error {
 	defer cancel()
 	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" { // these never end by themselves
 		defer context.AfterFunc(r.service.Drained(), cancel)()
-		defer context.AfterFunc(d.Life(), cancel)()
+		defer context.AfterFunc(o.Life, cancel)()
 	}
 	r.Body = io.NopCloser(bytes.NewReader(message))
 	transport.(http.Handler).ServeHTTP(r.w, r.WithContext(ctx))

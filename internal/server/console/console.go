@@ -25,7 +25,7 @@ type route struct {
 var routes = []route{
 	{pattern: "GET /assets/{name}", handle: serveAsset, public: true},
 	{pattern: "POST /sign-in", handle: signIn, public: true},
-	{pattern: "POST /visit", handle: admitVisitor, public: true},
+	{pattern: "POST /visit", handle: signInVisitor, public: true},
 	{pattern: "POST /sign-out", handle: signOut, public: true},
 	{pattern: "GET /{$}", handle: land},
 

@@ -69,7 +69,7 @@ func signIn(v *visit) error {
 	return v.say(reply{Reload: true}, nil)
 }
 
-func admitVisitor(v *visit) error {
+func signInVisitor(v *visit) error {
 	if v.try(v.key()) != nil { // or a second tab would lose the first one's sessions
 		key, err := v.service.NewVisitor()
 		if err != nil {

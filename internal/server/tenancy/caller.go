@@ -5,10 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"database/sql"
 	"encoding/hex"
 	"errors"
 	"strings"
+
+	"github.com/basisd/basisd/internal/server/records"
 )
 
 // The tenants that a server makes for itself.
@@ -56,17 +57,21 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (c Caller, er
 	case s.AdminToken != "" && subtle.ConstantTimeCompare([]byte(digest), []byte(hash(s.AdminToken))) == 1:
 		return Operator, nil
 	case strings.HasPrefix(secret, tokenPrefix):
-		err = s.db.QueryRow(ctx, `SELECT tenant, id, visitor FROM sessions WHERE token_hash = $1 AND ready = 1`, digest).Scan(&c.Tenant, &c.session, &c.visitor)
+		var n records.Session
+		n, err = s.records.Session(ctx, records.WithToken(digest))
+		c = Caller{Tenant: n.Tenant, session: n.ID, visitor: n.Visitor}
 	case strings.HasPrefix(secret, keyPrefix):
-		err = s.db.QueryRow(ctx, `SELECT id FROM tenants WHERE key_hash = $1`, digest).Scan(&c.Tenant)
+		var t records.Tenant
+		t, err = s.records.TenantWithKey(ctx, digest)
+		c.Tenant = t.ID
 	case s.Playground && strings.HasPrefix(secret, visitorPrefix) && len(secret) == len(visitorPrefix)+secretLength:
 		return Caller{Tenant: PlaygroundTenant, visitor: digest}, nil
 	case s.Open:
 		return Caller{Tenant: DevTenant, local: true}, nil
 	default:
-		err = sql.ErrNoRows
+		err = records.ErrNotFound
 	}
-	if errors.Is(err, sql.ErrNoRows) || c.IsVisitor() && !s.Playground {
+	if errors.Is(err, records.ErrNotFound) || c.IsVisitor() && !s.Playground {
 		refusal := &Error{Unauthorized, "the key is missing, or opens nothing here", "send Authorization: Bearer KEY"}
 		if s.Playground {
 			refusal.Hint += "; POST /v1/visitors gives one"

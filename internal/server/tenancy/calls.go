@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/store/audit"
 )
 
@@ -44,7 +45,7 @@ func (t *Tenant) logs() []string {
 func (t *Tenant) calls(ctx context.Context, q audit.Query, logs []string) (page []audit.Call, next string, err error) {
 	s := t.service
 	if t.caller.IsVisitor() {
-		own, err := s.sessionsWhere(ctx, `tenant = $1 AND visitor = $2`, t.ID, t.caller.visitor)
+		own, err := s.records.Sessions(ctx, records.Of(t.ID, t.caller.visitor))
 		if err != nil {
 			return nil, "", err
 		}

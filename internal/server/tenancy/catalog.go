@@ -10,10 +10,13 @@ import (
 	"github.com/basisd/basisd/internal/server/copies"
 )
 
-// Blank returns an empty folder, whose workspace is what the operator's files alone say.
-func Blank(dataDir string) (string, error) {
-	dir := filepath.Join(dataDir, "blank")
-	return dir, os.MkdirAll(dir, 0o700)
+// InspectOperator reports what the operator's files alone say, as they would to a session with an empty copy.
+func (c Config) InspectOperator() (host.Report, error) {
+	blank := filepath.Join(c.DataDir, "blank")
+	if err := os.MkdirAll(blank, 0o700); err != nil {
+		return host.Report{}, err
+	}
+	return c.Workspace(blank).WithRuntimeBuilder(c.Runtime).Inspect()
 }
 
 // Bundles lists those that every session can use. A copy may bring more.
@@ -21,11 +24,7 @@ func (s *Service) Bundles(c Caller) ([]host.Bundle, error) {
 	if err := c.needOwner(); err != nil {
 		return nil, err
 	}
-	dir, err := Blank(s.DataDir)
-	if err != nil {
-		return nil, err
-	}
-	report, err := s.Workspace(dir).WithRuntimeBuilder(s.Runtime).Inspect()
+	report, err := s.InspectOperator()
 	return report.Bundles, err
 }
 

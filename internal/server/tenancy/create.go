@@ -3,7 +3,6 @@ package tenancy
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -13,8 +12,8 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/server/copies"
+	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/text/ident"
-	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -30,23 +29,26 @@ type Order struct {
 // CreateSession makes a session, and returns it with the token for its tools. A refusal leaves no row and no folder.
 func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token string, err error) {
 	s := t.service
-	spec, err := t.admit(o)
+	spec, err := t.sourceOf(o)
 	if err = cmp.Or(s.Ready(ctx), err); err != nil {
 		return nil, "", err
 	}
 	s.sweep(ctx, t.ID)
 
-	n := &Session{
-		ID: ident.New(), Tenant: t.ID, Workspace: spec.Name, Kind: string(spec.Kind), Bundle: o.Bundle, Status: "new",
-		Created: time.Now().UTC().Truncate(time.Microsecond), visitor: t.caller.visitor, service: s, caller: t.caller,
-	}
+	n := &Session{Status: statusNew, service: s, caller: t.caller, Session: records.Session{
+		ID: ident.New(), Tenant: t.ID, Workspace: spec.Name, Kind: string(spec.Kind), Bundle: o.Bundle,
+		Created: time.Now().UTC().Truncate(time.Microsecond), Visitor: t.caller.visitor,
+	}}
 	token = newSecret(tokenPrefix)
-	making, finish := n.claimMaking(ctx)
-	if err := n.reserve(ctx, t, token); err != nil {
-		finish()
-		return nil, "", err
+	making, finish := n.beginMaking(ctx)
+	// It counts against the cap before any copying, so that many at once cannot pass it.
+	if err := s.records.AddSession(ctx, n.Session, hash(token), t.MaxSessions); err != nil {
+		if finish(); errors.Is(err, records.ErrFull) {
+			err = &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d sessions", t.MaxSessions), "delete one"}
+		}
+		return nil, "", ifMissing(err, notFound("tenant", t.ID))
 	}
-	err = n.furnish(making, spec, o)
+	err = n.fill(making, spec, o)
 	if making.Err() != nil && ctx.Err() == nil { // only its tenant's deletion knows of it yet, and will clear up
 		finish()
 		return nil, "", notFound("tenant", t.ID)
@@ -62,8 +64,8 @@ func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token 
 
 const emptyKind copies.Kind = "empty"
 
-// admit applies the policy and the tenant's settings to what was asked for.
-func (t *Tenant) admit(o Order) (copies.Spec, error) {
+// sourceOf applies the policy and the tenant's settings to what was asked for.
+func (t *Tenant) sourceOf(o Order) (copies.Spec, error) {
 	if o.Bundle != "" && tool.CheckName(o.Bundle) != nil {
 		return copies.Spec{}, &Error{Refused, fmt.Sprintf("there is no bundle %.80q", o.Bundle), "GET /v1/bundles lists the server's"}
 	}
@@ -93,28 +95,23 @@ func refusalOf(err error, hint string) error {
 	return err
 }
 
-// reserve counts the session against the cap before any copying, so that many at once cannot pass it.
-func (n *Session) reserve(ctx context.Context, t *Tenant, token string) error {
-	limit := t.MaxSessions
-	return t.inTurn(ctx, func(tx *sql.Tx) error {
-		var held int
-		const count = `SELECT (SELECT count(*) FROM sessions WHERE tenant = $1) FROM tenants WHERE id = $1 AND key_hash IS NOT NULL`
-		switch err := tx.QueryRowContext(ctx, count, n.Tenant).Scan(&held); {
-		case errors.Is(err, sql.ErrNoRows): // it is being deleted
-			return notFound("tenant", n.Tenant)
-		case err != nil:
-			return err
-		case held >= limit:
-			return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d sessions", limit), "delete one"}
-		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO sessions (id, tenant, visitor, token_hash, workspace, workspace_kind, bundle, details, created)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, '{}', $8)`, n.ID, n.Tenant, n.visitor, hash(token), n.Workspace, n.Kind, n.Bundle, n.Created.UnixMicro())
-		return err
+// beginMaking lets Delete stop the making of a session, which would else write where that has cleared.
+func (n *Session) beginMaking(ctx context.Context) (_ context.Context, finish func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	ended := make(chan struct{})
+	n.service.making.Store(n.ID, func() {
+		cancel()
+		<-ended
 	})
+	return ctx, func() {
+		n.service.making.Delete(n.ID)
+		cancel()
+		close(ended)
+	}
 }
 
-// furnish makes the copy and the conversation, and sees that the workspace opens.
-func (n *Session) furnish(ctx context.Context, spec copies.Spec, o Order) (err error) {
+// fill makes the copy and the conversation, and sees that the workspace opens.
+func (n *Session) fill(ctx context.Context, spec copies.Spec, o Order) (err error) {
 	s := n.service
 	var made copies.Report
 	if spec.Kind == emptyKind {
@@ -127,18 +124,14 @@ func (n *Session) furnish(ctx context.Context, spec copies.Spec, o Order) (err e
 	if err != nil {
 		return refusalOf(err, "mend that, or name another source")
 	}
-	n.Details = Details{spec.Ref, made.Files, made.Bytes, made.Skipped}
+	n.Details = records.Details{Ref: spec.Ref, Files: made.Files, Bytes: made.Bytes, Skipped: made.Skipped}
 	if err := s.store.Create(ctx, agent.Conversation{ID: n.ID, Workspace: n.Dir()}); err != nil {
 		return err
 	}
-	d, err := n.use(ctx)
+	_, release, err := n.use(ctx)
 	if err != nil {
 		return err
 	}
-	defer d.Leave()
-	changed, err := s.db.Exec(ctx, `UPDATE sessions SET ready = 1, details = $2 WHERE id = $1`, n.ID, string(rawjson.Must(n.Details)))
-	if err == nil && changed == 0 { // another process is deleting the tenant
-		err = notFound("tenant", n.Tenant)
-	}
-	return err
+	defer release()
+	return ifMissing(s.records.SetReady(ctx, n.ID, n.Details), notFound("tenant", n.Tenant)) // another process is deleting the tenant
 }

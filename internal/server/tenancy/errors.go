@@ -10,6 +10,9 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/server/pool"
+	"github.com/basisd/basisd/internal/server/records"
+	"github.com/basisd/basisd/internal/server/runner"
 )
 
 // Code is a kind of refusal.
@@ -57,11 +60,17 @@ var ErrDown = &Error{Unavailable, "the database does not answer", "try again sho
 
 var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
 
-var errBusy = &Error{Conflict, "the session has a run going", "wait for it to end, or cancel it"}
-
 // notFound is the same for what is not there and for what is someone else's.
 func notFound(kind, id string) *Error {
 	return &Error{NotFound, fmt.Sprintf("there is no %s %.80q", kind, id), "check the id, and that it is yours"}
+}
+
+// ifMissing puts a refusal in the place of a row that was not found.
+func ifMissing(err error, refusal *Error) error {
+	if errors.Is(err, records.ErrNotFound) {
+		return refusal
+	}
+	return err
 }
 
 // explain turns the errors that are the caller's to mend into refusals.
@@ -79,8 +88,12 @@ func (n *Session) explain(err error) error {
 	case badPrompt, errors.Is(err, agent.ErrNoPrompt):
 		return &Error{BadRequest, err.Error(), `send another "text"`}
 	case errors.Is(err, agent.ErrBusy):
-		return errBusy
-	case errors.Is(err, agent.ErrNotFound), errors.Is(err, host.ErrClosed):
+		return &Error{Conflict, "the session has a run going", "wait for it to end, or cancel it"}
+	case errors.Is(err, runner.ErrDraining), errors.Is(err, pool.ErrClosed):
+		return errDraining
+	case errors.Is(err, runner.ErrGivenUp):
+		return &Error{Unavailable, err.Error(), "send a message to go on"}
+	case errors.Is(err, agent.ErrNotFound), errors.Is(err, records.ErrNotFound), errors.Is(err, host.ErrClosed):
 		return notFound("session", n.ID)
 	}
 	return err

@@ -24,8 +24,11 @@ func (n *Session) Events(ctx context.Context, after int64) iter.Seq2[agent.Event
 // It reads them all from the store, so a slow follower loses none and holds up nobody. It yields nil at first, and at each heartbeat.
 func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Duration) iter.Seq2[*agent.Event, error] {
 	return func(yield func(*agent.Event, error) bool) {
-		rung, stop := n.service.bell.listen(n.ID)
+		stored, stop := n.service.news.Listen(n.ID)
 		defer stop()
+		waiting, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(n.service.drained, cancel)()
 		for beat := (time.Time{}); ; {
 			if time.Since(beat) >= heartbeat {
 				if beat = time.Now(); !yield(nil, nil) {
@@ -42,12 +45,7 @@ func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Durati
 			if last || ctx.Err() != nil {
 				return
 			}
-			select {
-			case <-rung:
-			case <-time.After(pollInterval):
-			case <-n.service.drained.Done():
-			case <-ctx.Done():
-			}
+			stored.Wait(waiting)
 		}
 	}
 }

@@ -18,12 +18,12 @@ type meter struct {
 	tenant  string
 }
 
-func (t *Tenant) exhausted() bool { return t.TokenBudget > 0 && t.spent >= t.TokenBudget }
+func (t *Tenant) exhausted() bool { return t.TokenBudget > 0 && t.Spent >= t.TokenBudget }
 
 func (m meter) Complete(ctx context.Context, r model.Request, onText func(string)) (model.Reply, error) {
 	t, err := m.service.tenant(ctx, Operator, m.tenant)
 	if err != nil {
-		return model.Reply{}, passing(err)
+		return model.Reply{}, retryable(err)
 	}
 	if t.exhausted() {
 		return model.Reply{}, agent.TokenBudget
@@ -38,16 +38,15 @@ func (m meter) Complete(ctx context.Context, r model.Request, onText func(string
 	}
 	if tokens := reply.Usage.Total(); tokens > 0 {
 		m.service.metrics.tokens.Add(float64(tokens))
-		const charge = `UPDATE tenants SET tokens_spent = tokens_spent + $2 WHERE id = $1`
-		if _, failure := m.service.db.Exec(context.WithoutCancel(ctx), charge, m.tenant, tokens); failure != nil {
-			err = errors.Join(err, passing(fmt.Errorf("charging the tenant: %w", failure)))
+		if failure := m.service.records.Charge(context.WithoutCancel(ctx), m.tenant, tokens); failure != nil {
+			err = errors.Join(err, retryable(fmt.Errorf("charging the tenant: %w", failure)))
 		}
 	}
 	return reply, err
 }
 
-// passing has a run wait out a database that is down, as it would a provider.
-func passing(err error) error {
+// retryable has a run wait out a database that is down, as it would a provider.
+func retryable(err error) error {
 	if database.IsDown(err) {
 		return &model.Error{Kind: model.Transient, Message: ErrDown.Message}
 	}

@@ -16,16 +16,20 @@ type metrics struct {
 	calls, decisions, runs *prometheus.CounterVec
 	hookFailures, tokens   prometheus.Counter
 	durations              prometheus.Histogram
-	running, workspaces    prometheus.Gauge
 }
 
-func newMetrics() *metrics {
+func newMetrics(runs, workspaces func() int) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	add := promauto.With(registry)
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
+	gauge := func(name, help string, count func() int) {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(count()) })
+	}
+	gauge("basisd_runs_active", "Runs that are going.", runs)
+	gauge("basisd_workspaces_open", "Sessions whose workspace is open.", workspaces)
 	return &metrics{
 		registry:     registry,
 		calls:        counters("basisd_calls_total", "Calls, by the kind of tool and how they ended.", "source", "outcome"),
@@ -34,10 +38,9 @@ func newMetrics() *metrics {
 		hookFailures: counters("basisd_hook_failures_total", "Hooks that could not answer.").WithLabelValues(),
 		tokens:       counters("basisd_tokens_total", "Tokens of every kind.").WithLabelValues(),
 		durations: add.NewHistogram(prometheus.HistogramOpts{
-			Name: "basisd_call_duration_seconds", Help: "Calls' time, with their hooks and approvals.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
+			Name: "basisd_call_duration_seconds", Help: "Calls' time, with their hooks and approvals.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
 		}),
-		running:    add.NewGauge(prometheus.GaugeOpts{Name: "basisd_runs_active", Help: "Runs that are going."}),
-		workspaces: add.NewGauge(prometheus.GaugeOpts{Name: "basisd_workspaces_open", Help: "Sessions whose workspace is open."}),
 	}
 }
 

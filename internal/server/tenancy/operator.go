@@ -2,70 +2,53 @@ package tenancy
 
 import (
 	"context"
-	"time"
+	"errors"
+	"slices"
+	"sync"
 
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/config/stamp"
+	"github.com/basisd/basisd/internal/tools/kinds"
 )
 
-const (
-	watchInterval = 250 * time.Millisecond
-	firstRetry    = 2 * time.Second
-)
-
-// operatorFiles stamps the files that every session obeys.
-func (s *Service) operatorFiles() stamp.Set {
-	paths := conf.Spellings(folders.System, "hooks")
-	for _, name := range []string{"hooks", "tools", "plugins", "mcp"} {
-		paths = append(paths, conf.Spellings(s.ConfigDir, name)...)
+// watchOperator brings edits of the operator's files to the open sessions. One watcher serves them all: their own files never change.
+func (s *Service) watchOperator() {
+	paths := append(conf.Spellings(folders.System, "hooks"), conf.Spellings(s.ConfigDir, "hooks")...)
+	for _, k := range kinds.All {
+		paths = append(paths, conf.Spellings(s.ConfigDir, k.File)...)
 	}
-	return stamp.Take(paths...)
-}
-
-// followOperator brings an edit to those files to the sessions that are open. One watcher serves them all: their own files never change.
-func (s *Service) followOperator(applied stamp.Set) {
-	for last := applied; ; {
-		select {
-		case <-s.life.Done():
-			return
-		case <-time.After(watchInterval):
+	applied := stamp.Take(paths...)
+	go stamp.Watcher{Seen: func() stamp.Set { return applied }, Reload: func(func() bool) error {
+		if !applied.Holds() { // else this is a retry
+			applied = applied.Again()
+			s.edits.Add(1)
 		}
-		now := applied.Again()
-		if settled := now.Equal(last); settled && !now.Equal(applied) {
-			applied = now
-			s.reloadAll()
+		open := s.open.Values()
+		var reloading sync.WaitGroup
+		for _, o := range open {
+			reloading.Go(func() { s.catchUp(o, true) })
 		}
-		last = now
-	}
+		if reloading.Wait(); slices.ContainsFunc(open, func(o *OpenSession) bool { return o.behind.Load() }) {
+			return errors.New("a session is behind")
+		}
+		return nil
+	}}.Run(s.life)
 }
 
-func (s *Service) reloadAll() {
-	for _, d := range s.openDesks() {
-		go d.reload()
-	}
-}
-
-// reload goes on trying until it succeeds or a later edit takes over, since a failure's cause may not lie in the files.
-func (d *Desk) reload() {
-	edit := d.edits.Add(1)
-	hurried, cancel := context.WithCancel(d.life)
-	cancel() // no session's guard waits for another's plugin to start
-	if <-d.opened; d.err != nil {
+// catchUp reloads a session that has yet to see the operator's last edit or, with retry, one that failed to load it.
+func (s *Service) catchUp(o *OpenSession, retry bool) {
+	edits := s.edits.Load()
+	fresh := o.edits.Swap(edits) != edits
+	if !fresh && (!retry || !o.behind.Load()) {
 		return
 	}
-	for pause := firstRetry; d.life.Err() == nil && d.edits.Load() == edit; pause = min(2*pause, time.Minute) {
-		err := d.Reload(hurried)
-		if err == nil {
-			d.conversation.Store(new(keptConversation)) // the last has the old instructions and bundles
-			return
-		}
-		if pause == firstRetry && d.life.Err() == nil {
-			d.service.Log.Warn("a session keeps its last good state", "session", d.session, "error", err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-d.life.Done():
-		}
+	hurried, cancel := context.WithCancel(o.Life)
+	cancel() // no session's guard waits for another's plugin to start
+	err := o.Reload(hurried)
+	if o.behind.Store(err != nil); err == nil {
+		o.conversation.Store(new(keptConversation)) // the last has the old instructions and bundles
+	} else if fresh && o.Life.Err() == nil {
+		s.Log.Warn("a session keeps its last good state", "session", o.id, "error", err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/server/copies"
+	"github.com/basisd/basisd/internal/server/records"
+	"github.com/basisd/basisd/internal/server/runner"
 	"github.com/basisd/basisd/internal/store/database"
 )
 
@@ -21,46 +23,42 @@ const (
 // Delete cancels the session's run, and removes its conversation and its copy.
 func (n *Session) Delete(ctx context.Context) error {
 	s, ctx := n.service, context.WithoutCancel(ctx)
-	s.mu.Lock()
-	making := s.making[n.ID]
-	s.mu.Unlock()
-	if making != nil {
-		making.stop(ctx)
+	if stop, making := s.making.Load(n.ID); making {
+		stop.(func())()
 	}
-	err := whileBusy(func() error { // a message may come in between
+	err := runner.WhileBusy(func() error { // a message may come in between
 		if _, err := n.Cancel(ctx); err != nil {
 			return err
 		}
 		return s.store.Delete(ctx, n.ID)
 	})
 	if database.IsFull(err) { // perhaps of this very session's files
-		s.closeDesk(n.ID)
+		s.open.Evict(n.ID)
 		_, _ = copies.Remove(n.Dir()), copies.Remove(n.aside("")) // tried again below
 		err = s.store.Delete(ctx, n.ID)
 	}
 	if err != nil && !errors.Is(err, agent.ErrNotFound) {
 		return n.explain(err)
 	}
-	if _, err := s.db.Exec(ctx, `UPDATE sessions SET ready = 0 WHERE id = $1`, n.ID); err != nil {
+	if err := s.records.SetUnready(ctx, n.ID); err != nil {
 		return err
 	}
-	s.closeDesk(n.ID)
-	s.bell.ring(n.ID)
-	s.bell.ring(gone + n.ID)
+	s.open.Evict(n.ID)
+	s.news.Notify(n.ID)
+	s.news.Notify(deleted + n.ID)
 	if err := errors.Join(copies.Remove(n.Dir()), copies.Remove(n.aside(""))); err != nil {
 		return err
 	}
-	_, err = s.db.Exec(ctx, `DELETE FROM sessions WHERE id = $1`, n.ID)
-	return err
+	return s.records.DeleteSession(ctx, n.ID)
 }
 
 // Remains returns the sessions that a failed Delete has left without a conversation, of those whose ids start with prefix.
 func (s *Service) Remains(ctx context.Context, prefix string) ([]*Session, error) {
-	return s.sessionsWhere(ctx, `substr(id, 1, $1) = $2 AND id NOT IN (SELECT id FROM conversations)`, len(prefix), prefix)
+	return s.sessions(ctx, Operator, records.Remains(prefix))
 }
 
-func (s *Service) removeAll(ctx context.Context, condition string, args ...any) error {
-	doomed, err := s.sessionsWhere(ctx, condition, args...)
+func (s *Service) removeAll(ctx context.Context, f records.Filter) error {
+	doomed, err := s.sessions(ctx, Operator, f)
 	for _, n := range doomed {
 		err = errors.Join(err, n.Delete(ctx))
 	}
@@ -74,28 +72,24 @@ func (s *Service) sweep(ctx context.Context, tenant string) {
 		return
 	}
 	defer s.sweeping.Unlock()
-	err := s.removeAll(ctx, `tenant = $1 AND ready = 0 AND created < $2`, tenant, time.Now().Add(-longestCopy).UnixMicro())
+	err := s.removeAll(ctx, records.Unready(tenant, time.Now().Add(-longestCopy)))
 	if s.Playground {
-		err = errors.Join(err, s.removeAll(ctx, `tenant = $1 AND created < $2`, PlaygroundTenant, time.Now().Add(-playgroundLife).UnixMicro()))
+		err = errors.Join(err, s.removeAll(ctx, records.Older(PlaygroundTenant, time.Now().Add(-playgroundLife))))
 	}
 	if err != nil {
 		s.Log.Error("old copies are left", "error", err)
 	}
 }
 
-// unqueuedRun is the condition on a session whose run has begun and not ended, and is no cluster's to take up.
-const unqueuedRun = `id IN (SELECT id FROM conversations WHERE status = 'running') AND id NOT IN (SELECT session FROM runs)`
-
 // recover ends the runs that nobody is driving, and removes the sessions that were half made or half removed.
 func (s *Service) recover(ctx context.Context) error {
-	running, err := s.sessionsWhere(ctx, unqueuedRun)
+	running, err := s.records.Sessions(ctx, records.Running(""))
 	for _, n := range running {
-		if failure := loop.Settle(ctx, herald{s.store, s}, n.ID); !errors.Is(failure, agent.ErrBusy) {
+		if failure := loop.Settle(ctx, s.store, n.ID); !errors.Is(failure, agent.ErrBusy) {
 			err = errors.Join(err, failure)
 		}
 	}
-	return errors.Join(err, s.removeAll(ctx, `ready = 0 AND created < $1 OR ready = 1 AND id NOT IN (SELECT id FROM conversations)`,
-		time.Now().Add(-longestCopy).UnixMicro()))
+	return errors.Join(err, s.removeAll(ctx, records.Unready("", time.Now().Add(-longestCopy))), s.removeAll(ctx, records.HalfDeleted()))
 }
 
 // Delete removes the tenant, with its sessions and its audit log. If it fails part of the way, it can be called again.
@@ -108,27 +102,24 @@ func (t *Tenant) Delete(ctx context.Context) error {
 	if err := t.checkNoRunElsewhere(ctx); err != nil {
 		return err
 	}
-	if _, err := s.db.Exec(ctx, `UPDATE tenants SET key_hash = NULL WHERE id = $1`, t.ID); err != nil {
+	if err := s.records.SetKey(ctx, t.ID, ""); err != nil {
 		return err
 	}
-	if err := s.removeAll(ctx, `tenant = $1`, t.ID); err != nil {
+	if err := s.removeAll(ctx, records.Of(t.ID, "")); err != nil {
 		return err
 	}
 	if err := errors.Join(s.closeRuntime(t.ID), copies.Remove(Dir(s.DataDir, t.ID))); err != nil {
 		return err
 	}
-	_, err := s.db.Exec(ctx, `DELETE FROM tenants WHERE id = $1`, t.ID)
-	return err
+	return s.records.DeleteTenant(ctx, t.ID)
 }
 
 // checkNoRunElsewhere finds a run that this process could not cancel, before anything is removed.
 func (t *Tenant) checkNoRunElsewhere(ctx context.Context) error {
 	s := t.service
-	running, err := s.sessionsWhere(ctx, unqueuedRun+` AND tenant = $1`, t.ID)
+	running, err := s.sessions(ctx, Operator, records.Running(t.ID))
 	for _, n := range running {
-		s.mu.Lock()
-		ours := s.runs[n.ID] != nil
-		s.mu.Unlock()
+		ours := s.node.Has(n.ID)
 		if err = cmp.Or(err, n.summarise(ctx)); !ours && n.Status == agent.Running {
 			return &Error{Conflict, fmt.Sprintf("nothing is removed, because another process has a run going in session %s", n.ID), "cancel it there, or delete the tenant through that server"}
 		}

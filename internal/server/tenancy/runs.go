@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"strings"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/tracing"
 )
@@ -33,93 +35,42 @@ func (n *Session) Converse(ctx context.Context) (_ *loop.Session, release func()
 	if refusal := n.service.noModel(n.caller); refusal != nil {
 		return nil, nil, refusal
 	}
-	d, err := n.use(ctx)
+	o, release, err := n.use(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	conversation, err := d.resume(ctx)
+	conversation, err := o.resume(ctx, host.RunOptions{Budget: n.service.Budget})
 	if err != nil {
-		d.Leave()
+		release()
 		return nil, nil, n.explain(err)
 	}
-	return conversation, d.Leave, nil
+	return conversation, release, nil
 }
 
 // Send starts a run, and returns its id once the message is stored. The run outlives ctx.
 func (n *Session) Send(ctx context.Context, text string) (runID string, err error) {
-	s, runID := n.service, ident.New()
+	s := n.service
 	t, err := s.tenant(ctx, n.caller, n.Tenant)
 	switch refusal := s.noModel(n.caller); {
 	case err != nil:
 		return "", err
 	case refusal != nil:
 		return "", refusal
-	case n.visitor != "" && n.Usage.Total() >= visitorTokens:
+	case n.Visitor != "" && n.Usage.Total() >= visitorTokens:
 		return "", &Error{OverLimit, fmt.Sprintf("the session has used its %d tokens", visitorTokens), "start another"}
-	case s.shared():
-		return runID, n.enqueue(ctx, t, runID, text)
+	case strings.TrimSpace(text) == "" && (n.Status == agent.OK || n.Status == statusNew): // before a queue takes it
+		return "", n.explain(agent.ErrNoPrompt)
 	}
-	return runID, n.startHere(ctx, t, runID, text)
+	run := records.Run{ID: ident.New(), Session: n.ID, Tenant: n.Tenant, Prompt: text, Trace: tracing.Parent(ctx)}
+	if err = s.runner.Submit(ctx, run, t.allowRun); errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		return "", &Error{Conflict, "the run was cancelled before it began", "send the message again"}
+	}
+	return run.ID, n.explain(err)
 }
 
-// startHere makes a run in this process, and waits until it has begun.
-func (n *Session) startHere(ctx context.Context, t *Tenant, runID, prompt string) error {
-	life, finish, err := n.claim(runID, func() error { return t.refuseRun(false, n.service.runsOf(t.ID)) })
-	if err != nil {
-		return err
-	}
-	begun := make(chan error, 2) // the first word counts
-	go func() {
-		err := n.drive(tracing.Under(life, tracing.Parent(ctx)), runID, prompt, func(e agent.Event) {
-			if e.Type == agent.RunStarted {
-				begun <- nil
-			}
-		})
-		finish()
-		begun <- err
-	}()
-	if err = <-begun; errors.Is(err, context.Canceled) {
-		return &Error{Conflict, "the run was cancelled before it began", "send the message again"}
-	}
-	return n.explain(err)
-}
-
-// drive makes a run, or the rest of it. An error means that it did not begin: one that has begun reports its own failure.
-func (n *Session) drive(ctx context.Context, runID, prompt string, listen func(agent.Event)) error {
-	conversation, release, err := n.Converse(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	order := loop.Order{RunID: runID, Prompt: prompt}
-	if n.visitor != "" {
-		order.Allowance = visitorTokens
-	}
-	report, err := conversation.Perform(ctx, order, listen)
-	if report.Status == "" {
-		return err
-	}
-	n.service.metrics.runs.WithLabelValues(string(report.Status)).Inc()
-	return nil
-}
-
-// whileBusy tries for two seconds, since the conversation's last driver may still be letting go.
-func whileBusy(try func() error) error {
-	for wait := time.Millisecond; ; wait *= 2 {
-		if err := try(); !errors.Is(err, agent.ErrBusy) || wait > 2*time.Second {
-			return err
-		}
-		time.Sleep(wait)
-	}
-}
-
-// refuseRun says why a tenant with so many runs going may not have another. The caller holds the lock.
-func (t *Tenant) refuseRun(sessionBusy bool, going int) error {
+// allowRun says why a tenant with so many runs going may not have another.
+func (t *Tenant) allowRun(going int) error {
 	switch {
-	case t.service.draining:
-		return errDraining
-	case sessionBusy:
-		return errBusy
 	case going >= t.MaxRuns:
 		return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d runs going", t.MaxRuns), "wait for one to end"}
 	case t.exhausted():
@@ -130,15 +81,52 @@ func (t *Tenant) refuseRun(sessionBusy bool, going int) error {
 
 // Cancel stops the session's run, and waits for it to end. It reports whether there was one.
 func (n *Session) Cancel(ctx context.Context) (bool, error) {
-	if n.service.shared() {
-		return n.cancelAnywhere(ctx)
+	return n.service.runner.Cancel(ctx, n.ID)
+}
+
+// performer makes runs for the runner.
+type performer struct{ *Service }
+
+func (p performer) Perform(ctx context.Context, r records.Run, started, ending func()) error {
+	n, err := p.session(ctx, Operator, "", r.Session)
+	if err != nil {
+		return err
 	}
-	n.service.mu.Lock()
-	r := n.service.runs[n.ID]
-	going := r != nil && !r.over
-	n.service.mu.Unlock()
-	if r != nil {
-		r.stop(ctx)
+	conversation, release, err := n.Converse(ctx)
+	if err != nil {
+		return err
 	}
-	return going, nil
+	defer release()
+	order := loop.Order{RunID: r.ID, Prompt: r.Prompt, OnEnding: ending}
+	if n.Visitor != "" {
+		order.Allowance = visitorTokens
+	}
+	if p.Approver == nil {
+		order.Post = n.post
+	}
+	report, err := conversation.Perform(tracing.Under(ctx, r.Trace), order, func(e agent.Event) {
+		if e.Type == agent.RunStarted {
+			started()
+		}
+	})
+	if report.Status == "" {
+		return err
+	}
+	p.metrics.runs.WithLabelValues(string(report.Status)).Inc()
+	return nil
+}
+
+func (p performer) Abandon(ctx context.Context, r records.Run, why error) {
+	n, err := p.session(context.WithoutCancel(ctx), Operator, "", r.Session)
+	if err != nil {
+		return
+	}
+	if why = n.explain(why); ctx.Err() != nil || errors.Is(why, context.Canceled) {
+		why = nil
+	} else if CodeOf(why) == "" {
+		p.Log.Error("a run could not be made", "session", n.ID, "error", why)
+		why = errors.New("the server could not make the run: its log says why")
+	}
+	header := agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}
+	_ = loop.Abandon(context.WithoutCancel(ctx), p.store, header, r.ID, r.Prompt, why)
 }

@@ -2,29 +2,38 @@
 //
 // It decides who may do what, and knows nothing of HTTP: the API, the console and
 // the command line are all its clients. A [Caller] enters a [Tenant], and through that reaches a [Session],
-// whose workspace is open at a [Desk].
+// whose workspace is an [OpenSession] while it is in use.
+//
+// The parts are beside it: package records has the tables, package runner makes runs
+// here or on a cluster, and package pool keeps workspaces open.
 package tenancy
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/folders"
-	"github.com/basisd/basisd/internal/server/queue"
+	"github.com/basisd/basisd/internal/server/notifier"
+	"github.com/basisd/basisd/internal/server/pool"
+	"github.com/basisd/basisd/internal/server/records"
+	"github.com/basisd/basisd/internal/server/runner"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/store/eventstore"
 	"github.com/hashicorp/go-hclog"
 )
 
-// Config is what the operator has chosen.
+// Config is what the operator has chosen. It is not changed after Open.
 type Config struct {
 	Policy
 	DataDir, ConfigDir string
@@ -61,33 +70,34 @@ type Policy struct {
 // Service is one process's hold on the tenants. It is safe for concurrent use.
 type Service struct {
 	Config
-	db      *database.DB
-	store   *eventstore.Store
-	queue   *queue.Queue // nil unless it is serving, and shared
-	metrics *metrics
-	bell    bell
+	db        *database.DB
+	records   records.Store
+	store     *eventstore.Store
+	node      *runner.Node
+	runner    runner.Runner
+	open      *pool.Pool[*OpenSession]
+	news      notifier.Notifier
+	metrics   *metrics
+	auditPath string // of this node's log, within a tenant's folder
+	awaitNews func() // waits for the relay to end
 
-	life    context.Context // of the runs
-	end     context.CancelFunc
-	running sync.WaitGroup
-	open    sync.WaitGroup // the desks, until they have closed
-
-	background sync.WaitGroup
-
-	sweeping  sync.Mutex
-	admitting sync.Mutex // makes one step of counting the trials and adding one
-	diffing   sync.Map   // tenant to a channel with a place for each diff that it may be making
-
+	life       context.Context // of the runs
+	end        context.CancelFunc
 	drained    context.Context
 	endStreams context.CancelFunc
 
+	edits    atomic.Int64 // to the operator's files
+	sweeping sync.Mutex
+	trying   sync.Mutex // makes one step of counting the trials and adding one
+	diffing  sync.Map   // tenant to a channel with a place for each diff that it may be making
+	making   sync.Map   // session to the func() that stops its making, and waits for that
+
 	mu       sync.Mutex
-	draining bool
-	runtimes map[string]*host.Runtime // by tenant; nil once closed
-	making   map[string]*job          // by session
-	desks    map[string]*Desk         // by session
-	runs     map[string]*run          // by session
+	runtimes map[string]*host.Runtime // by tenant
 }
+
+// deleted starts the topic of a session that has been deleted.
+const deleted = "gone:"
 
 // Open opens the database.
 func Open(ctx context.Context, c Config) (*Service, error) {
@@ -98,11 +108,7 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{
-		Config: c, db: db, metrics: newMetrics(),
-		runtimes: map[string]*host.Runtime{}, desks: map[string]*Desk{}, runs: map[string]*run{},
-		making: map[string]*job{},
-	}
+	s := &Service{Config: c, db: db, records: records.New(db), open: pool.New[*OpenSession](c.IdleAfter), runtimes: map[string]*host.Runtime{}}
 	if s.DataDir, err = folders.Canonical(c.DataDir); err == nil {
 		s.store, err = eventstore.New(ctx, db)
 	}
@@ -111,10 +117,24 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	}
 	s.drained, s.endStreams = context.WithCancel(context.Background())
 	s.life, s.end = context.WithCancel(context.Background())
-	if s.shared() {
-		s.relay()
+	s.node, s.store.OnAppend = runner.NewNode(s.life), s.news.Notify
+	s.metrics = newMetrics(func() int { return s.node.Count("") }, func() int { return len(s.open.Values()) })
+	s.runner, s.awaitNews = runner.Local(s.node, performer{s}), func() {}
+	if c.DatabaseURL != "" {
+		s.joinCluster()
 	}
 	return s, nil
+}
+
+// joinCluster makes all the changes that sharing a database with other machines calls for.
+func (s *Service) joinCluster() {
+	s.runner = runner.Cluster(s.node, performer{s}, s.db, &s.news, s.Log)
+	s.auditPath = filepath.Join("nodes", s.Node) // on a network's disk, two machines' appends to one file can overwrite each other
+	s.awaitNews = s.news.Relay(s.life, s.db, func(topic string) {
+		if session, ok := strings.CutPrefix(topic, deleted); ok {
+			go s.open.Evict(session)
+		}
+	})
 }
 
 // Start makes a server's own tenant, tidies up after a crash, and follows the operator's files until Close.
@@ -125,17 +145,24 @@ func (s *Service) Start(ctx context.Context) (err error) {
 	case s.Playground:
 		_, err = s.Provide(ctx, PlaygroundTenant)
 	}
-	if err == nil && s.shared() {
-		if err := s.checkVolume(ctx); err != nil {
-			return err
-		}
-		if s.queue, err = queue.Start(ctx, s.db, s.perform); err == nil {
-			s.background.Go(s.patrol)
-		}
+	if err = cmp.Or(err, s.checkVolume(ctx)); err != nil {
+		return err
 	}
-	go s.followOperator(s.operatorFiles())
+	if err := s.runner.Start(ctx); err != nil {
+		return err
+	}
+	s.watchOperator()
 	if left := s.recover(ctx); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
+	}
+	return nil
+}
+
+// checkVolume keeps a node that lacks the copies out of a cluster, since it would fail every run that it took.
+func (s *Service) checkVolume(ctx context.Context) error {
+	used, err := s.records.Sessions(ctx, records.AnyReady())
+	if _, missing := os.Stat(Dir(s.DataDir, "")); s.DatabaseURL != "" && len(used) > 0 && missing != nil {
+		return fmt.Errorf("the database has sessions, and %s has none of their copies: mount the shared volume there", s.DataDir)
 	}
 	return err
 }
@@ -145,15 +172,11 @@ func (s *Service) Store() *eventstore.Store { return s.store }
 
 // Ready says why the service should be sent no new work, if there is a reason.
 func (s *Service) Ready(ctx context.Context) error {
-	s.mu.Lock()
-	draining := s.draining
-	s.mu.Unlock()
-	if draining {
-		return errDraining
-	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	if err := s.db.QueryRow(ctx, `SELECT count(*) FROM tenants WHERE id = ''`).Scan(new(int)); err != nil {
+	if s.node.Draining() {
+		return errDraining
+	} else if s.records.Ping(ctx) != nil {
 		return ErrDown
 	}
 	return nil
@@ -161,14 +184,10 @@ func (s *Service) Ready(ctx context.Context) error {
 
 // Drain takes no more sessions or messages, and waits for the runs. When ctx ends it cancels them.
 func (s *Service) Drain(ctx context.Context) {
-	s.mu.Lock()
-	s.draining = true
-	s.mu.Unlock()
+	s.node.Drain()
 	defer context.AfterFunc(ctx, s.end)()
-	if s.queue != nil {
-		s.queue.Stop(ctx)
-	}
-	s.running.Wait()
+	s.runner.Stop(ctx)
+	s.node.Wait()
 	s.endStreams()
 }
 
@@ -179,23 +198,17 @@ func (s *Service) Drained() context.Context { return s.drained }
 func (s *Service) Close() error {
 	s.end()
 	s.Drain(s.life)
-	s.mu.Lock()
-	runtimes := s.runtimes
-	s.runtimes = nil
-	for session := range s.desks {
-		go s.closeDesk(session)
-	}
-	s.mu.Unlock()
-	s.open.Wait()
-	s.background.Wait()
-	if s.queue != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		defer cancel()
-		s.queue.Stop(ctx)
-	}
+	s.open.Close()
+	s.awaitNews()
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	s.runner.Stop(ctx)
 	errs := []error{s.Home.close()}
-	for _, r := range runtimes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.runtimes {
 		errs = append(errs, r.Close())
 	}
+	clear(s.runtimes)
 	return errors.Join(append(errs, s.db.Close())...)
 }

@@ -7,20 +7,14 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/internal/server/copies"
+	"github.com/basisd/basisd/internal/server/records"
 )
 
 // Settings is what the operator allows a tenant.
-type Settings struct {
-	Roots       []string `json:"roots"`        // the folders that it may copy from
-	GitPrefixes []string `json:"git_prefixes"` // the URLs that it may clone under
-	Demos       []string `json:"demos"`        // those that it may open in a playground
-	TokenBudget int      `json:"token_budget"` // for all time; zero for none
-	MaxSessions int      `json:"max_sessions"`
-	MaxRuns     int      `json:"max_runs"` // at once
-}
+type Settings = records.Settings
 
 // settle checks the settings, and fills in the defaults.
-func (s *Settings) settle() error {
+func settle(s *Settings) error {
 	if min(s.TokenBudget, s.MaxSessions, s.MaxRuns) < 0 {
 		return &Error{BadRequest, "a cap is negative", "give a number above 0, or 0 for the default"}
 	}

@@ -3,45 +3,21 @@ package tenancy
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"time"
 
 	"github.com/basisd/basisd/internal/server/copies"
-	"github.com/basisd/basisd/internal/store/database"
-	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/internal/server/records"
 )
 
 var tenantID = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
 
 // Tenant is a tenant, as one caller reaches it.
 type Tenant struct {
-	ID string `json:"id"`
-	Settings
-	Created time.Time `json:"created"`
-
-	spent   int
+	records.Tenant
 	service *Service
 	caller  Caller
-}
-
-const selectTenants = `SELECT id, settings, tokens_spent, created FROM tenants`
-
-func (s *Service) scanTenant(c Caller) func(database.Row) (*Tenant, error) {
-	return func(row database.Row) (*Tenant, error) {
-		t := &Tenant{service: s, caller: c}
-		var settings string
-		var created int64
-		if err := row.Scan(&t.ID, &settings, &t.spent, &created); err != nil {
-			return nil, err
-		}
-		t.Created = time.UnixMicro(created).UTC()
-		return t, json.Unmarshal([]byte(settings), &t.Settings)
-	}
 }
 
 // Tenant returns a tenant to the admin, or to itself.
@@ -64,19 +40,20 @@ func (s *Service) tenant(ctx context.Context, c Caller, id string) (*Tenant, err
 	if !c.Admin && c.Tenant != id || !tenantID.MatchString(id) {
 		return nil, notFound("tenant", id)
 	}
-	t, err := s.scanTenant(c)(s.db.QueryRow(ctx, selectTenants+` WHERE id = $1`, id))
-	if errors.Is(err, sql.ErrNoRows) {
-		err = notFound("tenant", id)
-	}
-	return t, err
+	row, err := s.records.Tenant(ctx, id)
+	return &Tenant{row, s, c}, ifMissing(err, notFound("tenant", id))
 }
 
 // Tenants lists them all, by id.
-func (s *Service) Tenants(ctx context.Context, c Caller) ([]*Tenant, error) {
+func (s *Service) Tenants(ctx context.Context, c Caller) (all []*Tenant, err error) {
 	if err := s.needAdmin(c); err != nil {
 		return nil, err
 	}
-	return database.Collect(ctx, s.db, s.scanTenant(c), selectTenants+` ORDER BY id`)
+	rows, err := s.records.Tenants(ctx)
+	for _, row := range rows {
+		all = append(all, &Tenant{row, s, c})
+	}
+	return all, err
 }
 
 // CreateTenant adds a tenant, and returns its key, which is not stored.
@@ -91,16 +68,15 @@ func (s *Service) CreateTenant(ctx context.Context, c Caller, id string, setting
 }
 
 func (s *Service) addTenant(ctx context.Context, id string, settings Settings) (key string, err error) {
-	if err := settings.settle(); err != nil {
+	if err := settle(&settings); err != nil {
 		return "", err
 	}
 	if !tenantID.MatchString(id) {
 		return "", &Error{BadRequest, fmt.Sprintf("%.80q cannot be a tenant's id", id), "use 1 to 63 of a-z, 0-9, _ and -, starting with a letter or a digit"}
 	}
 	key = newSecret(keyPrefix)
-	added, err := s.db.Exec(ctx, `INSERT INTO tenants (id, key_hash, settings, created) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		id, hash(key), string(rawjson.Must(settings)), time.Now().UnixMicro())
-	if err == nil && added == 0 {
+	added, err := s.records.AddTenant(ctx, id, hash(key), settings)
+	if err == nil && !added {
 		err = &Error{Conflict, fmt.Sprintf("there is already a tenant %q", id), "choose another id"}
 	}
 	return key, err
@@ -124,11 +100,10 @@ func (s *Service) Provide(ctx context.Context, id string) (*Tenant, error) {
 
 // Save stores a change to the tenant's Settings.
 func (t *Tenant) Save(ctx context.Context) error {
-	if err := cmp.Or(t.service.needAdmin(t.caller), t.settle()); err != nil {
+	if err := cmp.Or(t.service.needAdmin(t.caller), settle(&t.Settings)); err != nil {
 		return err
 	}
-	_, err := t.service.db.Exec(ctx, `UPDATE tenants SET settings = $2 WHERE id = $1`, t.ID, string(rawjson.Must(t.Settings)))
-	return err
+	return t.service.records.SetSettings(ctx, t.ID, t.Settings)
 }
 
 // NewKey ends the tenant's key, and returns another.
@@ -137,8 +112,7 @@ func (t *Tenant) NewKey(ctx context.Context) (string, error) {
 		return "", err
 	}
 	key := newSecret(keyPrefix)
-	_, err := t.service.db.Exec(ctx, `UPDATE tenants SET key_hash = $2 WHERE id = $1`, t.ID, hash(key))
-	return key, err
+	return key, t.service.records.SetKey(ctx, t.ID, hash(key))
 }
 
 // Usage is what a tenant has used, against its caps.
@@ -154,26 +128,9 @@ func (t *Tenant) Usage(ctx context.Context) (Usage, error) {
 	if err := t.caller.needKey(); err != nil {
 		return Usage{}, err
 	}
-	t.service.mu.Lock()
-	u := Usage{Tokens: t.spent, TokenBudget: t.TokenBudget, Runs: t.service.runsOf(t.ID)}
-	t.service.mu.Unlock()
-	const count = `SELECT count(*), (SELECT count(*) FROM runs WHERE tenant = $1) FROM sessions WHERE tenant = $1`
-	var accepted int
-	err := t.service.db.QueryRow(ctx, count, t.ID).Scan(&u.Sessions, &accepted)
-	if t.service.shared() {
-		u.Runs = accepted
-	}
-	return u, err
-}
-
-// inTurn runs a transaction while no other node runs one for the tenant, so that a count holds until it is acted on.
-func (t *Tenant) inTurn(ctx context.Context, change func(*sql.Tx) error) error {
-	return t.service.db.Write(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE tenants SET created = created WHERE id = $1`, t.ID); err != nil {
-			return err
-		}
-		return change(tx)
-	})
+	sessions, err := t.service.records.CountSessions(ctx, t.ID)
+	runs, runsErr := t.service.runner.Count(ctx, t.ID)
+	return Usage{t.Spent, t.TokenBudget, sessions, runs}, cmp.Or(err, runsErr)
 }
 
 // Dir returns the folder that holds all of a tenant's files.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/server/records"
 )
 
 // Toolbox is the tools of a session or of the [Home], as they stand.
@@ -15,30 +16,30 @@ type Toolbox struct {
 	Errors, Warnings []host.Problem
 }
 
-// station is a session's workspace or the Home, while it is in use.
-type station struct {
+// inUse is a session's workspace or the Home, while it is in use.
+type inUse struct {
 	*host.Workspace
-	asker  *Session
-	trials *trials
-	leave  func()
+	asker   *Session
+	trials  *trials
+	release func()
 }
 
-// station opens a session's workspace or, for "", the Home.
-func (t *Tenant) station(ctx context.Context, session string) (station, error) {
+// use opens a session's workspace or, for "", the Home.
+func (t *Tenant) use(ctx context.Context, session string) (inUse, error) {
 	s := t.service
 	if h := t.home(); h != nil && session == "" {
 		w, err := h.open(s.life)
-		return station{w, &Session{Tenant: t.ID, service: s}, &h.trials, func() {}}, err
+		return inUse{w, &Session{Session: records.Session{Tenant: t.ID}, service: s}, &h.trials, func() {}}, err
 	}
 	n, err := s.session(ctx, t.caller, t.ID, session)
 	if err != nil {
-		return station{}, err
+		return inUse{}, err
 	}
-	d, err := n.use(ctx)
+	o, release, err := n.use(ctx)
 	if err != nil {
-		return station{}, err
+		return inUse{}, err
 	}
-	return station{d.Workspace, n, &d.trials, d.Leave}, nil
+	return inUse{o.Workspace, n, &o.trials, release}, nil
 }
 
 // Toolbox returns a session's or, for "", the Home's. A Home that does not open has only Errors.
@@ -51,7 +52,7 @@ func (t *Tenant) Toolbox(ctx context.Context, session string) (box Toolbox, err 
 			box.Errors = []host.Problem{{Message: err.Error()}}
 		}
 	}
-	at, err := t.station(ctx, session)
+	at, err := t.use(ctx, session)
 	if refusal, ok := errors.AsType[*Error](err); ok && atHome {
 		if len(box.Errors) == 0 {
 			box.Errors = []host.Problem{{Message: refusal.Message}}
@@ -60,7 +61,7 @@ func (t *Tenant) Toolbox(ctx context.Context, session string) (box Toolbox, err 
 	} else if err != nil {
 		return box, err
 	}
-	defer at.leave()
+	defer at.release()
 	box.Status, err = at.Status()
 	box.Trials = at.trials.list()
 	slices.Reverse(box.Trials)

@@ -71,26 +71,17 @@ func (k *trials) change(fn func()) {
 	fn()
 }
 
-// admitTrial adds a trial to a workspace's, if its visitor and its tenant have room. The drain then waits for it.
-func (s *Service) admitTrial(to *trials, trial *Trial) error {
-	s.admitting.Lock()
-	defer s.admitting.Unlock()
+// addTrial adds a trial to a workspace's, if its visitor and its tenant have room.
+func (s *Service) addTrial(to *trials, trial *Trial) error {
+	s.trying.Lock()
+	defer s.trying.Unlock()
 	switch tenants, visitors := s.trialsBeside(trial); {
 	case trial.visitor != "" && visitors >= visitorTrials:
 		return &Error{OverLimit, fmt.Sprintf("you have your limit of %d tried calls going", visitorTrials), "wait for one, or cancel it"}
 	case tenants >= tenantTrials:
 		return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d tried calls going", tenantTrials), "wait for one to end"}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.draining {
-		return errDraining
-	}
-	err := to.add(trial)
-	if err == nil {
-		s.running.Add(1)
-	}
-	return err
+	return to.add(trial)
 }
 
 // trialsBeside counts those that are going for a trial's tenant, and for its visitor.
@@ -99,8 +90,8 @@ func (s *Service) trialsBeside(trial *Trial) (tenants, visitors int) {
 	if s.Home != nil {
 		all = s.Home.trials.list()
 	}
-	for _, d := range s.openDesks() {
-		all = append(all, d.trials.list()...)
+	for _, o := range s.open.Values() {
+		all = append(all, o.trials.list()...)
 	}
 	for _, other := range all {
 		if other.Outcome == "" && other.tenant == trial.tenant {
@@ -114,26 +105,33 @@ func (s *Service) trialsBeside(trial *Trial) (tenants, visitors int) {
 
 // Try starts a call in a session or, for "", the Home. The [Toolbox] says how it ends.
 func (t *Tenant) Try(ctx context.Context, session, name string, input json.RawMessage) error {
-	at, err := t.station(ctx, session)
+	done, err := t.service.node.Hold()
 	if err != nil {
-		return err
+		return errDraining
 	}
 	life, cancel := context.WithCancel(t.service.life)
 	trial := &Trial{ID: ident.New(), Tool: excerpt(name), Input: excerpt(string(input)), Began: time.Now(), cancel: cancel}
 	trial.tenant, trial.visitor = t.ID, t.caller.visitor
-	if err := t.service.admitTrial(at.trials, trial); err != nil {
+	at, err := t.use(ctx, session)
+	if err == nil {
+		if err = t.service.addTrial(at.trials, trial); err != nil {
+			at.release()
+		}
+	}
+	if err != nil {
 		cancel()
-		at.leave()
+		done()
 		return err
 	}
 	go func() {
-		defer t.service.running.Done()
-		defer at.leave()
+		defer done()
+		defer at.release()
 		defer cancel()
-		result, err := at.Call(life, host.Request{Tool: name, Input: input, Agent: "console", Approver: func(ctx context.Context, a host.Approval) (bool, error) {
+		approver := func(ctx context.Context, a host.Approval) (bool, error) {
 			at.trials.change(func() { trial.Approval = a.CallID })
 			return at.asker.approver()(ctx, a)
-		}})
+		}
+		result, err := at.Call(life, host.Request{Tool: name, Input: input, Agent: "console", Approver: approver})
 		at.trials.change(func() {
 			trial.Outcome, trial.Output = host.OutcomeOf(result, err), excerpt(outputOf(name, result, err))
 		})
@@ -143,11 +141,11 @@ func (t *Tenant) Try(ctx context.Context, session, name string, input json.RawMe
 
 // CancelTrial stops a trial, unless it has ended.
 func (t *Tenant) CancelTrial(ctx context.Context, session, id string) error {
-	at, err := t.station(ctx, session)
+	at, err := t.use(ctx, session)
 	if err != nil {
 		return err
 	}
-	defer at.leave()
+	defer at.release()
 	for _, trial := range at.trials.list() {
 		if trial.ID == id {
 			trial.cancel()

@@ -19,6 +19,9 @@ type step struct {
 	summary  agent.Conversation
 	rows     []eventRow
 	finished []string // runs
+
+	// Calls whose question may have outlived its process, and goes with their last event.
+	interrupted []string
 }
 
 func (s step) arguments() []any {
@@ -35,6 +38,11 @@ func (s step) storeInFile(ctx context.Context, db *database.DB) error {
 				err = r.insert(ctx, tx, s.summary.ID)
 			}
 		}
+		for _, call := range s.interrupted {
+			if err == nil {
+				_, err = tx.ExecContext(ctx, `DELETE FROM approvals WHERE id = $1`, call)
+			}
+		}
 		return err
 	})
 }
@@ -45,7 +53,8 @@ func (s step) storeOnServer(ctx context.Context, db *database.DB) error {
 	const statement = `WITH held AS (` + advance + `),
 		added AS (INSERT INTO events (conversation, ` + eventColumns + `) SELECT held.id, e.* FROM held,
 			unnest($13::bigint[], $14::text[], $15::text[], $16::text[], $17::bytea[], $18::bytea[], $19::bytea[]) e),
-		ended AS (DELETE FROM runs USING held WHERE runs.id = ANY ($20))
+		ended AS (DELETE FROM runs USING held WHERE runs.id = ANY ($20)),
+		withdrawn AS (DELETE FROM approvals USING held WHERE approvals.id = ANY ($21))
 		SELECT id FROM held`
 	return db.QueryRow(ctx, statement, append(s.arguments(),
 		column(s.rows, func(r eventRow) int64 { return r.seq }),
@@ -55,7 +64,7 @@ func (s step) storeOnServer(ctx context.Context, db *database.DB) error {
 		column(s.rows, func(r eventRow) []byte { return r.native }),
 		column(s.rows, func(r eventRow) []byte { return r.text }),
 		column(s.rows, func(r eventRow) []byte { return r.output }),
-		s.finished)...).Scan(new(string))
+		s.finished, s.interrupted)...).Scan(new(string))
 }
 
 func column[T any](rows []eventRow, of func(eventRow) T) []T {

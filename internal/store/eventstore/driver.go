@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/store/database"
 )
 
 // Drive takes the sole right to add to a conversation, or fails with [agent.ErrBusy] or [agent.ErrNotFound].
@@ -23,11 +22,11 @@ func (s *Store) Drive(ctx context.Context, id string) (agent.Driver, error) {
 		release()
 		return nil, err
 	}
-	return &driver{db: s.db, token: token, summary: summary, release: release}, nil
+	return &driver{Store: s, token: token, summary: summary, release: release}, nil
 }
 
 type driver struct {
-	db    *database.DB
+	*Store
 	token string
 
 	mu      sync.Mutex // so that no append outlasts the right to it
@@ -52,6 +51,8 @@ func (d *driver) Append(ctx context.Context, events ...agent.Event) (err error) 
 		}
 		if summarise(&s.summary, e); e.Type == agent.RunFinished {
 			s.finished = append(s.finished, e.RunID)
+		} else if e.Outcome == string(agent.Interrupted) {
+			s.interrupted = append(s.interrupted, e.CallID)
 		}
 	}
 	store := s.storeInFile
@@ -62,7 +63,9 @@ func (d *driver) Append(ctx context.Context, events ...agent.Event) (err error) 
 	case errors.Is(err, sql.ErrNoRows):
 		return fmt.Errorf("this process has lost its hold: %w", agent.ErrBusy)
 	case err == nil:
-		d.summary = s.summary
+		if d.summary = s.summary; d.OnAppend != nil {
+			d.OnAppend(d.summary.ID)
+		}
 	}
 	return err
 }

@@ -10,6 +10,8 @@ import (
 
 // Store is an [agent.Store].
 type Store struct {
+	OnAppend func(conversation string) // called after each write of events; may be nil
+
 	db    *database.DB
 	locks locks
 }

@@ -29,7 +29,7 @@ var layers = []string{
 var bans = []struct{ packages, mustNotNeed, because string }{
 	{"audience roster", "tool internal/text/... internal/config/...", "they are plain rules over names"},
 	{"declared hooks plugins", "internal/process/... internal/config/...", "they only describe, so no plumbing is promised to embedders"},
-	{"internal/run/loop", "audience hooks internal/tools/... internal/policy/...", "a run sees its workspace through a small interface"},
+	{"internal/run/loop", "audience internal/tools/... internal/policy/...", "a run sees its workspace through a small interface"},
 	{"agent/model/anthropic", "github.com/openai/openai-go/...", "an embedder pays only for the SDK in use"},
 	{"agent/model/openai", "github.com/anthropics/anthropic-sdk-go/...", "an embedder pays only for the SDK in use"},
 	{

@@ -15,6 +15,9 @@ const argsAdvice = `"command" is the program alone, as one string, and its argum
 // streamable is the spellings of streamable HTTP, which is also what no type means.
 var streamable = []string{"", "http", "streamable-http", "streamableHttp", "streamable_http"}
 
+// Warnings is Cautions and Probe.
+func (c *Client) Warnings() []error { return append(c.Cautions(), c.Probe()) }
+
 // Probe reports what would keep the server from starting, short of consent. It runs nothing.
 func (c *Client) Probe() error {
 	if err := c.unusable(); err != nil {

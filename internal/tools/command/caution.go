@@ -13,8 +13,11 @@ import (
 	"github.com/basisd/basisd/internal/text/spell"
 )
 
-// Cautions reports what is valid in the declaration, but unsafe or unlikely to be meant.
-func (c *Tool) Cautions() []error {
+// Warnings says what may not work as its author means it to.
+func (c *Tool) Warnings() []error { return append(c.cautions(), c.site.Probe(c.program)) }
+
+// cautions reports what is valid in the declaration, but unsafe or unlikely to be meant.
+func (c *Tool) cautions() []error {
 	_, schema, _ := rawjson.Parse(c.spec.InputSchema)
 	cautions := strayKeywords("input_schema", members(schema))
 	argv := c.program.Argv

@@ -30,15 +30,15 @@ func newClient(site launch.Site, p plugins.Plugin, program launch.Program) *Clie
 // Digest identifies the declaration, wherever it was written.
 func (c *Client) Digest() string { return launch.Digest(c.plugin) }
 
-// Probe reports what would keep the plugin from starting, short of consent. It runs nothing.
-func (c *Client) Probe() error {
+// Warnings reports what would keep the plugin from starting, short of consent. It runs nothing.
+func (c *Client) Warnings() []error {
 	site, program := c.site, c.Program()
 	if err := site.Probe(program); err != nil || len(program.Argv) == 0 {
-		return err
+		return []error{err}
 	}
 	site.Gate = nil
 	command, _ := site.Command(program)
-	return verify(c.plugin, command)
+	return []error{verify(c.plugin, command)}
 }
 
 func (c *Client) launch(ctx context.Context, offer keeper.Offer) (*process, error) {

@@ -12,9 +12,11 @@ import (
 )
 
 // open opens the workspace on a session's copy.
-func (n *Session) open(ctx context.Context) (*host.Workspace, error) {
+func (n *Session) open(ctx context.Context) (*OpenSession, error) {
 	s := n.service
-	// Delete removes the conversation and then closes the desk, so one that it has missed stops here.
+	o := &OpenSession{Life: ctx, id: n.ID}
+	o.edits.Store(s.edits.Load())
+	// Delete removes the conversation and then evicts the workspace, so one that it has missed stops here.
 	if _, err := s.store.Get(ctx, n.ID); err != nil {
 		return nil, err
 	}
@@ -26,31 +28,27 @@ func (n *Session) open(ctx context.Context) (*host.Workspace, error) {
 	if sandbox.Hide, err = n.unseen(ctx); err != nil {
 		return nil, err
 	}
-	b := s.Workspace(n.Dir()).WithRuntime(runtime).WithBundle(n.Bundle).WithRoles(s.Roles).WithResolvedModel(s.Model).WithApprover(n.approver()).
-		WithPrivateCopy(host.PrivateCopy{
-			Name: n.Workspace, Kind: n.Kind, Tenant: n.Tenant, Session: n.ID, Snapshot: n.aside("snapshot"), Scratch: n.aside("scratch"), Sandbox: sandbox,
-		})
+	b := s.Workspace(n.Dir()).WithRuntime(runtime).WithBundle(n.Bundle).WithRoles(s.Roles).WithResolvedModel(s.Model)
+	b = b.WithApprover(n.approver()).WithPrivateCopy(host.PrivateCopy{
+		Name: n.Workspace, Kind: n.Kind, Tenant: n.Tenant, Session: n.ID,
+		Snapshot: n.aside("snapshot"), Scratch: n.aside("scratch"), Sandbox: sandbox,
+	})
 	if s.ReadOnly {
 		b = b.WithReadOnly()
 	}
-	return b.Open(ctx)
+	o.Workspace, err = b.Open(ctx)
+	return o, err
 }
 
 // runtimeOf returns a tenant's runtime, which gives it an audit log and a meter of its own.
 func (s *Service) runtimeOf(tenant string) (r *host.Runtime, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.runtimes == nil {
-		return nil, errDraining
-	}
 	if r = s.runtimes[tenant]; r != nil {
 		return r, nil
 	}
-	dir := Dir(s.DataDir, tenant)
-	if s.shared() { // on a network's disk, two machines' appends to one file can overwrite each other
-		dir = filepath.Join(dir, "nodes", s.Node)
-	}
-	b := s.Runtime.WithDataDir(dir).WithStore(herald{s.store, s}).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
+	b := s.Runtime.WithDataDir(filepath.Join(Dir(s.DataDir, tenant), s.auditPath)).WithStore(s.store).
+		WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
 	if tenant == PlaygroundTenant {
 		b = b.WithAuditRetention(playgroundLife)
 	}
@@ -76,7 +74,7 @@ func (s *Service) closeRuntime(tenant string) error {
 
 // unseen lists what a session's programs must not see, even if it lies among the system's or a toolchain's files.
 func (n *Session) unseen(ctx context.Context) ([]string, error) {
-	tenants, err := n.service.Tenants(ctx, Operator)
+	tenants, err := n.service.records.Tenants(ctx)
 	var sources []string
 	for _, t := range tenants {
 		sources = append(sources, t.Roots...)

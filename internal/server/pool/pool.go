@@ -1,0 +1,142 @@
+// Package pool keeps costly things, such as workspaces, open while they are in use and for a while after.
+package pool
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// ErrClosed is a pool that has been closed.
+var ErrClosed = errors.New("the pool is closed")
+
+// Pool has at most one open value for each key. It is safe for concurrent use.
+type Pool[T interface{ Close() error }] struct {
+	idleAfter time.Duration
+	open      sync.WaitGroup // the entries, until they have closed
+
+	mu      sync.Mutex
+	entries map[string]*entry[T] // nil once closed
+}
+
+type entry[T any] struct {
+	end    context.CancelFunc
+	opened chan struct{} // closed once value and err are set
+	value  T
+	err    error
+
+	// Guarded by the pool's lock.
+	users int
+	idle  *time.Timer
+}
+
+// New returns a pool that closes a value when it has had no user for idleAfter.
+func New[T interface{ Close() error }](idleAfter time.Duration) *Pool[T] {
+	return &Pool[T]{idleAfter: idleAfter, entries: map[string]*entry[T]{}}
+}
+
+// Use returns a key's value, which stays open until release unless it is evicted. If there is none it calls open, for
+// all who ask meanwhile, with a context that ends when the value starts to close. After a failure the next user tries again.
+func (p *Pool[T]) Use(ctx context.Context, key string, open func(life context.Context) (T, error)) (value T, release func(), err error) {
+	e := p.enter(key, open)
+	if e == nil {
+		return value, nil, ErrClosed
+	}
+	select {
+	case <-e.opened:
+		value, err = e.value, e.err
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if release = func() { p.leave(key, e) }; err != nil {
+		release()
+	}
+	return value, release, err
+}
+
+func (p *Pool[T]) enter(key string, open func(context.Context) (T, error)) *entry[T] {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.entries == nil {
+		return nil
+	}
+	e := p.entries[key]
+	if e == nil {
+		life, end := context.WithCancel(context.Background())
+		e = &entry[T]{end: end, opened: make(chan struct{})}
+		p.entries[key] = e
+		p.open.Add(1)
+		go func() {
+			defer close(e.opened)
+			if e.value, e.err = open(life); e.err != nil && p.remove(key, func(now *entry[T]) bool { return now == e }) != nil {
+				go p.close(e)
+			}
+		}()
+	}
+	if e.users++; e.idle != nil {
+		e.idle.Stop()
+	}
+	return e
+}
+
+func (p *Pool[T]) leave(key string, e *entry[T]) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if e.users--; e.users == 0 && p.entries[key] == e {
+		e.idle = time.AfterFunc(p.idleAfter, func() { p.close(p.remove(key, func(now *entry[T]) bool { return now == e && e.users == 0 })) })
+	}
+}
+
+// remove takes a key's entry out if it is due, which is asked under the lock. Whoever gets it must close it.
+func (p *Pool[T]) remove(key string, due func(*entry[T]) bool) *entry[T] {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	e := p.entries[key]
+	if e == nil || !due(e) {
+		return nil
+	}
+	delete(p.entries, key)
+	return e
+}
+
+func (p *Pool[T]) close(e *entry[T]) {
+	if e == nil {
+		return
+	}
+	defer p.open.Done()
+	if e.end(); e.idle != nil {
+		e.idle.Stop()
+	}
+	if <-e.opened; e.err == nil {
+		_ = e.value.Close() // there is nobody to tell
+	}
+}
+
+// Evict closes a key's value, whoever is using it.
+func (p *Pool[T]) Evict(key string) { p.close(p.remove(key, func(*entry[T]) bool { return true })) }
+
+// Values returns those that have finished opening.
+func (p *Pool[T]) Values() (values []T) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, e := range p.entries {
+		select {
+		case <-e.opened: // one that failed is out of the map by then
+			values = append(values, e.value)
+		default:
+		}
+	}
+	return values
+}
+
+// Close closes every value, and waits for that.
+func (p *Pool[T]) Close() {
+	p.mu.Lock()
+	for _, e := range p.entries {
+		go p.close(e)
+	}
+	p.entries = nil
+	p.mu.Unlock()
+	p.open.Wait()
+}

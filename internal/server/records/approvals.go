@@ -1,0 +1,72 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/store/database"
+	"github.com/basisd/basisd/internal/text/rawjson"
+)
+
+// approvalLife is how long a question stays open after its asker's last sign of life.
+const approvalLife = 15 * time.Second
+
+// Approval is a call that waits for a person.
+type Approval struct {
+	ID      string          `json:"id"` // the call's
+	Session string          `json:"session_id"`
+	Tool    string          `json:"tool"`
+	Input   json.RawMessage `json:"input"` // exactly as it would run
+	Action  hooks.Action    `json:"action"`
+	Hook    string          `json:"hook"`
+	Reason  string          `json:"reason"`
+	Asked   time.Time       `json:"asked"`
+}
+
+// Scope is some of a tenant's questions. An empty Visitor or Session stands for any.
+type Scope struct{ Tenant, Visitor, Session string }
+
+// Ask stores a question.
+func (s Store) Ask(ctx context.Context, in Scope, a Approval) error {
+	return s.exec(ctx, `INSERT INTO approvals (id, session, tenant, visitor, body, expires) VALUES ($1, $2, $3, $4, $5, $6)`,
+		a.ID, in.Session, in.Tenant, in.Visitor, string(rawjson.Must(a)), time.Now().Add(approvalLife).UnixMicro())
+}
+
+// Poll returns a question's answer, or nil if it has none yet, and keeps it open.
+func (s Store) Poll(ctx context.Context, id string) (allowed *bool, err error) {
+	const renew = `UPDATE approvals SET expires = $2 WHERE id = $1 RETURNING allowed = 1`
+	err = s.db.Write(ctx, func(tx *sql.Tx) error {
+		return tx.QueryRowContext(ctx, renew, id, time.Now().Add(approvalLife).UnixMicro()).Scan(&allowed)
+	})
+	return allowed, err
+}
+
+// Withdraw removes a question, and those that dead processes have left.
+func (s Store) Withdraw(ctx context.Context, id string) error {
+	return s.exec(ctx, `DELETE FROM approvals WHERE id = $1 OR expires < $2`, id, time.Now().Add(-time.Hour).UnixMicro())
+}
+
+// waiting takes a Scope and the time. A node of an earlier release stores an empty body first.
+const waiting = ` WHERE tenant = $1 AND $2 IN ('', visitor) AND $3 IN ('', session) AND expires > $4 AND allowed IS NULL AND body <> ''`
+
+// Waiting lists the open questions, the oldest first.
+func (s Store) Waiting(ctx context.Context, in Scope) ([]Approval, error) {
+	list, err := database.Collect(ctx, s.db, func(row database.Row) (a Approval, err error) {
+		body, err := one[[]byte](row)
+		err = cmp.Or(err, json.Unmarshal(body, &a))
+		return a, err
+	}, `SELECT body FROM approvals`+waiting, in.Tenant, in.Visitor, in.Session, time.Now().UnixMicro())
+	slices.SortFunc(list, func(a, b Approval) int { return a.Asked.Compare(b.Asked) })
+	return append([]Approval{}, list...), err
+}
+
+// Answer takes only the first answer to an open question, and else fails with [ErrNotFound].
+func (s Store) Answer(ctx context.Context, in Scope, id string, allow bool) error {
+	return s.change(ctx, `UPDATE approvals SET allowed = $5`+waiting+` AND id = $6`,
+		in.Tenant, in.Visitor, in.Session, time.Now().UnixMicro(), map[bool]int{true: 1}[allow], id)
+}

@@ -1,0 +1,74 @@
+package tenancy
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/run/loop"
+)
+
+// OpenSession is a session's workspace while it is open. It opens on first use, and closes once idle.
+type OpenSession struct {
+	*host.Workspace
+	Life context.Context // ends when it starts to close, as it does if the session is deleted
+
+	id           string
+	trials       trials
+	conversation atomic.Pointer[keptConversation]
+	edits        atomic.Int64 // how many of the operator's edits it has tried to load
+	behind       atomic.Bool  // the last of those failed
+
+	attaching  sync.Once
+	attachment Attachment
+}
+
+// OpenSession opens a session's tools to whoever may call them, which its token may. It stays open until release.
+func (s *Service) OpenSession(ctx context.Context, c Caller, tenant, id string) (_ *OpenSession, release func(), err error) {
+	n, err := s.session(ctx, c, tenant, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	return n.use(ctx)
+}
+
+func (n *Session) use(ctx context.Context) (_ *OpenSession, release func(), err error) {
+	o, release, err := n.service.open.Use(ctx, n.ID, n.open)
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil { // it was evicted as it opened
+		err = host.ErrClosed
+	}
+	if err != nil {
+		return nil, nil, n.explain(err)
+	}
+	n.service.catchUp(o, false) // with an edit that came as it opened
+	return o, release, nil
+}
+
+// resume reads the conversation once. Each run then reads only what has been added since the last.
+func (o *OpenSession) resume(ctx context.Context, options host.RunOptions) (*loop.Session, error) {
+	kept := o.conversation.Load()
+	if kept != nil && kept.Session != nil {
+		return kept.Session, nil
+	}
+	resumed, err := o.Resume(ctx, o.id, options)
+	conversation, _ := resumed.(*loop.Session)
+	o.conversation.CompareAndSwap(kept, &keptConversation{conversation}) // unless a reload has come between
+	return conversation, err
+}
+
+// keptConversation is empty until a run needs it.
+type keptConversation struct{ *loop.Session }
+
+// Attachment is something that a front end keeps for as long as a workspace is open.
+type Attachment interface{ Close() }
+
+// Attach returns the workspace's attachment, which attach makes if there is none.
+func (o *OpenSession) Attach(attach func() Attachment) Attachment {
+	o.attaching.Do(func() {
+		o.attachment = attach()
+		context.AfterFunc(o.Life, o.attachment.Close)
+	})
+	return o.attachment
+}
