@@ -2,6 +2,8 @@
 // command line, which each call runs with the input on stdin.
 //
 // A repository writes them in .basis/tools.json. An embedder fills in [Tool], and passes it to a workspace builder.
+//
+// This package only describes such tools. Their workings are in internal/tools/command.
 package declared
 
 import (

@@ -3,6 +3,8 @@
 // judge what the caller may read. A participant that cannot answer denies.
 //
 // A repository lists its hooks in .basis/hooks.json. An embedder passes a [Hook] or an [Interceptor] to a builder.
+//
+// This package only describes hooks. Their workings are in internal/policy/chain.
 package hooks
 
 import (

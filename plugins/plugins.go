@@ -3,6 +3,8 @@
 //
 // Authors want package sdk. A repository lists its plugins in .basis/plugins.json.
 // An embedder fills in [Plugin], and passes it to a workspace builder.
+//
+// This package only describes plugins. The workings of basisd's side are in internal/tools/pluginhost.
 package plugins
 
 import (

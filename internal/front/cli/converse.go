@@ -18,8 +18,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// pipePatience is how many milliseconds a pipe has to say anything. Whoever started us may have left one open and idle.
-const pipePatience = 3000
+// pipeTimeout is how many milliseconds a pipe has to say anything. Whoever started us may have left one open and idle.
+const pipeTimeout = 3000
 
 // readPrompt returns the prompt, and after it whatever is piped in.
 func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
@@ -43,7 +43,7 @@ func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
 
 func awaitStdin() bool {
 	for {
-		if ready, err := unix.Poll([]unix.PollFd{{Events: unix.POLLIN}}, pipePatience); !errors.Is(err, unix.EINTR) {
+		if ready, err := unix.Poll([]unix.PollFd{{Events: unix.POLLIN}}, pipeTimeout); !errors.Is(err, unix.EINTR) {
 			return ready > 0
 		}
 	}

@@ -157,8 +157,8 @@ func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Requ
 
 // dailyNotice tells the user, once a day, of a connection with gaps, such as a teammate's fresh clone has.
 func (c call) dailyNotice() (notice string) {
-	told := recent.Store[bool]{Dir: c.folder("told"), Life: 24 * time.Hour}
-	told.Once([]byte(c.Agent.Name+" "+c.place.Root), func() bool {
+	notices := recent.Store[bool]{Dir: c.folder("told"), Life: 24 * time.Hour}
+	notices.Once([]byte(c.Agent.Name+" "+c.place.Root), func() bool {
 		notice = c.project.Notice()
 		return true
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -145,7 +146,7 @@ type throttle struct {
 func (t *throttle) offer(p tool.Progress) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if finite := (p.Done+p.Total)*0 == 0; finite && !t.closed && time.Since(t.last) >= progressInterval {
+	if sum := p.Done + p.Total; !math.IsNaN(sum) && !math.IsInf(sum, 0) && !t.closed && time.Since(t.last) >= progressInterval {
 		t.last = time.Now()
 		t.pass(p)
 	}

@@ -28,7 +28,7 @@ func (w *worker) ask(ctx context.Context, r model.Request, onText func(string)) 
 		if err == nil || ctx.Err() != nil {
 			return reply, err
 		}
-		wait, err := patience(err, attempt)
+		wait, err := backoff(err, attempt)
 		if wait == 0 {
 			return reply, err
 		}
@@ -66,8 +66,8 @@ func (w *worker) attempt(ctx context.Context, r model.Request, onText func(strin
 	return reply, err
 }
 
-// patience says how long to wait before trying again. With zero, the error is final.
-func patience(err error, attempt int) (time.Duration, error) {
+// backoff says how long to wait before trying again. With zero, the error is final.
+func backoff(err error, attempt int) (time.Duration, error) {
 	backoff := firstWait << (attempt - 1)
 	backoff += rand.N(backoff / 4)
 	failed, _ := errors.AsType[*model.Error](err)

@@ -43,15 +43,15 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 		err = route.handle(r)
 	}
 	r.w.extend() // for the end of a stream that has long been quiet
-	refusal, told := errors.AsType[*tenancy.Error](err)
+	refusal, refused := errors.AsType[*tenancy.Error](err)
 	switch {
 	case err == nil:
 	case r.w.begun:
-		if _, gone := errors.AsType[*net.OpError](err); !gone && !told && ctx.Err() == nil {
+		if _, gone := errors.AsType[*net.OpError](err); !gone && !refused && ctx.Err() == nil {
 			s.service.Log.Error("an answer broke off", "route", route.method+" "+route.path, "error", err)
 		}
 		panic(http.ErrAbortHandler) // half an answer must not look like a whole one
-	case told:
+	case refused:
 		refuse(w, refusal)
 	case database.IsDown(err):
 		refuse(w, tenancy.ErrDown)

@@ -35,18 +35,18 @@ func startSession(v *visit) error {
 		order.Workspace, order.Ref = strings.TrimSpace(v.PostForm.Get("workspace")), strings.TrimSpace(v.PostForm.Get("ref"))
 	}
 	var mu sync.Mutex
-	var told time.Time
+	var reported time.Time
 	order.OnProgress = func(files int, bytes int64) {
 		mu.Lock()
 		defer mu.Unlock()
-		if files > 0 && time.Since(told) > progressInterval {
-			told = time.Now()
+		if files > 0 && time.Since(reported) > progressInterval {
+			reported = time.Now()
 			_ = v.say(reply{Progress: "Copied " + plural.Count(files, "file") + ", " + size(bytes)}, nil)
 			v.flush()
 		}
 	}
 	n, _, err := v.tenant.CreateSession(v.ctx, order)
-	if refusal, ok := errors.AsType[*tenancy.Error](err); ok && !told.IsZero() { // too late for a status
+	if refusal, ok := errors.AsType[*tenancy.Error](err); ok && !reported.IsZero() { // too late for a status
 		return v.say(reply{Error: refusal}, nil)
 	} else if err != nil {
 		return err

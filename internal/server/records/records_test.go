@@ -22,7 +22,7 @@ var (
 func TestMain(m *testing.M) {
 	m.Run()
 	if postgres != nil {
-		postgres.Stop()
+		postgres.Close()
 	}
 }
 

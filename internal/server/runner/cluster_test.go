@@ -18,7 +18,7 @@ import (
 
 func TestAQueuedRunIsMadeCancelledOrAbandoned(t *testing.T) {
 	var postgres pgtest.Shared
-	t.Cleanup(postgres.Stop)
+	t.Cleanup(postgres.Close)
 	ctx := t.Context()
 	db, err := database.Open(ctx, postgres.Database(t))
 	testkit.Must(t, err)

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// patience is how long PostgreSQL has for one statement, or to give a connection.
-const patience = 10 * time.Second
+// statementTimeout is how long PostgreSQL has for one statement, or to give a connection.
+const statementTimeout = 10 * time.Second
 
 // deadlines keeps a database that has gone silent from hanging anyone. pgx lets a tracer choose each statement's context.
 type deadlines struct{}
@@ -28,7 +28,7 @@ func (deadlines) start(ctx context.Context) context.Context {
 	if ctx.Value(unhurriedKey{}) != nil {
 		return ctx
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	return context.WithValue(ctx, cancelKey{}, cancel)
 }
 

@@ -21,8 +21,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-// patience is how long a server that is in doubt has to answer a small request.
-const patience = 5 * time.Second
+// probeTimeout is how long a server that is in doubt has to answer a small request.
+const probeTimeout = 5 * time.Second
 
 // connection is one life of a server. mcp-go's client does the handshake;
 // tools go straight to its transport, because the client's types round numbers and alter schemas.
@@ -144,7 +144,7 @@ func (conn *connection) withdraw(id int64) {
 
 // checkAlive ends a connection that no longer answers at all, so that it is made anew.
 func (conn *connection) checkAlive() {
-	ctx, cancel := context.WithTimeout(conn.life, patience)
+	ctx, cancel := context.WithTimeout(conn.life, probeTimeout)
 	defer cancel()
 	_, err := conn.request(ctx, mcp.MethodPing, map[string]any{}, nil, nil)
 	if _, answered := errors.AsType[refusal](err); err != nil && !answered {

@@ -15,7 +15,7 @@ import (
 const (
 	firstPause   = 50 * time.Millisecond
 	longestPause = 30 * time.Second
-	patience     = 2 * time.Second  // the longest pause that a caller sits out
+	longestWait  = 2 * time.Second  // the longest pause that a caller sits out
 	steadyAfter  = 10 * time.Second // a life this long wipes out earlier failures
 )
 
@@ -114,7 +114,7 @@ func (k *Keeper[T]) run() {
 			if k.serve(instance) > steadyAfter {
 				pause = firstPause
 			}
-			if pause > patience {
+			if pause > longestWait {
 				err = fmt.Errorf("it keeps ending, and is restarted within %s", pause)
 			}
 		}
