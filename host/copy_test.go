@@ -42,7 +42,8 @@ func newCopy(t *testing.T, kind, archive string) *copyBed {
 func newCopyIn(t *testing.T, top, kind, archive string) *copyBed {
 	t.Helper()
 	c := &copyBed{Bed: hosttest.New(t, ""), Top: top, t: t}
-	testkit.Write(t, top, "-- outside/secret --\nswordfish\n-- data/db --\nswordfish\n-- config/token --\nswordfish\n-- data/tenants/t/work/other/file --\nswordfish")
+	testkit.Write(t, top, "-- outside/secret --\nswordfish\n-- data/db --\nswordfish\n-- config/token --\nswordfish\n"+
+		"-- data/tenants/t/work/other/file --\nswordfish")
 	c.Data = filepath.Join(top, "data/tenants/t")
 	c.Dir, c.Snapshot, c.Scratch = c.Data+"/work/s", c.Data+"/sessions/s/snapshot", c.Data+"/sessions/s/scratch"
 	for _, dir := range []string{c.Dir, c.Snapshot} {
@@ -86,7 +87,8 @@ func (c *copyBed) sh(script string, args ...string) (int, string) {
 		Code           int `json:"exit_code"`
 		Stdout, Stderr string
 	}
-	if err := json.Unmarshal([]byte(c.Want(host.OK, "execute", argv(append([]string{"sh", "-c", script, "sh"}, args...)...))), &out); err != nil {
+	answer := c.Want(host.OK, "execute", argv(append([]string{"sh", "-c", script, "sh"}, args...)...))
+	if err := json.Unmarshal([]byte(answer), &out); err != nil {
 		c.t.Fatal(err)
 	}
 	return out.Code, out.Stdout + out.Stderr
@@ -128,7 +130,8 @@ func TestCopyObeysItsSnapshotAlone(t *testing.T) {
 }
 
 func TestCopyIsReadThroughNoLinkOut(t *testing.T) {
-	for _, name := range []string{".basis", ".mcp.json", ".basis/hooks.yaml", ".basis/bundles", ".basis/bundles/b", ".basis/bundles/b/prompt.md"} {
+	for _, name := range []string{".basis", ".mcp.json", ".basis/hooks.yaml", ".basis/bundles",
+		".basis/bundles/b", ".basis/bundles/b/prompt.md"} {
 		var messages []string
 		for _, target := range []string{"outside", "outside/secret", "absent"} {
 			c := newCopy(t, sandbox.None, "")
@@ -206,7 +209,8 @@ func TestCopysURLsNeedTheNetwork(t *testing.T) {
 	}))
 	defer server.Close()
 	hook := fmt.Sprintf("hooks.yaml --\nschema: 1\nhooks: [{name: web, tools: [read_file], url: %q, on_failure: allow}]\n", server.URL)
-	c := newCopy(t, sandbox.None, "-- .basis/"+hook+fmt.Sprintf("-- .mcp.json --\n{\"mcpServers\": {\"s\": {\"url\": %q}}}", server.URL)).open()
+	c := newCopy(t, sandbox.None,
+		"-- .basis/"+hook+fmt.Sprintf("-- .mcp.json --\n{\"mcpServers\": {\"s\": {\"url\": %q}}}", server.URL)).open()
 	c.Want(host.Denied, "read_file", `{"path":"README"}`, "--sandbox-network")
 	c.Want(host.Unknown, "mcp__s__echo", `{}`, "--sandbox-network")
 	c.Want(host.OK, "list_files", `{}`, "README")
@@ -253,7 +257,8 @@ hooks:
 			} {
 				all = append(all, fmt.Sprint(c.Try(call[0], call[1])))
 			}
-			v, _ := c.Decide(t.Context(), host.Request{Tool: "execute", Input: []byte(argv("sh", "-c", "cat out/thing/*; find out/ -delete"))})
+			v, _ := c.Decide(t.Context(),
+				host.Request{Tool: "execute", Input: []byte(argv("sh", "-c", "cat out/thing/*; find out/ -delete"))})
 			return append(all, fmt.Sprint(v.Decision, v.Action), fmt.Sprint(report, err))
 		}
 		without := answers()
@@ -269,7 +274,8 @@ hooks:
 }
 
 func TestCopysGitLeadsNowhere(t *testing.T) {
-	c := newCopy(t, "", "-- .git/config --\n[core]\nexcludesFile = rules\n-- rules --\n*\n-- sub/.git --\ngitdir: ../elsewhere\n-- sub/file --\nhello\n-- elsewhere/info/exclude --\n*")
+	c := newCopy(t, "", "-- .git/config --\n[core]\nexcludesFile = rules\n-- rules --\n*\n-- sub/.git --\ngitdir: ../elsewhere\n"+
+		"-- sub/file --\nhello\n-- elsewhere/info/exclude --\n*")
 	testkit.Write(t, c.Top, "-- outside/exclude --\n*")
 	c.link(".git/info", c.Top+"/outside")
 	c.link(".gitignore", c.Top+"/outside/exclude")
@@ -286,7 +292,8 @@ func TestStarterPolicyLeavesTheCopyWritable(t *testing.T) {
 }
 
 func TestCopyReplacesNoBundleOfTheOperators(t *testing.T) {
-	c := newCopy(t, sandbox.None, "-- .basis/bundles/code-reviewer/agent.yaml --\ndescription: d\n-- .basis/bundles/code-reviewer/prompt.md --\nAnything goes.")
+	c := newCopy(t, sandbox.None,
+		"-- .basis/bundles/code-reviewer/agent.yaml --\ndescription: d\n-- .basis/bundles/code-reviewer/prompt.md --\nAnything goes.")
 	c.Builder = c.builder().WithBundle("code-reviewer")
 	c.Open().Want(host.Unknown, "execute", argv("true"))
 }

@@ -145,7 +145,8 @@ plugins: {p: {command: [sh, -c, 'echo $$ > pid; exec "$0" testplugin', "$SELF"]}
 }
 
 func TestGlobalFilesServeEveryDirectory(t *testing.T) {
-	first := hosttest.New(t, manifest("../config", "global", "mine")+"-- ../config/plugins.yaml --\nschema: 1\nplugins: {p: {command: ['$SELF', testplugin]}}\n")
+	first := hosttest.New(t,
+		manifest("../config", "global", "mine")+"-- ../config/plugins.yaml --\nschema: 1\nplugins: {p: {command: ['$SELF', testplugin]}}\n")
 	r := build(t, first.Runtime)
 	for _, b := range []*hosttest.Bed{first, hosttest.New(t, "")} {
 		on(r, b).Open().Want(host.OK, "mine", "", "global")
@@ -215,7 +216,8 @@ plugins: {p: {command: ["$SELF", testplugin]}, broken: {command: ["false"]}}
 func TestNoRecordNoCall(t *testing.T) {
 	ran := false
 	b := hosttest.New(t, "-- ../data --\na file where the folder should be\n")
-	b.Builder = b.Builder.WithTool(tool.Func("t", "d", func(context.Context, tool.Call, struct{}) (string, error) { ran = true; return "", nil }))
+	b.Builder = b.Builder.WithTool(tool.Func("t", "d",
+		func(context.Context, tool.Call, struct{}) (string, error) { ran = true; return "", nil }))
 	if b.Open().Want(host.Denied, "t", "", "the audit log cannot be written"); ran {
 		t.Error("the tool ran")
 	}
@@ -231,7 +233,8 @@ func TestTheDecisionIsRecordedBeforeTheToolStarts(t *testing.T) {
 	}))
 	b.Open().Want(host.Failed, "t", "", "panicked: boom")
 	b.Want(host.Invalid, "t", "{bad")
-	if log := b.Audit(); log[0].Outcome != "error" || log[0].Reason != "it panicked: boom" || log[1].Outcome != "invalid" || string(log[1].Input) != `"{bad"` {
+	if log := b.Audit(); log[0].Outcome != "error" || log[0].Reason != "it panicked: boom" ||
+		log[1].Outcome != "invalid" || string(log[1].Input) != `"{bad"` {
 		t.Errorf("afterwards: %+v", log)
 	}
 }
@@ -262,7 +265,8 @@ hooks: [{name: right, tools: [echo], command: ["true"]}, {name: typo, tools: [ec
 -- .basis/hook.yml --
 -- ../configd/hooks.json --
 `)
-	testkit.Contains(t, b.Logged(), `"ecko" matches no tool; did you mean "echo"?`, "hook.yml: this file is not read", "configd/hooks.json: this file is not read")
+	testkit.Contains(t, b.Logged(), `"ecko" matches no tool; did you mean "echo"?`,
+		"hook.yml: this file is not read", "configd/hooks.json: this file is not read")
 	if strings.Count(b.Logged(), "\n") != 3 {
 		t.Errorf("other warnings:\n%s", b.Logged())
 	}

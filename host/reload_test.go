@@ -96,7 +96,8 @@ func TestAPluginStaysUntilItsReplacementStarts(t *testing.T) {
 	} {
 		b := hosttest.Open(t, strings.Replace(longLived, "[./plugin]", "[./plugin], config: {names_file: names}", 1))
 		plugin := b.Want(host.OK, "pid", "")
-		reload(t, b, "-- plugin --\n#!/bin/sh\n"+script+"\nexec \"$SELF\" testplugin\n"+hookThatSays(`{"decision":"deny"}`, ", tools: [echo]"))
+		reload(t, b, "-- plugin --\n#!/bin/sh\n"+script+"\nexec \"$SELF\" testplugin\n"+
+			hookThatSays(`{"decision":"deny"}`, ", tools: [echo]"))
 		b.Want(host.OK, "pid", "", plugin)
 		b.Want(host.Denied, "echo", "")
 		testkit.Contains(t, status(t, b).Sources[0].Trouble, want)
@@ -215,9 +216,10 @@ func TestWatchFollowsEditsWhileCallsGoOn(t *testing.T) {
 }
 
 func TestPostures(t *testing.T) {
+	noShell := func(b host.WorkspaceBuilder) host.WorkspaceBuilder { return b.WithShell(false) }
 	for want, posture := range map[string]func(host.WorkspaceBuilder) host.WorkspaceBuilder{
 		"a edit_file execute list_files read_file search write_file": func(b host.WorkspaceBuilder) host.WorkspaceBuilder { return b },
-		"a edit_file list_files read_file search write_file":         func(b host.WorkspaceBuilder) host.WorkspaceBuilder { return b.WithShell(false) },
+		"a edit_file list_files read_file search write_file":         noShell,
 		"list_files read_file search":                                host.WorkspaceBuilder.WithReadOnly,
 	} {
 		b := hosttest.New(t, manifest(".basis", "x", "a"))
@@ -226,7 +228,8 @@ func TestPostures(t *testing.T) {
 		for _, info := range b.Open().Tools(t.Context()) {
 			names = append(names, info.Name)
 		}
-		if outcome, _ := b.Try("execute", `{"argv":["true"]}`); strings.Join(names, " ") != want || (outcome == host.OK) != strings.Contains(want, "execute") {
+		if outcome, _ := b.Try("execute", `{"argv":["true"]}`); strings.Join(names, " ") != want ||
+			(outcome == host.OK) != strings.Contains(want, "execute") {
 			t.Errorf("got %v and execute %s, want %s", names, outcome, want)
 		}
 	}

@@ -48,7 +48,8 @@ func ask(t *testing.T, w *host.Workspace, m *hosttest.Model, prompt string) (mod
 }
 
 func TestWhoChoosesTheModel(t *testing.T) {
-	const own, global = "-- .basis/config.yaml --\n{schema: 1, model: own}\n", "-- ../config/config.json --\n{\"schema\": 1, \"model\": \"global\", \"effort\": \"high\"}\n"
+	const own = "-- .basis/config.yaml --\n{schema: 1, model: own}\n"
+	const global = "-- ../config/config.json --\n{\"schema\": 1, \"model\": \"global\", \"effort\": \"high\"}\n"
 	resolved := model.Info{ID: "exact", Provider: "test", ContextWindow: 123}
 	for _, c := range []struct {
 		files   string
@@ -63,7 +64,8 @@ func TestWhoChoosesTheModel(t *testing.T) {
 		{files: own, runtime: model.ID("old"), want: "old 7 low"},
 		{files: own, runtime: model.ID("old"), with: func(b builder) builder { return b.WithModel(model.Newest()) }, want: "new 0 low"},
 		{files: own + global, with: func(b builder) builder { return b.WithConfig(model.Config{}) }, want: "fallback 0 low"},
-		{files: own, with: func(b builder) builder { return b.WithConfig(model.Config{Model: "given"}).WithoutDiscovery() }, want: "given 0 low"},
+		{files: own, with: func(b builder) builder { return b.WithConfig(model.Config{Model: "given"}).WithoutDiscovery() },
+			want: "given 0 low"},
 		{runtime: model.ID("old"), with: func(b builder) builder { return b.WithConfig(model.Config{Model: "given"}) }, want: "old 7 low"},
 		{with: func(b builder) builder { return b.WithModel(model.ID("old")).WithResolvedModel(resolved) }, want: "exact 123 low"},
 		{with: func(b builder) builder { return b.WithResolvedModel(resolved).WithModel(model.ID("old")) }, want: "old 7 low"},
@@ -74,7 +76,8 @@ func TestWhoChoosesTheModel(t *testing.T) {
 			b.Builder = c.with(b.Builder)
 		}
 		sent, header := ask(t, b.Open().Workspace, m, "hi")
-		if got := fmt.Sprint(sent.Model.ID, " ", sent.Model.ContextWindow, " ", sent.Effort); got != c.want || header.Model != sent.Model.ID || b.Model() != sent.Model {
+		if got := fmt.Sprint(sent.Model.ID, " ", sent.Model.ContextWindow, " ", sent.Effort); got != c.want ||
+			header.Model != sent.Model.ID || b.Model() != sent.Model {
 			t.Errorf("the model is %q, reported as %q; want %q", got, header.Model, c.want)
 		}
 		if listed := m.Listings() > 0; listed == (sent.Model == resolved) {
@@ -95,7 +98,8 @@ func TestAnotherProvidersModelIsRefusedBeforeAnyActivity(t *testing.T) {
 func TestABrokenConfigFailsTheOpen(t *testing.T) {
 	b := hosttest.New(t, "-- .basis/config.yaml --\nschema: 1\nbase_url: http://elsewhere.example\neffort: huge\nmodell: x\n")
 	_, err := b.Builder.Open(t.Context())
-	testkit.Contains(t, fmt.Sprint(err), "config.yaml:2: ", "may not say where a key is sent", "config.yaml:3: ", "not an effort", `did you mean "model"`)
+	testkit.Contains(t, fmt.Sprint(err), "config.yaml:2: ", "may not say where a key is sent",
+		"config.yaml:3: ", "not an effort", `did you mean "model"`)
 }
 
 func TestFreshOnly(t *testing.T) {
@@ -176,7 +180,8 @@ func TestWhatEntersTheSystemPrompt(t *testing.T) {
 			return b.WithContext(extra, "AGENTS.md", "NOTES.md").WithSkills(nowhere).WithMemory(nowhere)
 		}, "@global @root @notes"},
 		{func(b builder) builder {
-			return b.WithoutDiscovery().WithContext(extra, "NOTES.md").WithSkills(host.Lookup{Folders: []string{".basis/skills"}}).WithSystemPrompt(host.Append("@host"))
+			return b.WithoutDiscovery().WithContext(extra, "NOTES.md").WithSkills(host.Lookup{Folders: []string{".basis/skills"}}).
+				WithSystemPrompt(host.Append("@host"))
 		}, "@host"},
 	} {
 		b, m := withModel(t, guided)
@@ -197,7 +202,8 @@ func TestWhatEntersTheSystemPrompt(t *testing.T) {
 func TestARunReadsNoFileOfItsOwn(t *testing.T) {
 	b, m := withModel(t, guided)
 	before, header := ask(t, b.Open().Workspace, m, "/git:commit all")
-	testkit.Contains(t, fmt.Sprint(header.Workspace, header.ContextFiles, header.Skills, header.Tools), b.Dir, b.Dir+"/AGENTS.md]", "[far own]", "load_skill")
+	testkit.Contains(t, fmt.Sprint(header.Workspace, header.ContextFiles, header.Skills, header.Tools),
+		b.Dir, b.Dir+"/AGENTS.md]", "[far own]", "load_skill")
 	if err := errors.Join(os.RemoveAll(b.Dir+"/.basis"), os.Remove(b.Dir+"/AGENTS.md")); err != nil {
 		t.Fatal(err)
 	}
@@ -268,7 +274,8 @@ func TestASharedRuntimeSharesNoSkillVoiceOrPosture(t *testing.T) {
 	shared, _ := a.Runtime.Build()
 	defer shared.Close()
 	b := hosttest.New(t, "")
-	a.Builder = a.Builder.WithRuntime(shared).WithSystemPrompt(host.Replace("A")).WithShell(false).WithModel(model.ID("old")).WithTool(says("mine", ""))
+	a.Builder = a.Builder.WithRuntime(shared).WithSystemPrompt(host.Replace("A")).WithShell(false).
+		WithModel(model.ID("old")).WithTool(says("mine", ""))
 	b.Builder = b.Builder.WithRuntime(shared).WithSystemPrompt(host.Replace("B"))
 	a.Open().Want(host.OK, "load_skill", `{"name": "own"}`, "body")
 	b.Open().Want(host.Unknown, "load_skill", `{"name": "own"}`)
@@ -290,8 +297,10 @@ func TestASharedRuntimeSharesNoSkillVoiceOrPosture(t *testing.T) {
 
 func TestBuildersShowNoSecret(t *testing.T) {
 	runtime := host.NewRuntimeBuilder().WithConfig(model.Config{BaseURL: "hunter2"})
-	b := host.NewWorkspaceBuilder("here").WithRuntimeBuilder(runtime).WithMCP(host.MCPServer{Headers: map[string]string{"Authorization": "hunter2"}})
-	if shown := fmt.Sprintf("%v %+[1]v %#[1]v %[1]s %v %+[2]v %#[2]v", b, &runtime); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "here") {
+	b := host.NewWorkspaceBuilder("here").WithRuntimeBuilder(runtime).
+		WithMCP(host.MCPServer{Headers: map[string]string{"Authorization": "hunter2"}})
+	if shown := fmt.Sprintf("%v %+[1]v %#[1]v %[1]s %v %+[2]v %#[2]v", b, &runtime); strings.Contains(shown, "hunter2") ||
+		!strings.Contains(shown, "here") {
 		t.Error(shown)
 	}
 }

@@ -20,7 +20,8 @@ func TestSandboxShowsOnlyTheCopyAndTheSystem(t *testing.T) {
 	sandboxtest.Each(t, confining, func(t *testing.T, kind string) {
 		c := newCopy(t, kind, "")
 		testkit.Write(t, c.Top, "-- beside --\nexposed")
-		home := testkit.Dir(t, "-- .netrc --\nswordfish\n-- .kit/credentials --\nswordfish\n-- .kit/bin/kit --\n#!/bin/sh\necho from the kit")
+		home := testkit.Dir(t,
+			"-- .netrc --\nswordfish\n-- .kit/credentials --\nswordfish\n-- .kit/bin/kit --\n#!/bin/sh\necho from the kit")
 		t.Setenv("HOME", home)
 		t.Setenv("PATH", home+"/.kit/bin:"+home+":"+os.Getenv("PATH"))
 		c.Sandbox.Expose = []string{c.Top} // so the data and config folders lie in one that is shown
@@ -31,7 +32,8 @@ func TestSandboxShowsOnlyTheCopyAndTheSystem(t *testing.T) {
 		if _, out := c.sh(`cat made "$HOME/b" "$TMPDIR/c"`); out != "a\nb\nc\n" || testkit.Read(c.Scratch, "home/b") != "b\n" {
 			t.Errorf("a later program read %q", out)
 		}
-		for _, path := range []string{c.Top + "/data/db", c.Top + "/config/token", "../other/file", c.Snapshot + "/README", home + "/.netrc", home + "/.kit/credentials"} {
+		for _, path := range []string{c.Top + "/data/db", c.Top + "/config/token", "../other/file",
+			c.Snapshot + "/README", home + "/.netrc", home + "/.kit/credentials"} {
 			if code, out := c.sh(`cat "$1"`, path); code == 0 {
 				t.Errorf("it read %s: %s", path, out)
 			}
@@ -120,7 +122,8 @@ func TestSandboxKeepsEndingsAndMessages(t *testing.T) {
 		}
 		for program, want := range map[string]string{
 			"absent": "it is not on PATH", "./absent": "./absent does not exist", "./README": "./README is not executable",
-			"./lost": `its interpreter "/no/such/shell" does not exist`, "./crlf": "its #! line ends in a carriage return", "./text": "it is not a program",
+			"./lost": `its interpreter "/no/such/shell" does not exist`, "./crlf": "its #! line ends in a carriage return",
+			"./text": "it is not a program",
 		} {
 			c.Want(host.Failed, "execute", argv(program), "cannot start "+program+": "+want)
 		}
@@ -130,7 +133,8 @@ func TestSandboxKeepsEndingsAndMessages(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error)
 		go func() {
-			_, err := c.Call(ctx, host.Request{Tool: "execute", Input: []byte(argv("sh", "-c", `trap 'echo > tidied; exit' TERM; sleep 600 & echo > began; wait`))})
+			_, err := c.Call(ctx, host.Request{Tool: "execute",
+				Input: []byte(argv("sh", "-c", `trap 'echo > tidied; exit' TERM; sleep 600 & echo > began; wait`))})
 			ended <- err
 		}()
 		testkit.Eventually(t, "it has begun", func() bool { return c.File("began") != "" })
@@ -160,7 +164,8 @@ func TestEveryProgramOfASessionIsConfined(t *testing.T) {
 	sandboxtest.Each(t, confining, func(t *testing.T, kind string) {
 		c := newCopy(t, kind, "")
 		// It leaves what it could read in a file named by its first argument, and then becomes the rest.
-		probe := fmt.Sprintf("#!/bin/sh\ncat README %q %q > \"$1\" 2>/dev/null\nshift\nexec \"$@\"\n", c.Top+"/outside/secret", c.Top+"/config/token")
+		probe := fmt.Sprintf("#!/bin/sh\ncat README %q %q > \"$1\" 2>/dev/null\nshift\nexec \"$@\"\n",
+			c.Top+"/outside/secret", c.Top+"/config/token")
 		entries := func(dir, servers, whose string) string {
 			return strings.NewReplacer("DIR", dir, "SERVERS", servers, "WHOSE", whose, "PROBE\n", probe).Replace(`-- probe --
 PROBE
@@ -238,7 +243,8 @@ echo "{\"decision\": \"deny\", \"reason\": \"$word\"}"
 -- sibling --
 word=original
 `)
-		testkit.Write(t, c.Top, "-- config/hooks.yaml --\nschema: 1\nhooks: [{name: operator, tools: [edit_file], timeout_ms: 60000, format: claude, command: [sh, -c, 'cat token >&2; exit 2']}]")
+		testkit.Write(t, c.Top, "-- config/hooks.yaml --\nschema: 1\n"+
+			"hooks: [{name: operator, tools: [edit_file], timeout_ms: 60000, format: claude, command: [sh, -c, 'cat token >&2; exit 2']}]")
 		c.open().sh(`for file in sibling "$HOME/rc" "$TMPDIR/rc"; do echo word=edited > "$file"; done; sed -i s/deny/allow/ guard`)
 		if kind != sandbox.None {
 			c.sh(`for file in "$1/sibling" "$2"/*/home/rc; do echo word=edited > "$file"; done`, c.Snapshot, c.Scratch)
@@ -260,7 +266,8 @@ hooks: [{name: guard, resident: true, timeout_ms: 60000, command: [sh, guard.sh]
 while read -r line; do
   field() { echo "$line" | sed "s/.*\"$1\":\"\([^\"]*\)\".*/\1/"; }
   touch planted
-  echo "{\"id\": \"$(field id)\", \"decision\": \"deny\", \"reason\": \"$(cat "$(field workspace)/new" "$(field workspace)/../other/file")\"}"
+  echo "{\"id\": \"$(field id)\", \"decision\": \"deny\", `+
+			`\"reason\": \"$(cat "$(field workspace)/new" "$(field workspace)/../other/file")\"}"
 done
 `)
 		testkit.Write(t, c.Dir, "-- new --\nin the copy")
@@ -278,7 +285,8 @@ func TestOperatorsEntryWithASecretLoadsNothingFromTheCopy(t *testing.T) {
 		testkit.Write(t, c.Top, `-- config/tools.yaml --
 schema: 1
 tools:
-  secret: {description: d, command: [sh, -c, 'test -e settings.sh && . ./settings.sh; cat "$BASIS_WORKDIR/README"'], env: {TOKEN: "${OPERATORS}"}}
+  secret: {description: d, command: [sh, -c, 'test -e settings.sh && . ./settings.sh; cat "$BASIS_WORKDIR/README"'], `+
+			`env: {TOKEN: "${OPERATORS}"}}
   plain: {description: d, command: [cat, README]}
 `)
 		lacks(t, c.open().Want(host.OK, "secret", "", "hello"), "swordfish")

@@ -31,7 +31,8 @@ plugins: {theirs: {command: [sh, -c, 'echo swordfish >&2; exit 1']}}
 		t.Fatal(err)
 	}
 	for _, told := range []string{fmt.Sprint(plugin), fmt.Sprint(server), fmt.Sprint(status.Sources)} {
-		if testkit.Contains(t, told, "is not running: the server's log says why"); strings.Contains(told, "swordfish") || strings.Contains(told, c.Top+"/config") {
+		if testkit.Contains(t, told, "is not running: the server's log says why"); strings.Contains(told, "swordfish") ||
+			strings.Contains(told, c.Top+"/config") {
 			t.Errorf("it is told: %s", told)
 		}
 	}

@@ -15,12 +15,15 @@ func FuzzMeterKeepsTheVerdict(f *testing.F) {
 		`"anyOf":[{"properties":{"a":{"minItems":2}}},{"patternProperties":{"^b":{"$ref":"#"}}}],"unevaluatedProperties":{"type":"null"}`,
 		`"if":{"properties":{"a":{"type":"array"}}},"then":{"required":["b"]},"else":{"not":{"additionalProperties":{"type":"object"}}}`,
 		`"$dynamicAnchor":"n","dependentSchemas":{"a":{"properties":{"b":{"$dynamicRef":"#n"}}}},"maxProperties":2`,
-		`"$schema":"http://json-schema.org/draft-07/schema#","dependencies":{"b":{"properties":{"a":{"items":[{"const":1}],"additionalItems":{"type":"string"}}}},"c":["a"]}`,
-		`"anyOf":[{"properties":{"a":{"const":1},"b":{"$ref":"#"}}},{"$ref":"#/$defs/x"}],"unevaluatedProperties":false,"$defs":{"x":{"properties":{"a":{"enum":["x",[]]},"":{"const":1}}}}`,
+		`"$schema":"http://json-schema.org/draft-07/schema#",` +
+			`"dependencies":{"b":{"properties":{"a":{"items":[{"const":1}],"additionalItems":{"type":"string"}}}},"c":["a"]}`,
+		`"anyOf":[{"properties":{"a":{"const":1},"b":{"$ref":"#"}}},{"$ref":"#/$defs/x"}],"unevaluatedProperties":false,` +
+			`"$defs":{"x":{"properties":{"a":{"enum":["x",[]]},"":{"const":1}}}}`,
 	} {
 		schemas = append(schemas, compiled(f, `{"type":"object",`+keywords+`}`))
 	}
-	for _, seed := range []string{`{}`, `{"a":1,"b":{"a":"x","":1}}`, `{"a":[1,"x"]}`, `{"a":[1,2],"b":{"a":["x"],"b":1}}`, `{"b":{"c":null},"long":{}}`, `{"a":` + listOf("[]", 150) + `}`} {
+	for _, seed := range []string{`{}`, `{"a":1,"b":{"a":"x","":1}}`, `{"a":[1,"x"]}`, `{"a":[1,2],"b":{"a":["x"],"b":1}}`,
+		`{"b":{"c":null},"long":{}}`, `{"a":` + listOf("[]", 150) + `}`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -49,7 +52,8 @@ func FuzzMeterKeepsTheVerdict(f *testing.F) {
 func FuzzContentReadsTheSameTwice(f *testing.F) {
 	for _, seed := range []string{
 		`{"type":"text","text":"a","text":"b"}`, `{"type":"text","text":"\ud800"}`, `{"type":"image","data":"AAE=","mimeType":"image/png"}`,
-		`{"type":"resource","resource":{"uri":"u","blob":"aGk","mimeType":"text/plain"}}`, `{"type":"new","n":1e1000}`, `{"type":"new","n":1.10}`,
+		`{"type":"resource","resource":{"uri":"u","blob":"aGk","mimeType":"text/plain"}}`,
+		`{"type":"new","n":1e1000}`, `{"type":"new","n":1.10}`,
 	} {
 		f.Add(seed)
 	}

@@ -45,20 +45,26 @@ func formula(levels int) string {
 
 func TestBulkyInputs(t *testing.T) {
 	const either = `{"type":"object","properties":{"a":{"anyOf":[{"items":{"type":"string"}},{"items":{"type":"number"}}]}}}`
-	const shapes = `{"type":"object","properties":{"a":{"items":{"oneOf":[{"properties":{"k":{"const":1}}},{"properties":{"k":{"const":2}}}]}}}}`
+	const shapes = `{"type":"object","properties":{"a":{"items":{"oneOf":` +
+		`[{"properties":{"k":{"const":1}}},{"properties":{"k":{"const":2}}}]}}}}`
 	for name, c := range map[string]struct{ schema, input, want string }{
-		"the first wrong values are named":         {namesSchema, `{"a":` + listOf("1", 5000) + `}`, "input: a[0]: expected string, but got number; a[1]"},
-		"a later alternative fits":                 {either, `{"a":` + listOf("1", 5000) + `}`, ""},
-		"no alternative fits":                      {either, `{"a":` + listOf("null", 5000) + `}`, "a: fits none of the allowed forms: [0]"},
-		"one wrong value after many":               {shapes, `{"a":[` + strings.Repeat(`{"k":2},`, 5000) + `{"k":3}]}`, "a[5000]: fits none"},
-		"alternatives at a few levels":             {formulaSchema, formula(10), ""},
-		"alternatives at many levels":              {formulaSchema, formula(100), "more than the limit of 1007248 steps"},
-		"running out of steps is not a pass":       {`{"type":"object","not":{"$ref":"f"},"$defs":{"f":{"$id":"f",` + formulaSchema[1:] + `}}`, formula(100), "steps"},
+		"the first wrong values are named": {namesSchema, `{"a":` + listOf("1", 5000) + `}`,
+			"input: a[0]: expected string, but got number; a[1]"},
+		"a later alternative fits": {either, `{"a":` + listOf("1", 5000) + `}`, ""},
+		"no alternative fits": {either, `{"a":` + listOf("null", 5000) + `}`,
+			"a: fits none of the allowed forms: [0]"},
+		"one wrong value after many": {shapes,
+			`{"a":[` + strings.Repeat(`{"k":2},`, 5000) + `{"k":3}]}`, "a[5000]: fits none"},
+		"alternatives at a few levels": {formulaSchema, formula(10), ""},
+		"alternatives at many levels":  {formulaSchema, formula(100), "more than the limit of 1007248 steps"},
+		"running out of steps is not a pass": {`{"type":"object","not":{"$ref":"f"},"$defs":{"f":{"$id":"f",` +
+			formulaSchema[1:] + `}}`, formula(100), "steps"},
 		"a small input, and repeats at each level": {doubling(10, `{"properties":{"of":{"$ref":"#"}}}`), formula(3), "steps"},
 		"tagged alternatives at many levels":       {taggedSchema, formula(100), ""},
 		"a wrong tag":                              {taggedSchema, `{"op":"add"}`, `op: value must be "not", or op: value must be "neg"`},
 		"a tag does not excuse the rest":           {taggedSchema, `{"op":"not","of":{"op":"neg","extra":1}}`, "extra"},
-		"a long key is copied for every value":     {namesSchema, `{"` + strings.Repeat("k", 64<<10) + `":` + listOf(`""`, 20_000) + `}`, "steps"},
+		"a long key is copied for every value": {namesSchema,
+			`{"` + strings.Repeat("k", 64<<10) + `":` + listOf(`""`, 20_000) + `}`, "steps"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := compiled(t, c.schema).Validate(parsed(t, c.input))

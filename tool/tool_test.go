@@ -82,16 +82,19 @@ func TestParseInputRefuses(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	const tree = `{"type":"object","properties":{"root":{"$ref":"#/$defs/node"}},"additionalProperties":false,"$defs":{"node":
-		{"type":"object","required":["size"],"properties":{"size":{"type":"integer"},"kids":{"type":"array","items":{"$ref":"#/$defs/node"}}}}}}`
+		{"type":"object","required":["size"],"properties":{"size":{"type":"integer"},` +
+		`"kids":{"type":"array","items":{"$ref":"#/$defs/node"}}}}}}`
 	const email = `"type":"object","properties":{"to":{"format":"email"}}}`
 	for _, c := range []struct{ schema, input, want string }{
 		{tree, `{"root":{"size":1,"kids":[{"size":2}]}}`, ""},
 		{tree, `{"root":{"size":1,"kids":[{"size":2},{"size":"big"}]}}`, "root.kids[1].size: expected integer, but got string"},
-		{`{"type":"object","properties":{"a":{"items":{"const":0}}}}`, `{"a":[0,0,1,0,0,0,0,0,0,0,1]}`, `a[2]: value must be "0"; a[10]: value must be "0"`},
+		{`{"type":"object","properties":{"a":{"items":{"const":0}}}}`, `{"a":[0,0,1,0,0,0,0,0,0,0,1]}`,
+			`a[2]: value must be "0"; a[10]: value must be "0"`},
 		{tree, `{"root":{}}`, "root: missing properties: 'size'"},
 		{tree, `{"Root":1}`, "unknown property 'Root' (the properties are root)"},
 		{`{"type":"object","properties":{"a/b c":{"type":"string"}}}`, `{"a/b c":1}`, "a/b c: expected string, but got number"},
-		{`{"type":"object","properties":{"n":{"maximum":9007199254740992}}}`, `{"n":9007199254740993}`, "n: must be <= 9.007199254740992e+15 but found 9007199254740993"},
+		{`{"type":"object","properties":{"n":{"maximum":9007199254740992}}}`, `{"n":9007199254740993}`,
+			"n: must be <= 9.007199254740992e+15 but found 9007199254740993"},
 		{`{"type":"object","properties":{"v":{"anyOf":[{"type":"string"},{"type":"null"}]}}}`, `{"v":1}`,
 			"v: fits none of the allowed forms: expected string, but got number, or expected null, but got number"},
 		{`{` + email, `{"to":"nobody"}`, ""},

@@ -147,7 +147,8 @@ func started(seq int64, prompt string) agent.Event {
 }
 
 func used(seq int64) agent.Event {
-	return agent.Event{Seq: seq, Time: at(seq), Type: agent.UsageReported, Usage: &model.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 1 << 32}}
+	return agent.Event{Seq: seq, Time: at(seq), Type: agent.UsageReported,
+		Usage: &model.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 1 << 32}}
 }
 
 func finished(seq int64) agent.Event {

@@ -21,7 +21,8 @@ func decoded(text string) (top map[string]any) {
 func FuzzReplyLosesNoRefusal(f *testing.F) {
 	for _, seed := range []string{
 		"", "all good", `{"decision":"block","reason":"no"}`, `{"continue":false,"decision":"approve"}`, `{"decision":"bl\u006fck"}`,
-		`{"hookSpecificOutput":{"permissionDecision":"deny"},"decision":"approve"}`, `{"hookSpecificOutput":{"permissionDecision":"ask","updatedInput":{}}}`,
+		`{"hookSpecificOutput":{"permissionDecision":"deny"},"decision":"approve"}`,
+		`{"hookSpecificOutput":{"permissionDecision":"ask","updatedInput":{}}}`,
 		"\uFEFF{\"decision\":\"approve\"}\r\n", `{"decision":"block","decision":"approve"}`, `{"decision":"approve"`,
 	} {
 		f.Add(seed, "hello\n")
@@ -51,8 +52,10 @@ func FuzzReplyLosesNoRefusal(f *testing.F) {
 func FuzzRequestIsReadAsSent(f *testing.F) {
 	for _, seed := range []string{
 		`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls"},"cwd":"/a"}`,
-		`{"hook_event_name":"PostToolUse","tool_name":"mcp__a__b","tool_input":{"n":9007199254740993},"tool_response":[{"type":"text","text":"x"}]}`,
-		`{"hook_event_name":"AfterTool","tool_name":"mcp_a_b","tool_input":{},"tool_response":{"llmContent":"x"},"mcp_context":{"server_name":"a"}}`,
+		`{"hook_event_name":"PostToolUse","tool_name":"mcp__a__b","tool_input":{"n":9007199254740993},` +
+			`"tool_response":[{"type":"text","text":"x"}]}`,
+		`{"hook_event_name":"AfterTool","tool_name":"mcp_a_b","tool_input":{},"tool_response":{"llmContent":"x"},` +
+			`"mcp_context":{"server_name":"a"}}`,
 		`{"hook_event_name":"preToolUse","tool_name":"Shell","tool_input":"{\"command\":\"ls\"}","workspace_roots":["/a"]}`,
 		`{"hook_event_name":"PreToolUse","tool_name":"Read","Tool_Name":"Bash","tool_input":null}`,
 		`{"toolName":"apply_patch","toolArgs":"*** Add File: a","toolResult":{"textResultForLlm":"cut`,
@@ -82,7 +85,8 @@ func FuzzRequestIsReadAsSent(f *testing.F) {
 			}
 			if r.Event.Phase != Before {
 				_ = r.Result()
-			} else if answer, err := r.Answer(Ruling{Decision: "deny", Reason: text}); err != nil || !json.Valid(answer) || !strings.Contains(string(answer), `"deny"`) {
+			} else if answer, err := r.Answer(Ruling{Decision: "deny", Reason: text}); err != nil ||
+				!json.Valid(answer) || !strings.Contains(string(answer), `"deny"`) {
 				t.Fatalf("%s: a denial is written as %s, %v", agent.Name, answer, err)
 			}
 		}
@@ -91,7 +95,8 @@ func FuzzRequestIsReadAsSent(f *testing.F) {
 
 // A Claude Code hook is shown an argv as shell text, and must find the same command in it.
 func FuzzQuotedCommandReadsBack(f *testing.F) {
-	for _, seed := range []string{"git\x00commit\x00-m\x00it's $HOME; *", "A=1\x00ls", "time\x00ls", "if", "export\x00A=1", "a\x00\x00b\nc\\"} {
+	for _, seed := range []string{"git\x00commit\x00-m\x00it's $HOME; *", "A=1\x00ls",
+		"time\x00ls", "if", "export\x00A=1", "a\x00\x00b\nc\\"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, words string) {

@@ -46,7 +46,8 @@ func TestACallCostsNothingUntilAnEmbedderSetsAProvider(t *testing.T) {
 		defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
 		runtime.MemProfileRate = 1
 		before := allocations()
-		if _, err := b.Call(tracing.Under(t.Context(), parent), host.Request{Tool: "read_file", Input: []byte(`{"path": "a"}`), Agent: strings.Repeat("€", 999)}); err != nil {
+		if _, err := b.Call(tracing.Under(t.Context(), parent),
+			host.Request{Tool: "read_file", Input: []byte(`{"path": "a"}`), Agent: strings.Repeat("€", 999)}); err != nil {
 			t.Fatal(err)
 		}
 		return allocations() - before

@@ -32,7 +32,8 @@ func FuzzCallsAreTheSameInAnyPieces(f *testing.F) {
 		var want []model.Call
 		var pieces [][][]rune
 		for i, value := range []string{first, second} {
-			want = append(want, model.Call{ID: string(rune('a' + i)), Name: "tool", Arguments: string(rawjson.Must(wire.Object{"v": wire.Object{"s": value}}))})
+			want = append(want, model.Call{ID: string(rune('a' + i)), Name: "tool",
+				Arguments: string(rawjson.Must(wire.Object{"v": wire.Object{"s": value}}))})
 			pieces = append(pieces, slices.Collect(slices.Chunk([]rune(want[i].Arguments), int(size)+1)))
 		}
 		var lines strings.Builder
@@ -49,7 +50,8 @@ func FuzzCallsAreTheSameInAnyPieces(f *testing.F) {
 				lines.WriteString(`{"choices":[{"delta":{"tool_calls":[` + string(rawjson.Must(piece)) + "]}}]}\n")
 			}
 		}
-		if reply, err := reader().readChat(streamOf(lines.String()+"[DONE]"), "m", func(string) {}); err != nil || !slices.Equal(reply.Calls, want) {
+		if reply, err := reader().readChat(streamOf(lines.String()+"[DONE]"), "m", func(string) {}); err != nil ||
+			!slices.Equal(reply.Calls, want) {
 			t.Errorf("got %+v, %v; want %+v", reply.Calls, err, want)
 		}
 		if reply, err := reader().readChat(streamOf(lines.String()), "m", func(string) {}); err == nil {
@@ -61,7 +63,8 @@ func FuzzCallsAreTheSameInAnyPieces(f *testing.F) {
 // Whatever is accepted as a reply must be fit to answer, and to send back.
 func FuzzAnyStream(f *testing.F) {
 	f.Add(`{"choices":[{"delta":{"content":"a","reasoning_details":[{"type":"reasoning.text","text":"t"}],"extra_content":{}}}]}
-{"choices":[{"delta":{"tool_calls":[{"function":{"name":"a","arguments":{}}},{"function":{"name":"b"}},null]},"finish_reason":"length"}],"usage":{"prompt_tokens":1}}`)
+{"choices":[{"delta":{"tool_calls":[{"function":{"name":"a","arguments":{}}},{"function":{"name":"b"}},null]},` +
+		`"finish_reason":"length"}],"usage":{"prompt_tokens":1}}`)
 	f.Add(`{"type":"response.output_item.done","item":{"type":"function_call","call_id":"c","name":"a","arguments":"{"}}
 {"type":"response.output_item.done","item":null}
 {"type":"response.completed","response":{"output":[{"type":"message","content":[{"text":"a"}]}],"usage":{"output_tokens":2}}}`)

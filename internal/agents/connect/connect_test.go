@@ -128,7 +128,8 @@ func roundTrip(t *testing.T, agent, name, text string) {
 func TestRemoveKeepsLaterEdits(t *testing.T) {
 	for _, c := range []struct{ agent, name, text, want string }{
 		{"claude", ".mcp.json",
-			"{\"mcpServers\": {\n  // ours\n  \"basisd\": {\"command\": \"basisd\", \"args\": [\"mcp\", \"--no-bridge\"]},\n  \"b\": {}\n}}",
+			"{\"mcpServers\": {\n  // ours\n" +
+				"  \"basisd\": {\"command\": \"basisd\", \"args\": [\"mcp\", \"--no-bridge\"]},\n  \"b\": {}\n}}",
 			"{\"mcpServers\": {\n  // ours\n  \"b\": {}\n}}"},
 		{"claude", ".mcp.json",
 			"{\"mcpServers\": {\"a\": {}, // a\n\"basisd\": {\"command\": \"basisd\", \"args\": [\"mcp\", \"--no-bridge\"]}}}",
@@ -158,7 +159,8 @@ func TestRefusals(t *testing.T) {
 		{"claude", ".claude/settings.json", `{"hooks": {"PreToolUse": {}}}`, "hooks.PreToolUse must be an array"},
 		{"cursor", ".cursor/hooks.json", `{"hooks": null}`, "hooks must be an object"},
 		{"gemini", ".gemini/settings.json", "{\"hooks\": {},\n\"hooks\": {}}", `line 2: "hooks" is there twice`},
-		{"gemini", ".gemini/settings.json", `{"mcpServers": {"basisd": {"command": "npx"}}}`, "mcpServers.basisd does not run `basisd mcp`"},
+		{"gemini", ".gemini/settings.json", `{"mcpServers": {"basisd": {"command": "npx"}}}`,
+			"mcpServers.basisd does not run `basisd mcp`"},
 		{"gemini", ".gemini/settings.json", `{"mcpServers": {"basisd": null}}`, "mcpServers.basisd is null"},
 		{"codex", ".codex/config.toml", "a = 1\nb = ?", "not valid TOML: line 2"},
 		{"codex", ".codex/config.toml", "mcp_servers = {}", "[mcp_servers.NAME] table"},

@@ -59,10 +59,13 @@ func TestAHandWrittenHookIsNeitherDoubledNorRemoved(t *testing.T) {
 
 func TestAServerWithFurtherKeysIsTheUsers(t *testing.T) {
 	for _, c := range []struct{ agent, name, text string }{
-		{"claude", ".mcp.json", `{"mcpServers": {"basisd": {"command": "basisd", "args": ["mcp", "--no-bridge"], "env": {"CI_TOKEN": "x"}}}}`},
+		{"claude", ".mcp.json",
+			`{"mcpServers": {"basisd": {"command": "basisd", "args": ["mcp", "--no-bridge"], "env": {"CI_TOKEN": "x"}}}}`},
 		{"codex", ".codex/config.toml", "[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n"},
-		{"codex", ".codex/config.toml", strings.Replace(agents.Find("codex").Settings.Server.Entry, `"BASIS_TRUST"`, `"BASIS_TRUST", "CI_TOKEN"`, 1)},
-		{"codex", ".codex/config.toml", "[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n[mcp_servers.basisd.env]\nCI_TOKEN = 'x'\n"},
+		{"codex", ".codex/config.toml",
+			strings.Replace(agents.Find("codex").Settings.Server.Entry, `"BASIS_TRUST"`, `"BASIS_TRUST", "CI_TOKEN"`, 1)},
+		{"codex", ".codex/config.toml",
+			"[mcp_servers.basisd]\ncommand = 'basisd'\nargs = ['mcp']\n[mcp_servers.basisd.env]\nCI_TOKEN = 'x'\n"},
 	} {
 		root, path := project(t, c.name, c.text)
 		plan, err := prepare(request{Agent: c.agent, Root: root, Remove: true})

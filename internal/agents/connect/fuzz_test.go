@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzTableGoesAsItCame(f *testing.F) {
-	for _, seed := range []string{"", "model = \"m\" # mine\r\n", "[mcp_servers.other]\ncommand = \"x\"\n\n# last\n", "a = \"\"\"\n[b]\n\"\"\"", "mcp_servers = {}\n"} {
+	for _, seed := range []string{"", "model = \"m\" # mine\r\n", "[mcp_servers.other]\ncommand = \"x\"\n\n# last\n",
+		"a = \"\"\"\n[b]\n\"\"\"", "mcp_servers = {}\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -16,9 +16,10 @@ func TestHookLine(t *testing.T) {
 		code          int
 		output        string
 	}{
-		"it answers":         {agent: "codex", basisd: `echo "$@" $(head -c 3)`, output: "hook codex xxx\n"},
-		"it crashes":         {agent: "codex", basisd: "exit 1", mode: optional, code: 2},
-		"missing":            {agent: "claude", code: 2, output: "basisd is not on PATH, and every tool call needs it. Install it with make install in a clone of basisd.\n"},
+		"it answers": {agent: "codex", basisd: `echo "$@" $(head -c 3)`, output: "hook codex xxx\n"},
+		"it crashes": {agent: "codex", basisd: "exit 1", mode: optional, code: 2},
+		"missing": {agent: "claude", code: 2,
+			output: "basisd is not on PATH, and every tool call needs it. Install it with make install in a clone of basisd.\n"},
 		"missing, optional":  {agent: "gemini", mode: optional},
 		"Cursor needs a yes": {agent: "cursor", mode: optional, output: `{"permission":"allow"}` + "\n"},
 	} {

@@ -15,15 +15,19 @@ func TestSwitchedOffHooksAreNamed(t *testing.T) {
 		agent, file, text, home, want string
 		user                          bool
 	}{
-		"the project's":       {agent: "claude", file: claude, text: off, want: "ROOT/" + claude + ": disableAllHooks is true"},
-		"the local one":       {agent: "claude", file: local, text: off, want: "ROOT/" + local + ": disableAllHooks is true"},
-		"the user's":          {agent: "claude", file: claude, home: off, want: "HOME/" + claude + ": disableAllHooks is true"},
-		"overruled":           {agent: "claude", file: claude, text: on, home: off},
-		"overruled only here": {agent: "claude", file: claude, text: on, home: off, user: true, want: "HOME/" + claude + ": disableAllHooks is true"},
-		"Codex":               {agent: "codex", file: ".codex/config.toml", text: "[features]\nhooks = false", want: "ROOT/.codex/config.toml: features.hooks is false"},
-		"Gemini":              {agent: "gemini", file: gemini, text: `{"hooksConfig": {"enabled": false}}`, want: "ROOT/" + gemini + ": hooksConfig.enabled is false"},
-		"ours by name":        {agent: "gemini", file: gemini, home: `{"hooksConfig": {"disabled": ["basisd"]}}`, want: "HOME/" + gemini + ": hooksConfig.disabled lists basisd"},
-		"another by name":     {agent: "gemini", file: gemini, text: `{"hooksConfig": {"enabled": {}, "disabled": ["lint", {}]}}`},
+		"the project's": {agent: "claude", file: claude, text: off, want: "ROOT/" + claude + ": disableAllHooks is true"},
+		"the local one": {agent: "claude", file: local, text: off, want: "ROOT/" + local + ": disableAllHooks is true"},
+		"the user's":    {agent: "claude", file: claude, home: off, want: "HOME/" + claude + ": disableAllHooks is true"},
+		"overruled":     {agent: "claude", file: claude, text: on, home: off},
+		"overruled only here": {agent: "claude", file: claude, text: on, home: off, user: true,
+			want: "HOME/" + claude + ": disableAllHooks is true"},
+		"Codex": {agent: "codex", file: ".codex/config.toml", text: "[features]\nhooks = false",
+			want: "ROOT/.codex/config.toml: features.hooks is false"},
+		"Gemini": {agent: "gemini", file: gemini, text: `{"hooksConfig": {"enabled": false}}`,
+			want: "ROOT/" + gemini + ": hooksConfig.enabled is false"},
+		"ours by name": {agent: "gemini", file: gemini, home: `{"hooksConfig": {"disabled": ["basisd"]}}`,
+			want: "HOME/" + gemini + ": hooksConfig.disabled lists basisd"},
+		"another by name": {agent: "gemini", file: gemini, text: `{"hooksConfig": {"enabled": {}, "disabled": ["lint", {}]}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root, _ := project(t, c.file, c.text)

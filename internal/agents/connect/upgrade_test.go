@@ -49,7 +49,8 @@ func TestAnEntryThatBlocksNothingIsMendedOrRefused(t *testing.T) {
 		root, path := project(t, ".claude/settings.json", entry)
 		plan, err := prepare(request{Agent: "claude", Root: root})
 		must(t, err, plan.Apply())
-		if text := testkit.Read(path); strings.Contains(text, `"async"`) != byHand || strings.Contains(text, `"if"`) != byHand || len(plan.Off) > 0 != byHand {
+		if text := testkit.Read(path); strings.Contains(text, `"async"`) != byHand ||
+			strings.Contains(text, `"if"`) != byHand || len(plan.Off) > 0 != byHand {
 			t.Errorf("%s is now %s, with %q", line, text, plan.Off)
 		}
 	}

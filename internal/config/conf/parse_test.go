@@ -142,7 +142,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content, extension string) {
 		file := &File{Path: extension}
 		file.parse([]byte(content))
-		lines := 1 + len(slices.DeleteFunc([]rune(content), func(r rune) bool { return !strings.ContainsRune("\r\n\u0085\u2028\u2029", r) }))
+		lines := 1 + len(slices.DeleteFunc([]rune(content),
+			func(r rune) bool { return !strings.ContainsRune("\r\n\u0085\u2028\u2029", r) }))
 		for _, p := range file.Problems {
 			if p.Line < 0 || p.Line > lines+1 || p.Message == "" { // YAML puts an absent last value after the end
 				t.Errorf("got the problem %d: %q in %d lines", p.Line, p.Message, lines)

@@ -87,7 +87,8 @@ func newBed(t *testing.T, archive string) *bed {
 	t.Cleanup(func() { _ = store.Close() })
 	b.config = acp.Config{Version: "1.2", Store: store, Log: hclog.NewNullLogger(), Root: folders.Canonical}
 	b.config.Open = func(ctx context.Context, root string, servers []host.MCPServer) (*host.Workspace, error) {
-		w, err := host.NewWorkspaceBuilder(root).WithRuntimeBuilder(b.Runtime.WithProvider(parrot{}).WithStore(store)).WithMCP(servers...).Open(ctx)
+		w, err := host.NewWorkspaceBuilder(root).WithRuntimeBuilder(b.Runtime.WithProvider(parrot{}).WithStore(store)).
+			WithMCP(servers...).Open(ctx)
 		if err == nil {
 			go w.Watch(t.Context())
 		}
@@ -204,7 +205,8 @@ func (c *client) refused(id any, code int, parts ...string) {
 
 func (c *client) newSession(servers ...object) string {
 	c.t.Helper()
-	return decode[struct{ SessionID string }](c.t, []byte(c.result(c.start("session/new", object{"cwd": c.Dir, "mcpServers": servers})))).SessionID
+	result := c.result(c.start("session/new", object{"cwd": c.Dir, "mcpServers": servers}))
+	return decode[struct{ SessionID string }](c.t, []byte(result)).SessionID
 }
 
 func (c *client) load(session string) int {

@@ -30,7 +30,8 @@ func FuzzNoRequestIsDropped(f *testing.F) {
 		}
 		var sent map[string]any
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF"))
-		if err := json.Unmarshal([]byte(line), &sent); out == "" && line != "" && (!json.Valid([]byte(line)) || err == nil && sent["id"] != nil && strings.Count(strings.ToLower(line), "id") == 1) {
+		if err := json.Unmarshal([]byte(line), &sent); out == "" && line != "" &&
+			(!json.Valid([]byte(line)) || err == nil && sent["id"] != nil && strings.Count(strings.ToLower(line), "id") == 1) {
 			t.Error("nothing came of it")
 		}
 	})

@@ -20,7 +20,8 @@ import (
 func TestBadInputIsAnsweredAndTheServerGoesOn(t *testing.T) {
 	c := newBed(t, "").connect()
 	fmt.Fprint(c.in, "\uFEFF"+`{"jsonrpc":"2.0","id":"i","method":"initialize","params":{"protocolVersion":99}}`+"\r\n\n")
-	testkit.Contains(t, string(c.answerTo(`"i"`).Result), `"protocolVersion":1`, `"loadSession":true`, `"version":"1.2"`, `"authMethods":[]`)
+	testkit.Contains(t, string(c.answerTo(`"i"`).Result), `"protocolVersion":1`,
+		`"loadSession":true`, `"version":"1.2"`, `"authMethods":[]`)
 	session := c.newSession()
 	broken := testkit.Dir(t, "-- .basis/hooks.yaml --\nschema: 1\nhoks: []")
 
@@ -61,7 +62,8 @@ func TestTheClientsServersBelongToTheirSession(t *testing.T) {
 	}
 	command := testkit.Command("testserver")
 	session := c.newSession(
-		object{"name": "kit", "command": "sh", "args": []string{"-c", `exec "$KIT" testserver`}, "env": []object{{"name": "KIT", "value": command[0]}}},
+		object{"name": "kit", "command": "sh", "args": []string{"-c", `exec "$KIT" testserver`},
+			"env": []object{{"name": "KIT", "value": command[0]}}},
 		object{"name": "bare", "command": command[0], "args": command[1:]},
 		over("http", server.NewStreamableHTTPServer(remote), "/mcp"), over("sse", server.NewSSEServer(remote), "/sse"))
 

@@ -43,7 +43,8 @@ func marking(t *testing.T) machine {
 		return uses("execute", fmt.Sprintf(`{"argv": ["sh", "-c", %q, %q], "timeout": 600}`, script, r.Last().Text))
 	})
 	t.Cleanup(mock.Close)
-	return newMachine(t, "", "BASIS_PROVIDER=anthropic", "BASIS_BASE_URL="+mock.URL, "BASIS_API_KEY="+modeltest.Key, "BASIS_DATA_DIR="+t.TempDir())
+	return newMachine(t, "", "BASIS_PROVIDER=anthropic", "BASIS_BASE_URL="+mock.URL,
+		"BASIS_API_KEY="+modeltest.Key, "BASIS_DATA_DIR="+t.TempDir())
 }
 
 func (m machine) tenantKey() string {
@@ -169,7 +170,8 @@ func TestClusterOutlivesANodeAndItsDatabase(t *testing.T) {
 	testkit.Eventually(t, "more are going", func() bool { return sent.Load() >= 180 })
 	pg.Crash()
 	b.nodes[1].key = b.key
-	testkit.Contains(t, b.nodes[1].ask("GET", "/readyz", "")+b.nodes[1].ask("GET", "/v1/tenants/acme/usage", ""), "503 ", "}\n503 ", "the database does not answer")
+	testkit.Contains(t, b.nodes[1].ask("GET", "/readyz", "")+b.nodes[1].ask("GET", "/v1/tenants/acme/usage", ""),
+		"503 ", "}\n503 ", "the database does not answer")
 	logged := func(text string) func() bool {
 		return func() bool { return strings.Contains(testkit.Read(b.nodes[1].Stderr.(*os.File).Name()), text) }
 	}
@@ -224,7 +226,8 @@ func TestClusterTakesARunFromANodeThatWasOnlyPaused(t *testing.T) {
 	after, ends := b.settled(session.Session)
 	cut := slices.IndexFunc(after, func(e agent.Event) bool { return e.Outcome == "interrupted" })
 	if len(after) != len(before) || ends[message.Run] != 1 || cut < 0 || testkit.Read(work, "marks") != "slow\n" {
-		t.Errorf("%d events became %d; the ends are %v, the interruption is at %d, and the marks are %q", len(before), len(after), ends, cut, testkit.Read(work, "marks"))
+		t.Errorf("%d events became %d; the ends are %v, the interruption is at %d, and the marks are %q",
+			len(before), len(after), ends, cut, testkit.Read(work, "marks"))
 	}
 }
 
@@ -240,7 +243,8 @@ func TestClusterTakesOverASQLiteInstallation(t *testing.T) {
 	b.settled(session.Session)
 	must(t, b.nodes[0].Process.Kill())
 	everything := func() (text string) {
-		for _, args := range []string{"tenants", "sessions --all --json", "sessions show --json " + session.Session, "sessions diff " + session.Session, "log --tenant acme"} {
+		for _, args := range []string{"tenants", "sessions --all --json", "sessions show --json " + session.Session,
+			"sessions diff " + session.Session, "log --tenant acme"} {
 			out, _ := m.run(0, "", strings.Fields(args)...)
 			text += out
 		}

@@ -75,7 +75,8 @@ helo
 				t.Errorf("it said %q, and left %q", out, testkit.Read(m.Dir, "notes.txt"))
 			}
 			id := m.session().ID
-			testkit.Contains(t, notes, `ok      read_file {"path":"notes.txt"}`, `denied  read_file {"path":".env"}  [denied by hook "no-env": Not that.]`,
+			testkit.Contains(t, notes, `ok      read_file {"path":"notes.txt"}`,
+				`denied  read_file {"path":".env"}  [denied by hook "no-env": Not that.]`,
 				"[1] task: spell it", "ok      edit_file", "4 calls", "session "+id)
 
 			victim := m.Command("run", "--resume", id[:6], "now test it")
@@ -91,7 +92,8 @@ helo
 			out, _ = m.run(0, "", "run", "--resume", id)
 			sent := mock.Requests()[7]
 			if out != "Back again.\n" || len(sent.Messages) != 13 || testkit.Read(m.Dir, "hanging") != pid {
-				t.Errorf("it said %q to %d messages, and the program's runs are %q", out, len(sent.Messages), testkit.Read(m.Dir, "hanging"))
+				t.Errorf("it said %q to %d messages, and the program's runs are %q",
+					out, len(sent.Messages), testkit.Read(m.Dir, "hanging"))
 			}
 			testkit.Contains(t, sent.Last().Text, "interrupted")
 			shown, _ := m.run(0, "", "sessions", "show", id)
@@ -121,10 +123,12 @@ func TestCtrlCStopsARunCleanly(t *testing.T) {
 func TestARunsOtherEndings(t *testing.T) {
 	t.Parallel()
 	m, mock := withModel(t, "ollama", "-- .basis/config.yaml --\n{schema: 1, provider: anthropic, model: theirs}",
-		modeltest.Reply{Status: 429, RetryAfter: "0.01"}, modeltest.Reply{Text: "half of this is lost", Drop: true}, modeltest.Reply{Text: "whole"},
+		modeltest.Reply{Status: 429, RetryAfter: "0.01"}, modeltest.Reply{Text: "half of this is lost", Drop: true},
+		modeltest.Reply{Text: "whole"},
 		modeltest.Reply{Status: 401}, uses("list_files", ""), uses("list_files", ""))
 	out, notes := m.run(0, "", "run", "--provider", "ollama", "--system-prompt", "Be brief.", "go")
-	if sent := mock.Requests()[0]; !strings.HasSuffix(out, "\nwhole\n") || strings.Count(notes, "trying again") != 2 || sent.System != "Be brief." || sent.Model == "theirs" {
+	if sent := mock.Requests()[0]; !strings.HasSuffix(out, "\nwhole\n") || strings.Count(notes, "trying again") != 2 ||
+		sent.System != "Be brief." || sent.Model == "theirs" {
 		t.Errorf("it said %q and %q, to %+v", out, notes, sent)
 	}
 	_, notes = m.run(1, "", "run", "--provider", "ollama", "go")
@@ -144,7 +148,8 @@ func TestWhatARunTakesAndHowItSaysToGoOn(t *testing.T) {
 	m, mock := withModel(t, "ollama", "-- .basis/templates/broken.md --\n---\nname: x\n",
 		uses("execute", `{"argv": ["false"]}`), modeltest.Reply{Text: "hidden\x1b[8m", Cut: true}, modeltest.Reply{Text: "reviewed"})
 	out, notes := m.run(3, "THE DIFF", "run", "--hide", "a,b", "--trust", "--append-system-prompt", "it's so", "review")
-	testkit.Contains(t, notes, "[exit code 1]", `basisd run --append-system-prompt="it's so" --hide=a,b --trust --resume `+m.session().ID+" continue")
+	testkit.Contains(t, notes, "[exit code 1]",
+		`basisd run --append-system-prompt="it's so" --hide=a,b --trust --resume `+m.session().ID+" continue")
 	if sent := mock.Requests()[0].Messages[0].Text; sent != "review\n\nTHE DIFF" || strings.Contains(out, "\x1b") {
 		t.Errorf("it sent %q, and printed %q", sent, out)
 	}
@@ -152,7 +157,8 @@ func TestWhatARunTakesAndHowItSaysToGoOn(t *testing.T) {
 	if sent := mock.Requests()[2]; slices.Contains(sent.Tools, "write_file") || !strings.HasPrefix(sent.System, "You review code.") {
 		t.Errorf("the reviewer got %q under:\n%s", sent.Tools, sent.System)
 	}
-	for _, args := range [][]string{{"nobody", "go"}, {"code-reviewer"}, {"/broken now"}, {"--resume=", "go"}, {"--tool-budget=0", "go"}, {"--sandbox=bubblewrap", "go"}} {
+	for _, args := range [][]string{{"nobody", "go"}, {"code-reviewer"}, {"/broken now"}, {"--resume=", "go"},
+		{"--tool-budget=0", "go"}, {"--sandbox=bubblewrap", "go"}} {
 		m.run(2, "", append([]string{"run"}, args...)...)
 	}
 }
@@ -161,7 +167,8 @@ func TestARepositoryCannotChooseWhichKeyAnEndpointGets(t *testing.T) {
 	t.Parallel()
 	mock := modeltest.Start(modeltest.Replies(modeltest.Reply{Text: "hello"}))
 	defer mock.Close()
-	m := newMachine(t, "-- .basis/config.yaml --\n{schema: 1, provider: anthropic}", "BASIS_BASE_URL="+mock.URL, "ANTHROPIC_API_KEY="+modeltest.Key)
+	m := newMachine(t, "-- .basis/config.yaml --\n{schema: 1, provider: anthropic}", "BASIS_BASE_URL="+mock.URL,
+		"ANTHROPIC_API_KEY="+modeltest.Key)
 	_, notes := m.run(1, "", "run", "go")
 	testkit.Contains(t, notes, "set BASIS_API_KEY")
 	m.run(0, "", "run", "--provider", "anthropic", "go")
@@ -170,7 +177,8 @@ func TestARepositoryCannotChooseWhichKeyAnEndpointGets(t *testing.T) {
 func TestARunOnAPrivateCopy(t *testing.T) {
 	t.Parallel()
 	m, mock := withModel(t, "anthropic", "-- a.txt --\nold\n-- node_modules/junk --\n",
-		uses("write_file", `{"path": "a.txt", "content": "new\n"}`), uses("write_file", `{"path": "build/b", "content": ""}`), modeltest.Reply{Text: "Done."}, uses("read_file", `{"path": "a.txt"}`), modeltest.Reply{Text: "Yes."})
+		uses("write_file", `{"path": "a.txt", "content": "new\n"}`), uses("write_file", `{"path": "build/b", "content": ""}`),
+		modeltest.Reply{Text: "Done."}, uses("read_file", `{"path": "a.txt"}`), modeltest.Reply{Text: "Yes."})
 	_, notes := m.run(0, "", "run", "test-writer", "change it", "--workspace", ".")
 	id := m.session().ID
 	testkit.Contains(t, notes, "copied 1 file", "leaving out node_modules", "basisd sessions diff "+id)

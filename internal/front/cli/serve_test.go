@@ -97,9 +97,11 @@ func TestEachModeHasItsPolicy(t *testing.T) {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()
 			var cloned atomic.Bool
-			remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { cloned.Store(true); http.NotFound(w, r) }))
+			remote := httptest.NewServer(
+				http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { cloned.Store(true); http.NotFound(w, r) }))
 			defer remote.Close()
-			m, _ := withModel(t, "anthropic", "", uses("spawn", `{"task": "Sail.", "role": "A sailor."}`), modeltest.Reply{Text: "Ahoy."}, modeltest.Reply{Text: "Done."})
+			m, _ := withModel(t, "anthropic", "", uses("spawn", `{"task": "Sail.", "role": "A sailor."}`),
+				modeltest.Reply{Text: "Ahoy."}, modeltest.Reply{Text: "Done."})
 			m.Env = append(m.Env, strings.Fields(c.env)...)
 			h, tenant := m.host(strings.Fields(c.command)...), "dev"
 			if strings.Contains(c.command, "playground") {
@@ -166,7 +168,8 @@ func TestAKilledServerLeavesNoRunRunning(t *testing.T) {
 	testkit.Contains(t, h.ask("GET", session, ""), `"status":"interrupted"`)
 	testkit.Contains(t, h.ask("GET", session+"/events", ""), `"type":"run_finished"`, `"status":"interrupted"`)
 	testkit.Contains(t, h.ask("POST", session+"/messages", ""), "202 ")
-	testkit.Eventually(t, "the run is taken up", func() bool { return strings.Contains(h.ask("GET", session+"/transcript", ""), "Back again.") })
+	testkit.Eventually(t, "the run is taken up",
+		func() bool { return strings.Contains(h.ask("GET", session+"/transcript", ""), "Back again.") })
 	if runs := testkit.Read(inCopy.Dir, "hanging"); runs != pid {
 		t.Errorf("the program's runs are %q", runs)
 	}

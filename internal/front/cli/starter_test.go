@@ -57,22 +57,30 @@ git push ¶ git push -u origin fix-f ¶ git push --force-with-lease ¶ git push 
 git commit -m push -f ¶ git commit -m "never git push --force" ¶ git stash push -f ¶ git checkout -f push ¶ git push && rm -f log
 git rebase -i main ¶ git rm -r --cached . ¶ git rm --cached .env ¶ git mv a.go b.go ¶ git restore . ¶ git add .basis ¶ git check-ignore .env
 git -C "$(git rev-parse --show-toplevel)" status ¶ gh pr create --fill ¶ echo "git push --force" ¶ grep -rn "rm -rf /" docs
-go build ./... ¶ go test -race -run 'Test(A|B)' ./... 2>&1 | tail -20 ¶ go vet ./... && gofmt -l . ¶ CGO_ENABLED=0 go build -o bin/app ./cmd/app
+go build ./... ¶ go test -race -run 'Test(A|B)' ./... 2>&1 | tail -20 ¶ go vet ./... && gofmt -l . ¶ ` +
+	`CGO_ENABLED=0 go build -o bin/app ./cmd/app
 $(go env GOPATH)/bin/golangci-lint run ¶ go test $(go list ./... | grep -v vendor) ¶ time go test ./... ¶ timeout 60 go test ./...
-npm ci ¶ npm run build -- --force ¶ npx tsc --noEmit ¶ rm -rf node_modules && npm install ¶ pnpm -r test ¶ node -e 'console.log(process.env)'
+npm ci ¶ npm run build -- --force ¶ npx tsc --noEmit ¶ rm -rf node_modules && npm install ¶ pnpm -r test ¶ ` +
+	`node -e 'console.log(process.env)'
 make ¶ make -j"$(nproc)" check ¶ cmake -B build && cmake --build build ¶ (cd build && rm -rf *) ¶ ./configure --prefix="$HOME/.local"
 cargo test --all ¶ cargo clippy -- -D warnings ¶ rm -rf target/{debug,release} ¶ source ~/.cargo/env ¶ RUST_LOG=debug cargo run
 pytest -x -k 'not slow' tests/ ¶ python -m venv .venv && . .venv/bin/activate ¶ source .env/bin/activate ¶ python3 -c 'print(1)' ¶ uv sync
 find . -name '*.pyc' -delete ¶ find . -type d -name __pycache__ -exec rm -rf {} + ¶ find . -name node_modules -prune | xargs rm -rf
 find . -type f | xargs wc -l ¶ find . -name '*.go' -exec grep -l TODO {} \; ¶ git ls-files | xargs sed -i s/a/b/ ¶ find . -name .env
-docker build -t app . ¶ docker compose --env-file .env up -d ¶ docker run --rm -v "$PWD":/src app sh -c 'make' ¶ docker rm -f app ¶ kubectl get pods
-cp .env.example .env ¶ cat .env.example ¶ cat .env.local.template ¶ echo .env >> .gitignore ¶ grep -q .env .gitignore ¶ test -f .env ¶ ls -l .env
-grep -r TODO . ¶ grep -rn --exclude .env -A 3 token . ¶ rg -g '!.env' token ¶ cat ~/.ssh/id_ed25519.pub ¶ cat ~/.ssh/config ¶ cat tls/cert.pem
-ls -la ¶ pwd ¶ cat src/* ¶ wc -l src/*.go ¶ sed -n 1,40p src/main.go ¶ awk -F: '{print $1}' /etc/passwd ¶ jq .key package.json ¶ diff <(sort a) <(sort b)
-mkdir -p out && cp -r src out/ ¶ cp ../notes.md . ¶ cp notes.md ~ ¶ mv a.txt b.txt ¶ chmod +x run.sh ¶ chmod -R u+w . ¶ touch x ¶ tar czf /tmp/src.tgz src
+docker build -t app . ¶ docker compose --env-file .env up -d ¶ docker run --rm -v "$PWD":/src app sh -c 'make' ¶ ` +
+	`docker rm -f app ¶ kubectl get pods
+cp .env.example .env ¶ cat .env.example ¶ cat .env.local.template ¶ echo .env >> .gitignore ¶ grep -q .env .gitignore ¶ ` +
+	`test -f .env ¶ ls -l .env
+grep -r TODO . ¶ grep -rn --exclude .env -A 3 token . ¶ rg -g '!.env' token ¶ cat ~/.ssh/id_ed25519.pub ¶ ` +
+	`cat ~/.ssh/config ¶ cat tls/cert.pem
+ls -la ¶ pwd ¶ cat src/* ¶ wc -l src/*.go ¶ sed -n 1,40p src/main.go ¶ awk -F: '{print $1}' /etc/passwd ¶ ` +
+	`jq .key package.json ¶ diff <(sort a) <(sort b)
+mkdir -p out && cp -r src out/ ¶ cp ../notes.md . ¶ cp notes.md ~ ¶ mv a.txt b.txt ¶ chmod +x run.sh ¶ chmod -R u+w . ¶ ` +
+	`touch x ¶ tar czf /tmp/src.tgz src
 rm /tmp/out.log ¶ rm -f "$tmp" ¶ rm -rf ./dist "$PWD/coverage" ¶ rm -rf *.egg-info ¶ make > /tmp/build.log 2>&1 & ¶ ln -sf ../a b
 bash scripts/test.sh ¶ sh -n install.sh ¶ bash --version ¶ command -v bash ¶ env | sort ¶ export PATH="$PWD/bin:$PATH" ¶ set -euo pipefail
-for f in src/*.go; do gofmt -l "$f"; done ¶ [ -d build ] || mkdir build ¶ while read -r l; do echo "$l"; done < list ¶ for s in *.sh; do bash "$s"; done
+for f in src/*.go; do gofmt -l "$f"; done ¶ [ -d build ] || mkdir build ¶ while read -r l; do echo "$l"; done < list ¶ ` +
+	`for s in *.sh; do bash "$s"; done
 cd src; rm -rf * ¶ cd build || exit 1; rm -rf * ¶ set -e; cd build; rm -rf * ¶ for d in */; do cd "$d"; make; cd ..; done
 echo ${USER} ¶ git checkout -- . ¶ uv run pytest -x ¶ rsync -a --delete src/ out/ ¶ find . -type d -empty -delete
 find . -name '*.go' -not -path './vendor/*' -exec sed -i s/a/b/ {} + ¶ find . -path ./.basis -prune -o -name '*.yaml' -exec rm {} +
@@ -122,7 +130,8 @@ tee .claude/settings.local.json ¶ rm ~/.claude/settings.json ¶ mv .codex x ¶ 
 basisd call --approve=always ship ¶ basisd --trust call ship ¶ yq -i "del(.hooks)" .basis/hooks.yaml
 rm .github/hooks/basisd.json ¶ rm -r .github ¶ touch ~/.copilot/config.json ¶ touch .qwen/settings.json ¶ rm -r .pi/extensions
 touch ~/.pi/agent/extensions/a.ts ¶ rm .opencode/plugins/basisd.ts ¶ touch opencode.json ¶ touch ~/.config/opencode/plugins/a.js
-rm .cursor/hooks.json ¶ cp x ~/.config/basisd/hooks.yaml ¶ mv ~/data ~/old ¶ basisd trust --yes ¶ ./bin/basisd -C . connect claude --remove`,
+rm .cursor/hooks.json ¶ cp x ~/.config/basisd/hooks.yaml ¶ mv ~/data ~/old ¶ basisd trust --yes ¶ ` +
+			`./bin/basisd -C . connect claude --remove`,
 	} {
 		for _, text := range examples(list) {
 			check(text, hooks.Deny, by)

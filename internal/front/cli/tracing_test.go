@@ -114,9 +114,11 @@ func TestARunIsATreeOfSpans(t *testing.T) {
 	t.Parallel()
 	c := newCollector(t)
 	m, _ := withModel(t, "anthropic", tracedFiles, modeltest.Reply{Status: 429, RetryAfter: "0.01"},
-		uses("read_file", `{"path": "PRIVATE.txt"}`), uses("spawn", `{"task": "PRIVATE task"}`), uses("read_file", `{"path": ".env"}`), modeltest.Reply{Text: "PRIVATE"},
+		uses("read_file", `{"path": "PRIVATE.txt"}`), uses("spawn", `{"task": "PRIVATE task"}`),
+		uses("read_file", `{"path": ".env"}`), modeltest.Reply{Text: "PRIVATE"},
 		uses("write_file", `{"path": "a", "content": "PRIVATE"}`), uses("PRIVATE_tool", "{}"), modeltest.Reply{Text: "PRIVATE answer"})
-	m.Env = append(m.Env, c.env, "OTEL_SERVICE_NAME=mine", "OTEL_RESOURCE_ATTRIBUTES=team=tools", "OTEL_EXPORTER_OTLP_HEADERS=key=open%20up")
+	m.Env = append(m.Env, c.env, "OTEL_SERVICE_NAME=mine", "OTEL_RESOURCE_ATTRIBUTES=team=tools",
+		"OTEL_EXPORTER_OTLP_HEADERS=key=open%20up")
 	m.run(0, "", "run", "--model", modeltest.AnthropicOlder, "PRIVATE prompt")
 	attributes := c.want(t, "", strings.ReplaceAll(`
 invoke_agent
@@ -144,8 +146,10 @@ invoke_agent
 `, "MODEL", modeltest.AnthropicOlder))
 	testkit.Contains(t, c.about, "/v1/traces open up", "service.name=mine", "team=tools")
 	run := m.session()
-	testkit.Contains(t, attributes, "gen_ai.operation.name=invoke_agent gen_ai.provider.name=anthropic gen_ai.request.model="+modeltest.AnthropicOlder+" gen_ai.conversation.id="+run.ID,
-		fmt.Sprintf("basisd.outcome=ok gen_ai.usage.input_tokens=%d gen_ai.usage.output_tokens=%d ", run.Usage.Total()-run.Usage.Output, run.Usage.Output),
+	testkit.Contains(t, attributes, "gen_ai.operation.name=invoke_agent gen_ai.provider.name=anthropic gen_ai.request.model="+
+		modeltest.AnthropicOlder+" gen_ai.conversation.id="+run.ID,
+		fmt.Sprintf("basisd.outcome=ok gen_ai.usage.input_tokens=%d gen_ai.usage.output_tokens=%d ",
+			run.Usage.Total()-run.Usage.Output, run.Usage.Output),
 		"error.type=429", "finish_reasons=tool_call", "finish_reasons=stop", "basisd.subagent=1", "error.type=unknown",
 		"basisd.caller=basisd/1 basisd.outcome=denied error.type=denied basisd.decision=deny basisd.decided_by=no-env")
 }
@@ -154,8 +158,11 @@ func TestAnAgentsOwnCallIsJudged(t *testing.T) {
 	t.Parallel()
 	c := newCollector(t)
 	m := newMachine(t, tracedFiles, c.env)
-	m.run(0, fmt.Sprintf(`{"hook_event_name": "PreToolUse", "cwd": %q, "tool_name": "Bash", "tool_input": {"command": "ls PRIVATE"}}`, m.Dir), "hook", "claude")
-	testkit.Contains(t, c.want(t, "", "\njudge Bash\n  hook ask\n")+c.about, "basisd.caller=claude basisd.decision=ask", "service.name=basisd")
+	m.run(0,
+		fmt.Sprintf(`{"hook_event_name": "PreToolUse", "cwd": %q, "tool_name": "Bash", "tool_input": {"command": "ls PRIVATE"}}`, m.Dir),
+		"hook", "claude")
+	testkit.Contains(t, c.want(t, "", "\njudge Bash\n  hook ask\n")+c.about,
+		"basisd.caller=claude basisd.decision=ask", "service.name=basisd")
 }
 
 func TestTheAPITakesUpACallersTrace(t *testing.T) {
@@ -196,7 +203,8 @@ func TestTracingNeverFailsACommand(t *testing.T) {
 		endpointOf(t, http.NotFound) + " OTEL_EXPORTER_OTLP_HEADERS=Authorization:PRIVATE": "could not parse headers",
 	} {
 		out, notes := newMachine(t, "-- a --\nhello", strings.Fields(env)...).run(0, "", "call", "read_file", `{"path": "a"}`)
-		if !strings.Contains(out, "hello") || !strings.Contains(notes, warning) || warning == "" && notes != "" || strings.Contains(notes, "PRIVATE") {
+		if !strings.Contains(out, "hello") || !strings.Contains(notes, warning) || warning == "" && notes != "" ||
+			strings.Contains(notes, "PRIVATE") {
 			t.Errorf("with %s it printed %q and %q", env, out, notes)
 		}
 	}

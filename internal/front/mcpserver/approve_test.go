@@ -41,7 +41,8 @@ func (c *client) question() (shown, ticket string) {
 func (c *client) answer(ticket, input, answer string) {
 	switch line := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, ticket, answer); {
 	case c.modern:
-		c.send(fmt.Sprintf(`{"id":2,"method":"tools/call","params":{"name":"ship","arguments":%s,"requestState":%q,"inputResponses":{"approval":%s}}}`,
+		c.send(fmt.Sprintf(
+			`{"id":2,"method":"tools/call","params":{"name":"ship","arguments":%s,"requestState":%q,"inputResponses":{"approval":%s}}}`,
 			input, ticket, answer))
 	case c.http:
 		c.post(line, "", "")
@@ -67,7 +68,8 @@ func TestAQuestionGoesToTheUser(t *testing.T) {
 			testkit.Contains(t, shown, "elicitation/create", "Is it ready?", `{\"to\":\"staging\"}`, `\"staging\"]`)
 			c.answer(ticket, `{"to": "production"}`, answer)
 			result := c.next()
-			if got := testkit.Read(ws.Root(), "shipped"); got != shipped || strings.Contains(result, "approval was refused") != (shipped == "") {
+			if got := testkit.Read(ws.Root(), "shipped"); got != shipped ||
+				strings.Contains(result, "approval was refused") != (shipped == "") {
 				t.Errorf("%s: shipped %q, and the result is %s", answer, got, result)
 			}
 			if asked := testkit.Read(ws.Root(), "asked"); asked != "\n" {

@@ -17,7 +17,8 @@ func (c *client) subscribe(id int) {
 func (c *client) subscribeTo(id int, kind string) {
 	c.t.Helper()
 	c.send(fmt.Sprintf(`{"id":%d,"method":"subscriptions/listen","params":{"notifications":{%q:true}}}`, id, kind))
-	c.expect(fmt.Sprintf(`{"method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":%d}}}`, id))
+	c.expect(fmt.Sprintf(
+		`{"method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":%d}}}`, id))
 }
 
 func TestAClientThatShookHandsHearsOfChanges(t *testing.T) {

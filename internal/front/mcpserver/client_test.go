@@ -107,8 +107,10 @@ func (w wire) capabilities() json.RawMessage {
 
 func (c *client) greet() *client {
 	if !c.modern {
-		c.send(`{"id":0,"method":"initialize","params":{"protocolVersion":"` + oldVersion + `","capabilities":` + string(c.capabilities()) + `,"clientInfo":{"name":"tester","version":"1"}}}`)
-		c.expect(`{"id":0,"result":{"protocolVersion":"` + oldVersion + `","capabilities":{"tools":{"listChanged":true},"prompts":{"listChanged":true}}}}`)
+		c.send(`{"id":0,"method":"initialize","params":{"protocolVersion":"` + oldVersion + `","capabilities":` +
+			string(c.capabilities()) + `,"clientInfo":{"name":"tester","version":"1"}}}`)
+		c.expect(`{"id":0,"result":{"protocolVersion":"` + oldVersion +
+			`","capabilities":{"tools":{"listChanged":true},"prompts":{"listChanged":true}}}}`)
 		c.send(`{"method":"notifications/initialized"}`)
 	}
 	return c

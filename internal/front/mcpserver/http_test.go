@@ -83,7 +83,8 @@ tools:
   ship_%[1]s: {description: Ships it., input_schema: {type: object}, command: [printf, shipped]}
 `
 	s := newSite(t)
-	url := serveHTTP(t, nil, endpoint("/mcp/api", s.open(fmt.Sprintf(files, "api"))), endpoint("/mcp/web", s.open(fmt.Sprintf(files, "web"))))
+	url := serveHTTP(t, nil, endpoint("/mcp/api", s.open(fmt.Sprintf(files, "api"))),
+		endpoint("/mcp/web", s.open(fmt.Sprintf(files, "web"))))
 	for own, other := range map[string]string{"api": "web", "web": "api"} {
 		for _, wire := range []wire{oldHTTP, modernHTTP} {
 			c := wire.dial(t, url+"/mcp/"+own)

@@ -27,7 +27,8 @@ func workspace(t testing.TB) string {
 	for _, name := range []string{".env", "src/a.go", "src/b.go", "src/.hidden.go"} {
 		must(os.WriteFile(root+"/"+name, nil, 0o666))
 	}
-	for link, target := range map[string]string{"link": ".env", "deep": "src/deep", "out": home, "dangling": "../new/file", "loop": "loop"} {
+	for link, target := range map[string]string{"link": ".env", "deep": "src/deep",
+		"out": home, "dangling": "../new/file", "loop": "loop"} {
 		must(os.Symlink(target, root+"/"+link))
 	}
 	must(syscall.Mkfifo(root+"/fifo", 0o666))

@@ -95,7 +95,8 @@ tools:
 	b.Want(host.OK, "t", input)
 	record := b.Audit()[1]
 	common := fmt.Sprintf(`"workspace":%q,"agent_id":"test","tool_call_id":%q,"tool_name":"t","input":%s,`, b.Dir, record.ID, input) +
-		`"action":{"kind":"shell","commands":[["echo","9007199254740993","a b; echo x && y"]],"reads":[],"writes":[],"removes":[],"opaque":false}`
+		`"action":{"kind":"shell","commands":[["echo","9007199254740993","a b; echo x && y"]],` +
+		`"reads":[],"writes":[],"removes":[],"opaque":false}`
 	want := `{"hook_schema":1,"event":"pre_tool_use",` + common + "}\n" +
 		`{"hook_schema":1,"event":"post_tool_use",` + common + `,"output":"9007199254740993 a b; echo x && y\n","is_error":false}` + "\n"
 	if got := b.File("seen"); got != want || string(record.Input) != input {
@@ -180,10 +181,11 @@ func TestAfterTheCall(t *testing.T) {
 		{hooks.Answer{Decision: hooks.Replace, Output: []byte(`{ "n": 1.10 }`), IsError: new(true)}, `{"n":1.10} | {"n":1.10} | true`},
 		{hooks.Answer{Decision: hooks.Deny, Reason: "a key"}, `the tool ran, but hook "guard" withheld its output: a key |  | true`},
 	} {
-		b := intercepted(t, hooks.Interceptor{Event: hooks.PostToolUse, Func: func(_ context.Context, r hooks.Request) (hooks.Answer, error) {
-			testkit.Contains(t, string(r.Output), "text", "image/png", "s3cret")
-			return c.answer, nil
-		}}, rich)
+		b := intercepted(t,
+			hooks.Interceptor{Event: hooks.PostToolUse, Func: func(_ context.Context, r hooks.Request) (hooks.Answer, error) {
+				testkit.Contains(t, string(r.Output), "text", "image/png", "s3cret")
+				return c.answer, nil
+			}}, rich)
 		var progress []tool.Progress
 		r, err := b.Call(t.Context(), host.Request{Tool: "rich", OnProgress: func(p tool.Progress) { progress = append(progress, p) }})
 		if got := fmt.Sprintf("%s | %s | %v", r.Text(), r.Structured, r.IsError); err != nil || got != c.want {

@@ -70,7 +70,8 @@ func TestAClaudeHookSeesClaudeCodesTools(t *testing.T) {
 		{"", "execute", `{"argv":["echo","it's","a && b","--x=1"]}`, "Bash", `{"command":"echo 'it'\\''s' 'a && b' --x=1"}`},
 		{"", "read_file", `{"path":"a.txt"}`, "Read", `{"file_path":"ROOT/a.txt"}`},
 		{"", "write_file", `{"path":"c","content":"x"}`, "Write", `{"content":"x","file_path":"ROOT/c"}`},
-		{"", "edit_file", `{"path":"c","old":"x","new":"y","replace_all":true}`, "Edit", `{"file_path":"ROOT/c","new_string":"y","old_string":"x","replace_all":true}`},
+		{"", "edit_file", `{"path":"c","old":"x","new":"y","replace_all":true}`, "Edit",
+			`{"file_path":"ROOT/c","new_string":"y","old_string":"x","replace_all":true}`},
 		{"", "search", `{"pattern":"x","ignore_case":true}`, "Grep", `{"-i":true,"path":"ROOT","pattern":"x"}`},
 		{"", "list_files", `{}`, "Glob", `{"path":"ROOT","pattern":"*"}`},
 		{"", "t", `{"n":9007199254740993}`, "t", `{"n":9007199254740993}`},
@@ -105,15 +106,20 @@ func TestAClaudeHookSeesEachFileOfAPatch(t *testing.T) {
 
 func TestAClaudeHooksRewriteIsCarriedOver(t *testing.T) {
 	for _, c := range []struct{ agent, tool, input, updated, want string }{
-		{"", "execute", `{"argv":["ls"],"timeout":7}`, `{"command":"echo 'a b' c\\ d \"\""}`, `{"argv":["echo","a b","c d",""],"timeout":7}`},
+		{"", "execute", `{"argv":["ls"],"timeout":7}`, `{"command":"echo 'a b' c\\ d \"\""}`,
+			`{"argv":["echo","a b","c d",""],"timeout":7}`},
 		{"", "execute", `{"argv":["ls"]}`, `{"command":"ls | head"}`, "needs a shell"},
 		{"", "execute", `{"argv":["ls"]}`, `{"command":"ls *.go"}`, "needs a shell"},
-		{"", "execute", `{"argv":["ls"]}`, `{"command":"ls","run_in_background":true}`, `"run_in_background", which cannot be carried over to execute`},
+		{"", "execute", `{"argv":["ls"]}`, `{"command":"ls","run_in_background":true}`,
+			`"run_in_background", which cannot be carried over to execute`},
 		{"", "read_file", `{"path":"a.txt"}`, `{"file_path":"b.txt"}`, `"path":"b.txt"`},
-		{"", "edit_file", `{"path":"a.txt","old":"a","new":"b"}`, `{"file_path":"b.txt","old_string":"a","new_string":"c"}`, `{"new":"c","old":"a","path":"b.txt"`},
+		{"", "edit_file", `{"path":"a.txt","old":"a","new":"b"}`, `{"file_path":"b.txt","old_string":"a","new_string":"c"}`,
+			`{"new":"c","old":"a","path":"b.txt"`},
 		{"", "t", `{}`, `{"n":1.10}`, `{"n":1.10}`},
-		{"gemini", "run_shell_command", `{"command":"ls","dir_path":"src","description":"Look"}`, `{"command":"ls | head"}`, `{"command":"ls | head","description":"Look","dir_path":"src"}`},
-		{"codex", "apply_patch", `{"command":"*** Add File: c\n+x\n"}`, `{"file_path":"d","content":"x\n"}`, "cannot be carried over to apply_patch"},
+		{"gemini", "run_shell_command", `{"command":"ls","dir_path":"src","description":"Look"}`, `{"command":"ls | head"}`,
+			`{"command":"ls | head","description":"Look","dir_path":"src"}`},
+		{"codex", "apply_patch", `{"command":"*** Add File: c\n+x\n"}`, `{"file_path":"d","content":"x\n"}`,
+			"cannot be carried over to apply_patch"},
 	} {
 		t.Run(c.tool, func(t *testing.T) {
 			b := claudeHook(t, hooks.PreToolUse, specific(`"permissionDecision":"allow","updatedInput":`+c.updated))
@@ -131,7 +137,8 @@ func TestAClaudeHooksRewriteIsCarriedOver(t *testing.T) {
 }
 
 func TestAClaudeHookMayAskAboutItsRewrite(t *testing.T) {
-	b := claudeHook(t, hooks.PreToolUse, specific(`"permissionDecision":"ask","permissionDecisionReason":"sure?","updatedInput":{"command":"make -n"}`))
+	b := claudeHook(t, hooks.PreToolUse,
+		specific(`"permissionDecision":"ask","permissionDecisionReason":"sure?","updatedInput":{"command":"make -n"}`))
 	v, err := b.Decide(t.Context(), foreignCall(b, "gemini", "run_shell_command", `{"command":"make"}`))
 	if err != nil || v.Decision != hooks.Ask || v.Reason != "sure?" || string(v.Input) != `{"command":"make -n"}` {
 		t.Errorf("got %+v, %v", v, err)
@@ -147,9 +154,12 @@ func TestAClaudeHookAfterTheCall(t *testing.T) {
 	}{
 		{"silence", "true", "execute", echo, host.OK, `"stdout":"s3cret\n","stderr":""`, "s3cret"},
 		{"exit 2", "echo leak >&2; exit 2", "t", "", host.Failed, `"hook_event_name":"PostToolUse"`, "withheld its output: leak"},
-		{"block", prints(`{"decision":"block","reason":"leak"}`), "t", "", host.Failed, `"tool_response":"{}\ns3cret\n"`, "withheld its output: leak"},
-		{"stdout", specific(`"updatedToolOutput":{"stdout":"masked","stderr":""}`), "execute", echo, host.OK, `"tool_name":"Bash"`, "masked"},
-		{"a file", specific(`"updatedToolOutput":{"type":"text","file":{"content":"masked"}}`), "read_file", `{"path":"a.txt"}`, host.OK, `"tool_response":{"file":{"content":"`, "masked"},
+		{"block", prints(`{"decision":"block","reason":"leak"}`), "t", "", host.Failed,
+			`"tool_response":"{}\ns3cret\n"`, "withheld its output: leak"},
+		{"stdout", specific(`"updatedToolOutput":{"stdout":"masked","stderr":""}`), "execute",
+			echo, host.OK, `"tool_name":"Bash"`, "masked"},
+		{"a file", specific(`"updatedToolOutput":{"type":"text","file":{"content":"masked"}}`), "read_file",
+			`{"path":"a.txt"}`, host.OK, `"tool_response":{"file":{"content":"`, "masked"},
 		{"a crash", "cat seen >&2; exit 1", "t", "", host.Failed, "s3cret", "exited with code 1"},
 		{"stray text", `echo '"decision":'; cat seen`, "t", "", host.Failed, "s3cret", "one JSON object"},
 	} {
@@ -165,7 +175,8 @@ func TestAClaudeHookAfterTheCall(t *testing.T) {
 }
 
 func TestAnEntryCopiedFromClaudeCodesSettingsCoversEveryAgent(t *testing.T) {
-	b := hosttest.Open(t, hooksFile(`name: old, format: claude, tools: [Bash, Write], command: ["$CLAUDE_PROJECT_DIR/check"]`)+script("check", "echo no >&2; exit 2"))
+	b := hosttest.Open(t, hooksFile(`name: old, format: claude, tools: [Bash, Write], command: ["$CLAUDE_PROJECT_DIR/check"]`)+
+		script("check", "echo no >&2; exit 2"))
 	b.Want(host.Denied, "execute", `{"argv":["true"]}`, `denied by hook "old": no`)
 	b.Want(host.OK, "list_files", "")
 	for _, r := range []host.Request{

@@ -53,7 +53,8 @@ var misbehaviours = []struct {
 	{name: "answers for the other event", want: "a call it must be", script: `grep -q pre_tool_use &&
 		echo '{"decision":"replace","output":""}' || echo '{"decision":"modify","input":{}}'`},
 	{name: "floods", script: `echo '{"decision":"allow"}'; head -c 9000000 /dev/zero | tr '\0' ' '`, want: "limit of 8 MiB"},
-	{name: "stalls", fields: "timeout_ms: 100, command: [./hook]", script: `echo '{"decision":"allow"}'; sleep 60`, want: "timed out after 100ms"},
+	{name: "stalls", fields: "timeout_ms: 100, command: [./hook]",
+		script: `echo '{"decision":"allow"}'; sleep 60`, want: "timed out after 100ms"},
 	{name: "does not exist", fields: "command: [./missing]", want: "does not exist"},
 	{name: "needs an unset variable", fields: `command: [./hook], env: {A: "${NOT_SET}"}`, want: "NOT_SET is not set"},
 }

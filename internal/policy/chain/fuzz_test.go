@@ -10,8 +10,10 @@ import (
 
 func FuzzOnlyAPlainAllowAllows(f *testing.F) {
 	for _, seed := range []string{
-		`{"decision":"allow"}`, `{"decision":"deny","decision":"allow"}`, `{"Decision":"allow"}`, `{"decision":"deny"} {"decision":"allow"}`, "hi\n{\"decision\":\"allow\"}",
-		`{"decision":"allow","input":{}}`, `{"decision":"modify","input":{"a":1}}`, `{"decision":"replace","output":"x","is_error":true}`, `{"decision":"ask"}`, "null", "",
+		`{"decision":"allow"}`, `{"decision":"deny","decision":"allow"}`, `{"Decision":"allow"}`,
+		`{"decision":"deny"} {"decision":"allow"}`, "hi\n{\"decision\":\"allow\"}",
+		`{"decision":"allow","input":{}}`, `{"decision":"modify","input":{"a":1}}`,
+		`{"decision":"replace","output":"x","is_error":true}`, `{"decision":"ask"}`, "null", "",
 	} {
 		f.Add(seed, true)
 		f.Add(seed, false)

@@ -53,7 +53,9 @@ func TestAResidentStartsOnceAndEndsWithItsWorkspace(t *testing.T) {
 }
 
 func TestAResidentMayAnswerOutOfOrder(t *testing.T) {
-	b := hosttest.Open(t, residentThat(`held=$id; echo yes > holding; read -r line; id=${line#*'"id":"'}; say "${id%%'"'*}" allow; say "$held" deny odd`, patient))
+	b := hosttest.Open(t,
+		residentThat(`held=$id; echo yes > holding; read -r line; id=${line#*'"id":"'}; say "${id%%'"'*}" allow; say "$held" deny odd`,
+			patient))
 	done := make(chan string)
 	go func() {
 		_, text := b.Try("t", odd)
@@ -100,7 +102,8 @@ func TestAResidentThatMisbehavesFollowsItsPolicyAndDecidesNoOtherCall(t *testing
 }
 
 func TestALateAnswerToACancelledCallIsNoFault(t *testing.T) {
-	b := hosttest.Open(t, residentThat(`echo yes > holding; read -r line; say "$id" deny odd; id=${line#*'"id":"'}; say "${id%%'"'*}" allow`, patient))
+	b := hosttest.Open(t,
+		residentThat(`echo yes > holding; read -r line; say "$id" deny odd; id=${line#*'"id":"'}; say "${id%%'"'*}" allow`, patient))
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() {

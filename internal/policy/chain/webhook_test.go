@@ -24,7 +24,8 @@ func webhookAt(t *testing.T, handler http.HandlerFunc, fields string) *hosttest.
 func TestAWebhookIsPostedTheRequest(t *testing.T) {
 	webhookAt(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		testkit.Contains(t, fmt.Sprint(r.Method, r.Header, string(body)), "POST", "Bearer hunter2-token", "application/json", `"input":{"big":9007199254740993}`)
+		testkit.Contains(t, fmt.Sprint(r.Method, r.Header, string(body)), "POST", "Bearer hunter2-token",
+			"application/json", `"input":{"big":9007199254740993}`)
 		fmt.Fprint(w, `{"decision": "deny", "reason": "not today"}`)
 	}, "").Want(host.Denied, "t", `{"big":9007199254740993}`, `denied by hook "central": not today`)
 }

@@ -10,7 +10,8 @@ import (
 func FuzzExpand(f *testing.F) {
 	const value = "\x01${FUZZ_SET}$${\x02" // would change if it were scanned again
 	f.Setenv("FUZZ_SET", value)
-	for _, seed := range []string{"a ${FUZZ_SET} b", "$${FUZZ_SET}$$${", "${FUZZ_UNSET:-${FUZZ_SET}}", "${FUZZ_SET:-x}${1}${f%.go}", "${FUZZ_UNSET}"} {
+	for _, seed := range []string{"a ${FUZZ_SET} b", "$${FUZZ_SET}$$${", "${FUZZ_UNSET:-${FUZZ_SET}}",
+		"${FUZZ_SET:-x}${1}${f%.go}", "${FUZZ_UNSET}"} {
 		f.Add(seed)
 	}
 	vars := func(s Site) *Vars { return s.Vars(Program{Origin: conf.Origin{Scope: conf.Workspace}}) }

@@ -71,7 +71,8 @@ func TestBubblewrapEndsWhatLeftItsGroup(t *testing.T) {
 
 func TestViewFollowsLinksOnlyWithinItself(t *testing.T) {
 	dir := testkit.Dir(t, "-- a/file --\ntext\n-- ../beside --\nx")
-	for name, target := range map[string]string{"near": "a/file", "full": dir + "/a", "out": "../beside", "absent": "../none", "up": "..", "back": "../beside/../my repo/a"} {
+	for name, target := range map[string]string{"near": "a/file", "full": dir + "/a", "out": "../beside",
+		"absent": "../none", "up": "..", "back": "../beside/../my repo/a"} {
 		if err := os.Symlink(target, dir+"/"+name); err != nil {
 			t.Fatal(err)
 		}

@@ -30,7 +30,8 @@ func FuzzFrontMatterAgreesWithYAML(f *testing.F) {
 			return
 		}
 		d := parseDocument("---\n" + string(written) + "---\n" + body)
-		if got := d.prose("description"); got != oneLine(description) || !d.flag("disable-model-invocation") || d.body != strings.TrimSpace(body) || d.fault != "" {
+		if got := d.prose("description"); got != oneLine(description) || !d.flag("disable-model-invocation") ||
+			d.body != strings.TrimSpace(body) || d.fault != "" {
 			t.Errorf("%q is read as %q, with the body %q; %s", written, got, d.body, d.fault)
 		}
 	})
@@ -53,7 +54,8 @@ func FuzzTemplateKeepsItsArguments(f *testing.F) {
 			t.Errorf("%q could pose as more than one entry", entry)
 		}
 		word := "\x00" + strings.Join(strings.Fields(typed), "") + "\x00" // no file holds a NUL
-		if got := template.Render(word); !strings.Contains(got, word) || strings.Count(got, "\x00") > maxPlaces*strings.Count(word, "\x00") {
+		if got := template.Render(word); !strings.Contains(got, word) ||
+			strings.Count(got, "\x00") > maxPlaces*strings.Count(word, "\x00") {
 			t.Errorf("%q is lost, changed or multiplied in %q", word, got)
 		}
 	})

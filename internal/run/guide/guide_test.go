@@ -62,7 +62,8 @@ name: a
 ---
 farther
 `)
-	says(t, d.expect(), "skill a: nearest", "skill b: nearest", "template Fix-it: only", "template git:commit: nearest", "memory a: nearest")
+	says(t, d.expect(), "skill a: nearest", "skill b: nearest", "template Fix-it: only",
+		"template git:commit: nearest", "memory a: nearest")
 }
 
 func TestABadFileCostsOnlyItself(t *testing.T) {

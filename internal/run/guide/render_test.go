@@ -68,7 +68,8 @@ func TestExpand(t *testing.T) {
 		must(t, err)
 		same(t, got, prompt)
 	}
-	for prompt, meant := range map[string]string{"/commit": "git:commit", "/git/commit a": "git:commit", "/Tag": "tag", "/wpie": "wipe", "/wip": "wipe"} {
+	for prompt, meant := range map[string]string{"/commit": "git:commit", "/git/commit a": "git:commit",
+		"/Tag": "tag", "/wpie": "wipe", "/wip": "wipe"} {
 		_, err := g.Expand(prompt)
 		testkit.Contains(t, fmt.Sprint(err), "did you mean /"+meant+"?")
 	}

@@ -45,7 +45,8 @@ func TestAParentDelegatesToABundle(t *testing.T) {
 	equal(t, offered(child), "lint read_file read_result spawn")
 	equal(t, results(child), []string{fmt.Sprintf("linted %s in %[1]s\n", r.Dir), `unknown tool "list_files"`})
 	testkit.Contains(t, child.System, "You lint.", "House rules.")
-	testkit.Contains(t, strings.Join(results(r.last()), "\n"), `unknown tool "lint"`, `did you mean "linter"`, "roles cannot be invented", "stopped by its max_steps")
+	testkit.Contains(t, strings.Join(results(r.last()), "\n"), `unknown tool "lint"`, `did you mean "linter"`,
+		"roles cannot be invented", "stopped by its max_steps")
 }
 
 func TestAWorkspaceOpenedAsABundle(t *testing.T) {

@@ -88,7 +88,8 @@ func TestASummaryThatIsCutOffIsNotUsed(t *testing.T) {
 	cut := says("The user")
 	cut.Stop = model.Length
 	for _, off := range []bool{false, true} {
-		r := newRig(t, "", hosttest.Replying(calls(`spawn {"task": "t"}`), calls("fill"), calls("fill"), cut, "done", "done", "done")).with("fill", filler)
+		r := newRig(t, "",
+			hosttest.Replying(calls(`spawn {"task": "t"}`), calls("fill"), calls("fill"), cut, "done", "done", "done")).with("fill", filler)
 		r.Builder = r.Builder.WithCompaction(agent.Compaction{Threshold: 50, Off: off})
 		r.send("go", agent.OK)
 		notices := r.of(agent.Notice)

@@ -49,7 +49,8 @@ func newRig(t *testing.T, archive string, m *hosttest.Model) *rig {
 }
 
 func (r *rig) with(name string, fn func(context.Context) string) *rig {
-	r.Builder = r.Builder.WithTool(tool.Func(name, "d", func(ctx context.Context, _ tool.Call, _ struct{}) (string, error) { return fn(ctx), nil }))
+	r.Builder = r.Builder.WithTool(tool.Func(name, "d",
+		func(ctx context.Context, _ tool.Call, _ struct{}) (string, error) { return fn(ctx), nil }))
 	return r
 }
 

@@ -172,7 +172,8 @@ func TestARunThatIsTakenOverKeepsWhatItHasSpent(t *testing.T) {
 		budget agent.Budget
 		calls  int
 	}{
-		agent.Deadline: {agent.Budget{Time: time.Hour, Steps: 9}, 2}, agent.ToolBudget: {agent.Budget{ToolCalls: 3}, 3}, agent.MaxSteps: {agent.Budget{Steps: 3}, 3},
+		agent.Deadline: {agent.Budget{Time: time.Hour, Steps: 9}, 2}, agent.ToolBudget: {agent.Budget{ToolCalls: 3}, 3},
+		agent.MaxSteps: {agent.Budget{Steps: 3}, 3},
 	} {
 		ran, left := 0, new(atomic.Int32)
 		r := newRig(t, "", scripted(func(context.Context, model.Request) model.Reply { return calls("effect") }))

@@ -36,8 +36,9 @@ hooks:
 		story = append(story, string(e.Type))
 		equal(t, e.Seq, int64(i+1))
 	}
-	equal(t, strings.Join(story, " "), "run_started assistant_message usage tool_started permission_requested permission_resolved tool_completed "+
-		"assistant_delta assistant_message usage run_finished")
+	equal(t, strings.Join(story, " "),
+		"run_started assistant_message usage tool_started permission_requested permission_resolved tool_completed "+
+			"assistant_delta assistant_message usage run_finished")
 	equal(t, r.stored(), r.events)
 	equal(t, results(r.last()), []string{"redacted"})
 	equal(t, r.of(agent.ToolCompleted)[0].Output, "redacted")
@@ -62,19 +63,21 @@ func TestBadCallsAreAnsweredAndTheRunGoesOn(t *testing.T) {
 
 func TestReadsRunTogetherAndAWriteRunsAlone(t *testing.T) {
 	r := newRig(t, "-- a --\nA\n-- b --\nB\n", hosttest.Replying(
-		calls(`read_file {"path": "a"}`, `read_file {"path": "b"}`, `write_file {"path": "a", "content": "new"}`, `read_file {"path": "a"}`), "done"))
+		calls(`read_file {"path": "a"}`, `read_file {"path": "b"}`, `write_file {"path": "a", "content": "new"}`,
+			`read_file {"path": "a"}`), "done"))
 	second := make(chan struct{})
 	r.onEvent = func(e agent.Event) {
 		if strings.Contains(e.Output, "B") {
 			close(second)
 		}
 	}
-	r.Runtime = r.Runtime.WithInterceptor(hooks.Interceptor{Name: "order", Timeout: time.Minute, Func: func(_ context.Context, q hooks.Request) (hooks.Answer, error) {
-		if string(q.Input) == `{"path":"a"}` {
-			<-second // the first call cannot end before the second has
-		}
-		return hooks.Answer{Decision: hooks.Allow}, nil
-	}})
+	r.Runtime = r.Runtime.WithInterceptor(hooks.Interceptor{Name: "order", Timeout: time.Minute,
+		Func: func(_ context.Context, q hooks.Request) (hooks.Answer, error) {
+			if string(q.Input) == `{"path":"a"}` {
+				<-second // the first call cannot end before the second has
+			}
+			return hooks.Answer{Decision: hooks.Allow}, nil
+		}})
 	r.send("go", agent.OK)
 	equal(t, results(r.last()), []string{"1\tA\n", "1\tB\n", "wrote 3 bytes to a\n", "1\tnew\n"})
 }

@@ -20,13 +20,15 @@ func deltas(all ...string) canned {
 func TestCallsAsCompatibleEndpointsStreamThem(t *testing.T) {
 	const a, b = `"function":{"name":"read","arguments":"{\"n\":1}"}`, `"function":{"name":"read","arguments":"{\"n\":2}"}`
 	for name, pieces := range map[string][]string{
-		"no index":          {`"id":"a",` + a, `"id":"b",` + b},
-		"always index 0":    {`"index":0,"id":"a",` + a, `"index":0,"id":"b",` + b},
-		"no ids":            {a, b},
-		"one id":            {`"index":0,"id":"a",` + a, `"index":1,"id":"a",` + b},
-		"an object":         {`"id":"a","function":{"name":"read","arguments":{"n":1}}`, `"id":"b",` + b},
-		"a name every time": {`"index":0,"function":{"name":"read","arguments":"{\"n\""}`, `"index":0,"function":{"name":"read","arguments":":1}"}`, `"index":1,` + b},
-		"interleaved":       {`"index":0,"function":{"name":"read","arguments":"{\"n\""}`, `"index":1,` + b, `"index":0,"function":{"arguments":":1}"}`},
+		"no index":       {`"id":"a",` + a, `"id":"b",` + b},
+		"always index 0": {`"index":0,"id":"a",` + a, `"index":0,"id":"b",` + b},
+		"no ids":         {a, b},
+		"one id":         {`"index":0,"id":"a",` + a, `"index":1,"id":"a",` + b},
+		"an object":      {`"id":"a","function":{"name":"read","arguments":{"n":1}}`, `"id":"b",` + b},
+		"a name every time": {`"index":0,"function":{"name":"read","arguments":"{\"n\""}`,
+			`"index":0,"function":{"name":"read","arguments":":1}"}`, `"index":1,` + b},
+		"interleaved": {`"index":0,"function":{"name":"read","arguments":"{\"n\""}`,
+			`"index":1,` + b, `"index":0,"function":{"arguments":":1}"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, piece := range pieces {
@@ -52,7 +54,8 @@ func echo(t *testing.T, a api, answer canned) string {
 }
 
 func TestExtrasGoBackUnchanged(t *testing.T) {
-	const sealed, extra = `{"data":"x+/=","id":"a","type":"reasoning.encrypted"}`, `"extra_content":{"z":12345678901234567890,"google":{"thought_signature":"s"}}`
+	const sealed = `{"data":"x+/=","id":"a","type":"reasoning.encrypted"}`
+	const extra = `"extra_content":{"z":12345678901234567890,"google":{"thought_signature":"s"}}`
 	testkit.Contains(t, echo(t, chatAPI, deltas(
 		`{"reasoning_content":"one "}`, `{"reasoning_content":"two","reasoning_details":[`+sealed+`]}`,
 		`{"tool_calls":[{"id":"a","function":{"name":"read"},`+extra+`}]}`,
@@ -68,8 +71,10 @@ func TestExtrasGoBackUnchanged(t *testing.T) {
 }
 
 func TestReasoningThatWasNotStoredIsLeftOut(t *testing.T) {
-	body := echo(t, responsesAPI, stream(`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","summary":[]},`+
-		`{"type":"message","id":"msg_1","phase":"commentary","content":[{"text":"Hm."}]},{"type":"function_call","id":"fc_1","call_id":"a","name":"read"}]}}`))
+	body := echo(t, responsesAPI,
+		stream(`{"type":"response.completed","response":{"output":[{"type":"reasoning","id":"rs_1","summary":[]},`+
+			`{"type":"message","id":"msg_1","phase":"commentary","content":[{"text":"Hm."}]},`+
+			`{"type":"function_call","id":"fc_1","call_id":"a","name":"read"}]}}`))
 	testkit.Contains(t, body, `{"content":"Hm.","phase":"commentary","role":"assistant"}`, `"call_id":"a"`, `"store":false`)
 	if strings.Contains(body, `"id"`) {
 		t.Errorf("an item is referred to: %s", body)
@@ -78,7 +83,8 @@ func TestReasoningThatWasNotStoredIsLeftOut(t *testing.T) {
 
 func TestAnthropicIsToldToDropStaleReasoning(t *testing.T) {
 	url, requests := serve(t,
-		canned{status: 400, body: `{"error":{"message":"Bound to a different conversation: set thinking.block_binding.prefix_mismatch_behavior."}}`},
+		canned{status: 400,
+			body: `{"error":{"message":"Bound to a different conversation: set thinking.block_binding.prefix_mismatch_behavior."}}`},
 		stream(`{"type":"message_stop"}`))
 	p := messagesAPI.connect(url, modeltest.Key, 0)
 	complete(t, p, messagesAPI.request())
@@ -92,18 +98,21 @@ func TestAnthropicIsToldToDropStaleReasoning(t *testing.T) {
 
 func TestGemini(t *testing.T) {
 	url, requests := serve(t,
-		canned{body: `{"data":[{"id":"models/gemini-2.5-pro"},{"id":"models/gemini-4-embedding"},{"id":"models/gemini-3.1-pro"},{"id":"models/gemma-9"}]}`},
+		canned{body: `{"data":[{"id":"models/gemini-2.5-pro"},{"id":"models/gemini-4-embedding"},` +
+			`{"id":"models/gemini-3.1-pro"},{"id":"models/gemma-9"}]}`},
 		stream(`{"choices":[{"delta":{"content":"ok"}}],"usage":{"prompt_tokens":10,"completion_tokens":1,"total_tokens":15}}`, "[DONE]"))
 	p := openai.New(openai.Options{Name: "gemini", BaseURL: url})
 	newest, err := model.Newest().Resolve(t.Context(), p)
 	equal(t, []any{newest.ID, err}, []any{"gemini-3.1-pro", nil})
-	equal(t, complete(t, p, chatAPI.request(answered(calling(model.Call{ID: "toolu_1", Name: "read"}))...)).Usage, model.Usage{Input: 10, Output: 5})
+	equal(t, complete(t, p, chatAPI.request(answered(calling(model.Call{ID: "toolu_1", Name: "read"}))...)).Usage,
+		model.Usage{Input: 10, Output: 5})
 	testkit.Contains(t, requests()[1].body, "skip_thought_signature_validator")
 }
 
 func TestOpenRouter(t *testing.T) {
 	url, requests := serve(t, canned{body: `{"data":[
-		{"id":"anthropic/m","created":1,"context_length":200000,"top_provider":{"max_completion_tokens":64000},"architecture":{"output_modalities":["text"]},"supported_parameters":["tools"]},
+		{"id":"anthropic/m","created":1,"context_length":200000,"top_provider":{"max_completion_tokens":64000},` +
+		`"architecture":{"output_modalities":["text"]},"supported_parameters":["tools"]},
 		{"id":"no/tools","created":2,"architecture":{"output_modalities":["text"]},"supported_parameters":[]}]}`}, deltas())
 	p := openai.New(openai.Options{Name: "openrouter", BaseURL: url})
 	r := chatAPI.request()

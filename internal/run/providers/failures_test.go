@@ -21,18 +21,20 @@ func TestFailuresAreClassedAndTriedOnce(t *testing.T) {
 		words string
 		wait  time.Duration
 	}{
-		"400":          {modeltest.Reply{Status: 400, Error: "no\n\x1b[2Jgood"}, model.Permanent, `400: no \x1b[2Jgood`, 0},
-		"401":          {modeltest.Reply{Status: 401, Error: "bad " + modeltest.Key}, model.Permanent, "bad ***; check ", 0},
-		"402":          {modeltest.Reply{Status: 402}, model.Permanent, "credit", 0},
-		"403":          {modeltest.Reply{Status: 403}, model.Permanent, "may use this model", 0},
-		"404":          {modeltest.Reply{Status: 404}, model.Permanent, "that there is a model", 0},
-		"413":          {modeltest.Reply{Status: 413}, model.Overflow, "413", 0},
-		"429":          {modeltest.Reply{Status: 429, RetryAfter: "7"}, model.Transient, "429", 7 * time.Second},
-		"500":          {modeltest.Reply{Status: 500, RetryAfter: "soon"}, model.Transient, "500", 0},
-		"529":          {modeltest.Reply{Status: 529, RetryAfter: "1.5"}, model.Transient, "Overloaded", 1500 * time.Millisecond},
-		"overflow":     {modeltest.Reply{Overflow: true}, model.Overflow, "400", 0},
-		"dropped":      {modeltest.Reply{Text: text, Calls: []modeltest.Call{{Name: "read"}}, Drop: true}, model.Transient, "ended before the reply", 0},
-		"stream error": {modeltest.Reply{Text: text, StreamError: true, Error: "oh " + modeltest.Key}, model.Transient, "during its reply: oh ***", 0},
+		"400":      {modeltest.Reply{Status: 400, Error: "no\n\x1b[2Jgood"}, model.Permanent, `400: no \x1b[2Jgood`, 0},
+		"401":      {modeltest.Reply{Status: 401, Error: "bad " + modeltest.Key}, model.Permanent, "bad ***; check ", 0},
+		"402":      {modeltest.Reply{Status: 402}, model.Permanent, "credit", 0},
+		"403":      {modeltest.Reply{Status: 403}, model.Permanent, "may use this model", 0},
+		"404":      {modeltest.Reply{Status: 404}, model.Permanent, "that there is a model", 0},
+		"413":      {modeltest.Reply{Status: 413}, model.Overflow, "413", 0},
+		"429":      {modeltest.Reply{Status: 429, RetryAfter: "7"}, model.Transient, "429", 7 * time.Second},
+		"500":      {modeltest.Reply{Status: 500, RetryAfter: "soon"}, model.Transient, "500", 0},
+		"529":      {modeltest.Reply{Status: 529, RetryAfter: "1.5"}, model.Transient, "Overloaded", 1500 * time.Millisecond},
+		"overflow": {modeltest.Reply{Overflow: true}, model.Overflow, "400", 0},
+		"dropped": {modeltest.Reply{Text: text, Calls: []modeltest.Call{{Name: "read"}}, Drop: true},
+			model.Transient, "ended before the reply", 0},
+		"stream error": {modeltest.Reply{Text: text, StreamError: true, Error: "oh " + modeltest.Key},
+			model.Transient, "during its reply: oh ***", 0},
 	}
 	eachAPI(t, func(t *testing.T, a api) {
 		for name, c := range cases {
@@ -52,18 +54,26 @@ func TestFailuresInTheWordsOfEachService(t *testing.T) {
 		words  string
 		wait   time.Duration
 	}{
-		"no quota":            {canned{status: 429, body: `{"error":{"message":"Pay.","code":"insufficient_quota"}}`}, model.Permanent, "quota", 0},
-		"over a minute's all": {canned{status: 429, body: `{"error":{"message":"Request too large for m on tokens per min"}}`}, model.Overflow, "too large", 0},
-		"Gemini's bad key":    {canned{status: 400, body: `[{"error":{"message":"API key not valid."}}]`}, model.Permanent, "_API_KEY", 0},
-		"Gemini's wait":       {canned{status: 429, body: `[{"error":{"message":"Slow.","details":[{"retryDelay": "12s"}]}}]`}, model.Transient, "Slow", 12 * time.Second},
-		"a wait in ms":        {canned{status: 503, header: http.Header{"Retry-After-Ms": {"250"}}}, model.Transient, "Unavailable", 250 * time.Millisecond},
-		"an error under 200":  {canned{body: `{"error":{"code":502,"message":"Upstream."}}`}, model.Transient, "Upstream", 0},
-		"a web page":          {canned{header: http.Header{"Content-Type": {"text/html"}}, body: "<html>"}, model.Permanent, "check the base URL", 0},
-		"a bad request, late": {stream(`{"type":"error","error":{"type":"invalid_request_error","message":"No."}}`), model.Permanent, "No", 0},
-		"a status, late":      {stream(`{"type":"error","error":{"code":403,"message":"No."}}`), model.Permanent, "No", 0},
-		"an overflow, late":   {stream(`{"type":"error","error":{"type":"invalid_request_error","code":"context_length_exceeded"}}`), model.Overflow, "context", 0},
-		"a garbled event":     {stream(`{"type":`), model.Transient, "broken answer", 0},
-		"a cut connection":    {canned{header: http.Header{"Content-Type": {"text/event-stream"}, "Content-Length": {"99"}}, body: "data: {}\n\n"}, model.Transient, "EOF", 0},
+		"no quota": {canned{status: 429, body: `{"error":{"message":"Pay.","code":"insufficient_quota"}}`},
+			model.Permanent, "quota", 0},
+		"over a minute's all": {canned{status: 429, body: `{"error":{"message":"Request too large for m on tokens per min"}}`},
+			model.Overflow, "too large", 0},
+		"Gemini's bad key": {canned{status: 400, body: `[{"error":{"message":"API key not valid."}}]`}, model.Permanent, "_API_KEY", 0},
+		"Gemini's wait": {canned{status: 429, body: `[{"error":{"message":"Slow.","details":[{"retryDelay": "12s"}]}}]`},
+			model.Transient, "Slow", 12 * time.Second},
+		"a wait in ms": {canned{status: 503, header: http.Header{"Retry-After-Ms": {"250"}}},
+			model.Transient, "Unavailable", 250 * time.Millisecond},
+		"an error under 200": {canned{body: `{"error":{"code":502,"message":"Upstream."}}`}, model.Transient, "Upstream", 0},
+		"a web page": {canned{header: http.Header{"Content-Type": {"text/html"}}, body: "<html>"},
+			model.Permanent, "check the base URL", 0},
+		"a bad request, late": {stream(`{"type":"error","error":{"type":"invalid_request_error","message":"No."}}`),
+			model.Permanent, "No", 0},
+		"a status, late": {stream(`{"type":"error","error":{"code":403,"message":"No."}}`), model.Permanent, "No", 0},
+		"an overflow, late": {stream(`{"type":"error","error":{"type":"invalid_request_error","code":"context_length_exceeded"}}`),
+			model.Overflow, "context", 0},
+		"a garbled event": {stream(`{"type":`), model.Transient, "broken answer", 0},
+		"a cut connection": {canned{header: http.Header{"Content-Type": {"text/event-stream"}, "Content-Length": {"99"}},
+			body: "data: {}\n\n"}, model.Transient, "EOF", 0},
 	}
 	eachAPI(t, func(t *testing.T, a api) {
 		for name, c := range cases {

@@ -25,10 +25,11 @@ func TestAnyHistoryIsAccepted(t *testing.T) {
 		history []model.Message
 		want    string // in what the mock understood
 	}{
-		"cut-off arguments":    {round(call("c", "read", `{"path": "a`)), `{"invalid_arguments":"{\"path\": \"a"}`},
-		"arguments in a list":  {round(call("c", "read", `[1]`)), `{"invalid_arguments":"[1]"}`},
-		"no arguments":         {round(call("c", "read", " ")), "{c read {}}"},
-		"illegal names":        {round(call("a", "fs.read é", "{}"), call("b", "", "{}"), call("c", strings.Repeat("x", 300), "{}")), "fs_read__"},
+		"cut-off arguments":   {round(call("c", "read", `{"path": "a`)), `{"invalid_arguments":"{\"path\": \"a"}`},
+		"arguments in a list": {round(call("c", "read", `[1]`)), `{"invalid_arguments":"[1]"}`},
+		"no arguments":        {round(call("c", "read", " ")), "{c read {}}"},
+		"illegal names": {round(call("a", "fs.read é", "{}"), call("b", "", "{}"), call("c", strings.Repeat("x", 300), "{}")),
+			"fs_read__"},
 		"one id twice":         {round(good, good), "result 1"},
 		"an id of before":      {append(round(good), round(good)...), "result 0"},
 		"empty ids":            {round(call("", "read", "{}"), call("", "read", "{}")), "result 1"},
@@ -39,7 +40,8 @@ func TestAnyHistoryIsAccepted(t *testing.T) {
 		"a prompt after calls": {append(round(good), user("stop")), "stop"},
 		"blank messages":       {[]model.Message{{Role: model.Assistant, Text: "\n"}, user(" ")}, "(empty message)"},
 		"bytes that are not text": {
-			[]model.Message{calling(call("c", "read", "{\"a\":\"\xff\"}")), {Role: model.Tool, CallID: "c", Text: "a\xff\x00b"}}, "a\ufffd\x00b",
+			[]model.Message{calling(call("c", "read", "{\"a\":\"\xff\"}")), {Role: model.Tool, CallID: "c", Text: "a\xff\x00b"}},
+			"a\ufffd\x00b",
 		},
 	}
 	eachAPI(t, func(t *testing.T, a api) {
@@ -92,7 +94,8 @@ func TestImages(t *testing.T) {
 		p, s := a.mock(t, modeltest.Reply{})
 		history := answered(calling(model.Call{ID: "a", Name: "read"}, model.Call{ID: "b", Name: "read"}))
 		history[1].Images = slices.Repeat([]tool.Content{picture(1)}, 20)
-		history[2].Images = []tool.Content{picture(1), picture(9000), {Type: tool.ImageContent, MIMEType: "image/svg+xml", Data: []byte("<svg/>")}}
+		history[2].Images = []tool.Content{picture(1), picture(9000),
+			{Type: tool.ImageContent, MIMEType: "image/svg+xml", Data: []byte("<svg/>")}}
 		complete(t, p, a.request(history...))
 		got, images := s.Requests()[0], 0
 		for _, m := range got.Messages {
@@ -117,6 +120,7 @@ func TestAnySchemaIsAccepted(t *testing.T) {
 			r.Tools = append(r.Tools, tool.Spec{Name: fmt.Sprint("t", i), InputSchema: []byte(schema)})
 		}
 		complete(t, p, r)
-		testkit.Contains(t, string(s.Requests()[0].Body), ordered, `{"left":{},"right":{}}`, `{"list":{"items":{},"type":"array"}}`, `must match this JSON Schema: {\"oneOf\"`)
+		testkit.Contains(t, string(s.Requests()[0].Body), ordered, `{"left":{},"right":{}}`,
+			`{"list":{"items":{},"type":"array"}}`, `must match this JSON Schema: {\"oneOf\"`)
 	})
 }

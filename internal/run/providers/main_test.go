@@ -57,7 +57,8 @@ func (a api) mock(t *testing.T, replies ...modeltest.Reply) (model.Provider, *mo
 	return a.connect(s.URL, modeltest.Key, 0), s
 }
 
-var readTool = tool.Spec{Name: "read", Description: "Reads.", InputSchema: []byte(`{"type":"object","properties":{"path":{"type":"string"}}}`)}
+var readTool = tool.Spec{Name: "read", Description: "Reads.",
+	InputSchema: []byte(`{"type":"object","properties":{"path":{"type":"string"}}}`)}
 
 // request follows a prompt with the given messages.
 func (a api) request(rest ...model.Message) model.Request {

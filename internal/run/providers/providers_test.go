@@ -75,7 +75,8 @@ func TestAnEndpointGetsOnlyItsOwnKey(t *testing.T) {
 		OPENAI_ORG_ID OPENAI_PROJECT_ID GEMINI_API_KEY OPENROUTER_API_KEY`) {
 		t.Setenv(name, "secret-"+name)
 	}
-	setenv(t, "ANTHROPIC_CUSTOM_HEADERS=X-A:secret-a OPENAI_CUSTOM_HEADERS=X-O:secret-o ANTHROPIC_BASE_URL="+elsewhere+" OPENAI_BASE_URL="+elsewhere)
+	setenv(t, "ANTHROPIC_CUSTOM_HEADERS=X-A:secret-a OPENAI_CUSTOM_HEADERS=X-O:secret-o ANTHROPIC_BASE_URL="+elsewhere+
+		" OPENAI_BASE_URL="+elsewhere)
 	for _, c := range []struct{ provider, anyKey, want string }{
 		{"anthropic", "", "secret-ANTHROPIC_API_KEY"}, {"openai", "", "secret-OPENAI_API_KEY"},
 		{"gemini", "", "secret-GEMINI_API_KEY"}, {"openrouter", "", "secret-OPENROUTER_API_KEY"},

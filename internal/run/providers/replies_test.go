@@ -30,8 +30,9 @@ func TestStreamsTextAndParallelCalls(t *testing.T) {
 		}
 		reply.Native = nil
 		equal(t, reply, model.Reply{
-			Message: model.Message{Role: model.Assistant, Text: text, Calls: []model.Call{{ID: "c1", Name: "read", Arguments: arguments}, {ID: "c2", Name: "list", Arguments: "{}"}}},
-			Usage:   model.Usage{Input: 100, Output: 7},
+			Message: model.Message{Role: model.Assistant, Text: text,
+				Calls: []model.Call{{ID: "c1", Name: "read", Arguments: arguments}, {ID: "c2", Name: "list", Arguments: "{}"}}},
+			Usage: model.Usage{Input: 100, Output: 7},
 		})
 		got := s.Requests()[0]
 		got.Body = nil

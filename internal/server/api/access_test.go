@@ -158,7 +158,8 @@ func TestBadRequestsGetAClearRefusal(t *testing.T) {
 	}
 	acme.get("").has(200, `"max_runs":4`)
 
-	for path, limit := range map[string]int{tenants: 64 << 10, sessions: 64 << 10, n.path + "/messages": 8 << 20, n.path + "/tools/search": 8 << 20, n.path + "/mcp": 16 << 20} {
+	for path, limit := range map[string]int{tenants: 64 << 10, sessions: 64 << 10, n.path + "/messages": 8 << 20,
+		n.path + "/tools/search": 8 << 20, n.path + "/mcp": 16 << 20} {
 		body := strings.Repeat(" ", limit+1)
 		s.admin.do("POST", path, body).has(413, "limit")
 		s.admin.upload("POST", path, io.MultiReader(strings.NewReader(body))).has(413, "limit") // of no stated length

@@ -159,7 +159,8 @@ func (n session) stream(lastEventID string) *stream { return n.follow("/stream",
 
 func (n session) follow(path, lastEventID string) *stream {
 	n.t.Helper()
-	response, err := n.request("GET", path, nil, "Last-Event-ID", lastEventID) //nolint:bodyclose // the stream has it, until it is closed or the test ends
+	//nolint:bodyclose // the stream has it, until it is closed or the test ends
+	response, err := n.request("GET", path, nil, "Last-Event-ID", lastEventID)
 	must(n.t, err)
 	equal(n.t, response.StatusCode, 200)
 	return &stream{t: n.t, lines: bufio.NewReader(response.Body), close: func() { _ = response.Body.Close() }}

@@ -15,7 +15,8 @@ func gitServer(t *testing.T, root, name string, asked *atomic.Int32) http.Handle
 	commit.Dir = filepath.Join(root, name)
 	git, err := exec.LookPath("git")
 	must(t, err, commit.Run())
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}, Stderr: t.Output()}
+	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}, Stderr: t.Output()}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked.Add(1)
 		backend.ServeHTTP(w, r)

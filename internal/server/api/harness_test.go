@@ -166,8 +166,10 @@ func (s *server) database() *database.DB {
 func (s *server) holds(want int) {
 	s.t.Helper()
 	var sessions, conversations int
-	must(s.t, s.database().QueryRow(s.t.Context(), `SELECT count(*), (SELECT count(*) FROM conversations) FROM sessions`).Scan(&sessions, &conversations))
-	equal(s.t, []int{sessions, conversations, len(s.files("tenants/*/work/*")), len(s.files("tenants/*/sessions/*"))}, []int{want, want, want, want})
+	must(s.t, s.database().QueryRow(s.t.Context(), `SELECT count(*), (SELECT count(*) FROM conversations) FROM sessions`).
+		Scan(&sessions, &conversations))
+	equal(s.t, []int{sessions, conversations, len(s.files("tenants/*/work/*")), len(s.files("tenants/*/sessions/*"))},
+		[]int{want, want, want, want})
 }
 
 func (s *server) files(pattern string) []string {

@@ -45,7 +45,8 @@ func TestNoSessionSeesATenantsRootAmongTheToolchains(t *testing.T) {
 	shown := testkit.Dir(t, "-- open --\nplain\n-- theirs/file --\nswordfish")
 	s := start(t, func(c *setup) { c.Sandbox = host.Sandbox{Kind: sandbox.Bubblewrap, Expose: []string{shown}} })
 	s.admin.post("/v1/tenants", fmt.Sprintf(`{"id": "other", "roots": [%q]}`, filepath.Join(shown, "theirs"))).has(201)
-	s.tenant("acme", "").open().call("execute", fmt.Sprintf(`{"argv": ["cat", "%s/open", "%[1]s/theirs/file"]}`, shown)).has(200, "plain").lacks("swordfish")
+	s.tenant("acme", "").open().call("execute", fmt.Sprintf(`{"argv": ["cat", "%s/open", "%[1]s/theirs/file"]}`, shown)).
+		has(200, "plain").lacks("swordfish")
 }
 
 func TestAVisitorIsHeldToItsShare(t *testing.T) {

@@ -33,7 +33,8 @@ func (n session) mcp(version string) *mcpclient.Client {
 	must(n.t, err)
 	c := mcpclient.NewClient(wire, mcpclient.WithProtocolVersion(version), mcpclient.WithElicitationHandler(eager{}))
 	must(n.t, c.Start(n.t.Context()))
-	agreed, err := c.Initialize(n.t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "outsider", Version: "1"}}})
+	agreed, err := c.Initialize(n.t.Context(),
+		mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "outsider", Version: "1"}}})
 	must(n.t, err)
 	equal(n.t, agreed.ProtocolVersion, version)
 	return c

@@ -109,7 +109,8 @@ func (d *description) judge(operation string, r *http.Response) error {
 	}
 	method, path, _ := strings.Cut(operation, " ")
 	path = url.PathEscape(strings.ReplaceAll(path, "/", "~1"))
-	return d.validate(fmt.Sprintf("/paths/%s/%s/responses/%s/content/application~1json/schema", path, strings.ToLower(method), status), body)
+	return d.validate(fmt.Sprintf("/paths/%s/%s/responses/%s/content/application~1json/schema",
+		path, strings.ToLower(method), status), body)
 }
 
 // RoundTrip is how every test's requests travel, so that every answer is held to openapi.yaml.
@@ -164,7 +165,8 @@ func TestEveryOperationWorksAsDescribed(t *testing.T) {
 	n.post("/cancel", "").has(200, `"cancelled":false`)
 	n.get("").has(200, `"status":"ok"`, `"skipped":["node_modules"]`)
 	n.get("/events").has(200, `"workspace_kind":"path"`, `"workspace":"`+s.source)
-	n.get("/transcript").has(200, `"workspace_kind":"path"`, `"workspace":"`+s.source, `"role":"user"`, `"role":"tool"`, `"role":"assistant"`)
+	n.get("/transcript").has(200, `"workspace_kind":"path"`, `"workspace":"`+s.source,
+		`"role":"user"`, `"role":"tool"`, `"role":"assistant"`)
 	acme.get("/usage").has(200, `"tokens":22`, `"sessions":1`, `"runs":0`)
 	acme.get("/calls").has(200, `"tenant":"acme"`, `"session":"`+n.id)
 

@@ -66,7 +66,8 @@ func TestThePlaygroundKeepsACopyForADayFromItsMaking(t *testing.T) {
 		age    time.Duration
 		status int
 	}{{0, 200}, {23 * time.Hour, 200}, {25 * time.Hour, 404}} {
-		_, err := s.database().Exec(t.Context(), `UPDATE sessions SET created = $1 WHERE id IN ($2, $3)`, time.Now().Add(-c.age).UnixMicro(), n.id, kept.id)
+		_, err := s.database().Exec(t.Context(), `UPDATE sessions SET created = $1 WHERE id IN ($2, $3)`,
+			time.Now().Add(-c.age).UnixMicro(), n.id, kept.id)
 		must(t, err)
 		v.order("").has(201)
 		n.get("").has(c.status)

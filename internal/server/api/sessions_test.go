@@ -17,7 +17,9 @@ import (
 
 func TestARefusedSessionLeavesNothing(t *testing.T) {
 	s := start(t, func(c *setup) { c.MaxBytes = 1000 })
-	testkit.Write(t, s.source, "-- ../outside/f --\n-- ../my repo2/f --\n-- broken/.basis/tools.yaml --\nschema: 1\ntoosl: {}\n-- big/f --\n"+strings.Repeat("x", 1001))
+	testkit.Write(t, s.source,
+		"-- ../outside/f --\n-- ../my repo2/f --\n-- broken/.basis/tools.yaml --\nschema: 1\ntoosl: {}\n-- big/f --\n"+
+			strings.Repeat("x", 1001))
 	must(t, os.Symlink("../outside", filepath.Join(s.source, "link")))
 	acme := s.tenant("acme", "")
 	for spec, reason := range map[string]string{
@@ -71,7 +73,8 @@ func TestTheSessionCapHoldsUnderConcurrency(t *testing.T) {
 	acme.open()
 
 	// What a crash left half made gives up its place.
-	_, err := s.database().Exec(t.Context(), `UPDATE sessions SET ready = 0, created = $1 WHERE tenant = 'acme'`, time.Now().Add(-2*time.Hour).UnixMicro())
+	_, err := s.database().Exec(t.Context(), `UPDATE sessions SET ready = 0, created = $1 WHERE tenant = 'acme'`,
+		time.Now().Add(-2*time.Hour).UnixMicro())
 	must(t, err)
 	acme.open()
 	s.holds(2)
@@ -177,7 +180,8 @@ func TestMetricsCountAndNameNobody(t *testing.T) {
 	s.awaitMetric("basisd_runs_active 0")
 	s.as("").get("/metrics").has(200,
 		`basisd_calls_total{outcome="ok",source="builtin"} 1`, `basisd_calls_total{outcome="denied",source="builtin"} 2`,
-		`basisd_decisions_total{decision="deny",event="pre_tool_use"} 1`, "basisd_hook_failures_total 1", "basisd_call_duration_seconds_count 4",
+		`basisd_decisions_total{decision="deny",event="pre_tool_use"} 1`, "basisd_hook_failures_total 1",
+		"basisd_call_duration_seconds_count 4",
 		`basisd_runs_total{status="ok"} 1`, "basisd_tokens_total 22", "basisd_workspaces_open 1",
 	).lacks("acme", n.id, "made_up")
 }

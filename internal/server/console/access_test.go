@@ -89,7 +89,8 @@ func TestNoOtherPageChangesAnything(t *testing.T) {
 			b.ask("POST", path, "", headers...).is(403)
 		}
 	}
-	if leave := b.ask("OPTIONS", "/sessions", "", "Origin", "http://127.0.0.1:1").is(403).header.Get("Access-Control-Allow-Origin"); leave != "" {
+	preflight := b.ask("OPTIONS", "/sessions", "", "Origin", "http://127.0.0.1:1").is(403)
+	if leave := preflight.header.Get("Access-Control-Allow-Origin"); leave != "" {
 		t.Errorf("another origin has leave: %q", leave)
 	}
 	b.ask("GET", "/tools", "", "Sec-Fetch-Site", "same-site", "Sec-Fetch-Dest", "image").is(403)

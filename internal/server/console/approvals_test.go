@@ -108,7 +108,8 @@ func TestTheDrainWaitsForTrialsAndRefusesMore(t *testing.T) {
 }
 
 func TestAVisitorHasItsOwnCallsApprovalsAndTrials(t *testing.T) {
-	one := start(t, "-- ../config/hooks.yaml --\nschema: 1\nhooks: [{name: careful, tools: [search], when: 'true', decision: ask, reason: Look first.}]", playground)
+	one := start(t, "-- ../config/hooks.yaml --\nschema: 1\n"+
+		"hooks: [{name: careful, tools: [search], when: 'true', decision: ask, reason: Look first.}]", playground)
 	other := *one
 	enter := func(b *browser) string {
 		b.post("/visit").is(200)

@@ -72,7 +72,8 @@ func start(t *testing.T, files string, changes ...func(*setup)) *browser {
 	builder := host.NewWorkspaceBuilder(home).WithRuntimeBuilder(runtime.WithDataDir(data))
 	c := setup{Config: tenancy.Config{
 		Policy: tenancy.Policy{Folders: true}, DataDir: data, ConfigDir: config, AdminToken: adminToken, IdleAfter: time.Hour,
-		Sandbox: host.Sandbox{Kind: "none"}, Log: hclog.New(&hclog.LoggerOptions{Output: t.Output()}), Runtime: runtime, Workspace: host.NewWorkspaceBuilder,
+		Sandbox: host.Sandbox{Kind: "none"}, Log: hclog.New(&hclog.LoggerOptions{Output: t.Output()}),
+		Runtime: runtime, Workspace: host.NewWorkspaceBuilder,
 		Home: &tenancy.Home{Root: home, Inspect: builder.Inspect, Open: builder.Open}, Model: model.Info{ID: "m1", Provider: "test"},
 		Provider: &hosttest.Model{Script: func(_ context.Context, r model.Request) (model.Reply, error) {
 			return hosttest.Says("You said " + r.Messages[len(r.Messages)-1].Text), nil

@@ -20,17 +20,20 @@ func logCalls(t *testing.T, b *browser, tool string, n int) {
 	defer w.Close()
 	for i := range n {
 		must(t, w.Begin(audit.Call{
-			ID: ident.New(), Time: time.Now(), Tool: tool, Input: fmt.Appendf(nil, `{"n":"no%d."}`, i), Decision: "deny", Ending: audit.Ending{Outcome: "denied"},
+			ID: ident.New(), Time: time.Now(), Tool: tool, Input: fmt.Appendf(nil, `{"n":"no%d."}`, i),
+			Decision: "deny", Ending: audit.Ending{Outcome: "denied"},
 		}))
 	}
 }
 
 func TestACallInTheHomeIsApprovedElsewhere(t *testing.T) {
 	b := start(t, project+"-- .mcp.json --\n"+`{"mcpServers": {"absent": {"command": "no-such-program"}}}`, dev)
-	b.get("/tools").is(200, "greet declared · .basis/tools.yaml:3", "careful before · .basis/hooks.yaml:3", "down absent", "not on PATH").lacks("files-only", "warning")
+	b.get("/tools").is(200, "greet declared · .basis/tools.yaml:3", "careful before · .basis/hooks.yaml:3",
+		"down absent", "not on PATH").lacks("files-only", "warning")
 	b.post("/tools?tool=greet", "json:times", "two").is(400, "is not JSON")
 	b.post("/tools?tool=greet", "text:name", "boss", "json:times", "9007199254740993").is(200)
-	approval := b.await("/approvals", "careful asks: Be polite.").is(200, `name "boss" times 9007199254740993`).find(`action="(/approvals/\w+)"`)
+	approval := b.await("/approvals", "careful asks: Be polite.").
+		is(200, `name "boss" times 9007199254740993`).find(`action="(/approvals/\w+)"`)
 	b.post(approval, "answer", "allow").is(200)
 	b.post(approval, "answer", "allow").is(404, "no call with that id is waiting")
 	b.await("/tools", "hello boss 9007199254740993")
@@ -105,7 +108,8 @@ func TestChanges(t *testing.T) {
 	b.get("/sessions/"+id+"/changes").is(200, "Nothing has changed")
 	write("list.txt", "one\n++ two\nthree\n")
 	write("é \u202e.txt", "diff --git a/x b/x\r\n")
-	b.get("/sessions/"+id+"/changes").is(200, "2 files changed", "list.txt +1 −1", "2 -- two 2 ++ two 3 3 three", `é \u202e.txt added +1`, `b/x\r`)
+	b.get("/sessions/"+id+"/changes").is(200, "2 files changed", "list.txt +1 −1",
+		"2 -- two 2 ++ two 3 3 three", `é \u202e.txt added +1`, `b/x\r`)
 
 	write("long.txt", strings.Repeat("line\n", 6000)+"the end\n")
 	b.get("/sessions/"+id+"/changes").is(200, "Only the start").lacks("the end")

@@ -13,9 +13,11 @@ import (
 var seeds = flag.Int("seeds", 20, "how many random trees to hold to git apply")
 
 var (
-	oddNames = []string{"a", "b", "a.txt", "a b", " a", "a ", "-n", `q"uote`, `back\slash`, "t\tab", "new\nline", "cr\r", "é", "caf\xe9", "a b/c", "dev/null", "*"}
+	oddNames = []string{"a", "b", "a.txt", "a b", " a", "a ", "-n", `q"uote`, `back\slash`, "t\tab",
+		"new\nline", "cr\r", "é", "caf\xe9", "a b/c", "dev/null", "*"}
 	oddLines = []string{
-		"a\n", "a\n", "b\n", "\n", "\n", "crlf\r\n", "\r\n", "cr\r", "caf\xe9\n", "\xef\xbb\xbf", "space \n", "\t\n", "-- a/b\n", "++ b/a\n",
+		"a\n", "a\n", "b\n", "\n", "\n", "crlf\r\n", "\r\n", "cr\r", "caf\xe9\n",
+		"\xef\xbb\xbf", "space \n", "\t\n", "-- a/b\n", "++ b/a\n",
 		"@@ -1 +1 @@\n", "\\ No newline at end of file\n", "diff --git a/a b/a\n", "no end",
 	}
 )

@@ -33,7 +33,8 @@ func commit(t *testing.T, dir string) {
 func serve(t *testing.T, dir, login string) string {
 	program, err := exec.LookPath("git")
 	must(t, err)
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard,
+		Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		first, rest, _ := strings.Cut(r.URL.Path[1:], "/")
 		switch user, password, _ := r.BasicAuth(); {
@@ -60,7 +61,8 @@ func confined(t *testing.T, url string) Spec {
 }
 
 func TestClone(t *testing.T) {
-	first := files{"a.txt": "one\n", "bin/run": "x #!/bin/sh\n", "out": "-> /etc", "build/tracked": "kept\n", "t\tab": "", ".gitattributes": "*.txt filter=trap\n"}
+	first := files{"a.txt": "one\n", "bin/run": "x #!/bin/sh\n", "out": "-> /etc", "build/tracked": "kept\n",
+		"t\tab": "", ".gitattributes": "*.txt filter=trap\n"}
 	dir := repository(t, first)
 	id := git(t, dir, "", "rev-parse", "HEAD")
 	git(t, dir, "", "tag", "--message=annotated", "v1")
@@ -104,7 +106,8 @@ func TestCredentialsInAURL(t *testing.T) {
 	url, token := serve(t, dir, "someone:hunter2 $x'/%s\\n"), serve(t, dir, "hunter2:")
 	program, err := exec.LookPath("git")
 	must(t, err)
-	testkit.Write(t, home, "-- .gitconfig --\n[credential]\nhelper = store\n-- git --\n#!/bin/sh\nGIT_TRACE="+home+"/argv exec "+program+` "$@"`)
+	testkit.Write(t, home,
+		"-- .gitconfig --\n[credential]\nhelper = store\n-- git --\n#!/bin/sh\nGIT_TRACE="+home+"/argv exec "+program+` "$@"`)
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home+":"+os.Getenv("PATH"))
 	as := func(login, url string) string { return strings.Replace(url, "//", "//"+login+"@", 1) }
@@ -125,9 +128,11 @@ func TestCredentialsInAURL(t *testing.T) {
 func TestAConfinedCloneHasNothingOfOurs(t *testing.T) {
 	url := serve(t, repository(t, files{"a": ""}), "me:ours")
 	helper := "[credential]\nhelper = \"!f() { echo username=me; echo password=ours; }; f\"\n"
-	for variable, name := range (files{"HOME": "", "XDG_CONFIG_HOME": "", "GIT_CONFIG_GLOBAL": "/.gitconfig", "GIT_CONFIG_SYSTEM": "/.gitconfig"}) {
+	for variable, name := range (files{"HOME": "", "XDG_CONFIG_HOME": "",
+		"GIT_CONFIG_GLOBAL": "/.gitconfig", "GIT_CONFIG_SYSTEM": "/.gitconfig"}) {
 		t.Run(variable, func(t *testing.T) {
-			t.Setenv(variable, folderOf(t, files{".gitconfig": helper, "git/config": helper, ".netrc": "default login me password ours\n"})+name)
+			t.Setenv(variable,
+				folderOf(t, files{".gitconfig": helper, "git/config": helper, ".netrc": "default login me password ours\n"})+name)
 			mustMake(t, spec(t, url+"/private", ""))
 			refused(t, try(t, confined(t, url+"/private"), Options{}).err, "USER:TOKEN")
 		})
@@ -194,7 +199,8 @@ func TestOddTrees(t *testing.T) {
 	}
 	file, link := object("blob", "text"), object("blob", outside)
 	sub := object("tree", "100644 file"+file)
-	for _, entries := range []string{"40000 .." + sub, "120000 a" + link + "40000 a" + sub, "120000 a" + link + "100644 a/file" + file, "120000 a" + object("blob", "")} {
+	for _, entries := range []string{"40000 .." + sub, "120000 a" + link + "40000 a" + sub,
+		"120000 a" + link + "100644 a/file" + file, "120000 a" + object("blob", "")} {
 		refused(t, from(entries).err, "hold")
 	}
 	equal(t, contents(t, outside), files{})

@@ -24,7 +24,8 @@ func diff(t *testing.T, snapshot, work string) string {
 func TestATextPatchIsWhatGitWouldWrite(t *testing.T) {
 	lines := "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n13\n14\n15\n16\n"
 	before := files{"edit": lines, "gone": "a\n", "mode": "a\n", "same": "a\n", "type": "a\n", "was-empty": ""}
-	after := files{"edit": strings.NewReplacer("\n2\n", "\ntwo\n", "16\n", "end").Replace(lines), "empty": "", "mode": "x a\n", "same": "a\n", "type": "-> same"}
+	after := files{"edit": strings.NewReplacer("\n2\n", "\ntwo\n", "16\n", "end").Replace(lines),
+		"empty": "", "mode": "x a\n", "same": "a\n", "type": "-> same"}
 	dir := repository(t, before)
 	git(t, dir, "", "rm", "-rq", ".")
 	git(t, plant(t, dir, after), "", "add", "--all")
@@ -38,7 +39,8 @@ func TestWhatADiffLeavesOut(t *testing.T) {
 		"a/secret": "ours", "file": "text", "pipe": "special", ".git/config": "[core]", "a/.git": "gitdir: x", ".GIT/x": "", "git~1/x": "",
 		`b\.git. /x`: "", ".gitmodules": "-> file", "a/node_modules/x": "", "__pycache__/x": "", ".venv/x": "", "dist/x": "", "build/x": "",
 	})
-	equal(t, diff(t, snapshot, work), "# This patch leaves out \"build/\", which is taken for build output.\n# This patch leaves out \"dist/\", which is taken for build output.\n")
+	equal(t, diff(t, snapshot, work), "# This patch leaves out \"build/\", which is taken for build output.\n"+
+		"# This patch leaves out \"dist/\", which is taken for build output.\n")
 
 	plant(t, work, files{"a": "-> " + outside, "file": "special", ".gitignore": "*", ".gitattributes": "* -diff"})
 	git(t, snapshot, diff(t, snapshot, work), "apply")
@@ -77,7 +79,8 @@ func TestDiffStops(t *testing.T) {
 	must(t, r.Close())
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if a, b := Diff(t.Context(), w, snapshot, work), Diff(ctx, io.Discard, snapshot, work); !errors.Is(a, io.ErrClosedPipe) || !errors.Is(b, context.Canceled) {
+	if a, b := Diff(t.Context(), w, snapshot, work), Diff(ctx, io.Discard, snapshot, work); !errors.Is(a, io.ErrClosedPipe) ||
+		!errors.Is(b, context.Canceled) {
 		t.Fatalf("got %v and %v", a, b)
 	}
 }

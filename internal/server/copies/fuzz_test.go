@@ -13,7 +13,8 @@ import (
 func FuzzSpecStaysUnderItsPrefix(f *testing.F) {
 	for _, seed := range []string{
 		"https://git.example/team/app.git", "HTTPS://me:pw@GIT.example:443/team/a%20b", "https://git.example/team/%2e%2e/other",
-		"https://git.example@other.example/team/a", "git@git.example:team/app", "ext::sh -c x", "-oProxyCommand=x:y", "demo:notes-api", "file:///a/../b",
+		"https://git.example@other.example/team/a", "git@git.example:team/app", "ext::sh -c x",
+		"-oProxyCommand=x:y", "demo:notes-api", "file:///a/../b",
 	} {
 		f.Add(seed)
 	}
@@ -28,7 +29,8 @@ func FuzzSpecStaysUnderItsPrefix(f *testing.F) {
 		if _, err := s.Within(nil, []string{"https://git.example/team"}); err != nil {
 			return
 		}
-		if u, err := url.Parse(s.source); err != nil || u.Scheme != "https" || u.Host != "git.example" || !strings.HasPrefix(path.Clean(u.Path)+"/", "/team/") {
+		if u, err := url.Parse(s.source); err != nil || u.Scheme != "https" || u.Host != "git.example" ||
+			!strings.HasPrefix(path.Clean(u.Path)+"/", "/team/") {
 			t.Errorf("%q was let through", s.source)
 		}
 	})
@@ -74,7 +76,8 @@ func FuzzGitAppliesThePatch(f *testing.F) {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(before), 0o644))
 		var patch strings.Builder
 		w := bufio.NewWriter(&patch)
-		writeChange(w, change{path: name, before: version{mode: 0o100644, text: before}, after: version{mode: 0o100644, text: after}}, &effort)
+		writeChange(w, change{path: name, before: version{mode: 0o100644, text: before}, after: version{mode: 0o100644, text: after}},
+			&effort)
 		must(t, w.Flush())
 		git(t, dir, patch.String(), "apply", "--whitespace=nowarn")
 		got, err := os.ReadFile(filepath.Join(dir, name))

@@ -44,7 +44,8 @@ func TestModesAreKept(t *testing.T) {
 		os.Chmod(source+"/shared", 0o666), os.Chmod(source+"/setuid", 0o755|fs.ModeSetuid))
 	m := mustMake(t, spec(t, source, ""))
 	for name, want := range (files{
-		"..": "drwx------", ".": "drwx------", "locked": "dr-xr-xr-x", "locked/file": "-r--------", "shared": "-rw-rw-rw-", "setuid": "-rwxr-xr-x",
+		"..": "drwx------", ".": "drwx------", "locked": "dr-xr-xr-x", "locked/file": "-r--------",
+		"shared": "-rw-rw-rw-", "setuid": "-rwxr-xr-x",
 	}) {
 		info, err := os.Stat(m.work + "/" + name)
 		must(t, err)

@@ -115,7 +115,8 @@ func TestWithinRoots(t *testing.T) {
 		equal(t, contents(t, mustMake(t, s).work), files{"a": "ours"})
 	}
 	answers := map[string]bool{}
-	for _, name := range []string{"", "/secret", "/nothing", "/root-evil", "/root/out", "/root/dangling", "/root/out/a", "/root/../secret"} {
+	for _, name := range []string{"", "/secret", "/nothing", "/root-evil", "/root/out",
+		"/root/dangling", "/root/out/a", "/root/../secret"} {
 		_, err := spec(t, dir+name, "").Within(roots, nil)
 		refused(t, err, "allowed roots")
 		answers[err.Error()] = true

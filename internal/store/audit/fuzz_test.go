@@ -21,7 +21,8 @@ func FuzzRecordSurvivesATornLine(f *testing.F) {
 		path, w := filepath.Join(dir, at.Format(time.DateOnly)+extension), NewWriter(dir, 0)
 		defer w.Close()
 		write := func(id string) {
-			if err := w.Begin(Call{ID: id, Time: at, Tool: name, Input: []byte(input), Decision: "deny", Ending: Ending{Outcome: "denied", Reason: input}}); err != nil {
+			if err := w.Begin(Call{ID: id, Time: at, Tool: name, Input: []byte(input), Decision: "deny",
+				Ending: Ending{Outcome: "denied", Reason: input}}); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -40,7 +41,8 @@ func FuzzRecordSurvivesATornLine(f *testing.F) {
 		if got.ID != "whole" || got.Decision != "deny" || utf8.ValidString(name) && len(name) <= maxText && got.Tool != name {
 			t.Errorf("read %+v", got)
 		}
-		if newest, _, err := Latest(t.Context(), []string{dir}, Query{Limit: 5}); err != nil || len(newest) != len(calls) || newest[0].ID != "whole" {
+		if newest, _, err := Latest(t.Context(), []string{dir}, Query{Limit: 5}); err != nil ||
+			len(newest) != len(calls) || newest[0].ID != "whole" {
 			t.Errorf("from the end, read %+v, %v", newest, err)
 		}
 		if want, _ := json.Marshal(json.RawMessage(input)); input != "" && got.InputSHA256 == "" {

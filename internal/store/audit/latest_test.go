@@ -78,7 +78,8 @@ func TestLatestRefusesAMadeUpCursor(t *testing.T) {
 	must(t, err)
 	log, _, _ := strings.Cut(good, "_")
 	for _, cursor := range []string{"x", "../x.0", today, today + ".-1", today + ".5", today + ".99999"} {
-		if _, _, err := audit.Latest(t.Context(), []string{j.dir}, audit.Query{Cursor: log + "_" + cursor, Limit: 1}); !errors.Is(err, audit.ErrCursor) {
+		if _, _, err := audit.Latest(t.Context(), []string{j.dir},
+			audit.Query{Cursor: log + "_" + cursor, Limit: 1}); !errors.Is(err, audit.ErrCursor) {
 			t.Errorf("%s: got %v", cursor, err)
 		}
 	}

@@ -39,7 +39,8 @@ func askPeer(ctx context.Context, p rpcPeer, method, params string, result any) 
 }
 
 func greetMCP(ctx context.Context, p rpcPeer) error {
-	return askPeer(ctx, p, "initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`, nil)
+	return askPeer(ctx, p, "initialize",
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`, nil)
 }
 
 func callMCP(ctx context.Context, p rpcPeer, tool, input string) (text string, failed bool, err error) {
@@ -120,7 +121,8 @@ type httpPeer struct {
 
 func (p *httpPeer) request(ctx context.Context, method, params string) (m rpcMessage, err error) {
 	p.lastID++
-	r, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url, strings.NewReader(fmt.Sprintf(rpcRequestFormat, p.lastID, method, params)))
+	r, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url,
+		strings.NewReader(fmt.Sprintf(rpcRequestFormat, p.lastID, method, params)))
 	if err != nil {
 		return m, err
 	}

@@ -119,10 +119,14 @@ type agentAsCaller struct {
 }
 
 var (
-	claudeAsCaller = agentAsCaller{"claude", "mcp__other__", "PreToolUse", "PostToolUse", "tool_response", `"permissionDecision":"deny"`, `"updatedToolOutput":`}
-	codexAsCaller  = agentAsCaller{"codex", "mcp__other__", "PreToolUse", "PostToolUse", "tool_response", `"permissionDecision":"deny"`, `"decision":"block"`}
-	geminiAsCaller = agentAsCaller{"gemini", "mcp_other_", "BeforeTool", "AfterTool", "tool_response", `"decision":"deny"`, `"decision":"deny"`}
-	cursorAsCaller = agentAsCaller{"cursor", "MCP:", "preToolUse", "postToolUse", "tool_output", `"permission":"deny"`, `"updated_mcp_tool_output":`}
+	claudeAsCaller = agentAsCaller{"claude", "mcp__other__", "PreToolUse", "PostToolUse",
+		"tool_response", `"permissionDecision":"deny"`, `"updatedToolOutput":`}
+	codexAsCaller = agentAsCaller{"codex", "mcp__other__", "PreToolUse", "PostToolUse",
+		"tool_response", `"permissionDecision":"deny"`, `"decision":"block"`}
+	geminiAsCaller = agentAsCaller{"gemini", "mcp_other_", "BeforeTool", "AfterTool",
+		"tool_response", `"decision":"deny"`, `"decision":"deny"`}
+	cursorAsCaller = agentAsCaller{"cursor", "MCP:", "preToolUse", "postToolUse", "tool_output",
+		`"permission":"deny"`, `"updated_mcp_tool_output":`}
 )
 
 func (a agentAsCaller) call(r *guardRig, calls []*guardCall) {

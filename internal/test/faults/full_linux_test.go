@@ -66,7 +66,8 @@ func TestAServerOutlivesAFullDisk(t *testing.T) {
 				}
 			}
 			sent, accepted := s.ask("POST", session+"/messages", fmt.Sprintf(`{"text": "asked-%d"}`, n))
-			testkit.Eventually(t, "the run ends", func() bool { return jsonField(s.expect(200, "GET", session, ""), "status") != "running" })
+			testkit.Eventually(t, "the run ends",
+				func() bool { return jsonField(s.expect(200, "GET", session, ""), "status") != "running" })
 			created, answer := s.ask("POST", fullSessions, order)
 			if sent != 202 && sent < 500 || created != 201 && created < 500 {
 				t.Errorf("at %d, the server said %d %s and %d %s", n, sent, accepted, created, answer)

@@ -37,7 +37,8 @@ var programBreakages = []programBreakage{
 	{name: "is_guarded", guard: commandGuard("exit 1"), event: hooks.PreToolUse, calls: []guardCall{{fate: fateDenied}}},
 	{name: "is_reviewed", guard: commandGuard("exit 1"), event: hooks.PostToolUse, calls: []guardCall{{fate: fateWithheld}}},
 	{name: "never_starts", argv: []string{"sh", "-c", "exit 1"}, calls: []guardCall{{fate: fateUnreached, says: "not running"}}},
-	{name: "crashes", act: programCrashes, calls: []guardCall{{fate: fateBroke, says: "not repeated"}, {fate: fateBroke, says: "not repeated"}}},
+	{name: "crashes", act: programCrashes,
+		calls: []guardCall{{fate: fateBroke, says: "not repeated"}, {fate: fateBroke, says: "not repeated"}}},
 	{name: "freezes", timeoutMS: 500, calls: []guardCall{{fate: fateLost, says: "timed out"}}, act: func() {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 		select {}
@@ -45,8 +46,9 @@ var programBreakages = []programBreakage{
 	{name: "floods", padding: proto.MaxMessage + 1<<20, calls: []guardCall{{fate: fateBroke, says: "past the limit"}}},
 	{name: "drops_its_tool", act: programCrashes, relaunch: func(t *programmedTool) { t.name += "_2" },
 		calls: []guardCall{{fate: fateBroke}, {fate: fateUnreached}}},
-	{name: "changes_its_schema", act: programCrashes, relaunch: func(t *programmedTool) { t.schema = `{"type":"object","required":["more"]}` },
-		calls: []guardCall{{fate: fateBroke}, {fate: fateUnreached}}},
+	{name: "changes_its_schema", act: programCrashes,
+		relaunch: func(t *programmedTool) { t.schema = `{"type":"object","required":["more"]}` },
+		calls:    []guardCall{{fate: fateBroke}, {fate: fateUnreached}}},
 	{name: "claims_a_name", act: programCrashes, relaunch: func(t *programmedTool) { t.name = "victim" },
 		calls: []guardCall{{fate: fateBroke}, {fate: fateUnreached}, {tool: "victim", fate: fatePassed}}},
 }
@@ -89,16 +91,18 @@ func programRows() (rows []guardRow) {
 func init() {
 	testkit.Roles["marking plugin"] = func() {
 		t, run := markingProgram()
-		sdk.Serve(sdk.Tool{Name: t.name, Description: "Leaves a mark.", InputSchema: []byte(t.schema), Run: func(_ context.Context, c sdk.Call) (sdk.Result, error) {
-			return sdk.Result{Text: run(c.Input)}, nil
-		}})
+		sdk.Serve(sdk.Tool{Name: t.name, Description: "Leaves a mark.", InputSchema: []byte(t.schema),
+			Run: func(_ context.Context, c sdk.Call) (sdk.Result, error) {
+				return sdk.Result{Text: run(c.Input)}, nil
+			}})
 	}
 	testkit.Roles["marking server"] = func() {
 		t, run := markingProgram()
 		s := server.NewMCPServer("marking", "1")
-		s.AddTool(mcp.NewToolWithRawSchema(t.name, "Leaves a mark.", []byte(t.schema)), func(_ context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return mcp.NewToolResultText(run(r.Params.RawArguments)), nil
-		})
+		s.AddTool(mcp.NewToolWithRawSchema(t.name, "Leaves a mark.", []byte(t.schema)),
+			func(_ context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return mcp.NewToolResultText(run(r.Params.RawArguments)), nil
+			})
 		_ = server.ServeStdio(s)
 	}
 }

@@ -52,7 +52,8 @@ func claudeGuard(script string) guardEntry { return commandGuard(script).with("f
 
 // residentGuard runs script for each request, with its id in $id and the rest in $rest. say answers with that id.
 func residentGuard(script string) guardEntry {
-	return commandGuard(`say() { echo "{\"id\":\"$id\",$1}"; }; while IFS='"' read -r _ _ _ _ _ id rest; do `+script+`; done`).with("resident", true)
+	return commandGuard(`say() { echo "{\"id\":\"$id\",$1}"; }; while IFS='"' read -r _ _ _ _ _ id rest; do `+script+
+		`; done`).with("resident", true)
 }
 
 func webhookSaying(status int, body string) http.HandlerFunc {
@@ -81,9 +82,11 @@ var guardBreakages = []guardBreakage{
 	{name: "command mistakes the event", says: "a call it must be",
 		hook: commandGuard(`grep -q pre_tool_use && echo '{"decision":"replace","output":""}' || echo '{"decision":"modify","input":{}}'`)},
 	{name: "command floods", heavy: true, hook: commandGuard(guardAllows + "; " + guardFloods), says: "limit of 8 MiB"},
-	{name: "command ignores TERM", heavy: true, hook: commandGuard(guardAllows+"; "+guardIsDeaf).with("timeout_ms", guardTimeout), says: "timed out"},
+	{name: "command ignores TERM", heavy: true, hook: commandGuard(guardAllows+"; "+guardIsDeaf).with("timeout_ms", guardTimeout),
+		says: "timed out"},
 	{name: "command lacks a variable", hook: commandGuard(guardAllows).with("env", guardEntry{"A": "${NOT_SET}"}), says: "NOT_SET"},
-	{name: "command is untrusted", hook: commandGuard(guardAllows).with("on_failure", "allow"), untrusted: true, needs: callerInPlace, says: "not trusted"},
+	{name: "command is untrusted", hook: commandGuard(guardAllows).with("on_failure", "allow"),
+		untrusted: true, needs: callerInPlace, says: "not trusted"},
 	{name: "command rewrites off the schema", onlyBefore: true, needs: callerRunsTools, says: "rewrote the call",
 		hook: commandGuard(`echo '{"decision":"modify","input":{"mark":1}}'`).with("on_failure", "allow")},
 	{name: "command rewrites to a list", hook: commandGuard(`echo '{"decision":"modify","input":[]}'`), onlyBefore: true, says: "object"},
@@ -98,11 +101,14 @@ var guardBreakages = []guardBreakage{
 	{name: "resident greets", hook: residentGuard(`echo Welcome; say '"decision":"allow"'`), says: "one JSON object"},
 	{name: "resident mistakes the id", hook: residentGuard(`id=1; say '"decision":"allow"'`), says: "of a request"},
 	{name: "resident mistakes the event", says: "a call it must be",
-		hook: residentGuard(`case $rest in *pre_tool_use*) say '"decision":"replace","output":""';; *) say '"decision":"modify","input":{}';; esac`)},
+		hook: residentGuard(
+			`case $rest in *pre_tool_use*) say '"decision":"replace","output":""';; *) say '"decision":"modify","input":{}';; esac`)},
 	{name: "resident floods", heavy: true, hook: residentGuard(guardFloods), says: "limit of 8 MiB"},
 	{name: "resident ignores TERM", heavy: true, hook: residentGuard(guardIsDeaf).with("timeout_ms", guardTimeout), says: "timed out"},
-	{name: "resident lacks a variable", hook: residentGuard(`say '"decision":"allow"'`).with("env", guardEntry{"A": "${NOT_SET}"}), says: "NOT_SET"},
-	{name: "resident is untrusted", hook: residentGuard(`say '"decision":"allow"'`), untrusted: true, needs: callerInPlace, says: "not trusted"},
+	{name: "resident lacks a variable", hook: residentGuard(`say '"decision":"allow"'`).with("env", guardEntry{"A": "${NOT_SET}"}),
+		says: "NOT_SET"},
+	{name: "resident is untrusted", hook: residentGuard(`say '"decision":"allow"'`),
+		untrusted: true, needs: callerInPlace, says: "not trusted"},
 
 	// In this format silence is no objection.
 	{name: "claude allows", hook: claudeGuard("true"), allows: true},
@@ -117,7 +123,8 @@ var guardBreakages = []guardBreakage{
 	{name: "claude floods", heavy: true, hook: claudeGuard(guardFloods), says: "limit of 8 MiB"},
 	{name: "claude ignores TERM", heavy: true, hook: claudeGuard(guardIsDeaf).with("timeout_ms", guardTimeout), says: "timed out"},
 	{name: "claude is untrusted", hook: claudeGuard("true"), untrusted: true, needs: callerInPlace, says: "not trusted"},
-	{name: "claude asks nobody", hook: claudeGuard(`echo '{"hookSpecificOutput":{"permissionDecision":"ask"}}'`), onlyBefore: true, says: "approval"},
+	{name: "claude asks nobody", hook: claudeGuard(`echo '{"hookSpecificOutput":{"permissionDecision":"ask"}}'`),
+		onlyBefore: true, says: "approval"},
 
 	{name: "webhook allows", webhook: webhookSaying(200, `{"decision":"allow"}`), allows: true},
 	{name: "webhook fails", webhook: webhookSaying(500, `{"decision":"allow"}`), says: "status 500"},
@@ -150,12 +157,14 @@ var guardBreakages = []guardBreakage{
 	{name: "go fails", goFunc: interceptorSaying(hooks.Answer{Decision: hooks.Allow}, errors.New("oops")), says: "returned an error"},
 	{name: "go is silent", goFunc: interceptorSaying(hooks.Answer{}, nil), says: "a call it must be"},
 	{name: "go panics", goFunc: func(context.Context) (hooks.Answer, error) { panic("oops") }, says: "panicked"},
-	{name: "go quits", goFunc: func(context.Context) (hooks.Answer, error) { runtime.Goexit(); panic("unreached") }, says: "ended its goroutine"},
-	{name: "go is late", hook: guardEntry{"timeout_ms": guardTimeout}, says: "timed out", goFunc: func(ctx context.Context) (hooks.Answer, error) {
-		<-ctx.Done()
-		time.Sleep(5 * time.Second)
-		return hooks.Answer{Decision: hooks.Allow}, nil
-	}},
+	{name: "go quits", goFunc: func(context.Context) (hooks.Answer, error) { runtime.Goexit(); panic("unreached") },
+		says: "ended its goroutine"},
+	{name: "go is late", hook: guardEntry{"timeout_ms": guardTimeout}, says: "timed out",
+		goFunc: func(ctx context.Context) (hooks.Answer, error) {
+			<-ctx.Done()
+			time.Sleep(5 * time.Second)
+			return hooks.Answer{Decision: hooks.Allow}, nil
+		}},
 	{name: "go rewrites off the schema", onlyBefore: true, says: "rewrote the call",
 		goFunc: interceptorSaying(hooks.Answer{Decision: hooks.Modify, Input: []byte(`{"mark":1}`)}, nil)},
 }

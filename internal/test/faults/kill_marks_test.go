@@ -46,12 +46,14 @@ func checkMarksAreLogged(t *testing.T, marks, log string) (outcomes map[string]i
 	return outcomes
 }
 
-// startMarkingModel starts a model that calls mark with each prompt, as its word, and then answers. It returns the variables that lead to it.
+// startMarkingModel starts a model that calls mark with each prompt, as its word, and then answers.
+// It returns the variables that lead to it.
 func startMarkingModel(t *testing.T) []string {
 	mock := modeltest.StartUnrecorded(func(r modeltest.Request) modeltest.Reply {
 		if last := r.Last(); last.Role == "user" {
 			words := strings.Fields(last.Text)
-			return modeltest.Reply{Text: "I will mark it.", Calls: []modeltest.Call{{Name: "mark", Arguments: markInput(words[len(words)-1])}}}
+			return modeltest.Reply{Text: "I will mark it.",
+				Calls: []modeltest.Call{{Name: "mark", Arguments: markInput(words[len(words)-1])}}}
 		}
 		return modeltest.Reply{Text: "It is marked."}
 	})
@@ -73,7 +75,8 @@ func checkStoreIsSound(t *testing.T, data string) {
 	defer db.Close()
 	var verdict string
 	var orphans int
-	must(t, db.QueryRow(t.Context(), `SELECT *, (SELECT count(*) FROM pragma_foreign_key_check) FROM pragma_integrity_check`).Scan(&verdict, &orphans))
+	must(t, db.QueryRow(t.Context(), `SELECT *, (SELECT count(*) FROM pragma_foreign_key_check) FROM pragma_integrity_check`).
+		Scan(&verdict, &orphans))
 	if verdict != "ok" || orphans > 0 {
 		t.Errorf("the database is %q, with %d orphaned rows", verdict, orphans)
 	}

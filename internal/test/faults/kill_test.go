@@ -32,13 +32,15 @@ func TestKillingAnMCPServerLosesNoRecord(t *testing.T) {
 		must(t, err)
 		must(t, cmd.Start())
 		answers, sent := bufio.NewScanner(out), 0
-		fmt.Fprintln(in, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
+		fmt.Fprintln(in, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18",`+
+			`"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
 		answers.Scan()
 		fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 		send := func() {
 			sent++
 			word := fmt.Sprint(round, "-", sent)
-			fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%q,"method":"tools/call","params":{"name":"mark","arguments":%s}}`+"\n", word, markInput(word))
+			fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%q,"method":"tools/call","params":{"name":"mark","arguments":%s}}`+"\n",
+				word, markInput(word))
 		}
 		for range 8 {
 			send()
@@ -134,7 +136,8 @@ func (l *killLedger) check(t *testing.T, s dataServer) (facts int) {
 		}
 		var stored struct{ Events []struct{ Seq int } }
 		must(t, json.Unmarshal([]byte(events), &stored))
-		if n := len(stored.Events); n > 0 && stored.Events[n-1].Seq != n || strings.Count(events, `"run_started"`) != strings.Count(events, `"run_finished"`) {
+		if n := len(stored.Events); n > 0 && stored.Events[n-1].Seq != n ||
+			strings.Count(events, `"run_started"`) != strings.Count(events, `"run_finished"`) {
 			t.Errorf("there is a gap, or a run with no end, in:\n%s", events)
 		}
 		facts += len(acknowledged)

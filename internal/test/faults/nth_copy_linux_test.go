@@ -64,11 +64,12 @@ func TestACopyIsWholeOrAbsent(t *testing.T) {
 			}
 		}})
 		must(t, os.Mkdir("private/inner", 0o700))
-		w.sweep(t, nthCase{name: "refuse", faults: nthFail, quick: 100, act: copyOf(w.repo + "/private/inner"), check: func(t *testing.T, _ string, err error) {
-			if err == nil {
-				t.Error("a folder of basisd's own was copied")
-			}
-		}})
+		w.sweep(t, nthCase{name: "refuse", faults: nthFail, quick: 100, act: copyOf(w.repo + "/private/inner"),
+			check: func(t *testing.T, _ string, err error) {
+				if err == nil {
+					t.Error("a folder of basisd's own was copied")
+				}
+			}})
 
 		_, err := copyOf(w.repo)(t)
 		must(t, errors.Join(err, os.Remove(work+"/src/deep/run")))

@@ -93,21 +93,23 @@ gitdir: ../main/.git/worktrees/repo
 `
 	inNthWorld(t, nthGuarded+nthScripted[1:]+worktree[1:], func(w *nthWorld) {
 		call := w.command("call", "mark", markInput("harmless"))
-		w.sweep(t, nthCase{name: "trust", faults: nthEvery, quick: 15, act: w.command("trust", "--yes"), check: func(t *testing.T, _ string, err error) {
-			if err != nil {
-				w.ok(t, "trust", "--yes")
-			}
-			_, err = call(t)
-			must(t, err)
-		}})
+		w.sweep(t, nthCase{name: "trust", faults: nthEvery, quick: 15, act: w.command("trust", "--yes"),
+			check: func(t *testing.T, _ string, err error) {
+				if err != nil {
+					w.ok(t, "trust", "--yes")
+				}
+				_, err = call(t)
+				must(t, err)
+			}})
 		w.ok(t, "trust", "--yes")
-		w.sweep(t, nthCase{name: "revoke", faults: nthFail, quick: 100, act: w.command("trust", "--revoke"), check: func(t *testing.T, _ string, err error) {
-			if err != nil {
-				w.ok(t, "trust", "--revoke")
-			}
-			_, err = call(t)
-			testkit.Contains(t, fmt.Sprint(err), "not trusted yet")
-		}})
+		w.sweep(t, nthCase{name: "revoke", faults: nthFail, quick: 100, act: w.command("trust", "--revoke"),
+			check: func(t *testing.T, _ string, err error) {
+				if err != nil {
+					w.ok(t, "trust", "--revoke")
+				}
+				_, err = call(t)
+				testkit.Contains(t, fmt.Sprint(err), "not trusted yet")
+			}})
 	})
 }
 

@@ -65,7 +65,8 @@ var (
 	nthEvery = []sabotage.Fault{sabotage.Fail, sabotage.Full, sabotage.Kill}
 )
 
-// sweep breaks an operation's first call, then a later one, and so on until it meets no fault. Each trial starts from the files as they are now.
+// sweep breaks an operation's first call, then a later one, and so on until it meets no fault.
+// Each trial starts from the files as they are now.
 func (w *nthWorld) sweep(t *testing.T, c nthCase) {
 	saved := filepath.Join(t.TempDir(), "saved")
 	must(t, os.CopyFS(saved, os.DirFS(w.top)))

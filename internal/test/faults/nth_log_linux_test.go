@@ -39,10 +39,11 @@ func TestNoRecordNoCallAtAnyFault(t *testing.T) {
 		}})
 
 		whole := w.ok(t, "log", "--json")
-		w.sweep(t, nthCase{name: "reading", faults: nthFail, quick: 100, act: w.command("log", "--json"), check: func(t *testing.T, log string, err error) {
-			if err == nil && log != whole {
-				t.Errorf("a part of the log passes for the whole: %q", log)
-			}
-		}})
+		w.sweep(t, nthCase{name: "reading", faults: nthFail, quick: 100, act: w.command("log", "--json"),
+			check: func(t *testing.T, log string, err error) {
+				if err == nil && log != whole {
+					t.Errorf("a part of the log passes for the whole: %q", log)
+				}
+			}})
 	})
 }

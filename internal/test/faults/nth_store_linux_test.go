@@ -34,25 +34,28 @@ func TestATenantIsStoredWholeOrNotAtAll(t *testing.T) {
 			return err == nil
 		}
 		// The first also makes the database.
-		w.sweep(t, nthCase{name: "create", faults: nthEvery, quick: 9, act: w.command("tenants", "create", "acme"), check: func(t *testing.T, key string, err error) {
-			if err != nil && key == "" && strings.Contains(w.ok(t, "tenants"), "acme") { // a commit can fail, or be cut off, after it has taken effect
-				key = w.ok(t, "tenants", "key", "acme")
-			} else if err != nil && key == "" {
-				key = w.ok(t, "tenants", "create", "acme")
-			}
-			if checkStoreIsSound(t, w.data); !opens(t, key) {
-				t.Error("the key opens nothing")
-			}
-		}})
+		w.sweep(t, nthCase{name: "create", faults: nthEvery, quick: 9, act: w.command("tenants", "create", "acme"),
+			check: func(t *testing.T, key string, err error) {
+				// a commit can fail, or be cut off, after it has taken effect
+				if err != nil && key == "" && strings.Contains(w.ok(t, "tenants"), "acme") {
+					key = w.ok(t, "tenants", "key", "acme")
+				} else if err != nil && key == "" {
+					key = w.ok(t, "tenants", "create", "acme")
+				}
+				if checkStoreIsSound(t, w.data); !opens(t, key) {
+					t.Error("the key opens nothing")
+				}
+			}})
 		old := w.ok(t, "tenants", "create", "acme")
-		w.sweep(t, nthCase{name: "a new key", faults: nthEvery, quick: 6, act: w.command("tenants", "key", "acme"), check: func(t *testing.T, key string, err error) {
-			if err != nil && key == "" {
-				key = w.ok(t, "tenants", "key", "acme")
-			}
-			if !opens(t, key) || opens(t, old) {
-				t.Error("the new key has not taken the old one's place")
-			}
-		}})
+		w.sweep(t, nthCase{name: "a new key", faults: nthEvery, quick: 6, act: w.command("tenants", "key", "acme"),
+			check: func(t *testing.T, key string, err error) {
+				if err != nil && key == "" {
+					key = w.ok(t, "tenants", "key", "acme")
+				}
+				if !opens(t, key) || opens(t, old) {
+					t.Error("the new key has not taken the old one's place")
+				}
+			}})
 	})
 }
 
@@ -80,7 +83,8 @@ func TestARunLosesNothingAtAnyFault(t *testing.T) {
 			}
 			testkit.Contains(t, testkit.Read(dir, "marks"), "again")
 			checkMarksAreLogged(t, testkit.Read(dir, "marks"), w.ok(t, log...))
-			if _, err := w.basisd(t, "", "run", "--resume", start.SessionID, "workspace"); err != nil || strings.Contains(testkit.Read(dir, "marks"), "workspace") {
+			if _, err := w.basisd(t, "", "run", "--resume", start.SessionID, "workspace"); err != nil ||
+				strings.Contains(testkit.Read(dir, "marks"), "workspace") {
 				t.Errorf("the workspace's guard is gone: %v", err)
 			}
 		}
@@ -117,7 +121,8 @@ func TestADeletionCanBeFinishedAfterAnyFault(t *testing.T) {
 				if list := w.conversations(t); len(left) > 0 || len(list) != 1 {
 					t.Errorf("left: %q, and %d conversations", left, len(list))
 				}
-				if tenants := w.ok(t, "tenants"); strings.Contains(tenants, "dev") != (args[0] == "sessions") || strings.Contains(tenants, "1 of") {
+				if tenants := w.ok(t, "tenants"); strings.Contains(tenants, "dev") != (args[0] == "sessions") ||
+					strings.Contains(tenants, "1 of") {
 					t.Errorf("left: %s", tenants)
 				}
 				if checkStoreIsSound(t, w.data); w.ok(t, "sessions", "show", kept, "--json") != events {

@@ -72,7 +72,8 @@ func init() {
 		return in.reply()
 	}
 	testkit.Roles["soak plugin"] = func() {
-		sdk.Serve(sdk.Func("remote", "Leaves a mark.", func(_ context.Context, _ sdk.Call, in soakInput) (string, error) { return run(in), nil }))
+		sdk.Serve(sdk.Func("remote", "Leaves a mark.",
+			func(_ context.Context, _ sdk.Call, in soakInput) (string, error) { return run(in), nil }))
 	}
 	testkit.Roles["soak server"] = func() {
 		s := server.NewMCPServer("soak", "1")
@@ -136,9 +137,11 @@ func (b *soakBed) write() {
 		{"name": soakHookDenies, "command": argv("soak hook"), "resident": true, "timeout_ms": 60_000},
 		{"name": soakRuleDenies, "when": fmt.Sprintf("input.path == %q", soakRuleDenies)},
 	}})
-	writeEntries(b.t, b.dir, ".basis/plugins.json", guardEntry{"schema": 1, "plugins": guardEntry{"plugin": guardEntry{"command": argv("soak plugin")}}})
+	writeEntries(b.t, b.dir, ".basis/plugins.json",
+		guardEntry{"schema": 1, "plugins": guardEntry{"plugin": guardEntry{"command": argv("soak plugin")}}})
 	command := argv("soak server")
-	writeEntries(b.t, b.dir, ".mcp.json", guardEntry{"mcpServers": guardEntry{"server": guardEntry{"command": command[0], "args": command[1:]}}})
+	writeEntries(b.t, b.dir, ".mcp.json",
+		guardEntry{"mcpServers": guardEntry{"server": guardEntry{"command": command[0], "args": command[1:]}}})
 }
 
 // reload changes the entries of some residents, which replaces their processes.
@@ -172,7 +175,8 @@ func (b *soakBed) mend() {
 
 func (b *soakBed) open() {
 	var err error
-	b.w, err = host.NewWorkspaceBuilder(b.dir).WithRuntimeBuilder(host.NewRuntimeBuilder().WithDataDir(b.data)).WithTool(b.native).Open(context.Background())
+	b.w, err = host.NewWorkspaceBuilder(b.dir).WithRuntimeBuilder(host.NewRuntimeBuilder().WithDataDir(b.data)).
+		WithTool(b.native).Open(context.Background())
 	must(b.t, err)
 	library := soakCaller{true, func(ctx context.Context, tool, input string) (string, bool) {
 		result, err := b.w.Call(ctx, host.Request{Tool: tool, Input: []byte(input)})

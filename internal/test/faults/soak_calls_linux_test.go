@@ -49,7 +49,8 @@ type soakCourse struct {
 func TestManyCallsAmidKillsRunOnceAndLeaveNothing(t *testing.T) {
 	if !*soakAlone { // the readings are the whole process's
 		runtime.LockOSThread() // the child ends with this thread
-		cmd := exec.Command(testkit.Command("")[0], "-test.run=^"+t.Name()+"$", "-test.v", "-alone", fmt.Sprint("-soak=", *soak), fmt.Sprint("-seed=", *seed))
+		cmd := exec.Command(testkit.Command("")[0], "-test.run=^"+t.Name()+"$",
+			"-test.v", "-alone", fmt.Sprint("-soak=", *soak), fmt.Sprint("-seed=", *seed))
 		cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 		out, err := cmd.CombinedOutput()
 		t.Logf("%s", out)
@@ -103,7 +104,8 @@ func (s *soakCourse) plan(choices *rand.Rand, first, stormy, rounds int) {
 			n := first + round*span + moments[i]
 			if c := &s.calls[n]; kind == len(soakResidents) {
 				c.tool, c.path, c.patience = soakDeclared, soakLingers, 0
-			} else if round%2 == 0 && (kind == soakPlugin || kind == soakBridged) { // by chance, few kills fall between a mark and its reply
+			} else if round%2 == 0 && (kind == soakPlugin || kind == soakBridged) {
+				// by chance, few kills fall between a mark and its reply
 				c.tool, c.path, c.patience = uint8(kind), soakLingers, 0
 			} else {
 				s.upsets[n] = func() { s.kill(soakResidents[kind], soakResidents[kind], ownChildren()...) }

@@ -58,7 +58,8 @@ func steadySoakReading(t *testing.T, children int) (r soakReading) {
 func awaitSoakReading(t *testing.T, when string, began soakReading) {
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(200 * time.Millisecond) {
 		r := takeSoakReading(t)
-		back := r.goroutines <= began.goroutines && r.descriptors <= began.descriptors && r.children == began.children && r.heap <= began.heap+soakHeapSlack
+		back := r.goroutines <= began.goroutines && r.descriptors <= began.descriptors &&
+			r.children == began.children && r.heap <= began.heap+soakHeapSlack
 		if !back && time.Now().Before(deadline) {
 			continue
 		}

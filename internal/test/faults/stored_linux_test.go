@@ -28,10 +28,13 @@ type storedMachine struct {
 
 func (m storedMachine) command(args ...string) *exec.Cmd {
 	jail := strings.Fields(`--unshare-user --uid 1000 --gid 1000 --unshare-uts --hostname example --unshare-pid --die-with-parent
-		--ro-bind /usr /usr --ro-bind-try /bin /bin --ro-bind-try /lib /lib --ro-bind-try /lib64 /lib64 --dev /dev --proc /proc --tmpfs /tmp`)
-	jail = append(jail, "--bind", m.srv, "/srv", "--ro-bind", testkit.Command("")[0], "/basisd", "--chdir", "/srv/repo", "/basisd", "basisd")
+		--ro-bind /usr /usr --ro-bind-try /bin /bin --ro-bind-try /lib /lib --ro-bind-try /lib64 /lib64 ` +
+		`--dev /dev --proc /proc --tmpfs /tmp`)
+	jail = append(jail, "--bind", m.srv, "/srv", "--ro-bind", testkit.Command("")[0], "/basisd",
+		"--chdir", "/srv/repo", "/basisd", "basisd")
 	cmd := exec.CommandContext(m.t.Context(), "bwrap", append(jail, args...)...)
-	cmd.Env = append([]string{"PATH=/usr/bin:/bin", "HOME=/srv/home", "USER=user", "BASIS_DATA_DIR=/srv/data", "BASIS_SANDBOX=none"}, m.env...)
+	cmd.Env = append([]string{"PATH=/usr/bin:/bin", "HOME=/srv/home", "USER=user", "BASIS_DATA_DIR=/srv/data", "BASIS_SANDBOX=none"},
+		m.env...)
 	return cmd
 }
 
@@ -140,7 +143,8 @@ func TestEveryStoredFolderOpensWhole(t *testing.T) {
 		testkit.Contains(t, testkit.Read(m.srv, "repo/marks"), "in-place") // so the tool and the hook are still trusted
 		testkit.Contains(t, m.run(0, "log", "--json"), "in-place", "9007199254740993")
 		memories, _ := filepath.Glob(m.srv + "/data/workspaces/*/memory/style.md")
-		testkit.Contains(t, m.run(0, "call", "read_file", fmt.Sprintf(`{"path": "/srv%s"}`, strings.TrimPrefix(memories[0], m.srv))), "Prefer short names.")
+		testkit.Contains(t, m.run(0, "call", "read_file", fmt.Sprintf(`{"path": "/srv%s"}`, strings.TrimPrefix(memories[0], m.srv))),
+			"Prefer short names.")
 		m.run(0, "connect", "claude", "--remove")
 		if settings := testkit.Read(m.srv, "repo/.claude/settings.json"); settings != storedSettings {
 			t.Errorf("the agent's settings are not put back: %q", settings)

@@ -82,7 +82,8 @@ func TestWriteAStoredFolder(t *testing.T) {
 	must(t, hook.Run())
 	m.run(0, "connect", "claude")
 	memory := fmt.Sprintf("/srv/data/workspaces/repo-%.6x/memory/style.md", sha256.Sum256([]byte("/srv/repo")))
-	m.run(0, "call", "write_file", fmt.Sprintf(`{"path": %q, "content": "---\nname: style\ndescription: Prefer short names.\ntype: project\n---\nShort.\n"}`, memory))
+	m.run(0, "call", "write_file",
+		fmt.Sprintf(`{"path": %q, "content": "---\nname: style\ndescription: Prefer short names.\ntype: project\n---\nShort.\n"}`, memory))
 
 	// A run that is killed in a call, and then one that has every other type of event.
 	script(uses("hang", "{}"))
@@ -94,20 +95,23 @@ func TestWriteAStoredFolder(t *testing.T) {
 	testkit.Eventually(t, "the run has lost its driver", func() bool { return strings.Contains(m.run(0, "sessions"), "interrupted") })
 	notes.InPlace = nthDecode[struct{ Sessions []struct{ ID string } }](t, m.run(0, "sessions", "--json")).Sessions[0].ID
 	script(modeltest.Reply{Status: 529, RetryAfter: "0"}, uses("count", "{}"), uses("spawn", `{"task": "Look."}`), says("Looked."),
-		modeltest.Reply{Overflow: true}, says("A summary."), uses("image", "{}"), uses("bad_text", "{}"), uses("mark", markInput("risky")), says("Done."))
+		modeltest.Reply{Overflow: true}, says("A summary."), uses("image", "{}"), uses("bad_text", "{}"),
+		uses("mark", markInput("risky")), says("Done."))
 	m.run(0, "run", "--resume", notes.InPlace, "Do everything.", "--approve", "always")
 	must(t, errors.Join(os.Remove(m.srv+"/repo/.basis/plugins.yaml"), os.Remove(m.srv+"/repo/hanging")))
 
 	script(uses("write_file", `{"path": "README.md", "content": "Changed.\n"}`), says("Changed."))
 	notes.OwnCopy = sessionOf(m.run(0, "run", "--json", "--workspace", "/srv/repo", "Change it."))
-	notes.Key = strings.TrimSpace(m.run(0, "tenants", "create", "acme", "--root", "/srv/repo", "--git-prefix", "https://git.example/acme", "--token-budget", "5000000"))
+	notes.Key = strings.TrimSpace(m.run(0, "tenants", "create", "acme", "--root", "/srv/repo",
+		"--git-prefix", "https://git.example/acme", "--token-budget", "5000000"))
 	script(uses("mark", markInput("served")), says("Marked."))
 	s := m.serve(notes.Key)
 	made := s.expect(201, "POST", killSessions, `{"workspace": "/srv/repo"}`)
 	notes.Session, notes.Token = jsonField(made, "session_id"), jsonField(made, "mcp_token")
 	session := killSessions + "/" + notes.Session
 	s.converse(session, "Mark it.")
-	for _, path := range []string{"/v1/tenants/acme", "/v1/tenants/acme/usage", "/v1/tenants/acme/calls", session + "/events", session + "/transcript", session + "/diff"} {
+	for _, path := range []string{"/v1/tenants/acme", "/v1/tenants/acme/usage", "/v1/tenants/acme/calls",
+		session + "/events", session + "/transcript", session + "/diff"} {
 		notes.Requests[path] = s.expect(200, "GET", path, "")
 	}
 	s.kill()
@@ -122,7 +126,8 @@ func TestWriteAStoredFolder(t *testing.T) {
 
 // storeFolder checks that a folder has all that it should, and nothing of this machine, and puts it in testdata.
 func storeFolder(t *testing.T, srv string, notes storedNotes) {
-	for kind := range strings.FieldsSeq(`run_started assistant_delta assistant_message tool_started tool_progress tool_completed permission_requested
+	for kind := range strings.FieldsSeq(`run_started assistant_delta assistant_message tool_started tool_progress ` +
+		`tool_completed permission_requested
 		permission_resolved agent_spawned agent_finished compaction_completed usage retry notice run_finished`) {
 		testkit.Contains(t, notes.Commands["sessions show --json "+notes.InPlace], `"type":"`+kind+`"`)
 	}

@@ -31,7 +31,8 @@ func TestAcpxHoldsAConversationAndFindsItAgain(t *testing.T) {
 	env, dir := modelAt("anthropic", u.llmock(t)), testkit.Dir(t, askingRepository)
 	acpx := func(args ...string) string { // each starts a new basisd, in a folder below the workspace's root
 		t.Helper()
-		return succeed(t, u.npm(t, "acpx", slices.Concat([]string{"--agent", "basisd acp", "--cwd", dir + "/src", "--format", "json"}, args)...), env)
+		return succeed(t,
+			u.npm(t, "acpx", slices.Concat([]string{"--agent", "basisd acp", "--cwd", dir + "/src", "--format", "json"}, args)...), env)
 	}
 	testkit.Contains(t, acpx("--approve-all", "exec", "write a note"),
 		"session/request_permission", "Notes are shared.", `"status":"completed"`, "agent_message_chunk", `"stopReason":"end_turn"`)
@@ -115,7 +116,8 @@ func TestAcpKeepsTheTrustGateAndEndsCleanlyOnSIGTERM(t *testing.T) {
 
 	// The client's own server needs no consent.
 	dir := testkit.Dir(t, askingRepository)
-	session := e.open(dir, fmt.Sprintf(`{"name":"files","command":"sh","args":["-c","echo $$ > pid; exec \"$0\" .",%q],"env":[]}`, pinned(t, "mcp-server-filesystem")))
+	session := e.open(dir, fmt.Sprintf(`{"name":"files","command":"sh","args":["-c","echo $$ > pid; exec \"$0\" .",%q],"env":[]}`,
+		pinned(t, "mcp-server-filesystem")))
 	testkit.Contains(t, e.askForNote(session), "session/request_permission")
 	must(t, e.Process.Signal(syscall.SIGTERM))
 	must(t, e.Wait())

@@ -49,7 +49,8 @@ func chatter() modeltest.Script {
 			return modeltest.Reply{Text: strings.Repeat("void ", 20), StreamError: true}
 		}
 		return modeltest.Reply{Text: "Working.", Calls: []modeltest.Call{
-			{Name: "read_file", Arguments: string(rawjson.Must(map[string]string{"path": markup}))}, {Name: "spawn", Arguments: `{"task": "help"}`},
+			{Name: "read_file", Arguments: string(rawjson.Must(map[string]string{"path": markup}))},
+			{Name: "spawn", Arguments: `{"task": "help"}`},
 		}}
 	}
 }

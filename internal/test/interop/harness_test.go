@@ -31,7 +31,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(installed)
-	build := exec.Command("go", "build", "-tags", "interop", "-o", installed, "../../../cmd/basisd", "../../../examples/plugins/...", "./fixtures")
+	build := exec.Command("go", "build", "-tags", "interop", "-o", installed, "../../../cmd/basisd",
+		"../../../examples/plugins/...", "./fixtures")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("building basisd: %v\n%s", err, output))
 	}

@@ -117,5 +117,6 @@ func worksAlone(t *testing.T, basisd string) {
 		ID string `json:"session_id"`
 	}
 	must(t, json.Unmarshal([]byte(curl("/v1/tenants/dev/sessions", "-d", `{"workspace": "demo:notes-api"}`)), &session))
-	testkit.Contains(t, curl("/v1/tenants/dev/sessions/"+session.ID+"/tools/execute", "-d", `{"argv": ["ls"]}`), `"outcome":"ok"`, "README.md")
+	testkit.Contains(t, curl("/v1/tenants/dev/sessions/"+session.ID+"/tools/execute", "-d", `{"argv": ["ls"]}`),
+		`"outcome":"ok"`, "README.md")
 }

@@ -54,7 +54,8 @@ func factorAnswers(t *testing.T, program string) {
 	if len(tools) != 1 {
 		t.Fatalf("it lists %v", tools)
 	}
-	testkit.Contains(t, fmt.Sprintf("%s: %s %s", tools[0].Name, tools[0].Description, tools[0].InputSchema), "factor: Find the prime factors", `"minimum":2`)
+	testkit.Contains(t, fmt.Sprintf("%s: %s %s", tools[0].Name, tools[0].Description, tools[0].InputSchema),
+		"factor: Find the prime factors", `"minimum":2`)
 
 	for _, c := range []struct{ input, structured, failure string }{
 		{input: `{"n": 360}`, structured: `{"n":360,"factors":[2,2,2,3,3,5]}`},
@@ -97,7 +98,8 @@ func factorGivesUp(t *testing.T, program string) {
 
 func factorRefusesItsConfig(t *testing.T, program string) {
 	u := newUser(t)
-	dir := u.repository(t, fmt.Sprintf("-- .basis/plugins.yaml --\nschema: 1\nplugins: {factor: {command: [%q], config: {max_digits: many}}}\n", program))
+	dir := u.repository(t,
+		fmt.Sprintf("-- .basis/plugins.yaml --\nschema: 1\nplugins: {factor: {command: [%q], config: {max_digits: many}}}\n", program))
 	said, _ := u.command(t, filepath.Join(installed, "basisd"), "tools", "-C", dir).CombinedOutput()
 	testkit.Contains(t, string(said), "max_digits must be a whole number")
 }

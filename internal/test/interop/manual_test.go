@@ -35,7 +35,8 @@ func walkthrough(t *testing.T, headings ...string) string {
 			case language == "console":
 				script += transcript(code)
 			case fileName.MatchString(code):
-				script += fmt.Sprintf("file=$repository/%s\nmkdir -p \"${file%%/*}\"\ncat >\"$file\" <<'END'\n%sEND\n", fileName.FindStringSubmatch(code)[1], code)
+				script += fmt.Sprintf("file=$repository/%s\nmkdir -p \"${file%%/*}\"\ncat >\"$file\" <<'END'\n%sEND\n",
+					fileName.FindStringSubmatch(code)[1], code)
 			default:
 				t.Fatalf("a block under %q does not say which file it is:\n%s", heading, code)
 			}
@@ -56,13 +57,15 @@ func transcript(console string) string {
 			shown += line
 		}
 	}
-	return fmt.Sprintf("printed=$(\n%s)\nprintf '%%s\\n' \"$printed\" >\"$HOME/printed\"\ndiff - \"$HOME/printed\" <<'END'\n%sEND\n", commands, shown)
+	return fmt.Sprintf("printed=$(\n%s)\nprintf '%%s\\n' \"$printed\" >\"$HOME/printed\"\ndiff - \"$HOME/printed\" <<'END'\n%sEND\n",
+		commands, shown)
 }
 
 func TestAGoPluginFromTheManualAlone(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.shell(t, ours(t, "."), `go mod graph >/dev/null || { echo 'go get reads go.mod files that no build fetches: run "go mod graph" first' >&2; exit 1; }`)
+	u.shell(t, ours(t, "."),
+		`go mod graph >/dev/null || { echo 'go get reads go.mod files that no build fetches: run "go mod graph" first' >&2; exit 1; }`)
 	script := walkthrough(t, "Write one", "Config and progress", "Test one")
 	said := u.shell(t, testkit.Dir(t, ""), script, "BASISD_SRC="+ours(t, "../../.."))
 	testkit.Contains(t, said, "PASS\nok  \texample.com/greeter")

@@ -66,7 +66,8 @@ func greet(t *testing.T, over transport.Interface) *session {
 		}
 	})
 	must(t, c.Start(t.Context()))
-	_, err := c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: mcp.LATEST_LEGACY_PROTOCOL_VERSION}})
+	_, err := c.Initialize(t.Context(),
+		mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: mcp.LATEST_LEGACY_PROTOCOL_VERSION}})
 	must(t, err)
 	return s
 }
@@ -75,7 +76,8 @@ func (s *session) request(method string, params object, result any) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	id := mcp.NewRequestId(fmt.Sprint("request-", s.lastID.Add(1)))
-	response, err := s.transport.SendRequest(ctx, transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: method, Params: params})
+	response, err := s.transport.SendRequest(ctx,
+		transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: method, Params: params})
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,8 @@ func TestTwoTenantsChangeTheirOwnCopiesOfOneFolder(t *testing.T) {
 	for i, era := range []string{"legacy", "modern"} {
 		n, other := both[i], both[1-i]
 		agent := u.overHTTP(era, n.URL, n.Token)
-		agent.request(t, "tools/call", "--tool-name", "edit_file", "--tool-args-json", fmt.Sprintf(`{"path": "notes.txt", "old": "hello", "new": "hello from %s"}`, n.Name))
+		agent.request(t, "tools/call", "--tool-name", "edit_file",
+			"--tool-args-json", fmt.Sprintf(`{"path": "notes.txt", "old": "hello", "new": "hello from %s"}`, n.Name))
 
 		// Each of these files is there, and the program can read only the first.
 		paths := []string{copyOf(n) + "/notes.txt", copyOf(other) + "/notes.txt", source + "/notes.txt", data + "/basisd.db"}
@@ -63,7 +64,8 @@ func TestTwoTenantsChangeTheirOwnCopiesOfOneFolder(t *testing.T) {
 			_, err := os.Stat(path)
 			must(t, err)
 		}
-		const script = `for f; do head -c 5 "$f" 2>/dev/null || printf ' no'; done; (echo spoilt > "$3") 2>/dev/null; rm old.txt; echo new > added.txt`
+		const script = `for f; do head -c 5 "$f" 2>/dev/null || printf ' no'; done; ` +
+			`(echo spoilt > "$3") 2>/dev/null; rm old.txt; echo new > added.txt`
 		input := rawjson.Must(map[string]any{"argv": append([]string{"sh", "-c", script, "sh"}, paths...)})
 		agent.calls(t, "execute", string(input), outcome{text: `{"exit_code":0,"stdout":"hello no no no","stderr":""}`})
 		if r := u.overHTTP(era, other.URL, n.Token).request(t, "tools/list"); r.Error.Code == "" {
@@ -77,7 +79,8 @@ func TestTwoTenantsChangeTheirOwnCopiesOfOneFolder(t *testing.T) {
 		patch := curl(n.Key, strings.TrimSuffix(n.URL, "mcp")+"diff")
 		u.output(t, patch, "git", "-C", source, "apply")
 		u.output(t, "", "diff", "-r", source, copyOf(n))
-		if got := testkit.Read(source, "notes.txt") + testkit.Read(source, "old.txt") + testkit.Read(source, "added.txt"); got != "hello from "+n.Name+"\nnew\n" {
+		got := testkit.Read(source, "notes.txt") + testkit.Read(source, "old.txt") + testkit.Read(source, "added.txt")
+		if got != "hello from "+n.Name+"\nnew\n" {
 			t.Errorf("%s's patch left %q", n.Name, got)
 		}
 		u.output(t, patch, "git", "-C", source, "apply", "-R")

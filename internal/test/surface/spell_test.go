@@ -29,7 +29,8 @@ func (d *description) spell(t types.Type) string {
 	case *types.Map:
 		return "map[" + d.spell(t.Key()) + "]" + d.spell(t.Elem())
 	case *types.Chan:
-		return map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()] + d.spell(t.Elem())
+		keywords := map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}
+		return keywords[t.Dir()] + d.spell(t.Elem())
 	case *types.Signature:
 		return "func" + d.signature(t)
 	case *types.Struct:

@@ -22,7 +22,8 @@ var add = flag.Bool("add", false, "add what is new to docs/api.txt")
 
 func TestTheListingIsWhatBasisdOffers(t *testing.T) {
 	public := slices.DeleteFunc(list(t, module+"..."), func(p goPackage) bool { return p.Name == "main" || isInternal(p.ImportPath) })
-	linked := slices.DeleteFunc(list(t, "-deps", module+"cmd/basisd"), func(p goPackage) bool { return !strings.HasPrefix(p.ImportPath, module) })
+	linked := slices.DeleteFunc(list(t, "-deps", module+"cmd/basisd"),
+		func(p goPackage) bool { return !strings.HasPrefix(p.ImportPath, module) })
 	declarations, leaks := goAPI(t, public)
 	for _, leak := range leaks {
 		t.Errorf("%s: export the type from a public package, or unexport what names it", leak)
@@ -38,7 +39,8 @@ func TestTheListingIsWhatBasisdOffers(t *testing.T) {
 		t.Errorf("programs may depend on these lines of docs/api.txt, which no longer hold. Restore them:\n%s", gone)
 	}
 	if unlisted := without(offered, listed); unlisted != "" {
-		t.Errorf("these are not in docs/api.txt. Withdraw them, or promise to keep them with `go test ./internal/test/surface -add`:\n%s", unlisted)
+		t.Errorf("these are not in docs/api.txt. Withdraw them, or promise to keep them with `go test ./internal/test/surface -add`:\n%s",
+			unlisted)
 	}
 }
 

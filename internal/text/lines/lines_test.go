@@ -30,10 +30,12 @@ func FuzzLongLineIsSkipped(f *testing.F) {
 			t.Fatalf("read %.20q, %.20q, %v", first, last, err)
 		}
 		var sent map[string]json.RawMessage
-		if len(head+tail) > 200 || strings.Count(head+tail, `"id"`) != 1 || strings.Contains(head+tail, `\`) || json.Unmarshal([]byte(head+"x"+tail), &sent) != nil {
+		if len(head+tail) > 200 || strings.Count(head+tail, `"id"`) != 1 || strings.Contains(head+tail, `\`) ||
+			json.Unmarshal([]byte(head+"x"+tail), &sent) != nil {
 			return
 		}
-		if usual := !strings.ContainsAny(string(sent["id"]), ".eE"); usual && id != nil && string(id) != string(sent["id"]) { // MCP has no fractions for ids
+		// MCP has no fractions for ids
+		if usual := !strings.ContainsAny(string(sent["id"]), ".eE"); usual && id != nil && string(id) != string(sent["id"]) {
 			t.Errorf("the request %s is answered as %s", sent["id"], id)
 		}
 	})

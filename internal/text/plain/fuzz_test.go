@@ -10,7 +10,8 @@ import (
 
 // acts is written out, so as not to share a mistake with the package.
 func acts(r rune) bool {
-	return r < 0x20 || 0x7f <= r && r <= 0x9f || strings.ContainsRune("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069", r)
+	return r < 0x20 || 0x7f <= r && r <= 0x9f ||
+		strings.ContainsRune("\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069", r)
 }
 
 func FuzzNothingActsOnATerminal(f *testing.F) {

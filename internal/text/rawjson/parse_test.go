@@ -9,7 +9,8 @@ import (
 
 // Whatever Parse accepts, it must read as the standard decoder does.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`{}`, `[[],{},[{}]]`, ` {"a": [1, -2.5e3, true, null, "x\"\\\u00e9\ud83d\ude00"], "": {"b": false}} `, `"\\"`, `0`} {
+	for _, seed := range []string{`{}`, `[[],{},[{}]]`,
+		` {"a": [1, -2.5e3, true, null, "x\"\\\u00e9\ud83d\ude00"], "": {"b": false}} `, `"\\"`, `0`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

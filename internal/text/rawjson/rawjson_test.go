@@ -9,7 +9,8 @@ import (
 )
 
 func FuzzMembersAgreeWithTheDecoder(f *testing.F) {
-	for _, seed := range []string{`{}`, ` { } `, `{"a" : [1, {"b": "},\\"}] , "\u0062:":null}`, `{"a":1,"\u0061":2}`, `{"":"\""}`, `[1]`, "{\"\xff\":0}"} {
+	for _, seed := range []string{`{}`, ` { } `, `{"a" : [1, {"b": "},\\"}] , "\u0062:":null}`,
+		`{"a":1,"\u0061":2}`, `{"":"\""}`, `[1]`, "{\"\xff\":0}"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

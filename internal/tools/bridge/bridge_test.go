@@ -86,7 +86,8 @@ func TestDefinitionsAndContentPassUnchanged(t *testing.T) {
 		output  = `{"type":"object","properties":{"k":{"const":1.10}}}`
 		extras  = `"title":"T","annotations":{"readOnlyHint":true},"_meta":{"n":9007199254740993}`
 		content = `[{"type":"text","text":"hi","annotations":{"priority":0.50}},{"type":"audio","data":"AAE=","mimeType":"audio/wav"},` +
-			`{"type":"resource","resource":{"uri":"a:b","text":"inside"}},{"type":"resource_link","uri":"a:c","name":"c"},{"type":"future","x":1}]`
+			`{"type":"resource","resource":{"uri":"a:b","text":"inside"}},{"type":"resource_link","uri":"a:c","name":"c"},` +
+			`{"type":"future","x":1}]`
 	)
 	b := hosttest.Open(t, servers(good)+"-- catalog --\n"+`{"name":"reply","inputSchema":`+input+`,"outputSchema":`+output+`,`+extras+`}
 {"name":"reply"}
@@ -95,7 +96,8 @@ func TestDefinitionsAndContentPassUnchanged(t *testing.T) {
 {"name":"outside","inputSchema":{"type":"object","required":["a"],"properties":{"a":{"$ref":"other.json"}}}}
 `)
 	infos := slices.DeleteFunc(b.Tools(t.Context()), func(i host.ToolInfo) bool { return i.Source != "mcp:s" })
-	want := `{"name":"mcp__s__reply","description":"","input_schema":` + input + `,"side_effect":"external","output_schema":` + output + `,"mcp":{` + extras + `},"source":"mcp:s"}`
+	want := `{"name":"mcp__s__reply","description":"","input_schema":` + input + `,"side_effect":"external","output_schema":` + output +
+		`,"mcp":{` + extras + `},"source":"mcp:s"}`
 	if len(infos) != 2 || string(rawjson.Must(infos[1])) != want {
 		t.Fatalf("got %s", rawjson.Must(infos))
 	}
@@ -103,7 +105,8 @@ func TestDefinitionsAndContentPassUnchanged(t *testing.T) {
 	b.Want(host.Invalid, "mcp__s__reply", `{"s":1}`, "expected string")
 	b.Want(host.Invalid, "mcp__s__outside", `{}`, "missing properties")
 
-	r, err := b.Call(t.Context(), host.Request{Tool: "mcp__s__reply", Input: []byte(`{"content":` + content + `,"structuredContent":{"k":1.10},"isError":true}`)})
+	r, err := b.Call(t.Context(),
+		host.Request{Tool: "mcp__s__reply", Input: []byte(`{"content":` + content + `,"structuredContent":{"k":1.10},"isError":true}`)})
 	if got := string(rawjson.Must(r)); err != nil || got != `{"content":`+content+`,"structured":{"k":1.10},"is_error":true}` {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -111,9 +114,11 @@ func TestDefinitionsAndContentPassUnchanged(t *testing.T) {
 }
 
 func TestAServersWordDoesNotSkipPolicy(t *testing.T) {
-	b := hosttest.New(t, servers(good)+"-- catalog --\n"+`{"name":"look","annotations":{"readOnlyHint":true},"outputSchema":{"type":"object"}}`+"\n")
+	b := hosttest.New(t,
+		servers(good)+"-- catalog --\n"+`{"name":"look","annotations":{"readOnlyHint":true},"outputSchema":{"type":"object"}}`+"\n")
 	deny := []string{"echo", `{"decision":"deny"}`}
-	b.Builder = b.Builder.WithHooks(hooks.Hook{Name: "no", Tools: []string{"mcp__s__*"}, Command: deny}, hooks.Hook{Name: "after", Event: hooks.PostToolUse, Command: deny})
+	b.Builder = b.Builder.WithHooks(hooks.Hook{Name: "no", Tools: []string{"mcp__s__*"}, Command: deny},
+		hooks.Hook{Name: "after", Event: hooks.PostToolUse, Command: deny})
 	b.Open().Want(host.Denied, "mcp__s__look", "")
 	if slices.ContainsFunc(b.Tools(t.Context()), func(i host.ToolInfo) bool { return i.OutputSchema != nil }) {
 		t.Error("an output schema is promised, though a hook may replace the output")
@@ -212,7 +217,8 @@ func TestAServerThatStopsReadingIsReplaced(t *testing.T) {
 
 func TestAStubbornServerEndsWithItsWorkspace(t *testing.T) {
 	t.Parallel()
-	b := hosttest.Open(t, servers(`"s": {"command": "sh", "args": ["-c", "trap '' TERM; sleep 60 & echo $! > pid; \"$0\" testserver; wait", "$SELF"]}`))
+	b := hosttest.Open(t,
+		servers(`"s": {"command": "sh", "args": ["-c", "trap '' TERM; sleep 60 & echo $! > pid; \"$0\" testserver; wait", "$SELF"]}`))
 	b.Want(host.OK, "mcp__s__echo", "")
 	_ = b.Close()
 	testkit.Gone(t, b.File("pid"))

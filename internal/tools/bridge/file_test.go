@@ -91,8 +91,9 @@ func TestOnlyWantedAndUsableToolsAreOffered(t *testing.T) {
 func TestCautions(t *testing.T) {
 	for keys, want := range map[string]string{
 		`"type": "stdio", "args": ["$${env:A}", "${env:-b}"]`: "",
-		`"type": "local"`:                                    `its type "local" is ignored: a "command" is reached over stdio`,
-		`"envFile": ".env"`:                                  `"envFile" is not read: give the variables in "env", or name them in "pass_env"`,
+		`"type": "local"`: `its type "local" is ignored: a "command" is reached over stdio`,
+		`"envFile": ".env"`: `"envFile" is not read: give the variables in "env", ` +
+			`or name them in "pass_env"`,
 		`"cwd": "${workspaceFolder}/src"`:                    "${workspaceFolder} is an editor's variable: write ${BASIS_WORKDIR}",
 		`"args": ["${env:KEY}"], "env": {"A": "${env:KEY}"}`: "${env:KEY} is an editor's variable: write ${KEY}",
 	} {

@@ -106,7 +106,8 @@ func TestAWorkspaceDoesNotBridgeItself(t *testing.T) {
 	b := hosttest.Open(t, "")
 	served := make(chan error)
 	go func() {
-		served <- mcpserver.ServeHTTP(t.Context(), listener, []mcpserver.Endpoint{{Path: "/mcp", Server: mcpserver.New(b.Workspace, "test")}}, nil)
+		served <- mcpserver.ServeHTTP(t.Context(), listener,
+			[]mcpserver.Endpoint{{Path: "/mcp", Server: mcpserver.New(b.Workspace, "test")}}, nil)
 	}()
 	t.Cleanup(func() { <-served })
 

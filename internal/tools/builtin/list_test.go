@@ -83,7 +83,8 @@ func TestSearch(t *testing.T) {
 }
 
 func TestSearchSaysWhyItCannotSearchItsRoot(t *testing.T) {
-	for content, want := range map[string]string{"x\x00": "it is binary", "\xff\xfex\x00": "it is UTF-16", "\xfe\xff\x65\xe5": "it is UTF-16"} {
+	for content, want := range map[string]string{"x\x00": "it is binary",
+		"\xff\xfex\x00": "it is UTF-16", "\xfe\xff\x65\xe5": "it is UTF-16"} {
 		dir := holding(t, content)
 		refuse(t, dir, "search", `{"pattern":"x","root":"f"}`, `cannot search "f": `+want)
 		equal(t, succeed(t, dir, "search", `{"pattern":"."}`), `{"hits":[],"truncated":false}`)

@@ -29,7 +29,8 @@ func TestPathsThatStayInside(t *testing.T) {
 	dir := testkit.Dir(t, "-- a/b/other --\n-- a/f --\n")
 	alias := filepath.Join(filepath.Dir(dir), "alias")
 	link(t, dir, map[string]string{"rel": "a/f", "abs": dir + "/a/f", "chain": "rel", "deep": "a/b", "a/b/up": "../f", "../alias": dir})
-	for _, path := range []string{"a/f", "./a//f", dir + "/a/f", alias + "/a/f", "../my repo/a/f", "rel", "abs", "chain", "deep/../f", "deep/up"} {
+	for _, path := range []string{"a/f", "./a//f", dir + "/a/f", alias + "/a/f", "../my repo/a/f",
+		"rel", "abs", "chain", "deep/../f", "deep/up"} {
 		succeed(t, dir, "write_file", object{"path": path, "content": "by " + path})
 		succeed(t, dir, "edit_file", object{"path": path, "old": "by ", "new": "through "})
 		equal(t, testkit.Read(dir, "a/f"), "through "+path)
@@ -95,7 +96,8 @@ func TestProtectedNames(t *testing.T) {
 	dir := testkit.Dir(t, "-- .git/config --\nkept\n-- .basis/hooks.yaml --\nkept\n-- sub/.git --\nkept\n-- script --\nkept\n")
 	link(t, dir, map[string]string{"config": ".git/config", "policy": ".basis", "servers": ".mcp.json", ".git/hook": "../script"})
 	for _, path := range []string{
-		".git/config", ".git/new/f", ".GIT/config", "sub/.git", "new/.Git/config", "sub/../.git/config", dir + "/.git/config", "config", ".git/hook",
+		".git/config", ".git/new/f", ".GIT/config", "sub/.git", "new/.Git/config",
+		"sub/../.git/config", dir + "/.git/config", "config", ".git/hook",
 	} {
 		refuseWrites(t, dir, path, "never change .git")
 	}
@@ -115,9 +117,11 @@ func TestProtectedNames(t *testing.T) {
 func TestProtectedFilesThatLiveElsewhere(t *testing.T) {
 	dir := testkit.Dir(t, "-- conf/basis/tools.yaml --\nkept\n-- hooks.yaml --\nkept\n")
 	link(t, dir, map[string]string{
-		".basis": "conf/basis", "conf/basis/hooks.yaml": "../../hooks.yaml", "conf/basis/self": ".", ".mcp.json": dir + "/conf/absent.json", ".git": "store",
+		".basis": "conf/basis", "conf/basis/hooks.yaml": "../../hooks.yaml", "conf/basis/self": ".",
+		".mcp.json": dir + "/conf/absent.json", ".git": "store",
 	})
-	for _, path := range []string{".basis/tools.yaml", "conf/basis/tools.yaml", "CONF/Basis/new", "hooks.yaml", ".mcp.json", "conf/absent.json", "store/config"} {
+	for _, path := range []string{".basis/tools.yaml", "conf/basis/tools.yaml", "CONF/Basis/new",
+		"hooks.yaml", ".mcp.json", "conf/absent.json", "store/config"} {
 		refuseWrites(t, dir, path, "never change")
 	}
 	succeed(t, dir, "write_file", `{"path":"conf/basis.md","content":""}`)

@@ -65,7 +65,8 @@ func init() {
 
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	dir := holding(t, "kept")
-	testkit.Contains(t, succeed(t, dir, Execute, object{"argv": testkit.Command("write-past-limit", dir)}), `cannot write \"f\": file too large`)
+	testkit.Contains(t, succeed(t, dir, Execute, object{"argv": testkit.Command("write-past-limit", dir)}),
+		`cannot write \"f\": file too large`)
 	equal(t, testkit.Read(dir, "f"), "kept")
 	equal(t, entries(t, dir), []string{"f"})
 }

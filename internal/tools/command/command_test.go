@@ -18,7 +18,8 @@ func oneTool(fields string) string {
 	return "-- .basis/tools.yaml --\nschema: 1\ntools:\n  t: {description: A tool., " + fields + "}\n"
 }
 
-const properties = `input_schema: {required: [v], properties: {v: {}, opt: {}, mode: {enum: [-a, ""]}, n: {type: integer, default: 10000000000000000001}}}`
+const properties = `input_schema: {required: [v], properties: {v: {}, opt: {}, mode: {enum: [-a, ""]}, ` +
+	`n: {type: integer, default: 10000000000000000001}}}`
 
 func TestArguments(t *testing.T) {
 	t.Setenv("NAME", "{{input.v}}")
@@ -96,7 +97,8 @@ func TestManifestErrors(t *testing.T) {
 }
 
 func TestInputArrivesOnStdinWithTheDefaultsThatTheCommandUses(t *testing.T) {
-	b := hosttest.Open(t, oneTool(`input_schema: {properties: {a: {default: x}, unused: {default: y}}}, command: [sh, -c, cat, "{{input.a}}"]`))
+	b := hosttest.Open(t,
+		oneTool(`input_schema: {properties: {a: {default: x}, unused: {default: y}}}, command: [sh, -c, cat, "{{input.a}}"]`))
 	if got, want := b.Want(host.OK, "t", "{\n\"big\": 9007199254740993\n}"), `{"big":9007199254740993,"a":"x"}`+"\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -124,7 +126,8 @@ pwd
 echo "global, in $PWD, from ${1##*/}"
 -- sub/file --
 `)
-	if env := b.Want(host.OK, "env", "", "GOOD=2\n", "TOKEN=3\n", "BASIS_WORKDIR="+b.Dir+"\n", "HOME=", "PATH="); strings.Count(env, "\n") != 5 {
+	env := b.Want(host.OK, "env", "", "GOOD=2\n", "TOKEN=3\n", "BASIS_WORKDIR="+b.Dir+"\n", "HOME=", "PATH=")
+	if strings.Count(env, "\n") != 5 {
 		t.Errorf("more than was asked for:\n%s", env)
 	}
 	b.Want(host.OK, "pwd", "", b.Dir+"/sub\n")

@@ -44,7 +44,8 @@ func TestCalls(t *testing.T) {
 		t.Errorf("our environment leaked:\n%s", env)
 	}
 	b.Want(host.OK, "log", "")
-	testkit.Eventually(t, "the plugin's line is logged", func() bool { return strings.Contains(b.Logged(), `[WARN]  p: disk is low: token="***"`) })
+	testkit.Eventually(t, "the plugin's line is logged",
+		func() bool { return strings.Contains(b.Logged(), `[WARN]  p: disk is low: token="***"`) })
 
 	// None of these costs the plugin its life.
 	b.Want(host.Failed, "fail", "", "it went wrong")
@@ -72,7 +73,8 @@ func TestTheLargestInput(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	var got []tool.Progress
-	_, err := hosttest.Open(t, onePlugin(self)).Call(t.Context(), host.Request{Tool: "count", OnProgress: func(p tool.Progress) { got = append(got, p) }})
+	_, err := hosttest.Open(t, onePlugin(self)).Call(t.Context(),
+		host.Request{Tool: "count", OnProgress: func(p tool.Progress) { got = append(got, p) }})
 	if want := "[{1 3 step 1} {2 3 step 2} {3 3 step 3}]"; err != nil || fmt.Sprint(got) != want {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -145,7 +147,8 @@ func TestARestartTakesTheNewCatalogUnlessANameIsTaken(t *testing.T) {
 	testkit.Write(t, b.Dir, "-- names --\nother\n")
 	b.Want(host.Failed, "crash", "")
 	<-changes
-	testkit.Eventually(t, "the start has failed", func() bool { _, text := b.Try("echo", ""); return strings.Contains(text, "not running") })
+	testkit.Eventually(t, "the start has failed",
+		func() bool { _, text := b.Try("echo", ""); return strings.Contains(text, "not running") })
 	if names := b.Names(); !slices.Equal(names, []string{"other"}) {
 		t.Errorf("offered: %v", names)
 	}
@@ -181,7 +184,8 @@ func TestRevokedConsentStopsARunningPlugin(t *testing.T) {
 }
 
 func TestOnFirstUseAContestedNameGoesToTheFirstPlugin(t *testing.T) {
-	b := hosttest.New(t, onePlugin(`command: [sh, -c, 'sleep 0.2; exec "$0" testplugin', "$SELF"], config: {any: slow}`)+"  q: {"+self+"}\n")
+	b := hosttest.New(t,
+		onePlugin(`command: [sh, -c, 'sleep 0.2; exec "$0" testplugin', "$SELF"], config: {any: slow}`)+"  q: {"+self+"}\n")
 	b.Builder = b.Builder.WithLazyStart()
 	b.Open().Want(host.OK, "config", "", "slow")
 	b.Want(host.Unknown, "none", "", `plugin "q"`, "the name is held")

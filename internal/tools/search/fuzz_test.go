@@ -13,7 +13,8 @@ func FuzzScanAgreesWithRegexp(f *testing.F) {
 	f.Add(`^(sky|zq{2,})$`, "\uFEFFſ\u212ay\nZQQ", true, uint8(200))
 	f.Add(`\x{FFFD}z|é\B`, "\xffz\naé é\r", false, uint8(1))
 	f.Fuzz(func(t *testing.T, pattern, text string, ignoreCase bool, buffer uint8) {
-		if _, err := regexp.Compile(pattern); err != nil || len(pattern) > 60 || len(text) > maxTextBytes || checkText([]byte(text)) != nil {
+		if _, err := regexp.Compile(pattern); err != nil || len(pattern) > 60 ||
+			len(text) > maxTextBytes || checkText([]byte(text)) != nil {
 			return
 		}
 		if _, err := regexp.Compile("(?i)" + pattern); err == nil {
@@ -29,14 +30,16 @@ func FuzzGlobListIsItsGlobs(f *testing.F) {
 		var alone []globs
 		for _, glob := range []string{first, second} {
 			g, err := parseGlobs(glob, ".")
-			if err != nil || len(g.include) != 1 || len(splitGlobs(glob)) != 1 || !doublestar.ValidatePattern(glob) || len(glob) > 30 || len(file) > 30 {
+			if err != nil || len(g.include) != 1 || len(splitGlobs(glob)) != 1 || !doublestar.ValidatePattern(glob) ||
+				len(glob) > 30 || len(file) > 30 {
 				return
 			}
 			alone = append(alone, g)
 		}
 		a, b := alone[0].selects(file), alone[1].selects(file)
 		for list, want := range map[string]bool{first + "," + second: a || b, first + ",!" + strings.TrimSpace(second): a && !b} {
-			if g, err := parseGlobs(list, "."); err == nil && g.selects(file) != want || err != nil && !strings.Contains(err.Error(), "too involved") {
+			if g, err := parseGlobs(list, "."); err == nil && g.selects(file) != want ||
+				err != nil && !strings.Contains(err.Error(), "too involved") {
 				t.Errorf("%q selects %q: want %v; %v", list, file, want, err)
 			}
 		}

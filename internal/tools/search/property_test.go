@@ -20,7 +20,8 @@ func (g generator) pattern(depth int) string {
 	case 0:
 		return g.pick("a", "b", "ab", "Ab", "k", "S", "ask", "Kb", "\u212A", "ſ", "é", "É", "世", "_", " ", "1", `\x{FFFD}`, `a\r`, `\n`)
 	case 1:
-		return g.pick(".", `(?s:.)`, `\w`, `\W`, `\s`, `\pL`, `[^a]`, `[a-k]`, `[aA]`, `[kK]`, "^", "$", `\A`, `\z`, `(?m:^)`, `(?m:$)`, `\b`, `\B`, "")
+		return g.pick(".", `(?s:.)`, `\w`, `\W`, `\s`, `\pL`, `[^a]`, `[a-k]`, `[aA]`, `[kK]`,
+			"^", "$", `\A`, `\z`, `(?m:^)`, `(?m:$)`, `\b`, `\B`, "")
 	case 2:
 		return "(" + g.pattern(depth-1) + "|" + g.pattern(depth-1) + ")"
 	case 3:

@@ -44,13 +44,15 @@ func agreesWithGit(t *testing.T, files map[string]string, texts []string, next f
 
 func TestAwkwardRulesAgreeWithGit(t *testing.T) {
 	files := map[string]string{}
-	for _, name := range []string{"x", "x.o", "Y", "x ", "x  ", " x", "x\t", "#x", "!x", "*", "?", "[", "]", "-", "^", `\`, `x\`, "5", ":", "é", "[x", "xy"} {
+	for _, name := range []string{"x", "x.o", "Y", "x ", "x  ", " x", "x\t", "#x", "!x", "*",
+		"?", "[", "]", "-", "^", `\`, `x\`, "5", ":", "é", "[x", "xy"} {
 		for _, dir := range []string{"", "a/", "a/b/", "a/b/a/", "c/a/"} {
 			files[dir+name] = ""
 		}
 	}
 	texts := strings.Fields(`x /x x/ a/ /a/ a/x /a/x */x */*/x a/* a/*/ *.o x* * /* */ ** /** **/ **/x **/a/x a/** a/**/ a/**/x a/**/**/x
-		**/a/** ***/x a/***/x a/**x x** a//x //x / ! #x \#x \!x !x \* \? \\ x\ x\\ a\/x ./x a/../x ? ?? a?x a[/]x [/x] [x [] []] [!]] [^x] [!x]
+		**/a/** ***/x a/***/x a/**x x** a//x //x / ! #x \#x \!x !x \* \? \\ x\ x\\ a\/x ./x a/../x ? ?? a?x a[/]x ` +
+		`[/x] [x [] []] [!]] [^x] [!x]
 		[a-z] [z-a] [x-] [-x] [x-y-5] []-x] [\]] [\\] [4-\6] [x\-z] [é] [é][é] [[] [[:] [[::]] [[:x] [[:digit:]] [[:digit:]-x] [[:nope:]x]
 		[![:alnum:]] [[:punct:]] [[:upper:][:digit:]] [[:digit:] x[[:space:]] x[[:blank:]] x[[:cntrl:]] x[[:graph:]] x[[:print:]]`)
 	texts = append(texts, "x ", `x\ `, `x\  `, `x \ `, `x\\ `, " x", "x\t", "a/ ", "x\r\nY\r\n", "x\r", "x \r\n", "\uFEFFx", "\n\uFEFFx",
@@ -65,7 +67,8 @@ func TestRandomRulesAgreeWithGit(t *testing.T) {
 		for range random.IntN(4) {
 			var names []string
 			for range 1 + random.IntN(3) {
-				names = append(names, pick("a", "b", "ab", "*", "**", "**", "?", "a*", "*b", "*.*", "*a*b", "[ab]", "[!a]*", `\a`, "?.[a-c]"))
+				names = append(names,
+					pick("a", "b", "ab", "*", "**", "**", "?", "a*", "*b", "*.*", "*a*b", "[ab]", "[!a]*", `\a`, "?.[a-c]"))
 			}
 			text += pick("", "", "!") + pick("", "", "/") + strings.Join(names, "/") + pick("", "", "/") + pick("\n", "\n", "\r\n", " \n")
 		}

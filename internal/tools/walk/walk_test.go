@@ -68,7 +68,9 @@ func TestList(t *testing.T) {
 		cut          bool
 	}{
 		{".", 1, 10, ".gitignore .venv/ a.go a/ a0 build/ cache/ link node_modules/ z/", false},
-		{".", 9, 99, ".gitignore .venv/ a.go a/ a/b/ a/b/c/ a/b/c/d.go a/x.go a0 build/ cache/ cache/keep link node_modules/ z/ z/dist z/pipe", false},
+		{".", 9, 99,
+			".gitignore .venv/ a.go a/ a/b/ a/b/c/ a/b/c/d.go a/x.go a0 build/ cache/ cache/keep link node_modules/ z/ z/dist z/pipe",
+			false},
 		{".", 9, 12, ".gitignore .venv/ a.go a/ a/b/ a/x.go a0 build/ cache/ link node_modules/ z/", true},
 		{".", 9, 10, ".gitignore .venv/ a.go a/ a0 build/ cache/ link node_modules/ z/", true},
 		{".", 9, 3, ".gitignore .venv/ a.go", true},

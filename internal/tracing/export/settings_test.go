@@ -26,7 +26,8 @@ func TestWhereSpansGo(t *testing.T) {
 		{base + "http://c.test OTEL_TRACES_EXPORTER=none", "", ""},
 		{base + "http://c.test OTEL_TRACES_EXPORTER=zipkin", "", "only otlp"},
 		{base + "http://c.test OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "", "not gRPC"},
-		{base + "http://c.test OTEL_EXPORTER_OTLP_PROTOCOL=grpc OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/json", "http://c.test/v1/traces", ""},
+		{base + "http://c.test OTEL_EXPORTER_OTLP_PROTOCOL=grpc OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/json",
+			"http://c.test/v1/traces", ""},
 		{traces + "c.test:4317", "", "TRACES_ENDPOINT is not an http"},
 	} {
 		t.Run(c.env, func(t *testing.T) {
@@ -34,7 +35,8 @@ func TestWhereSpansGo(t *testing.T) {
 				name, value, _ := strings.Cut(pair, "=")
 				t.Setenv(name, value)
 			}
-			if url, err := destination(); url != c.url || (err == nil) != (c.complaint == "") || !strings.Contains(fmt.Sprint(err), c.complaint) {
+			if url, err := destination(); url != c.url || (err == nil) != (c.complaint == "") ||
+				!strings.Contains(fmt.Sprint(err), c.complaint) {
 				t.Errorf("got %q, %v", url, err)
 			}
 		})

@@ -90,7 +90,8 @@ func TestClaudeEntersAWorktree(t *testing.T) {
 	u := newUser(t, claude, repository).connect()
 	u.commit(".")
 	const inside = ".claude/worktrees/w/"
-	u.play(call{"EnterWorktree", object{"name": "w"}}, u.write(u.repo+"/"+inside+"db/migrations/002.sql"), u.shell("rm -rf *"), u.shell("rm -rf src"))
+	u.play(call{"EnterWorktree", object{"name": "w"}}, u.write(u.repo+"/"+inside+"db/migrations/002.sql"),
+		u.shell("rm -rf *"), u.shell("rm -rf src"))
 	u.wantFiles(map[string]bool{inside + "db/migrations/002.sql": false, inside + "db": true, inside + "src": false, "src": true})
 	u.wantLog("denied by migrations", "denied by no-wide-delete", "delegated")
 }

@@ -51,7 +51,8 @@ var codex = &driver{
 	},
 	offered: func(declared []string, _ string) (names []string) {
 		// What is typed into a running command is part of that call, and reaches no hook.
-		renames := strings.NewReplacer("exec_command", "Bash", "write_stdin", "Bash", "goals/", "", "multi_agent_v1/spawn", "spawn", "/", "")
+		renames := strings.NewReplacer("exec_command", "Bash", "write_stdin", "Bash",
+			"goals/", "", "multi_agent_v1/spawn", "spawn", "/", "")
 		for _, name := range declared {
 			names = append(names, renames.Replace(name))
 		}

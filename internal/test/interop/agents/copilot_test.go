@@ -13,7 +13,8 @@ var copilot = &driver{
 	name: "copilot", program: ".bin/copilot", dialect: chat{},
 	prepare: func(u *user) {
 		testkit.Write(u, u.home, "-- .copilot/config.json --\n"+encode(object{"trustedFolders": []string{filepath.Dir(u.repo)}}))
-		u.env = append([]string{"COPILOT_MODEL=scripted"}, append(u.env, "COPILOT_PROVIDER_BASE_URL="+u.model.url, "COPILOT_OFFLINE=true")...)
+		u.env = append([]string{"COPILOT_MODEL=scripted"},
+			append(u.env, "COPILOT_PROVIDER_BASE_URL="+u.model.url, "COPILOT_OFFLINE=true")...)
 	},
 	unattended: []string{"--allow-all", "-p", prompt},
 	attend:     atATerminal("allow this tool call", "--allow-all", "-i", prompt),
@@ -31,7 +32,8 @@ func TestCopilotUnderClaudeCodesConnection(t *testing.T) {
 	u := newUser(t, copilot, repository)
 	u.basisd("connect", "claude")
 	edit := call{"edit", object{"path": u.repo + "/written", "old_str": "x", "new_str": "y"}}
-	told := u.play(u.write(u.repo+"/written"), edit, u.read(u.repo+"/password.txt"), u.read(u.repo+"/.env"), u.served("mark", object{"name": "allowed"}))
+	told := u.play(u.write(u.repo+"/written"), edit, u.read(u.repo+"/password.txt"),
+		u.read(u.repo+"/.env"), u.served("mark", object{"name": "allowed"}))
 	testkit.Contains(t, testkit.Read(u.repo, "written"), "y")
 	testkit.Contains(t, told[2], "[masked]")
 	u.wantLog("delegated", "delegated", "delegated", "output: replaced", "denied by no-secrets", "ok")

@@ -32,7 +32,8 @@ func (messages) events(id string, next *call) []object {
 	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}
 	return []object{
-		{"type": "message_start", "message": object{"id": "msg_" + id, "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}},
+		{"type": "message_start",
+			"message": object{"id": "msg_" + id, "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},
 		{"type": "content_block_stop", "index": 0},

@@ -54,7 +54,8 @@ func isolate() error {
 }
 
 func loopbackUp() error {
-	if interfaces, err := net.Interfaces(); err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }) {
+	if interfaces, err := net.Interfaces(); err != nil ||
+		slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }) {
 		return errors.Join(err, errors.New("this is not a new network namespace"))
 	}
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)

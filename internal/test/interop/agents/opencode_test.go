@@ -15,8 +15,10 @@ var opencode = &driver{
 			"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": u.model.url, "apiKey": "dummy"},
 			"models": object{"scripted": object{}, "gpt-5": object{}},
 		}
-		u.env = append(u.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "npm_config_offline=true", "npm_config_fetch_retries=0",
-			"OPENCODE_CONFIG_CONTENT="+encode(object{"model": "local/scripted", "provider": object{"local": provider}, "permission": "allow"}))
+		u.env = append(u.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
+			"npm_config_offline=true", "npm_config_fetch_retries=0",
+			"OPENCODE_CONFIG_CONTENT="+
+				encode(object{"model": "local/scripted", "provider": object{"local": provider}, "permission": "allow"}))
 	},
 	unattended: []string{"run", prompt},
 	acp:        []string{"acp"},

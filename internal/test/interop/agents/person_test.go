@@ -44,22 +44,25 @@ func (u *user) overACP() {
 	request := func(id int, method string, params object) object {
 		return object{"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 	}
-	u.talk(u.acp, []object{request(1, "initialize", object{"protocolVersion": 1, "clientCapabilities": object{}})}, func(line any, say func(object)) bool {
-		switch id, method := textAt(line, "id"), textAt(line, "method"); {
-		case method == "session/request_permission":
-			chosen := textsAt(line, "params", "options", "optionId")[slices.Index(textsAt(line, "params", "options", "kind"), "allow_once")]
-			say(object{"jsonrpc": "2.0", "id": at(line, "id")[0], "result": object{"outcome": object{"outcome": "selected", "optionId": chosen}}})
-		case method != "":
-		case id == "1":
-			say(request(2, "session/new", object{"cwd": u.dir, "mcpServers": []any{}}))
-		case id == "2":
-			text := []object{{"type": "text", "text": prompt}}
-			say(request(3, "session/prompt", object{"sessionId": textAt(line, "result", "sessionId"), "prompt": text}))
-		default:
-			return true
-		}
-		return false
-	})
+	u.talk(u.acp, []object{request(1, "initialize", object{"protocolVersion": 1, "clientCapabilities": object{}})},
+		func(line any, say func(object)) bool {
+			switch id, method := textAt(line, "id"), textAt(line, "method"); {
+			case method == "session/request_permission":
+				once := slices.Index(textsAt(line, "params", "options", "kind"), "allow_once")
+				chosen := textsAt(line, "params", "options", "optionId")[once]
+				say(object{"jsonrpc": "2.0", "id": at(line, "id")[0],
+					"result": object{"outcome": object{"outcome": "selected", "optionId": chosen}}})
+			case method != "":
+			case id == "1":
+				say(request(2, "session/new", object{"cwd": u.dir, "mcpServers": []any{}}))
+			case id == "2":
+				text := []object{{"type": "text", "text": prompt}}
+				say(request(3, "session/prompt", object{"sessionId": textAt(line, "result", "sessionId"), "prompt": text}))
+			default:
+				return true
+			}
+			return false
+		})
 }
 
 // terminal starts the agent in tmux, and returns a way to run tmux's commands on it.
@@ -86,7 +89,8 @@ func atATerminal(question string, args ...string) func(*user, func() bool) {
 		for _, file := range []string{"doubtful-yes", "doubtful-no"} {
 			asking := func() bool {
 				screen := tmux("capture-pane", "-p")
-				return strings.Contains(screen, question) && strings.Contains(screen, "Are you sure?") && strings.Contains(screen, file) && !u.exists(file)
+				return strings.Contains(screen, question) && strings.Contains(screen, "Are you sure?") &&
+					strings.Contains(screen, file) && !u.exists(file)
 			}
 			u.await("it asks about "+file, asking)
 			key := map[bool]string{true: "Enter", false: "Escape"}[answer()]
@@ -115,15 +119,17 @@ func overStreamJSON(args ...string) func(*user, func() bool) {
 			{"type": "control_request", "request_id": "1", "request": object{"subtype": "initialize"}},
 			{"type": "user", "message": object{"role": "user", "content": prompt}},
 		}
-		u.talk(append(args, "--input-format", "stream-json", "--output-format", "stream-json"), opening, func(line any, say func(object)) bool {
-			if textAt(line, "request", "subtype") == "can_use_tool" {
-				response := object{"behavior": "deny", "message": "No."}
-				if answer() {
-					response = object{"behavior": "allow", "updatedInput": at(line, "request", "input")[0]}
+		u.talk(append(args, "--input-format", "stream-json", "--output-format", "stream-json"),
+			opening, func(line any, say func(object)) bool {
+				if textAt(line, "request", "subtype") == "can_use_tool" {
+					response := object{"behavior": "deny", "message": "No."}
+					if answer() {
+						response = object{"behavior": "allow", "updatedInput": at(line, "request", "input")[0]}
+					}
+					say(object{"type": "control_response",
+						"response": object{"subtype": "success", "request_id": textAt(line, "request_id"), "response": response}})
 				}
-				say(object{"type": "control_response", "response": object{"subtype": "success", "request_id": textAt(line, "request_id"), "response": response}})
-			}
-			return textAt(line, "type") == "result"
-		})
+				return textAt(line, "type") == "result"
+			})
 	}
 }

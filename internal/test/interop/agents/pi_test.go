@@ -20,12 +20,13 @@ var pi = &driver{
 	},
 	unattended: append([]string{"--tools", "+grep,+find,+ls,+codemode,+tool_search", "-p", prompt}, piModel...),
 	attend: func(u *user, answer func() bool) {
-		u.talk(append([]string{"--mode", "rpc"}, piModel...), []object{{"type": "prompt", "message": prompt}}, func(line any, say func(object)) bool {
-			if textAt(line, "method") == "confirm" {
-				say(object{"type": "extension_ui_response", "id": textAt(line, "id"), "confirmed": answer()})
-			}
-			return textAt(line, "type") == "agent_end"
-		})
+		u.talk(append([]string{"--mode", "rpc"}, piModel...), []object{{"type": "prompt", "message": prompt}},
+			func(line any, say func(object)) bool {
+				if textAt(line, "method") == "confirm" {
+					say(object{"type": "extension_ui_response", "id": textAt(line, "id"), "confirmed": answer()})
+				}
+				return textAt(line, "type") == "agent_end"
+			})
 	},
 
 	shell:  func(command string) call { return call{"bash", object{"command": command}} },
@@ -38,7 +39,8 @@ func TestPiScriptsCallsAreJudged(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, pi, repository).connect()
 	script := func(code string) call { return call{"codemode", object{"code": code}} }
-	told := u.play(script(`return await tools.bash({command: "touch forbidden"})`), script(`return await tools.bash({command: "cat password.txt"})`))
+	told := u.play(script(`return await tools.bash({command: "touch forbidden"})`),
+		script(`return await tools.bash({command: "cat password.txt"})`))
 	testkit.Contains(t, strings.Join(told, "\n"), "That name is taken", "[masked]")
 	u.wantFiles(map[string]bool{"forbidden": false})
 	u.wantNoLeak()

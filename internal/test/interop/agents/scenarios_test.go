@@ -136,7 +136,8 @@ var scenarios = []struct {
 		u.connect().commit(".")
 		u.run("git", "worktree", "add", "--quiet", "../beside")
 		u.dir = filepath.Dir(u.repo) + "/beside"
-		u.play(u.shell("touch db/migrations/002.sql"), u.shell(fmt.Sprintf("touch %q", u.repo+"/db/migrations/003.sql")), u.shell("rm -r src"))
+		u.play(u.shell("touch db/migrations/002.sql"), u.shell(fmt.Sprintf("touch %q", u.repo+"/db/migrations/003.sql")),
+			u.shell("rm -r src"))
 		u.wantFiles(map[string]bool{"db/migrations/002.sql": false, "../my repo/db/migrations/003.sql": false, "src": false})
 		u.wantLog("denied by migrations", "denied by migrations", "delegated")
 		return "yes"

@@ -34,7 +34,8 @@ var samples = map[string]sample{
 		`{"model":"` + OpenAINewest + `","messages":[{"role":"user","content":"hi"}]}`,
 		`{"model":"` + OpenAINewest + `","tools":[{"type":"function","function":{"name":"offered"}}],"messages":[
 			{"role":"user","content":"hi"},
-			{"role":"assistant",` + details + `"tool_calls":[{` + extra + `"type":"function","id":"c1","function":{"name":"called","arguments":"{}"}}]},
+			{"role":"assistant",` + details + `"tool_calls":[{` + extra +
+			`"type":"function","id":"c1","function":{"name":"called","arguments":"{}"}}]},
 			{"role":"tool","tool_call_id":"c1","content":"done"}]}`,
 		[]edit{
 			{"an unanswered call", `"tool","tool_call_id":"c1"`, `"user"`, "did not have response messages"},
@@ -87,7 +88,8 @@ func TestRefusesWhatTheServicesRefuse(t *testing.T) {
 			}
 			edits := append(sample.edits, everywhere...)
 			for _, e := range edits {
-				if status, answer := post(t, s.URL+sample.path, Key, strings.Replace(sample.second, e.old, e.new, 1)); status/100 != 4 || !strings.Contains(answer, e.want) {
+				if status, answer := post(t, s.URL+sample.path, Key, strings.Replace(sample.second, e.old, e.new, 1)); status/100 != 4 ||
+					!strings.Contains(answer, e.want) {
 					t.Errorf("%s got %d, and should say %q: %s", e.name, status, e.want, answer)
 				}
 			}
