@@ -14,7 +14,8 @@ const (
 	echoDescription = "Repeat the text."
 )
 
-var echoSchema = json.RawMessage(`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"],"additionalProperties":false}`)
+var echoSchema = json.RawMessage(
+	`{"type":"object","properties":{"text":{"type":"string"}},"required":["text"],"additionalProperties":false}`)
 
 // serveBare serves the echo tool over stdio with mcp-go alone: no validation, policy or log.
 func serveBare(echo func(ctx context.Context, input []byte) (string, error)) error {

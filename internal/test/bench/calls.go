@@ -13,7 +13,8 @@ import (
 	"github.com/basisd/basisd/internal/text/ident"
 )
 
-// callsPage loads the first page of the console's Calls over a long log, and over a short one. All the calls are recent, and so count for its chart.
+// callsPage loads the first page of the console's Calls over a long log, and over a short one.
+// All the calls are recent, and so count for its chart.
 var callsPage = benchmark{name: "calls", measure: func(l *lab) ([]row, error) {
 	long, err := l.consoleOver(500_000)
 	if err != nil {
@@ -48,7 +49,8 @@ func logCalls(dir string, n int) error {
 	for i := range n {
 		c := audit.Call{
 			ID: ident.New(), Time: time.Now(), Workspace: "/src/shop", Agent: "bench", Tool: "read_file", Decision: "allow",
-			Input: fmt.Appendf(nil, `{"path":"file-%d.go"}`, i), Ending: audit.Ending{Steps: []audit.Step{{By: "guard", Event: "pre_tool_use", Decision: "allow"}}},
+			Input:  fmt.Appendf(nil, `{"path":"file-%d.go"}`, i),
+			Ending: audit.Ending{Steps: []audit.Step{{By: "guard", Event: "pre_tool_use", Decision: "allow"}}},
 		}
 		if err := errors.Join(w.Begin(c), w.End(c.ID, c.Time, audit.Ending{Outcome: "ok"})); err != nil {
 			return err

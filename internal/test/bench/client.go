@@ -9,11 +9,13 @@ import (
 	"strconv"
 )
 
+// Like a real agent, the client says that it can show forms, and asks for each call's progress.
 const (
 	initializeRequest = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":` +
-		`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
+		`{"protocolVersion":"2025-11-25","capabilities":{"elicitation":{"form":{}}},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
 	initializedNotice = `{"jsonrpc":"2.0","method":"notifications/initialized"}` + "\n"
-	callRequest       = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"%s","arguments":{"text":"%s"}}}` + "\n"
+	callRequest       = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":` +
+		`{"name":"%s","arguments":{"text":"%s"},"_meta":{"progressToken":%[1]d}}}` + "\n"
 )
 
 // client speaks just enough MCP over stdio. It has one goroutine and decodes

@@ -56,12 +56,15 @@ var clusterRuns = benchmark{name: "cluster", measure: func(l *lab) ([]row, error
 	}
 	many, manyErr := queriesOf(large, onThree)
 	const runs = clusterClients * clusterBurst
-	return []row{{"a run", times[0] / runs, times[1] / runs, "µs", 2}, {"queries", many / runs, few / runs, "a run", 1.25}}, errors.Join(fewErr, manyErr)
+	rows := []row{{"a run", times[0] / runs, times[1] / runs, "µs", 2}, {"queries", many / runs, few / runs, "a run", 1.25}}
+	return rows, errors.Join(fewErr, manyErr)
 }}
 
 func queriesOf(url string, burst step) (queries float64, err error) {
-	err = errors.Join(pgtest.Query(url, `CREATE EXTENSION pg_stat_statements`), pgtest.Query(url, `SELECT pg_stat_statements_reset()`), burst())
-	const count = `SELECT sum(calls)::float FROM pg_stat_statements WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())`
+	err = errors.Join(pgtest.Query(url, `CREATE EXTENSION pg_stat_statements`),
+		pgtest.Query(url, `SELECT pg_stat_statements_reset()`), burst())
+	const count = `SELECT sum(calls)::float FROM pg_stat_statements
+		WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())`
 	err = errors.Join(err, pgtest.Query(url, count, &queries))
 	return queries, err
 }

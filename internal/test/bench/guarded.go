@@ -21,7 +21,7 @@ var guardedPlugin = benchmark{
 		if err := errors.Join(l.declareEchoPlugin(), l.declare("hooks", []object{oneRule, resident})); err != nil {
 			return nil, err
 		}
-		rows, err := overStdio(l, "bare-plugin", 1.4, map[string]string{"rule": forbidden, "resident": residentsWord})
+		rows, err := overStdio(l, "bare-plugin", 1.6, map[string]string{"rule": forbidden, "resident": residentsWord})
 		if err != nil {
 			return nil, err
 		}

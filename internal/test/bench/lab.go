@@ -62,7 +62,8 @@ type object = map[string]any
 
 func writeManifest(root, kind string, entries any) error {
 	dir := filepath.Join(root, ".basis")
-	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, kind+".json"), rawjson.Must(object{"schema": 1, kind: entries}), 0o644))
+	return errors.Join(os.MkdirAll(dir, 0o755),
+		os.WriteFile(filepath.Join(dir, kind+".json"), rawjson.Must(object{"schema": 1, kind: entries}), 0o644))
 }
 
 // declare writes .basis/KIND.json, and consents to its entries as a user would.

@@ -22,7 +22,7 @@ var pluginCall = benchmark{
 		if err := l.declareEchoPlugin(); err != nil {
 			return nil, err
 		}
-		return overStdio(l, "bare-plugin", 1.4, nil)
+		return overStdio(l, "bare-plugin", 1.2, nil)
 	},
 }
 

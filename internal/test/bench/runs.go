@@ -34,7 +34,8 @@ func answeredBy(url, home string) host.RuntimeBuilder {
 var prepareRun = benchmark{name: "prepare", measure: func(l *lab) ([]row, error) {
 	mock := modeltest.StartUnrecorded(modeltest.Replies())
 	defer mock.Close()
-	builder := host.NewWorkspaceBuilder(filepath.Join(filepath.Dir(l.self), "../examples/repo")).WithRuntimeBuilder(answeredBy(mock.URL, l.home))
+	builder := host.NewWorkspaceBuilder(filepath.Join(filepath.Dir(l.self), "../examples/repo")).
+		WithRuntimeBuilder(answeredBy(mock.URL, l.home))
 	var w *host.Workspace
 	open := func() (err error) {
 		if w, err = builder.Open(l.ctx); err == nil {
@@ -86,7 +87,8 @@ func runner() error {
 		return err
 	}
 	defer store.Close()
-	w, err := host.NewWorkspaceBuilder(home).WithModel(model.Newest()).WithRuntimeBuilder(answeredBy(os.Getenv("MOCK"), home).WithStore(store)).Open(ctx)
+	w, err := host.NewWorkspaceBuilder(home).WithModel(model.Newest()).
+		WithRuntimeBuilder(answeredBy(os.Getenv("MOCK"), home).WithStore(store)).Open(ctx)
 	if err != nil {
 		return err
 	}

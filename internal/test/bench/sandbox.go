@@ -37,7 +37,8 @@ var sandboxedExecute = benchmark{name: "sandbox", measure: func(l *lab) ([]row, 
 	calls := 0
 	ours := func() error {
 		calls++
-		result, err := w.Call(l.ctx, host.Request{Tool: "execute", Input: fmt.Appendf(nil, `{"argv":["echo","%d"]}`, calls), Agent: "bench"})
+		input := fmt.Appendf(nil, `{"argv":["echo","%d"]}`, calls)
+		result, err := w.Call(l.ctx, host.Request{Tool: "execute", Input: input, Agent: "bench"})
 		if err == nil && result.Text() != fmt.Sprintf(`{"exit_code":0,"stdout":"%d\n","stderr":""}`, calls) {
 			err = fmt.Errorf("a wrong reply to call %d: %s", calls, result.Text())
 		}
@@ -46,7 +47,8 @@ var sandboxedExecute = benchmark{name: "sandbox", measure: func(l *lab) ([]row, 
 	bare := func(options []string) step {
 		return func() error {
 			calls++
-			return prints(l.command("bwrap", slices.Concat(options, []string{"/usr/bin/echo", strconv.Itoa(calls)})...), fmt.Sprintln(calls))
+			args := slices.Concat(options, []string{"/usr/bin/echo", strconv.Itoa(calls)})
+			return prints(l.command("bwrap", args...), fmt.Sprintln(calls))
 		}
 	}
 	same, err := sandbox.New(sandbox.Bubblewrap, false, nil, nil).For(work, scratch).Wrap(child.Command{Args: []string{"echo"}, Dir: work})

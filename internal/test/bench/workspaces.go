@@ -61,7 +61,8 @@ func catTools(n int, mark string) object {
 		}
 		text := object{"type": "string", "description": fmt.Sprintf("What %s of %s repeats.", name, filepath.Base(mark))}
 		tools[name] = object{"description": echoDescription, "command": []string{"cat"}, "input_schema": object{
-			"type": "object", "properties": object{"text": text, "times": object{"type": "integer", "minimum": 1}}, "required": []string{"text"},
+			"type": "object", "properties": object{"text": text, "times": object{"type": "integer", "minimum": 1}},
+			"required": []string{"text"},
 		}}
 	}
 	return tools
