@@ -70,7 +70,8 @@ func excerpt(text string) string {
 	if len(text) <= shownLength {
 		return plain.Line(text)
 	}
-	return fmt.Sprintf("%s … (%d bytes NOT SHOWN) … %s", plain.Line(text[:shownLength/2]), len(text)-shownLength, plain.Line(text[len(text)-shownLength/2:]))
+	return fmt.Sprintf("%s … (%d bytes NOT SHOWN) … %s",
+		plain.Line(text[:shownLength/2]), len(text)-shownLength, plain.Line(text[len(text)-shownLength/2:]))
 }
 
 // approve settles an Ask verdict as Allow or Deny.

@@ -189,10 +189,13 @@ type suppliedEntry struct {
 	check func(launch.Site) (kinds.Entry, conf.Faults)
 }
 
-func supply[D any, E kinds.Entry](b WorkspaceBuilder, kind string, check func(launch.Site, D, conf.Origin) (E, conf.Faults), all []D) WorkspaceBuilder {
+func supply[D any, E kinds.Entry](
+	b WorkspaceBuilder, kind string, check func(launch.Site, D, conf.Origin) (E, conf.Faults), all []D,
+) WorkspaceBuilder {
 	b.supplied = slices.Clip(b.supplied)
 	for _, d := range all {
-		b.supplied = append(b.supplied, suppliedEntry{kind, func(site launch.Site) (kinds.Entry, conf.Faults) { return check(site, d, conf.Origin{}) }})
+		checked := func(site launch.Site) (kinds.Entry, conf.Faults) { return check(site, d, conf.Origin{}) }
+		b.supplied = append(b.supplied, suppliedEntry{kind, checked})
 	}
 	return b
 }

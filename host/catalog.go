@@ -62,7 +62,8 @@ func (c *catalog) publish(s *setup, claim func([]audience.Claim) error) error {
 		return err
 	}
 	v := &view{setup: s, tools: map[string]*entry{}}
-	for _, e := range slices.Concat(s.bundleTools[c.bundle], claimed, bridged, c.runtime.globals, s.loadSkill) { // the last with a name has it
+	// The last with a name has it.
+	for _, e := range slices.Concat(s.bundleTools[c.bundle], claimed, bridged, c.runtime.globals, s.loadSkill) {
 		if c.offers(e.info) && (s.own == nil || s.own.Offers(e.info.Name)) {
 			v.tools[e.info.Name] = e
 		} else {

@@ -78,7 +78,8 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	switch ours, ok := t.(interface{ Schema() *tool.Schema }); {
 	case ok && from.bridged(): // as much of it as can be enforced
 		e.schema = func() (*tool.Schema, error) { return ours.Schema(), nil }
-	case from.source == builtinSource, from.program.Kind == launch.Tool: // known to compile, and large to keep for a tool that is never called
+	case from.source == builtinSource, from.program.Kind == launch.Tool:
+		// Known to compile, and large to keep for a tool that is never called.
 		e.schema = sync.OnceValues(func() (*tool.Schema, error) { return tool.CompileSchema(spec.InputSchema) })
 	default:
 		schema, err := tool.CompileSchema(spec.InputSchema)

@@ -40,7 +40,8 @@ func (l *loader) guidePlaces() guide.Places {
 	}
 	p := guide.Places{
 		Instructions: b.context.in(root, append(outward, global)...), InstructionNames: b.contextNames,
-		Skills:    b.skills.in(root, under(ours, "skills"), under(root, ".agents/skills"), under(global, "skills"), under(home, ".agents/skills")),
+		Skills: b.skills.in(root, under(ours, "skills"), under(root, ".agents/skills"),
+			under(global, "skills"), under(home, ".agents/skills")),
 		Templates: b.templates.in(root, under(ours, "templates"), under(global, "templates")),
 		Memory:    b.memory.in(root, under(l.dataFolder(), "memory"), under(global, "memory")),
 		Within:    root,

@@ -64,7 +64,8 @@ func (c *call) recordDecision(refusal error) error {
 	}
 	if c.Foreign != nil {
 		record.Foreign = &audit.Foreign{Like: c.Foreign.Like, Dir: c.Foreign.Dir}
-		record.Decision, record.Outcome, record.DurationMS = string(c.verdict.Decision), string(Delegated), audit.Millis(time.Since(c.began))
+		record.Decision, record.Outcome = string(c.verdict.Decision), string(Delegated)
+		record.DurationMS = audit.Millis(time.Since(c.began))
 	}
 	if refusal != nil {
 		record.Decision, record.DurationMS = string(hooks.Deny), audit.Millis(time.Since(c.began))

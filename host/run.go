@@ -87,7 +87,8 @@ func (t toolbox) Call(ctx context.Context, c loop.Call) (tool.Result, string) {
 		Approver: func(ctx context.Context, a Approval) (bool, error) {
 			return c.Ask(ctx, loop.Question(a), func() (bool, error) { return t.w.loader.approverOr(t.Approver)(ctx, a) })
 		},
-		id: c.ID, bundle: c.Bundle, confirm: t.Confirm, runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
+		id: c.ID, bundle: c.Bundle, confirm: t.Confirm,
+		runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
 	})
 	outcome := OutcomeOf(result, err)
 	if err != nil {

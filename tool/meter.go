@@ -89,7 +89,8 @@ func (g gate) Validate(ctx jsonschema.ValidationContext, value any) error {
 	m, keptBefore := g.meter, g.meter.kept
 	// The validator copies the way to a value, and to word an error copies that again at each level.
 	if m.steps += m.cost + g.spread - 1 + m.depth/3; m.steps > m.limit { // an error would not do: "not" could turn it into a pass
-		panic(fmt.Sprintf("checking it against the schema takes more than the limit of %d steps: nest it less deeply, or shorten its keys", m.limit))
+		const format = "checking it against the schema takes more than the limit of %d steps: nest it less deeply, or shorten its keys"
+		panic(fmt.Sprintf(format, m.limit))
 	}
 	m.depth++
 	err := ctx.Validate(g.schema, "", value, "")

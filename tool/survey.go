@@ -34,7 +34,10 @@ func (v *survey) measure(s *jsonschema.Schema, later mapping) int {
 	}
 	v.spread[s], v.refers = 1, v.refers || s.Ref != nil || s.RecursiveRef != nil || s.DynamicRef != nil
 	n := 1
-	for _, held := range []any{s.Ref, s.RecursiveRef, s.DynamicRef, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf, s.DependentSchemas, s.Dependencies} {
+	applied := []any{
+		s.Ref, s.RecursiveRef, s.DynamicRef, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf, s.DependentSchemas, s.Dependencies,
+	}
+	for _, held := range applied {
 		replace(held, func(beside *jsonschema.Schema) *jsonschema.Schema {
 			n += v.measure(beside, later)
 			return beside

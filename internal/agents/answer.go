@@ -178,10 +178,12 @@ func (o Output) blocks() json.RawMessage { return rawjson.Must(tool.Text(o.Text)
 
 // sentAnyway is the delivery for an output that the agent lets no hook change.
 func (r *Request) sentAnyway(which string) Delivery {
-	return Delivery{Sent: true, Shortfall: fmt.Sprintf("%s cannot change the output of %s, so the model was sent that of %s as it was", r.Agent.Title, which, r.Tool)}
+	const format = "%s cannot change the output of %s, so the model was sent that of %s as it was"
+	return Delivery{Sent: true, Shortfall: fmt.Sprintf(format, r.Agent.Title, which, r.Tool)}
 }
 
 // postponed is the delivery for a failed call, where the agent has a later event that can still stop its output.
 func (r *Request) postponed() Delivery {
-	return Delivery{Postponed: true, Shortfall: r.Agent.Title + " cannot change the output of a call as it fails: unless a later record says otherwise, the model was sent it"}
+	const why = " cannot change the output of a call as it fails: unless a later record says otherwise, the model was sent it"
+	return Delivery{Postponed: true, Shortfall: r.Agent.Title + why}
 }

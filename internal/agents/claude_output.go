@@ -79,7 +79,8 @@ var claudeShapes = map[string]struct {
 			start, count := 1, len(linesOf(text))
 			_ = json.Unmarshal(input["offset"], &start)
 			return message{"type": "text", "file": message{
-				"filePath": input.Text("file_path"), "content": text, "numLines": count, "startLine": start, "totalLines": start - 1 + count,
+				"filePath": input.Text("file_path"), "content": text,
+				"numLines": count, "startLine": start, "totalLines": start - 1 + count,
 			}}
 		},
 	},

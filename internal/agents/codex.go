@@ -24,8 +24,8 @@ var codex = &Agent{
 			"view_image":  {like: readFile, paths: plainPath},
 		},
 		inert: `create_goal get_goal update_goal update_plan list_agent_models request_user_input message_userrequest_user_input web_search
-			list_mcp_resources list_mcp_resource_templates read_mcp_resource spawn_agent multi_agent_v1close_agent multi_agent_v1resume_agent
-			multi_agent_v1send_input multi_agent_v1wait_agent`,
+			list_mcp_resources list_mcp_resource_templates read_mcp_resource spawn_agent multi_agent_v1close_agent
+			multi_agent_v1resume_agent multi_agent_v1send_input multi_agent_v1wait_agent`,
 	},
 
 	Events: []Event{{Name: "PreToolUse"}, {Name: "PostToolUse", Phase: Succeeded, output: "tool_response"}},
@@ -80,7 +80,8 @@ func codexDistrusts(c Connection) string {
 	states, _ := c.Read(c.User.Servers, "hooks", "state").(map[string]any)
 	for key, state := range states {
 		file, _, before := strings.Cut(key, ":pre_tool_use:")
-		if state, _ := state.(map[string]any); before && slices.Contains(files, file) && state["trusted_hash"] != nil && state["enabled"] != false {
+		if state, _ := state.(map[string]any); before && slices.Contains(files, file) &&
+			state["trusted_hash"] != nil && state["enabled"] != false {
 			return ""
 		}
 	}

@@ -25,11 +25,13 @@ var copilot = &Agent{
 			"stop_bash":       {outputOf: execute},
 			"view":            {like: readFile, paths: plainPath},
 			"create":          {like: writeFile, paths: plainPath, renames: map[string]string{"content": "file_text"}},
-			"edit":            {like: editFile, paths: plainPath, renames: map[string]string{"old_string": "old_str", "new_string": "new_str"}},
-			"apply_patch":     {like: editFile, text: "input", patches: true},
-			"grep":            {like: search, paths: []string{"paths", "path"}},
-			"rg":              {like: search, paths: []string{"paths", "path"}},
-			"glob":            {like: listFiles, paths: []string{"paths", "path"}},
+			"edit": {
+				like: editFile, paths: plainPath, renames: map[string]string{"old_string": "old_str", "new_string": "new_str"},
+			},
+			"apply_patch": {like: editFile, text: "input", patches: true},
+			"grep":        {like: search, paths: []string{"paths", "path"}},
+			"rg":          {like: search, paths: []string{"paths", "path"}},
+			"glob":        {like: listFiles, paths: []string{"paths", "path"}},
 		},
 		inert: `ask_user fetch_copilot_cli_documentation list_agents list_bash read_agent report_intent session_store_sql skill sql task
 			task_complete web_fetch web_search write_agent`,
@@ -66,7 +68,8 @@ var copilot = &Agent{
 		Hook: HookEntry{
 			JSON:    `{"type":"command","bash":%s,"timeoutSec":60}`,
 			Command: "bash", Timeout: "timeoutSec", Versioned: true, Rejects: []Syntax{Comment, TrailingComma, ByteOrderMark},
-			Refusal: `{"permissionDecision":"deny","permissionDecisionReason":"basisd is not on PATH, and every tool call needs it."}`, // it shows no stderr
+			// It shows no stderr.
+			Refusal: `{"permissionDecision":"deny","permissionDecisionReason":"basisd is not on PATH, and every tool call needs it."}`,
 		},
 		Server: ServerEntry{Key: "mcpServers", Entry: plainServer, InProject: []string{".mcp.json"}},
 		Switch: Switch{
@@ -87,7 +90,8 @@ var copilotsNames = map[string]string{
 // copilotRequest reads both its own format, which names no event, and the one that it has for Claude Code's hooks.
 func copilotRequest(r *Request) {
 	f := r.fields
-	for from, to := range map[string]string{"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input", "tool_result": "toolResult"} {
+	renames := map[string]string{"sessionId": "session_id", "toolName": "tool_name", "toolArgs": "tool_input", "tool_result": "toolResult"}
+	for from, to := range renames {
 		f.Rename(from, to)
 	}
 	if at, err := time.Parse(time.RFC3339, f.Text("timestamp")); err == nil {

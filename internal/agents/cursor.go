@@ -64,8 +64,11 @@ var cursor = &Agent{
 			Leave: `{"permission":"allow"}`, // with failClosed, silence may block
 		},
 		// An editor's own folder is not the project's.
-		Server: ServerEntry{Key: "mcpServers", Entry: `{"command":"basisd","args":["mcp","-C","${workspaceFolder}"]}`, Root: "${workspaceFolder}", Bridges: true},
-		Next:   []string{"Restart Cursor, and switch the basisd server on in its MCP settings."},
+		Server: ServerEntry{
+			Key: "mcpServers", Entry: `{"command":"basisd","args":["mcp","-C","${workspaceFolder}"]}`,
+			Root: "${workspaceFolder}", Bridges: true,
+		},
+		Next: []string{"Restart Cursor, and switch the basisd server on in its MCP settings."},
 	},
 }
 

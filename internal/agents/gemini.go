@@ -20,11 +20,13 @@ var gemini = &Agent{
 			"read_file":              {like: readFile, paths: filePath},
 			"read_many_files":        {like: readFile, paths: []string{"include", "paths"}, globs: true},
 			"write_file":             {like: writeFile, paths: filePath},
-			"replace":                {like: editFile, paths: filePath, guesses: filesEndingIn, renames: map[string]string{"replace_all": "allow_multiple"}},
-			"grep_search":            {like: search, paths: dirPath, renames: map[string]string{"glob": "include_pattern"}},
-			"search_file_content":    {like: search, paths: dirPath},
-			"glob":                   {like: listFiles, paths: dirPath},
-			"list_directory":         {like: listFiles, paths: dirPath},
+			"replace": {
+				like: editFile, paths: filePath, guesses: filesEndingIn, renames: map[string]string{"replace_all": "allow_multiple"},
+			},
+			"grep_search":         {like: search, paths: dirPath, renames: map[string]string{"glob": "include_pattern"}},
+			"search_file_content": {like: search, paths: dirPath},
+			"glob":                {like: listFiles, paths: dirPath},
+			"list_directory":      {like: listFiles, paths: dirPath},
 		},
 		inert: `activate_skill ask_user complete_task enter_plan_mode exit_plan_mode get_internal_docs google_web_search invoke_agent
 			list_background_processes list_mcp_resources update_topic web_fetch write_todos`,

@@ -21,9 +21,9 @@ var qwen = &Agent{
 			"glob":              {like: listFiles, paths: plainPath},
 			"list_directory":    {like: listFiles, paths: plainPath},
 		},
-		inert: `agent ask_user_question cron_create cron_delete cron_list enter_plan_mode enter_worktree exit_plan_mode exit_worktree get_goal
-			list_agents loop_wakeup record_artifact report_findings send_message skill task_stop todo_write tool_call tool_search update_goal
-			web_fetch web_search read_mcp_resource`,
+		inert: `agent ask_user_question cron_create cron_delete cron_list enter_plan_mode enter_worktree exit_plan_mode exit_worktree
+			get_goal list_agents loop_wakeup record_artifact report_findings send_message skill task_stop todo_write tool_call
+			tool_search update_goal web_fetch web_search read_mcp_resource`,
 		// It trims a path, and takes out the backslashes that a shell would need.
 		spellings: func(path string) []string {
 			return []string{regexp.MustCompile(`\\(\W)`).ReplaceAllString(strings.TrimSpace(path), "$1")}

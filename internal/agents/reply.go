@@ -25,7 +25,8 @@ func ReadReply(stdout []byte) (Reply, error) {
 	top, err := readObject(stdout)
 	if err != nil {
 		// Plain text is no objection, but a decision must not be lost in it.
-		if bytes.HasPrefix(bytes.TrimLeft(stdout, bom+" \t\r\n"), []byte("{")) || len(stdout) > 0 && regexp.MustCompile(decisive).Match(stdout) {
+		if bytes.HasPrefix(bytes.TrimLeft(stdout, bom+" \t\r\n"), []byte("{")) ||
+			len(stdout) > 0 && regexp.MustCompile(decisive).Match(stdout) {
 			return Reply{}, errors.New("printed something other than one JSON object")
 		}
 		return Reply{}, nil

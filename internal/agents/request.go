@@ -62,7 +62,8 @@ func (a *Agent) Read(data []byte) (*Request, error) {
 		a.normalize(r)
 	}
 	r.Session, r.CallID = fields.Text("session_id"), fields.Text("tool_use_id")
-	r.Use = Use{Tool: fields.Text("tool_name"), Input: fields["tool_input"], Dir: cmp.Or(append([]string{fields.Text("cwd")}, r.Roots...)...)}
+	dir := cmp.Or(append([]string{fields.Text("cwd")}, r.Roots...)...)
+	r.Use = Use{Tool: fields.Text("tool_name"), Input: fields["tool_input"], Dir: dir}
 
 	name := fields.Text("hook_event_name")
 	i := slices.IndexFunc(a.Events, func(e Event) bool { return e.Name == name })
@@ -108,7 +109,8 @@ func (r *Request) Describe() Tool {
 	t := r.Agent.Describe(use)
 	t.Server = cmp.Or(r.server, t.Server)
 	if r.Event.inline {
-		t.Unreviewed, t.Rewrite = true, func(json.RawMessage) error { return fmt.Errorf("%s cannot change a skill's command", r.Agent.Title) }
+		t.Unreviewed = true
+		t.Rewrite = func(json.RawMessage) error { return fmt.Errorf("%s cannot change a skill's command", r.Agent.Title) }
 	}
 	return t
 }
@@ -144,5 +146,6 @@ func (r *Request) IdentityAfter(ruling Ruling) []byte {
 	if err != nil {
 		value = string(input)
 	}
-	return rawjson.Must([]any{r.Agent.Name, r.Session, r.Event.Name, moment, r.Dir, cmp.Or(r.Agent.tools[r.Tool].like, r.Tool), value, output})
+	like := cmp.Or(r.Agent.tools[r.Tool].like, r.Tool)
+	return rawjson.Must([]any{r.Agent.Name, r.Session, r.Event.Name, moment, r.Dir, like, value, output})
 }

@@ -29,7 +29,10 @@ var builtins = map[string]native{
 	execute:   {like: execute, renames: map[string]string{"command": "argv"}},
 	readFile:  {like: readFile, paths: []string{"path"}},
 	writeFile: {like: writeFile, paths: []string{"path"}},
-	editFile:  {like: editFile, paths: []string{"path"}, renames: map[string]string{"old_string": "old", "new_string": "new", "replace_all": "replace_all"}},
+	editFile: {
+		like: editFile, paths: []string{"path"},
+		renames: map[string]string{"old_string": "old", "new_string": "new", "replace_all": "replace_all"},
+	},
 	search:    {like: search, paths: []string{"root"}, renames: map[string]string{"glob": "glob", "-i": "ignore_case"}},
 	listFiles: {like: listFiles, paths: []string{"path"}},
 }

@@ -64,7 +64,8 @@ func ServeWith[Config any](setup func(ctx context.Context, config Config) ([]Too
 			GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 				return grpc.NewServer(append(options,
 					grpc.MaxRecvMsgSize(proto.MaxMessage),
-					grpc.StaticStreamWindowSize(1<<20), grpc.StaticConnWindowSize(1<<20), // or each call is followed by a ping, to measure the link
+					// Without these, each call is followed by a ping, to measure the link.
+					grpc.StaticStreamWindowSize(1<<20), grpc.StaticConnWindowSize(1<<20),
 					grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))), // saves growing a new stack for each call
 				)...)
 			},

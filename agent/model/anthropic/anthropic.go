@@ -71,7 +71,9 @@ func (p *provider) Models(ctx context.Context) ([]model.Info, error) {
 			return nil, p.endpoint.Explain(ctx, "", cmp.Or(err, errors.New("it has no list")))
 		}
 		for _, m := range page.Data {
-			models = append(models, model.Info{ID: m.ID, Provider: name, ContextWindow: int(m.MaxInputTokens), MaxOutput: int(m.MaxTokens), Created: m.CreatedAt})
+			models = append(models, model.Info{
+				ID: m.ID, Provider: name, ContextWindow: int(m.MaxInputTokens), MaxOutput: int(m.MaxTokens), Created: m.CreatedAt,
+			})
 		}
 		if !page.HasMore || page.LastID == query.AfterID.Value {
 			break
@@ -86,7 +88,8 @@ func (p *provider) Complete(ctx context.Context, r model.Request, onText func(st
 	reply, err := p.ask(ctx, r, binds, onText)
 	// Newer models bind reasoning to all that came before it, which compaction or a new tool changes.
 	// They can be told to drop what no longer fits, but older ones refuse that setting, and only this refusal tells them apart.
-	if refusal, ok := errors.AsType[*model.Error](err); ok && !binds && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message, "prefix_mismatch_behavior") {
+	if refusal, ok := errors.AsType[*model.Error](err); ok && !binds && refusal.Status == http.StatusBadRequest &&
+		strings.Contains(refusal.Message, "prefix_mismatch_behavior") {
 		p.binding.Store(r.Model.ID, true)
 		reply, err = p.ask(ctx, r, true, onText)
 	}

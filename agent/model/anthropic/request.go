@@ -121,7 +121,8 @@ func block(part history.Part) wire.Object {
 func toolResult(result history.Result) wire.Object {
 	content := []wire.Object{text(result.Text)}
 	for _, image := range result.Images {
-		content = append(content, wire.Object{"type": "image", "source": wire.Object{"type": "base64", "media_type": image.MIMEType, "data": image.Data}})
+		source := wire.Object{"type": "base64", "media_type": image.MIMEType, "data": image.Data}
+		content = append(content, wire.Object{"type": "image", "source": source})
 	}
 	return wire.Object{"type": "tool_result", "tool_use_id": result.CallID, "content": content, "is_error": result.IsError}
 }

@@ -58,7 +58,8 @@ func (c *call) endsBefore(id, name, arguments string) bool {
 
 func (cs *calls) parts() (parts []history.Part) {
 	for _, c := range cs.all {
-		parts = append(parts, history.Part{Kind: history.Call, Call: model.Call{ID: c.id, Name: c.name, Arguments: string(c.arguments)}, Extra: c.extra})
+		call := model.Call{ID: c.id, Name: c.name, Arguments: string(c.arguments)}
+		parts = append(parts, history.Part{Kind: history.Call, Call: call, Extra: c.extra})
 	}
 	return parts
 }

@@ -63,7 +63,8 @@ func (p *provider) chatReply(parts []history.Part) wire.Object {
 			text += part.Text
 			message["content"] = text
 		case history.Call:
-			entry := part.Extra.With(wire.Object{"type": "function", "id": call.ID, "function": wire.Object{"name": call.Name, "arguments": call.Arguments}})
+			function := wire.Object{"name": call.Name, "arguments": call.Arguments}
+			entry := part.Extra.With(wire.Object{"type": "function", "id": call.ID, "function": function})
 			if p.name == "gemini" && !part.Own && len(calls) == 0 {
 				entry["extra_content"] = unsigned
 			}

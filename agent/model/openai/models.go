@@ -69,7 +69,8 @@ func (p *provider) Models(ctx context.Context) ([]model.Info, error) {
 func (m listed) info(provider string) model.Info {
 	info := model.Info{
 		ID: m.ID, Provider: provider,
-		ContextWindow: int(cmp.Or(m.ContextLength, m.ContextWindow, m.MaxModelLen)), MaxOutput: int(cmp.Or(m.MaxOutput, m.TopProvider.MaxOutput)),
+		ContextWindow: int(cmp.Or(m.ContextLength, m.ContextWindow, m.MaxModelLen)),
+		MaxOutput:     int(cmp.Or(m.MaxOutput, m.TopProvider.MaxOutput)),
 	}
 	if provider == "gemini" {
 		info.ID = strings.TrimPrefix(m.ID, "models/")

@@ -55,7 +55,8 @@ func New(o Options) model.Provider {
 	base, useResponses := locate(cmp.Or(o.BaseURL, "https://api.openai.com"))
 	// These go to bare services: the SDK's client would read the environment.
 	options := func(more ...option.RequestOption) []option.RequestOption {
-		return append(more, option.WithBaseURL(base), option.WithAPIKey(o.APIKey), option.WithHTTPClient(endpoint), option.WithMaxRetries(0))
+		return append(more, option.WithBaseURL(base), option.WithAPIKey(o.APIKey),
+			option.WithHTTPClient(endpoint), option.WithMaxRetries(0))
 	}
 	return &provider{name, endpoint, options, useResponses}
 }
@@ -100,7 +101,8 @@ func (p *provider) ask(ctx context.Context, r model.Request, say func(string)) (
 		route, body, read = "responses", p.responsesRequest, p.readResponse
 	}
 	stream := new(responses.ResponseService).NewStreaming(ctx, responses.ResponseNewParams{}, p.options(
-		reroute("responses", route), option.WithResponseInto(&response), option.WithRequestBody("application/json", []byte(rawjson.Must(body(r)))),
+		reroute("responses", route), option.WithResponseInto(&response),
+		option.WithRequestBody("application/json", []byte(rawjson.Must(body(r)))),
 	)...)
 	defer stream.Close()
 	if err := stream.Err(); err != nil {

@@ -78,7 +78,8 @@ func (p Project) scriptHooks(path, text string) (found []Hook) {
 func (p Project) syntaxGaps(path, text string) (gaps []gap) {
 	for _, syntax := range p.Settings.Hook.Rejects {
 		if !isTOML(path) && has(text, syntax) {
-			gaps = append(gaps, gap{what: fmt.Sprintf("is in a file with %s, which %s cannot read", syntax, p.Title), mend: "take that out", total: true})
+			what := fmt.Sprintf("is in a file with %s, which %s cannot read", syntax, p.Title)
+			gaps = append(gaps, gap{what: what, mend: "take that out", total: true})
 		}
 	}
 	return gaps
@@ -101,11 +102,13 @@ func (p Project) gaps(group, entry any) (gaps []gap) {
 	format := p.Settings.Hook
 	wanted, _ := decode("", fmt.Appendf(nil, format.JSON, `""`))
 	if matcher, _ := dig(group, "matcher").(string); !slices.Contains([]string{"", "*", ".*"}, matcher) {
-		gaps = append(gaps, gap{what: fmt.Sprintf("has the matcher %q, so other tools are not guarded", matcher), mend: "take the matcher out"})
+		what := fmt.Sprintf("has the matcher %q, so other tools are not guarded", matcher)
+		gaps = append(gaps, gap{what: what, mend: "take the matcher out"})
 	}
 	timeout, err := strconv.ParseFloat(fmt.Sprint(dig(entry, format.Timeout)), 64)
 	if least, _ := strconv.ParseFloat(fmt.Sprint(wanted[format.Timeout]), 64); err == nil && timeout < least {
-		gaps = append(gaps, gap{what: fmt.Sprintf("has a timeout of %v, and a call runs once that is up", timeout), mend: fmt.Sprint("make it ", least)})
+		what := fmt.Sprintf("has a timeout of %v, and a call runs once that is up", timeout)
+		gaps = append(gaps, gap{what: what, mend: fmt.Sprint("make it ", least)})
 	}
 	if key := format.FailsShut; key != "" && dig(entry, key) != wanted[key] {
 		what := fmt.Sprintf("lacks %q: %s, so a call runs if the hook fails", key, quote(wanted[key]))
@@ -117,7 +120,8 @@ func (p Project) gaps(group, entry any) (gaps []gap) {
 		case waits:
 			gaps = append(gaps, gap{what: fmt.Sprintf("has %q, so it is not run for every call", key), mend: "take that out", ours: true})
 		default:
-			gaps = append(gaps, gap{what: fmt.Sprintf("has %q, so no call waits for it", key), mend: "take that out", ours: true, total: true})
+			what := fmt.Sprintf("has %q, so no call waits for it", key)
+			gaps = append(gaps, gap{what: what, mend: "take that out", ours: true, total: true})
 		}
 	}
 	return gaps

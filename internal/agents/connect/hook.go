@@ -43,7 +43,8 @@ func hookLine(a *agents.Agent, m mode) string {
 	case standby:
 		flags = " --standby"
 	}
-	return fmt.Sprintf("sh -c 'command -v basisd >/dev/null || { cat >/dev/null; %s; }; basisd hook %s%s || exit 2'", missing, a.Name, flags)
+	return fmt.Sprintf("sh -c 'command -v basisd >/dev/null || { cat >/dev/null; %s; }; basisd hook %s%s || exit 2'",
+		missing, a.Name, flags)
 }
 
 // isOurs reports whether a command is one that connect may change or take out.

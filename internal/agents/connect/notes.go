@@ -54,14 +54,18 @@ func (p Project) notes(r Request) (notes []string) {
 func (p Project) machineNotes() (notes []string) {
 	switch {
 	case p.Settings.Standby:
-		notes = []string{"A second hook, in your own settings, guards this repository when the project's are not read. It does nothing elsewhere."}
+		notes = []string{"A second hook, in your own settings, guards this repository when the project's are not read. " +
+			"It does nothing elsewhere."}
 	case p.localFile() != "":
-		notes = []string{fmt.Sprintf("%s has a second hook, for when the project's settings are not read. Do not commit that one.", p.Settings.Local)}
+		const note = "%s has a second hook, for when the project's settings are not read. Do not commit that one."
+		notes = []string{fmt.Sprintf(note, p.Settings.Local)}
 	case p.Settings.RootOnly:
-		return []string{fmt.Sprintf("Outside git, only `basisd connect %s --user` guards %s when it starts in a subfolder.", p.Name, p.Title)}
+		const note = "Outside git, only `basisd connect %s --user` guards %s when it starts in a subfolder."
+		return []string{fmt.Sprintf(note, p.Name, p.Title)}
 	}
 	if p.Settings.RootOnly {
-		notes = append(notes, fmt.Sprintf("Each teammate must run `basisd connect %s` too: %s reads the project's settings only when it starts at the root.", p.Name, p.Title))
+		const note = "Each teammate must run `basisd connect %s` too: %s reads the project's settings only when it starts at the root."
+		notes = append(notes, fmt.Sprintf(note, p.Name, p.Title))
 	}
 	return notes
 }

@@ -118,7 +118,9 @@ func (p Project) editors(r Request) []editor {
 		exclude := filepath.Join(p.checkout.GitDir(), "info", "exclude")
 		editors = append(editors, one(p.localFile(), hook), one(exclude, excluded(p.Settings.Local)))
 	case p.Settings.Standby && !p.hasUserHook() && (!r.Remove || len(p.connections(true)) == 0):
-		editors = append(editors, editor{path: p.user.Hooks, parts: []part{p.hook(standby)}, removing: r.Remove, private: true, extra: true})
+		editors = append(editors, editor{
+			path: p.user.Hooks, parts: []part{p.hook(standby)}, removing: r.Remove, private: true, extra: true,
+		})
 	}
 	return editors
 }

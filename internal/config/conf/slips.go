@@ -30,7 +30,8 @@ func keySlip(mapping, key, value *yaml.Node) string {
 	case key.Style == 0 && strings.ContainsRune(key.Value, '\u00a0'):
 		return noBreakAdvice
 	case mapping.Style&yaml.FlowStyle != 0 && isBlank(value): // {type:string}, or {description: one, two}
-		return fmt.Sprintf("YAML reads %.64q as a key with no value: put a space after a colon, and quotes around text that has a comma", key.Value)
+		const slip = "YAML reads %.64q as a key with no value: put a space after a colon, and quotes around text that has a comma"
+		return fmt.Sprintf(slip, key.Value)
 	}
 	return ""
 }

@@ -43,7 +43,9 @@ func find(variable, xdg, underHome, name string) (string, error) {
 // Whoever takes that for a missing file may drop a guard.
 func Unanswered(err error) bool {
 	errno, ok := errors.AsType[syscall.Errno](err)
-	return ok && !slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.EACCES, syscall.EPERM, syscall.ELOOP, syscall.ENAMETOOLONG, syscall.EINVAL}, errno)
+	return ok && !slices.Contains([]syscall.Errno{
+		syscall.ENOENT, syscall.ENOTDIR, syscall.EACCES, syscall.EPERM, syscall.ELOOP, syscall.ENAMETOOLONG, syscall.EINVAL,
+	}, errno)
 }
 
 // Canonical returns the one true name of a workspace's directory.

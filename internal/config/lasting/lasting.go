@@ -90,8 +90,9 @@ func (h Hooks) decides() bool {
 func (h Hooks) broken(err error) Hooks {
 	h.File = &conf.File{Path: filepath.Join(h.Root, ".basis", "hooks"), Scope: conf.Workspace}
 	h.File.Problems = []conf.Problem{{
-		Origin:  conf.Origin{Scope: conf.Workspace, File: h.File.Path},
-		Message: fmt.Sprintf("cannot tell which hooks last applied: %v. Put the file back, or forget them with `basisd trust --revoke`", err),
+		Origin: conf.Origin{Scope: conf.Workspace, File: h.File.Path},
+		Message: fmt.Sprintf("cannot tell which hooks last applied: %v. Put the file back, or forget them with `basisd trust --revoke`",
+			err),
 	}}
 	return h
 }

@@ -88,7 +88,8 @@ func shown(output string) string {
 	if len(output) <= maxShown {
 		return output
 	}
-	return fmt.Sprintf("%s\n… and %d more bytes, which `basisd sessions show --json` has", strings.ToValidUTF8(output[:maxShown], ""), len(output)-maxShown)
+	return fmt.Sprintf("%s\n… and %d more bytes, which `basisd sessions show --json` has",
+		strings.ToValidUTF8(output[:maxShown], ""), len(output)-maxShown)
 }
 
 // verbatim is content that a client will not take for Markdown, nor a terminal for commands.

@@ -75,11 +75,13 @@ func (s *session) approve(ctx context.Context, a host.Approval) (bool, error) {
 	if files := slices.Concat(a.Action.Writes, a.Action.Reads); len(files) > 0 {
 		c.locations = locate(s.workspace.Root(), files...)
 	}
-	answer, err := sdk.SendRequest[sdk.RequestPermissionResponse](s.server.conn, ctx, sdk.ClientMethodSessionRequestPermission, sdk.RequestPermissionRequest{
+	const method = sdk.ClientMethodSessionRequestPermission
+	answer, err := sdk.SendRequest[sdk.RequestPermissionResponse](s.server.conn, ctx, method, sdk.RequestPermissionRequest{
 		SessionId: s.id, Options: []sdk.PermissionOption{allow, reject},
 		ToolCall: sdk.ToolCallUpdate{
-			ToolCallId: sdk.ToolCallId(a.CallID), Title: sdk.PatchSet(c.title), Kind: sdk.PatchSet(c.kind), Locations: sdk.PatchSet(c.locations),
-			RawInput: sdk.PatchSet(a.Input), Status: sdk.PatchSet(sdk.ToolCallStatusPending), Content: sdk.PatchSet(verbatim(a.String())),
+			ToolCallId: sdk.ToolCallId(a.CallID), Title: sdk.PatchSet(c.title), Kind: sdk.PatchSet(c.kind),
+			Locations: sdk.PatchSet(c.locations),
+			RawInput:  sdk.PatchSet(a.Input), Status: sdk.PatchSet(sdk.ToolCallStatusPending), Content: sdk.PatchSet(verbatim(a.String())),
 		},
 	})
 	if failed, ok := errors.AsType[*sdk.RequestError](err); ok {

@@ -62,7 +62,8 @@ func (s *session) close() {
 
 // send cannot usefully fail: output that breaks ends the server.
 func (s *session) send(update sdk.SessionUpdate) {
-	_ = s.server.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate, sdk.SessionNotification{SessionId: s.id, Update: update})
+	notification := sdk.SessionNotification{SessionId: s.id, Update: update}
+	_ = s.server.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate, notification)
 }
 
 // settling is a client's time to take in a new session. Zed drops an update that comes on the heels of the answer.

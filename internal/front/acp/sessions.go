@@ -121,7 +121,8 @@ func (s *server) listSessions(ctx context.Context, _ request, p sdk.ListSessions
 			c.Workspace = *p.Cwd // as the client spells it, since it may compare the two
 		}
 		if c.Seq > 0 {
-			list = append(list, sdk.SessionInfo{SessionId: sdk.SessionId(c.ID), Cwd: c.Workspace, Title: &c.Title, UpdatedAt: new(c.Updated.UTC().Format(time.RFC3339))})
+			updated := c.Updated.UTC().Format(time.RFC3339)
+			list = append(list, sdk.SessionInfo{SessionId: sdk.SessionId(c.ID), Cwd: c.Workspace, Title: &c.Title, UpdatedAt: new(updated)})
 		}
 	}
 	return sdk.ListSessionsResponse{Sessions: list}, err

@@ -96,10 +96,12 @@ func (t *teller) follow(e agent.Event) {
 		for _, image := range e.Images {
 			content = append(content, sdk.ToolContent(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MIMEType)))
 		}
-		update(sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content), sdk.WithUpdateRawOutput(map[string]string{"outcome": e.Outcome, "output": shown(e.Output)}))
+		raw := map[string]string{"outcome": e.Outcome, "output": shown(e.Output)}
+		update(sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content), sdk.WithUpdateRawOutput(raw))
 	case e.Type == agent.PermissionRequested: // a hook may have rewritten the input
 		c := describe(t.root, e.Agent, e.Tool, e.Input)
-		update(sdk.WithUpdateStatus(sdk.ToolCallStatusPending), sdk.WithUpdateTitle(c.title), sdk.WithUpdateLocations(c.locations), sdk.WithUpdateRawInput(e.Input))
+		update(sdk.WithUpdateStatus(sdk.ToolCallStatusPending), sdk.WithUpdateTitle(c.title),
+			sdk.WithUpdateLocations(c.locations), sdk.WithUpdateRawInput(e.Input))
 	case t.replaying:
 	case e.Type == agent.ToolStarted, e.Type == agent.PermissionResolved && *e.Allowed:
 		update(sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress))
@@ -111,6 +113,7 @@ func (t *teller) follow(e agent.Event) {
 // giveUp ends the calls of which no more will be heard.
 func (t *teller) giveUp() {
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
-		t.follow(agent.Event{Type: agent.ToolCompleted, CallID: id, Outcome: string(host.Interrupted), Output: "interrupted: it may or may not have had its effect"})
+		const output = "interrupted: it may or may not have had its effect"
+		t.follow(agent.Event{Type: agent.ToolCompleted, CallID: id, Outcome: string(host.Interrupted), Output: output})
 	}
 }

@@ -125,7 +125,8 @@ func exitCode(err error) int {
 		return e.code
 	}
 	refusal, refused := errors.AsType[*tenancy.Error](err)
-	if _, misnamed := errors.AsType[*host.UnknownBundleError](err); misnamed || refused && (refusal.Code == tenancy.BadRequest || refusal.Code == tenancy.NotFound) {
+	_, misnamed := errors.AsType[*host.UnknownBundleError](err)
+	if misnamed || refused && (refusal.Code == tenancy.BadRequest || refusal.Code == tenancy.NotFound) {
 		return exitUsage
 	}
 	switch host.OutcomeOf(tool.Result{}, err) {

@@ -60,7 +60,8 @@ func (a *app) listAgents(root string) error {
 		return err
 	}
 	if len(found) == 0 {
-		fmt.Fprintf(a.stdout, "No agent was found on your PATH or in this project's settings. basisd can connect: %s.\n", strings.Join(agents.Names(), ", "))
+		fmt.Fprintf(a.stdout, "No agent was found on your PATH or in this project's settings. basisd can connect: %s.\n",
+			strings.Join(agents.Names(), ", "))
 	}
 	for _, f := range found {
 		state := "connected"
@@ -135,7 +136,8 @@ func (a *app) reportGaps(agent *agents.Agent, plan *connect.Plan) error {
 	if len(plan.Off) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the hook is switched off, so %s's own tools are not guarded until you change:\n  %s", agent.Title, strings.Join(plan.Off, "\n  "))
+	return fmt.Errorf("the hook is switched off, so %s's own tools are not guarded until you change:\n  %s",
+		agent.Title, strings.Join(plan.Off, "\n  "))
 }
 
 // connectFirst says what is missing on our own side.

@@ -73,7 +73,8 @@ func (a *app) converse(ctx context.Context, session agent.Session, prompt string
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	show := (&narrator{text: a.stdout, notes: a.stderr, screen: &a.screen}).tell // escaped in a pipe too, which may end on the screen that asks
+	// Escaped in a pipe too, which may end on the screen that asks.
+	show := (&narrator{text: a.stdout, notes: a.stderr, screen: &a.screen}).tell
 	if asJSON {
 		show = func(e agent.Event) error { return printJSON(e) }
 	}

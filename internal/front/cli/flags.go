@@ -24,7 +24,8 @@ type flags struct {
 func (f *flags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
 	set.StringVarP(&f.dir, "dir", "C", "", "use the workspace at `DIR` (default: the nearest with .basis/, else the git root)")
-	set.BoolVar(&f.trustAll, "trust", os.Getenv("BASIS_TRUST") == "1", "start the repository's programs without consent, as in CI (or BASIS_TRUST=1)")
+	set.BoolVar(&f.trustAll, "trust", os.Getenv("BASIS_TRUST") == "1",
+		"start the repository's programs without consent, as in CI (or BASIS_TRUST=1)")
 	set.BoolVar(&f.noDiscovery, "no-discovery", false, "read none of the repository's files, nor your global ones")
 	set.BoolVar(&f.noShell, "no-shell", false, "leave out the execute tool")
 	set.BoolVar(&f.readOnly, "read-only", false, "offer only the built-in tools that change nothing")

@@ -32,7 +32,8 @@ type hostingFlags struct {
 func (f *hostingFlags) register(c *cobra.Command) {
 	f.modelFlags.register(c)
 	set := c.Flags()
-	set.StringVar(&f.sandbox.Kind, "sandbox", os.Getenv("BASIS_SANDBOX"), "confine a copy's programs by this `KIND`: bubblewrap, landlock or none (or BASIS_SANDBOX)")
+	set.StringVar(&f.sandbox.Kind, "sandbox", os.Getenv("BASIS_SANDBOX"),
+		"confine a copy's programs by this `KIND`: bubblewrap, landlock or none (or BASIS_SANDBOX)")
 	set.BoolVar(&f.sandbox.Network, "sandbox-network", false, "let a copy's programs use the network, and contact the URLs that it names")
 	set.StringSliceVar(&f.sandbox.Env, "sandbox-env", nil, "let a copy's files read the variables that match these `GLOBS`")
 	set.StringSliceVar(&f.sandbox.Expose, "sandbox-expose", nil, "let a copy's programs also read these `DIRS`")
@@ -134,7 +135,8 @@ func (a *app) chooseSandbox(chosen string, strict bool) (string, error) {
 	case missing == nil:
 		return sandbox.Bubblewrap, nil
 	case strict:
-		a.log.Warn(fmt.Sprintf("sessions get no execute, declared tool, plugin or stdio server, unless you choose --sandbox landlock or none: %v", missing))
+		const warning = "sessions get no execute, declared tool, plugin or stdio server, unless you choose --sandbox landlock or none: %v"
+		a.log.Warn(fmt.Sprintf(warning, missing))
 		return "", nil
 	case sandbox.Probe(sandbox.Landlock) == nil:
 		a.log.Warn(fmt.Sprintf("falling back to Landlock, which confines less: %v", missing))

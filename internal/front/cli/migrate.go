@@ -67,7 +67,8 @@ func (a *app) migrate(ctx context.Context, url string) error {
 	defer to.Close()
 	rows, err := from.CopyTo(ctx, to)
 	if err == nil {
-		_, err = fmt.Fprintf(a.stdout, "Copied tenants: %d, sessions: %d, conversations: %d, events: %d.\nNow set BASIS_DATABASE_URL to that URL.\n",
+		const format = "Copied tenants: %d, sessions: %d, conversations: %d, events: %d.\nNow set BASIS_DATABASE_URL to that URL.\n"
+		_, err = fmt.Fprintf(a.stdout, format,
 			rows["tenants"], rows["sessions"], rows["conversations"], rows["events"])
 	}
 	return err

@@ -31,7 +31,8 @@ func (f *modelFlags) register(c *cobra.Command) {
 
 func (f *modelFlags) check(c *cobra.Command) error {
 	switch given := c.Flags().Changed; {
-	case given("deadline") && f.budget.Time <= 0 || given("tool-budget") && f.budget.ToolCalls <= 0 || given("token-budget") && f.budget.Tokens <= 0:
+	case given("deadline") && f.budget.Time <= 0 || given("tool-budget") && f.budget.ToolCalls <= 0 ||
+		given("token-budget") && f.budget.Tokens <= 0:
 		return errors.New("a deadline or a budget must be above 0: leave it out to have none")
 	case f.system != "" && f.systemAfter != "":
 		return errors.New("give --system-prompt or --append-system-prompt, not both")
@@ -41,7 +42,8 @@ func (f *modelFlags) check(c *cobra.Command) error {
 
 // apply returns the builder of a workspace that can run agents.
 func (f *modelFlags) apply(p place, store agent.Store) host.WorkspaceBuilder {
-	runtime := p.runtime.WithProviderResolver(f.provider, providers.Resolve).WithConfig(providers.Env()).WithModel(model.ID(f.model)).WithStore(store)
+	runtime := p.runtime.WithProviderResolver(f.provider, providers.Resolve).WithConfig(providers.Env()).
+		WithModel(model.ID(f.model)).WithStore(store)
 	return p.builder.WithRuntimeBuilder(runtime).WithSystemPrompt(f.prompt())
 }
 

@@ -61,7 +61,8 @@ func (n *narrator) tell(e agent.Event) error {
 		return n.note(e, "summarised the conversation so far")
 	case agent.Retry:
 		n.streamed = n.streamed && !own
-		return n.note(e, "trying again in %s: %s", (time.Duration(e.WaitMS) * time.Millisecond).Round(100*time.Millisecond), plain.Line(e.Error))
+		wait := (time.Duration(e.WaitMS) * time.Millisecond).Round(100 * time.Millisecond)
+		return n.note(e, "trying again in %s: %s", wait, plain.Line(e.Error))
 	case agent.Notice:
 		return n.note(e, "%s", plain.Line(e.Text))
 	case agent.RunFinished:

@@ -84,7 +84,8 @@ func (a *app) explain(v hooks.Verdict, asJSON bool) (err error) {
 			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Shown, "action": v.Action, "steps": steps,
 		})
 	} else {
-		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n", plain.Cut(string(v.Shown), 2000), plain.Cut(string(rawjson.Must(v.Action)), 2000))
+		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n",
+			plain.Cut(string(v.Shown), 2000), plain.Cut(string(rawjson.Must(v.Action)), 2000))
 		a.printSteps(v.Steps)
 		fmt.Fprintln(a.stdout, plain.Line(trial.Describe(v)))
 	}

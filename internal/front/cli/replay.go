@@ -67,7 +67,8 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 	if err := reader.ReadAll(); err != nil || r.asJSON {
 		return err
 	}
-	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n", plural.Count(r.replayed, "call"), r.changed, r.skipped)
+	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n",
+		plural.Count(r.replayed, "call"), r.changed, r.skipped)
 	return nil
 }
 
@@ -81,6 +82,7 @@ func (r *replayer) print(c audit.Call, then, now hooks.Decision, detail string) 
 		detail = "skipped: " + detail
 	}
 	_, err := fmt.Fprintf(r.stdout, "%s  %s  %s %s\n    was %s, now %s\n",
-		c.Time.Local().Format(time.DateTime), plain.Cut(c.Agent, 24), plain.Cut(c.Tool, 64), plain.Cut(string(c.Input), 80), then, plain.Cut(detail, 200))
+		c.Time.Local().Format(time.DateTime), plain.Cut(c.Agent, 24), plain.Cut(c.Tool, 64), plain.Cut(string(c.Input), 80),
+		then, plain.Cut(detail, 200))
 	return err
 }

@@ -118,7 +118,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	case f.dev && !address.IP.IsLoopback():
 		return usagef("dev asks for no key, so it listens only on loopback: use `basisd serve` for %s", f.address)
 	case token != "" && len(token) < shortestAdminToken && (!address.IP.IsLoopback() || f.publicURL != ""):
-		return usagef("BASIS_ADMIN_TOKEN could be guessed: on a server that others reach, give it at least %d characters", shortestAdminToken)
+		return usagef("BASIS_ADMIN_TOKEN could be guessed: on a server that others reach, give it at least %d characters",
+			shortestAdminToken)
 	}
 	options, badOption := f.options()
 	policy, badPolicy := f.policy()

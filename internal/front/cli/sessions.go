@@ -41,14 +41,18 @@ changed first. Wherever an ID is asked for, its start will do.`,
 	c.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON: for show, each event as a line, with every output whole")
 	c.PersistentFlags().BoolVar(&all, "all", false, "list every workspace's and tenant's")
 	c.AddCommand(
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the conversations", Example: "  basisd sessions list --all", Args: cobra.NoArgs, RunE: list},
+		&cobra.Command{
+			Use: "list", Aliases: []string{"ls"}, Short: "List the conversations", Example: "  basisd sessions list --all",
+			Args: cobra.NoArgs, RunE: list,
+		},
 		a.sessionCommand("show", "Show a conversation", func(ctx context.Context, c stored) error { return a.showSession(ctx, c, asJSON) }),
 		a.sessionCommand("diff", "Print a private copy's changes, for git apply", func(ctx context.Context, c stored) error {
 			if c.session == nil {
 				return usagef("that conversation worked in place, in %s: use git diff there", c.Workspace)
 			}
 			if in, _ := repo.Of(c.Workspace); c.Kind == string(copies.Path) && in.Top != "" && in.Top != c.Workspace {
-				a.log.Warn(fmt.Sprintf("the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q", c.Workspace[len(in.Top)+1:]))
+				const warning = "the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q"
+				a.log.Warn(fmt.Sprintf(warning, c.Workspace[len(in.Top)+1:]))
 			}
 			return c.session.Diff(ctx, dataOut())
 		}),

@@ -40,7 +40,8 @@ func (a *app) tenantsCommand() *cobra.Command {
 	}
 
 	var given tenancy.Settings
-	create := a.serviceCommand("tenants create acme", "Add a tenant, and print its key", func(ctx context.Context, s *tenancy.Service, id string) error {
+	const short = "Add a tenant, and print its key"
+	create := a.serviceCommand("tenants create acme", short, func(ctx context.Context, s *tenancy.Service, id string) error {
 		if id == tenancy.PlaygroundTenant {
 			return usagef("a playground makes that tenant itself: change it with `basisd tenants set playground`")
 		}
@@ -69,14 +70,18 @@ func (a *app) tenantsCommand() *cobra.Command {
 		set.IntVar(&given.MaxRuns, "max-runs", 0, "the `N` runs that it may have going (at first, 4)")
 	}
 	c.AddCommand(create, set,
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the tenants", Example: "  basisd tenants list --json", Args: cobra.NoArgs, RunE: list},
+		&cobra.Command{
+			Use: "list", Aliases: []string{"ls"}, Short: "List the tenants", Example: "  basisd tenants list --json",
+			Args: cobra.NoArgs, RunE: list,
+		},
 		a.tenantCommand("key", "End a tenant's key, and print a new one", func(ctx context.Context, t *tenancy.Tenant) error {
 			key, err := t.NewKey(ctx)
 			return showKey(t.ID, key, err)
 		}),
-		a.tenantCommand("rm", "Remove a tenant for good, with its sessions and its audit log", func(ctx context.Context, t *tenancy.Tenant) error {
-			return t.Delete(ctx)
-		}),
+		a.tenantCommand("rm", "Remove a tenant for good, with its sessions and its audit log",
+			func(ctx context.Context, t *tenancy.Tenant) error {
+				return t.Delete(ctx)
+			}),
 	)
 	return c
 }
@@ -97,8 +102,9 @@ func (a *app) absolute(s tenancy.Settings) tenancy.Settings {
 
 func change(s *tenancy.Settings, to tenancy.Settings, flags *pflag.FlagSet) {
 	for name, apply := range map[string]func(){
-		"root": func() { s.Roots = to.Roots }, "git-prefix": func() { s.GitPrefixes = to.GitPrefixes }, "demo": func() { s.Demos = to.Demos },
-		"token-budget": func() { s.TokenBudget = to.TokenBudget }, "max-sessions": func() { s.MaxSessions = to.MaxSessions }, "max-runs": func() { s.MaxRuns = to.MaxRuns },
+		"root": func() { s.Roots = to.Roots }, "git-prefix": func() { s.GitPrefixes = to.GitPrefixes },
+		"demo": func() { s.Demos = to.Demos }, "token-budget": func() { s.TokenBudget = to.TokenBudget },
+		"max-sessions": func() { s.MaxSessions = to.MaxSessions }, "max-runs": func() { s.MaxRuns = to.MaxRuns },
 	} {
 		if flags.Changed(name) {
 			apply()
@@ -161,7 +167,8 @@ func (a *app) listTenants(ctx context.Context, asJSON bool) error {
 			return err
 		}
 		spent := strings.TrimSuffix(fmt.Sprintf("%d of %d", u.Tokens, u.TokenBudget), " of 0")
-		fmt.Fprintf(table, "%s\t%d of %d\t%s\t%s\n", t.ID, u.Sessions, t.MaxSessions, spent, plain.Line(strings.Join(slices.Concat(t.Roots, t.GitPrefixes), " ")))
+		sources := plain.Line(strings.Join(slices.Concat(t.Roots, t.GitPrefixes), " "))
+		fmt.Fprintf(table, "%s\t%d of %d\t%s\t%s\n", t.ID, u.Sessions, t.MaxSessions, spent, sources)
 	}
 	return table.Flush()
 }

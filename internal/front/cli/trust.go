@@ -120,9 +120,11 @@ func (p place) gate(e host.Entry) error {
 	case err != nil || grants.Has(e.Digest):
 		return err
 	case grants.Knows(e.Kind, e.Name) && e.Kind == launch.Hook && p.remembers():
-		return fmt.Errorf("its hooks file has gone away, and a file that it names has gone or changed too: the user must put them back in %s", p.root)
+		const format = "its hooks file has gone away, and a file that it names has gone or changed too: the user must put them back in %s"
+		return fmt.Errorf(format, p.root)
 	case grants.Knows(e.Kind, e.Name):
-		return fmt.Errorf("it has changed since it was trusted%s: the user must review it, with `basisd trust` in %s", orItsFiles(e), p.root)
+		return fmt.Errorf("it has changed since it was trusted%s: the user must review it, with `basisd trust` in %s",
+			orItsFiles(e), p.root)
 	}
 	return fmt.Errorf("it is not trusted yet: the user must review it, with `basisd trust` in %s", p.root)
 }

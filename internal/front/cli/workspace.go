@@ -68,7 +68,8 @@ func (a *app) quietPlaceAt(root string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	p := place{root: root, runtime: runtime, dataDir: dataDir, consent: consent, consents: map[string]*trust.Store{filepath.Join(root, ".basis"): consent}}
+	consents := map[string]*trust.Store{filepath.Join(root, ".basis"): consent}
+	p := place{root: root, runtime: runtime, dataDir: dataDir, consent: consent, consents: consents}
 	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer()).WithLastingHooks(dataDir)
 	if a.noDiscovery {
 		p.builder = p.builder.WithoutDiscovery()

@@ -97,7 +97,8 @@ func (w Workspace) checkPolicy() (checks []Check, _ error) {
 	case len(report.Errors) > 0:
 		return []Check{{"files", Problem, report.Errors[0].String(), "basisd check"}}, nil
 	case report.Hooks == 0:
-		checks = append(checks, Check{"hooks", Problem, "no hook applies here, so every call is allowed", "basisd init, or add one to .basis/hooks.yaml"})
+		const detail = "no hook applies here, so every call is allowed"
+		checks = append(checks, Check{"hooks", Problem, detail, "basisd init, or add one to .basis/hooks.yaml"})
 	case w.Hooks.Notice() != "":
 		checks = append(checks, Check{"hooks", Warning, w.Hooks.Notice(), "put the file back"})
 	default:
@@ -152,5 +153,6 @@ func (w Workspace) checkProtection(ctx context.Context, f Found) []Check {
 	if verdict, err := opened.Decide(ctx, request); err != nil || verdict.Decision != hooks.Allow {
 		return nil
 	}
-	return []Check{{"protection", Warning, "the policy lets an agent change " + file, "add a rule against writing it, as the starter's protect-policy is"}}
+	const mend = "add a rule against writing it, as the starter's protect-policy is"
+	return []Check{{"protection", Warning, "the policy lets an agent change " + file, mend}}
 }

@@ -32,7 +32,8 @@ func (w Workspace) histories(ctx context.Context) (map[string]history, error) {
 	all := map[string]history{}
 	for _, c := range slices.Backward(calls) {
 		h, a := all[c.Agent], agents.Find(c.Agent)
-		if a != nil && c.Tool != "" && !a.Knows(c.Tool) && !strings.HasPrefix(c.Foreign.Like, "mcp__") && !slices.Contains(h.unknown, c.Tool) {
+		if a != nil && c.Tool != "" && !a.Knows(c.Tool) && !strings.HasPrefix(c.Foreign.Like, "mcp__") &&
+			!slices.Contains(h.unknown, c.Tool) {
 			h.unknown = append(h.unknown, c.Tool)
 		}
 		h.last = c.Time
@@ -49,7 +50,8 @@ func (h history) checks(a *agents.Agent) []Check {
 	tools := Check{"tools", OK, "basisd knows every tool that it has called", ""}
 	if h.unknown != nil {
 		detail := "these are judged only by the look of their input: " + plain.Line(strings.Join(h.unknown, ", "))
-		tools = Check{"tools", Warning, detail, fmt.Sprintf("basisd policy explain --agent %s TOOL INPUT shows what rules see of one", a.Name)}
+		mend := fmt.Sprintf("basisd policy explain --agent %s TOOL INPUT shows what rules see of one", a.Name)
+		tools = Check{"tools", Warning, detail, mend}
 	}
 	return []Check{{"last call", OK, h.last.Local().Format(time.DateTime), ""}, tools}
 }

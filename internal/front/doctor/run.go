@@ -35,7 +35,8 @@ func (w Workspace) prove(ctx context.Context, f Found) Check {
 	}
 	h := f.Status.Hooks[i]
 	if h.InProject && !h.Ours && w.Gate != nil {
-		return Check{"hook", Warning, "not tried, since the line comes with the repository and could run anything: " + h.Line, "basisd doctor --trust"}
+		detail := "not tried, since the line comes with the repository and could run anything: " + h.Line
+		return Check{"hook", Warning, detail, "basisd doctor --trust"}
 	}
 	request := map[string]any{"hook_event_name": h.Event.Name, "tool_name": guard.Probe, "tool_input": struct{}{}, "cwd": w.Root}
 	out, err := run(ctx, w.Root, rawjson.Must(request), "/bin/sh", "-c", h.Line)

@@ -45,7 +45,8 @@ func (g Guard) chooseRoot(ctx context.Context, r *agents.Request) string {
 
 func nearest(roots []string, path string) (found string) {
 	for _, root := range roots {
-		if canonical, _ := folders.Canonical(root); len(root) > len(found) && (folders.Holds(canonical, path) || folders.Holds(root, path)) {
+		canonical, _ := folders.Canonical(root)
+		if len(root) > len(found) && (folders.Holds(canonical, path) || folders.Holds(root, path)) {
 			found = root
 		}
 	}

@@ -92,7 +92,8 @@ type response struct {
 }
 
 func failure(id json.RawMessage, code int, format string, args ...any) *response {
-	return &response{Version: mcp.JSONRPC_VERSION, ID: id, Error: &mcp.JSONRPCErrorDetails{Code: code, Message: fmt.Sprintf(format, args...)}}
+	details := &mcp.JSONRPCErrorDetails{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &response{Version: mcp.JSONRPC_VERSION, ID: id, Error: details}
 }
 
 // outgoing is a notification to a client or, with an id, a request.

@@ -39,7 +39,8 @@ func (s *Server) callInRounds(ctx context.Context, request host.Request, round p
 	if round.RequestState == "" {
 		p = s.park(ctx, request)
 	} else if p = s.resume(request, round); p == nil {
-		return resultOf(tool.Errorf("not run: no call like this one is waiting for that answer, which may have come too late; call again"), nil)
+		const late = "not run: no call like this one is waiting for that answer, which may have come too late; call again"
+		return resultOf(tool.Errorf(late), nil)
 	}
 	defer context.AfterFunc(ctx, p.cancel)()
 	select {

@@ -60,7 +60,8 @@ func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var c *conn
-	modern := mcp.IsModernProtocol(version) || m.modern() || m.params.Meta.Version != "" && !mcp.IsValidProtocolVersion(m.params.Meta.Version)
+	modern := mcp.IsModernProtocol(version) || m.modern() ||
+		m.params.Meta.Version != "" && !mcp.IsValidProtocolVersion(m.params.Meta.Version)
 	switch {
 	case modern:
 		if refusal := checkHeaders(r.Header, m); refusal != nil {

@@ -10,7 +10,9 @@ import (
 
 // onDisk acts on an absolute path. In a private copy it does so only inside the
 // root, since the copy's hooks and its approvers read what is found.
-func onDisk[T any](t *tracer, name string, followLast bool, direct func(string) (T, error), rooted func(*os.Root, string) (T, error)) (T, error) {
+func onDisk[T any](
+	t *tracer, name string, followLast bool, direct func(string) (T, error), rooted func(*os.Root, string) (T, error),
+) (T, error) {
 	if !t.private {
 		return direct(name)
 	}

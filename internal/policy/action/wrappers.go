@@ -21,8 +21,14 @@ type wrapper struct {
 
 // The runners of package managers.
 var (
-	node   = wrapper{valued: "-p -c -w -C --package --call --workspace --filter --dir", flags: "--yes --no --no-install", text: "-c --call", chdir: "-C --dir"}
-	python = wrapper{valued: "-p -w --python --with --from --extra --group --project --directory", flags: "--frozen --locked --no-sync", chdir: "--directory"}
+	node = wrapper{
+		valued: "-p -c -w -C --package --call --workspace --filter --dir", flags: "--yes --no --no-install",
+		text: "-c --call", chdir: "-C --dir",
+	}
+	python = wrapper{
+		valued: "-p -w --python --with --from --extra --group --project --directory",
+		flags:  "--frozen --locked --no-sync", chdir: "--directory",
+	}
 )
 
 func (w wrapper) after(verbs names) wrapper {
@@ -50,11 +56,13 @@ var wrappers = map[string]wrapper{
 	"setsid":     {},
 	"stdbuf":     {valued: "-i -o -e --input --output --error"},
 	"strace":     {valued: "-e -o -p -s -u -E -P"},
-	"sudo":       {valued: "-u -g -h -p -r -t -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l", shell: "-s -i", assigns: true},
-	"taskset":    {skip: 1, inert: "-p"},
-	"time":       {valued: "-f -o --format --output"},
-	"timeout":    {valued: "-k -s --kill-after --signal", flags: "--foreground --preserve-status", skip: 1},
-	"watch":      {valued: "-n --interval", joins: true},
+	"sudo": {
+		valued: "-u -g -h -p -r -t -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l", shell: "-s -i", assigns: true,
+	},
+	"taskset": {skip: 1, inert: "-p"},
+	"time":    {valued: "-f -o --format --output"},
+	"timeout": {valued: "-k -s --kill-after --signal", flags: "--foreground --preserve-status", skip: 1},
+	"watch":   {valued: "-n --interval", joins: true},
 }
 
 func (t *tracer) unwrap(w wrapper, args []word) {
@@ -69,7 +77,8 @@ func (t *tracer) unwrap(w wrapper, args []word) {
 	// A long option that we do not know may have taken the next word, so that is tried too.
 	if len(opts) > 0 && len(command) > 1 {
 		last := opts[len(opts)-1]
-		if strings.HasPrefix(last.name, "--") && last.value.text == "" && !(w.valued + " " + w.flags).has(last.name) && t.within(t.depth, maxDepth) {
+		if strings.HasPrefix(last.name, "--") && last.value.text == "" &&
+			!(w.valued + " " + w.flags).has(last.name) && t.within(t.depth, maxDepth) {
 			w.valued += " " + names(last.name)
 			t.depth++
 			t.repeat(func() { t.unwrap(w, args) })

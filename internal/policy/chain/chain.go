@@ -58,7 +58,8 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan fun
 	return h.Verdict
 }
 
-var errUnreviewed = errors.New("it must see the output, which this way would reach the model unseen: run the command with the ordinary shell tool")
+var errUnreviewed = errors.New("it must see the output, which this way would reach the model unseen: " +
+	"run the command with the ordinary shell tool")
 
 // evaluation is one call on its way through the participants.
 type evaluation struct {

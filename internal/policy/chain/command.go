@@ -25,7 +25,8 @@ func (c command) ask(ctx context.Context, r Request) (reply, error) {
 	case !out.OK():
 		return reply{}, &failure{out.Ending, secrets.Quote(out.Stderr.Data)}
 	case len(bytes.TrimSpace(out.Stdout.Data)) == 0:
-		return reply{}, &failure{`printed nothing, where {"decision": "allow"} would be no objection (a Claude Code hook needs format: claude)`, secrets.Quote(out.Stderr.Data)}
+		const silent = `printed nothing, where {"decision": "allow"} would be no objection (a Claude Code hook needs format: claude)`
+		return reply{}, &failure{silent, secrets.Quote(out.Stderr.Data)}
 	}
 	return readAnswer(out.Stdout.Data, secrets)
 }
@@ -55,7 +56,8 @@ func (c command) run(ctx context.Context, stdin []byte, env ...string) (child.Ou
 	}
 	out, err := child.Run(ctx, child.Job{Command: cmd, Stdin: stdin, Timeout: c.timeout, Limit: tool.MaxOutput})
 	if c.site.Log.IsDebug() {
-		c.site.Log.Debug("asked a hook", "hook", c.name, "stdout", cmd.Secrets.Quote(out.Stdout.Data), "stderr", cmd.Secrets.Quote(out.Stderr.Data))
+		c.site.Log.Debug("asked a hook", "hook", c.name,
+			"stdout", cmd.Secrets.Quote(out.Stdout.Data), "stderr", cmd.Secrets.Quote(out.Stderr.Data))
 	}
 	if err == nil && out.Stdout.Dropped > 0 {
 		err = errTooLong

@@ -71,7 +71,8 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 	ours, names := names, slices.Concat(names, agents.ToolNames())
 	for _, pattern := range p.patterns {
 		// An agent may reach an MCP server by itself, so its tools need not be ours.
-		if strings.HasPrefix(pattern, "mcp__") || slices.Contains(names, pattern) || slices.ContainsFunc(names, roster.Only(pattern).Offers) {
+		if strings.HasPrefix(pattern, "mcp__") || slices.Contains(names, pattern) ||
+			slices.ContainsFunc(names, roster.Only(pattern).Offers) {
 			continue
 		}
 		message := fmt.Sprintf("%q matches no tool", pattern)

@@ -53,7 +53,8 @@ func (v Verdict) Explain(r Request) hooks.Verdict {
 }
 
 func clone(a hooks.Action) hooks.Action {
-	a.Commands, a.Reads, a.Writes, a.Removes = slices.Clone(a.Commands), slices.Clone(a.Reads), slices.Clone(a.Writes), slices.Clone(a.Removes)
+	a.Commands, a.Reads = slices.Clone(a.Commands), slices.Clone(a.Reads)
+	a.Writes, a.Removes = slices.Clone(a.Writes), slices.Clone(a.Removes)
 	for i, argv := range a.Commands {
 		a.Commands[i] = slices.Clone(argv)
 	}

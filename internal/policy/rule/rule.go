@@ -97,7 +97,8 @@ func explain(e *cel.Error, manyLines bool) error {
 	message := e.Message
 	if rest, ok := strings.CutPrefix(message, "undeclared reference to '"); ok {
 		name, _, _ := strings.Cut(rest, "'")
-		known := append(slices.Sorted(maps.Keys(variables)), "contains", "startsWith", "endsWith", "matches", "glob", "within", "exists", "all", "size")
+		known := append(slices.Sorted(maps.Keys(variables)),
+			"contains", "startsWith", "endsWith", "matches", "glob", "within", "exists", "all", "size")
 		message = fmt.Sprintf("there is no %q; %s", name, spell.Hint(name, known))
 	}
 	return fmt.Errorf("at %s: %.300s", where, message)
@@ -117,7 +118,8 @@ func (r *Rule) Holds(facts *Facts) (_ bool, err error) {
 			return false, fmt.Errorf("the input has no %.64q: test for it first, with has(input.NAME)", key)
 		}
 		if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
-			return false, fmt.Errorf("cost limit exceeded: it takes more than %d steps on this call, so simplify it or send less", costLimit)
+			return false, fmt.Errorf("cost limit exceeded: it takes more than %d steps on this call, so simplify it or send less",
+				costLimit)
 		}
 		return false, err
 	}

@@ -59,7 +59,8 @@ func (p *Process) startConfined(c Command) error {
 	if err := c.Check(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(slices.Concat(c.Args, c.Env, []string{c.Path, c.Dir}), func(s string) bool { return strings.Contains(s, "\x00") }) {
+	hasNUL := func(s string) bool { return strings.Contains(s, "\x00") }
+	if slices.ContainsFunc(slices.Concat(c.Args, c.Env, []string{c.Path, c.Dir}), hasNUL) {
 		return errors.New("its arguments and variables cannot hold the NUL character")
 	}
 	w, err := c.Sandbox.Wrap(c)

@@ -70,10 +70,13 @@ func (v *Vars) Err() error {
 	case len(names) == 0:
 		return nil
 	case v.site.foreign(v.entry):
-		return fmt.Errorf("a private copy is not given %s: write ${NAME:-default}, or have the operator set it and name it in --sandbox-env", strings.Join(names, ", "))
+		const format = "a private copy is not given %s: write ${NAME:-default}, or have the operator set it and name it in --sandbox-env"
+		return fmt.Errorf(format, strings.Join(names, ", "))
 	case len(names) == 1:
-		return fmt.Errorf("the variable %s is not set: export it, write ${%[1]s:-default}, or write $${%[1]s} to leave it to a shell", names[0])
+		return fmt.Errorf("the variable %s is not set: export it, write ${%[1]s:-default}, or write $${%[1]s} to leave it to a shell",
+			names[0])
 	default:
-		return fmt.Errorf("the variables %s are not set: export them, write ${NAME:-default}, or write $${NAME} to leave one to a shell", strings.Join(names, ", "))
+		return fmt.Errorf("the variables %s are not set: export them, write ${NAME:-default}, or write $${NAME} to leave one to a shell",
+			strings.Join(names, ", "))
 	}
 }

@@ -30,7 +30,9 @@ func (b *Box) bubblewrap(c child.Command) (*child.Wrapper, error) {
 		return nil, err
 	}
 	// Started by root, bwrap would keep root's capabilities.
-	options := []string{"--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--json-status-fd", "4", "--chdir", c.Dir}
+	options := []string{
+		"--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--json-status-fd", "4", "--chdir", c.Dir,
+	}
 	if b.network {
 		options = append(options, "--share-net")
 	}

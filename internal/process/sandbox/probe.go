@@ -13,8 +13,9 @@ import (
 )
 
 var probes = map[string]func() error{
-	Bubblewrap: probe(Bubblewrap, "install the bubblewrap package, on Linux, and allow unprivileged user namespaces; a container must allow them too"),
-	Landlock:   probe(Landlock, "it needs Linux 6.7 or later, with landlock in the kernel's lsm= list"),
+	Bubblewrap: probe(Bubblewrap,
+		"install the bubblewrap package, on Linux, and allow unprivileged user namespaces; a container must allow them too"),
+	Landlock: probe(Landlock, "it needs Linux 6.7 or later, with landlock in the kernel's lsm= list"),
 }
 
 // Probe returns nil if a kind of sandbox works on this machine, and otherwise

@@ -29,13 +29,15 @@ func (g *Guide) Expand(prompt string) (string, error) {
 		names = append(names, s.Name)
 	}
 	for _, p := range g.Problems {
-		if stem := "/" + strings.ReplaceAll(word, ":", "/"); strings.HasSuffix(p.File, stem+".md") || strings.HasSuffix(p.File, stem+"/"+skillFile) {
+		stem := "/" + strings.ReplaceAll(word, ":", "/")
+		if strings.HasSuffix(p.File, stem+".md") || strings.HasSuffix(p.File, stem+"/"+skillFile) {
 			return "", fmt.Errorf("/%s cannot be used: %s: %s", word, p.Origin, p.Message)
 		}
 	}
 	for _, name := range names {
 		if nearMiss(strings.ToLower(word), strings.ToLower(name)) {
-			return "", fmt.Errorf("no template or skill is called /%s: did you mean /%s? To send the prompt as it is, start it with a space", word, name)
+			const format = "no template or skill is called /%s: did you mean /%s? To send the prompt as it is, start it with a space"
+			return "", fmt.Errorf(format, word, name)
 		}
 	}
 	return prompt, nil

@@ -24,7 +24,8 @@ func (g *Guide) SkillIndex() string {
 			entries = append(entries, fmt.Sprintf("- %s: %s", s.Name, s.Description))
 		}
 	}
-	return section("Skills are instructions for particular tasks. When one fits the task, call load_skill with its name before you start.", entries)
+	const intro = "Skills are instructions for particular tasks. When one fits the task, call load_skill with its name before you start."
+	return section(intro, entries)
 }
 
 // MemoryIndex lists the memories and, given a writable folder, says how to add one.
@@ -40,7 +41,8 @@ func (g *Guide) MemoryIndex(writable string) string {
 	return strings.TrimSpace(fmt.Sprintf(`%s
 
 To remember something in later conversations, use write_file to create %s/NAME.md, one fact to a file.
-Start it with front matter between two lines of ---: name, description (one line, saying when it matters) and type (user, feedback, project or reference).`,
+Start it with front matter between two lines of ---: name, description (one line, saying when it matters) `+
+		`and type (user, feedback, project or reference).`,
 		index, plain.Line(writable)))
 }
 

@@ -92,8 +92,10 @@ func (r *reader) resolve(path string) (string, error) {
 		bound = filepath.Dir(path)
 	}
 	switch resolved, _ := filepath.EvalSymlinks(bound); {
-	case folders.Holds(bound, r.within) && (err != nil || !folders.Holds(resolved, target)): // one answer, which tells nothing of what is out there
-		return "", fmt.Errorf("a link leads it out of %s: put a copy here, or link to it from your config folder. It may also lead nowhere", bound)
+	case folders.Holds(bound, r.within) && (err != nil || !folders.Holds(resolved, target)):
+		// One answer, which tells nothing of what is out there.
+		const format = "a link leads it out of %s: put a copy here, or link to it from your config folder. It may also lead nowhere"
+		return "", fmt.Errorf(format, bound)
 	case errors.Is(err, fs.ErrPermission):
 		return "", err
 	case err != nil:
@@ -103,7 +105,8 @@ func (r *reader) resolve(path string) (string, error) {
 	}
 	// What the user adds to a clone, such as .env, would reach the model with no hook asked.
 	if info, err := os.Stat(target); err == nil && !info.IsDir() && filepath.Base(target) != filepath.Base(path) && !isMarkdown(target) {
-		return "", fmt.Errorf("it is a link to %s, which is not a .md file: put the text here, and link to it from there", plain.Line(filepath.Base(target)))
+		return "", fmt.Errorf("it is a link to %s, which is not a .md file: put the text here, and link to it from there",
+			plain.Line(filepath.Base(target)))
 	}
 	return target, nil
 }

@@ -23,7 +23,8 @@ const (
 	progressInterval = 100 * time.Millisecond
 
 	outcomeOK         = "ok"
-	interruptedNotice = "interrupted: this call was cut off while it ran, and has not been repeated. It may or may not have had its effect: check before you try again."
+	interruptedNotice = "interrupted: this call was cut off while it ran, and has not been repeated. " +
+		"It may or may not have had its effect: check before you try again."
 )
 
 // toolCalls gives a model's calls ids of ours, and inputs that any JSON reader can take.

@@ -75,7 +75,8 @@ func (w *worker) makeRoom(ctx context.Context, tools []tool.Spec) error {
 	room := tighter(w.size(tools)/2, w.Model.ContextWindow/2)
 	kept := tailToKeep(w.history.messages, room)
 	if kept < w.history.unread() {
-		_ = w.record(agent.Event{Type: agent.Notice, Text: "the latest messages are too long for the model, which will get only a summary and their start and end"})
+		const notice = "the latest messages are too long for the model, which will get only a summary and their start and end"
+		_ = w.record(agent.Event{Type: agent.Notice, Text: notice})
 	}
 	return w.compact(ctx, kept, room)
 }
@@ -85,7 +86,8 @@ func (w *worker) compact(ctx context.Context, kept, room int) error {
 	older := w.history.messages[:len(w.history.messages)-kept]
 	for limit := room * 3; ; {
 		transcript := transcribe(older, max(limit, minTranscript))
-		reply, err := w.ask(ctx, model.Request{Model: w.Model, System: summaryInstructions, Messages: []model.Message{{Role: model.User, Text: transcript}}}, func(string) {})
+		messages := []model.Message{{Role: model.User, Text: transcript}}
+		reply, err := w.ask(ctx, model.Request{Model: w.Model, System: summaryInstructions, Messages: messages}, func(string) {})
 		if overflowed(err) && len(transcript) > minTranscript {
 			limit = len(transcript) / 2
 			continue

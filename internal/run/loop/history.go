@@ -63,7 +63,9 @@ func (h *history) addReply(e agent.Event) {
 	var results []message
 	for _, c := range e.Calls {
 		reply.Calls = append(reply.Calls, model.Call{ID: c.ModelID, Name: c.Tool, Arguments: argumentsOf(c)})
-		results = append(results, message{Message: model.Message{Role: model.Tool, CallID: c.ModelID}, call: agent.ToolCall{ID: c.ID, Tool: c.Tool}})
+		results = append(results, message{
+			Message: model.Message{Role: model.Tool, CallID: c.ModelID}, call: agent.ToolCall{ID: c.ID, Tool: c.Tool},
+		})
 	}
 	h.messages = append(append(h.messages, message{Message: reply}), results...)
 }

@@ -67,7 +67,10 @@ func (s *Session) Perform(ctx context.Context, o Order, listen func(agent.Event)
 
 func (s *Session) newWorker(j *journal) *worker {
 	conversation := &account{Budget: agent.Budget{Tokens: j.order.Allowance}, mu: &sync.Mutex{}, tally: tally{usage: s.state.usage}}
-	w := &worker{Setup: &s.setup, session: s.id, offers: func(string) bool { return true }, account: newAccount(s.setup.Budget, conversation), journal: j}
+	w := &worker{
+		Setup: &s.setup, session: s.id, offers: func(string) bool { return true },
+		account: newAccount(s.setup.Budget, conversation), journal: j,
+	}
 	if s.setup.Bundle != nil {
 		w.become(*s.setup.Bundle)
 	}

@@ -56,7 +56,8 @@ func (s *state) inFlight() (notices []agent.Event) {
 	for _, name := range slices.Sorted(maps.Keys(s.histories)) {
 		for _, m := range s.histories[name].unanswered() {
 			if m.started {
-				notices = append(notices, agent.Event{Type: agent.Notice, Text: fmt.Sprintf("a call to %s was cut off: it may have had its effect, and is not repeated", m.call.Tool)})
+				text := fmt.Sprintf("a call to %s was cut off: it may have had its effect, and is not repeated", m.call.Tool)
+				notices = append(notices, agent.Event{Type: agent.Notice, Text: text})
 			}
 		}
 	}
@@ -88,5 +89,6 @@ func (s *state) settle(ctx context.Context, driver agent.Driver) error {
 		return nil
 	}
 	usage := s.tally.usage
-	return s.append(ctx, driver, s.openRun, append(s.looseEnds(), agent.Event{Type: agent.RunFinished, Status: agent.Interrupted, Usage: &usage}))
+	finished := agent.Event{Type: agent.RunFinished, Status: agent.Interrupted, Usage: &usage}
+	return s.append(ctx, driver, s.openRun, append(s.looseEnds(), finished))
 }

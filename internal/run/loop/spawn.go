@@ -44,7 +44,8 @@ func spawn(ctx context.Context, call tool.Call, in spawnInput) (tool.Result, err
 	case err != nil:
 		return tool.Result{}, fmt.Errorf("the subagent failed: %w", err)
 	case report.Status == agent.Stopped:
-		return tool.Errorf("the subagent was stopped by its %s before it had finished. It last said: %q", report.StoppedBy, report.Text), nil
+		return tool.Errorf("the subagent was stopped by its %s before it had finished. It last said: %q",
+			report.StoppedBy, report.Text), nil
 	}
 	return tool.Text(report.Text), nil
 }
@@ -58,7 +59,10 @@ func (w *worker) child(in spawnInput) (*worker, error) {
 	case in.Role != "" && w.NoRoles:
 		return nil, errors.New("roles cannot be invented here: name a bundle, or give the task alone")
 	}
-	child := &worker{Setup: w.Setup, session: w.session, journal: w.journal, depth: w.depth + 1, bundle: w.bundle, account: newAccount(agent.Budget{}, w.account)}
+	child := &worker{
+		Setup: w.Setup, session: w.session, journal: w.journal, depth: w.depth + 1, bundle: w.bundle,
+		account: newAccount(agent.Budget{}, w.account),
+	}
 	child.offers = func(name string) bool { return w.offers(name) && (name != spawnName || child.depth < maxDepth) }
 	if in.Bundle != "" {
 		b, err := w.findBundle(in.Bundle)

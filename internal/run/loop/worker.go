@@ -97,7 +97,8 @@ func (w *worker) round(ctx context.Context) (answered bool, err error) {
 		reply.Calls, reply.Native = nil, nil // they may be incomplete
 	}
 	calls := toolCalls(reply.Calls)
-	if err := w.record(agent.Event{Type: agent.AssistantMessage, Text: reply.Text, Calls: calls, Native: reply.Native}, w.charge(reply.Usage)); err != nil {
+	said := agent.Event{Type: agent.AssistantMessage, Text: reply.Text, Calls: calls, Native: reply.Native}
+	if err := w.record(said, w.charge(reply.Usage)); err != nil {
 		return false, err
 	}
 	if reply.Text != "" {

@@ -53,7 +53,9 @@ func Names() []string {
 
 // Env returns what the environment says of the model.
 func Env() model.Config {
-	return model.Config{Provider: env("BASIS_PROVIDER"), Model: env("BASIS_MODEL"), Effort: env("BASIS_EFFORT"), BaseURL: env("BASIS_BASE_URL")}
+	return model.Config{
+		Provider: env("BASIS_PROVIDER"), Model: env("BASIS_MODEL"), Effort: env("BASIS_EFFORT"), BaseURL: env("BASIS_BASE_URL"),
+	}
 }
 
 // Resolve returns the provider that a configuration asks for, [Env] being merged into it already. It does no I/O.
@@ -88,7 +90,8 @@ func choose(c model.Config) (preset, error) {
 	switch c.Provider {
 	case "":
 		return preset{}, fmt.Errorf("%w: set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY; "+
-			"or BASIS_PROVIDER to ollama or lmstudio; or BASIS_BASE_URL and BASIS_API_KEY for any OpenAI-compatible endpoint", ErrNoProvider)
+			"or BASIS_PROVIDER to ollama or lmstudio; or BASIS_BASE_URL and BASIS_API_KEY for any OpenAI-compatible endpoint",
+			ErrNoProvider)
 	case custom.name:
 		return preset{}, errors.New("the custom provider needs a URL: set BASIS_BASE_URL")
 	}

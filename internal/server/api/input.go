@@ -23,7 +23,8 @@ func (r *request) body(limit int64) ([]byte, error) {
 	if r.caller.IsVisitor() {
 		limit = min(limit, visitorBody)
 	}
-	tooLarge := &tenancy.Error{Code: tenancy.TooLarge, Message: fmt.Sprintf("the body is over the limit of %d KiB", limit>>10), Hint: "send less"}
+	message := fmt.Sprintf("the body is over the limit of %d KiB", limit>>10)
+	tooLarge := &tenancy.Error{Code: tenancy.TooLarge, Message: message, Hint: "send less"}
 	if r.ContentLength > limit {
 		return nil, tooLarge
 	}

@@ -74,7 +74,8 @@ func (l *limits) spend(r *request, c Cost, n int) error {
 	}
 	wait := int(math.Ceil((float64(n) - bucket.Tokens()) / float64(bucket.Limit())))
 	r.w.Header().Set("Retry-After", fmt.Sprint(wait))
-	return &tenancy.Error{Code: tenancy.OverLimit, Message: fmt.Sprintf("the playground allows an address %d %s", a.count, a.what), Hint: fmt.Sprintf("try again in %d s", wait)}
+	message := fmt.Sprintf("the playground allows an address %d %s", a.count, a.what)
+	return &tenancy.Error{Code: tenancy.OverLimit, Message: message, Hint: fmt.Sprintf("try again in %d s", wait)}
 }
 
 // network is the client's address or, with IPv6, the /64 that one household has.
@@ -108,7 +109,8 @@ func (l *limits) enter(r *request, route route) (release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.open[holder] >= most {
-		return nil, &tenancy.Error{Code: tenancy.OverLimit, Message: fmt.Sprintf("you have %d requests and streams open", most), Hint: "close some"}
+		message := fmt.Sprintf("you have %d requests and streams open", most)
+		return nil, &tenancy.Error{Code: tenancy.OverLimit, Message: message, Hint: "close some"}
 	}
 	l.open[holder]++
 	return func() {

@@ -28,7 +28,8 @@ func (w pageWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // Mount adds a page, before the server is used.
 func (s *Server) Mount(p Page) {
-	as := route{path: p.Pattern, public: p.Public, cost: p.Cost, handle: func(r *request) error { return p.Handle(r.w, r.Request, r.caller) }}
+	handle := func(r *request) error { return p.Handle(r.w, r.Request, r.caller) }
+	as := route{path: p.Pattern, public: p.Public, cost: p.Cost, handle: handle}
 	s.mux.HandleFunc(p.Pattern, func(w http.ResponseWriter, r *http.Request) {
 		keyed := r.Clone(r.Context())
 		keyed.Header.Set("Authorization", "Bearer "+p.Key(r))

@@ -56,7 +56,8 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 	case database.IsDown(err):
 		refuse(w, tenancy.ErrDown)
 	case ctx.Err() != nil:
-		refuse(w, &tenancy.Error{Code: tenancy.Unavailable, Message: "the request was cut short", Hint: "look at what it did before you send it again"})
+		const hint = "look at what it did before you send it again"
+		refuse(w, &tenancy.Error{Code: tenancy.Unavailable, Message: "the request was cut short", Hint: hint})
 	default:
 		s.service.Log.Error("a request failed", "route", route.method+" "+route.path, "error", err)
 		refuse(w, &tenancy.Error{Code: internal, Message: "the server failed", Hint: "its log says why"})

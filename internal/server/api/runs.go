@@ -91,7 +91,9 @@ type message struct {
 	Outcome string           `json:"outcome,omitempty"`
 }
 
-var roles = map[agent.EventType]string{agent.RunStarted: "user", agent.AgentSpawned: "user", agent.AssistantMessage: "assistant", agent.ToolCompleted: "tool"}
+var roles = map[agent.EventType]string{
+	agent.RunStarted: "user", agent.AgentSpawned: "user", agent.AssistantMessage: "assistant", agent.ToolCompleted: "tool",
+}
 
 func getTranscript(r *request, n *tenancy.Session) error {
 	head := object{"session_id": n.ID, "workspace": n.Workspace, "workspace_kind": n.Kind, "status": n.Status, "usage": n.Usage}

@@ -46,7 +46,8 @@ func New(service *tenancy.Service, o Options) *Server {
 	for path, allowed := range methods {
 		s.mux.HandleFunc("/v1"+path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Allow", strings.Join(allowed, ", "))
-			refuse(w, &tenancy.Error{Code: wrongMethod, Message: "this route does not take that method", Hint: "use " + strings.Join(allowed, " or ")})
+			hint := "use " + strings.Join(allowed, " or ")
+			refuse(w, &tenancy.Error{Code: wrongMethod, Message: "this route does not take that method", Hint: hint})
 		})
 	}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, errNoRoute) })
@@ -69,9 +70,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	switch {
 	case (s.Loopback || s.service.Open) && !s.ownHost(r.Host):
-		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "this server does not answer to that Host", Hint: "use localhost or 127.0.0.1; behind a proxy, start `basisd serve` with --public-url"})
+		const hint = "use localhost or 127.0.0.1; behind a proxy, start `basisd serve` with --public-url"
+		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "this server does not answer to that Host", Hint: hint})
 	case !s.ownOrigin(r):
-		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "requests from another site's pages are refused", Hint: "behind a proxy, start the server with --public-url"})
+		const hint = "behind a proxy, start the server with --public-url"
+		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "requests from another site's pages are refused", Hint: hint})
 	case path.Clean(r.URL.Path) != r.URL.Path:
 		refuse(w, errNoRoute)
 	default:
@@ -86,14 +89,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) ownHost(authority string) bool {
 	name := (&url.URL{Host: authority}).Hostname()
 	address, err := netip.ParseAddr(name)
-	return err == nil && address.IsLoopback() || strings.EqualFold(name, "localhost") || s.PublicURL != nil && strings.EqualFold(name, s.PublicURL.Hostname())
+	return err == nil && address.IsLoopback() || strings.EqualFold(name, "localhost") ||
+		s.PublicURL != nil && strings.EqualFold(name, s.PublicURL.Hostname())
 }
 
 // ownOrigin admits programs, which send none, and this server's own pages.
 func (s *Server) ownOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	u, err := url.Parse(origin)
-	return origin == "" || err == nil && (strings.EqualFold(u.Host, r.Host) || s.PublicURL != nil && u.Scheme == s.PublicURL.Scheme && strings.EqualFold(u.Host, s.PublicURL.Host))
+	return origin == "" || err == nil && (strings.EqualFold(u.Host, r.Host) ||
+		s.PublicURL != nil && u.Scheme == s.PublicURL.Scheme && strings.EqualFold(u.Host, s.PublicURL.Host))
 }
 
 func (s *Server) baseURL(r *http.Request) string {
@@ -108,8 +113,9 @@ func Serve(ctx context.Context, listener net.Listener, service *tenancy.Service,
 	requests, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
-		BaseContext: func(net.Listener) context.Context { return requests },
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 5 * time.Minute,
+		MaxHeaderBytes: 64 << 10,
+		BaseContext:    func(net.Listener) context.Context { return requests },
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()

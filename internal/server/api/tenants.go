@@ -68,6 +68,8 @@ func listCalls(r *request, t *tenancy.Tenant) error {
 		return err
 	}
 	q := r.URL.Query()
-	calls, next, err := t.Calls(r.ctx, audit.Query{Session: q.Get("session"), Tool: q.Get("tool"), Outcome: q.Get("outcome"), Cursor: q.Get("cursor"), Limit: limit})
+	calls, next, err := t.Calls(r.ctx, audit.Query{
+		Session: q.Get("session"), Tool: q.Get("tool"), Outcome: q.Get("outcome"), Cursor: q.Get("cursor"), Limit: limit,
+	})
 	return r.reply(http.StatusOK, page("calls", calls, next), err)
 }

@@ -24,12 +24,17 @@ type callsView struct {
 	Open     *timeline
 }
 
-var outcomes = []host.Outcome{host.OK, host.Denied, host.Failed, host.Invalid, host.Unknown, host.Interrupted, host.Delegated, audit.Running}
+var outcomes = []host.Outcome{
+	host.OK, host.Denied, host.Failed, host.Invalid, host.Unknown, host.Interrupted, host.Delegated, audit.Running,
+}
 
 func loadCalls(v *visit) (_ any, err error) {
 	f := v.Form
-	view := callsView{Here: link(v.URL.RequestURI(), "call", ""), Filter: f, Outcomes: outcomes, Filtered: f.Get("tool")+f.Get("outcome")+f.Get("q") != ""}
-	q := audit.Query{Session: f.Get("session"), Tool: f.Get("tool"), Outcome: f.Get("outcome"), Cursor: f.Get("cursor"), Limit: callsOnAPage}
+	filtered := f.Get("tool")+f.Get("outcome")+f.Get("q") != ""
+	view := callsView{Here: link(v.URL.RequestURI(), "call", ""), Filter: f, Outcomes: outcomes, Filtered: filtered}
+	q := audit.Query{
+		Session: f.Get("session"), Tool: f.Get("tool"), Outcome: f.Get("outcome"), Cursor: f.Get("cursor"), Limit: callsOnAPage,
+	}
 	if wanted := strings.ToLower(strings.TrimSpace(f.Get("q"))); wanted != "" {
 		q.Only = func(c audit.Call) bool {
 			texts := []string{c.Tool, c.Agent, path.Base(c.Workspace), c.DecidedBy, c.Reason, gist(c.Input), string(c.Input)}
@@ -44,7 +49,8 @@ func loadCalls(v *visit) (_ any, err error) {
 	}
 
 	now := time.Now()
-	calls, _, err := v.tenant.History(v.ctx, audit.Query{Session: q.Session, Since: later(q.Since, now.Add(-spans[len(spans)-1].length)), Limit: charted})
+	since := later(q.Since, now.Add(-spans[len(spans)-1].length))
+	calls, _, err := v.tenant.History(v.ctx, audit.Query{Session: q.Session, Since: since, Limit: charted})
 	if view.Chart = chartOf(calls, now); err != nil || f.Get("call") == "" {
 		return view, err
 	}

@@ -46,7 +46,8 @@ func fieldsOf(schema json.RawMessage) (fields []field) {
 			Enum              []json.RawMessage
 		}
 		_ = json.Unmarshal(m.Value, &p) // a keyword of another shape is left out
-		f := field{Name: m.Name, Type: cmp.Or(p.Type, "JSON"), Description: p.Description, Required: slices.Contains(top.Required, m.Name), Choices: p.Enum}
+		required := slices.Contains(top.Required, m.Name)
+		f := field{Name: m.Name, Type: cmp.Or(p.Type, "JSON"), Description: p.Description, Required: required, Choices: p.Enum}
 		f.Example = cmp.Or(string(p.Default), examples[f.Type])
 		kind := anyJSON
 		switch {
@@ -78,7 +79,8 @@ func inputOf(form url.Values) (json.RawMessage, error) {
 			input[name] = rawjson.Must(value)
 		case kind == anyJSON && strings.TrimSpace(value) != "":
 			if input[name] = []byte(value); !json.Valid(input[name]) {
-				return nil, &tenancy.Error{Code: tenancy.BadRequest, Message: fmt.Sprintf("%.80q is not JSON", name), Hint: `write it like 12, "text" or ["one", "two"]`}
+				const hint = `write it like 12, "text" or ["one", "two"]`
+				return nil, &tenancy.Error{Code: tenancy.BadRequest, Message: fmt.Sprintf("%.80q is not JSON", name), Hint: hint}
 			}
 		}
 	}

@@ -19,7 +19,9 @@ func (v *visit) cookie(key string, life time.Duration) *http.Cookie {
 	if secure {
 		name = "__Host-basisd"
 	}
-	return &http.Cookie{Name: name, Value: key, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteStrictMode}
+	return &http.Cookie{
+		Name: name, Value: key, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: secure, SameSite: http.SameSiteStrictMode,
+	}
 }
 
 func (v *visit) key() string {
@@ -36,7 +38,8 @@ func (v *visit) try(key string) error {
 		_, err = v.service.OwnTenant(v.ctx, c)
 	}
 	if tenancy.CodeOf(err) == tenancy.Unauthorized {
-		return &tenancy.Error{Code: tenancy.Unauthorized, Message: "that key opens nothing here", Hint: "check it, or ask the server's operator for a new one"}
+		const hint = "check it, or ask the server's operator for a new one"
+		return &tenancy.Error{Code: tenancy.Unauthorized, Message: "that key opens nothing here", Hint: hint}
 	}
 	return err
 }

@@ -44,7 +44,8 @@ func newVisit(w http.ResponseWriter, r *http.Request, server *api.Server, servic
 
 func (v *visit) serve(route route, c tenancy.Caller) (err error) {
 	if v.foreign() {
-		return &tenancy.Error{Code: tenancy.Forbidden, Message: "only the console's own pages can ask this", Hint: "open the console, with JavaScript on"}
+		const hint = "open the console, with JavaScript on"
+		return &tenancy.Error{Code: tenancy.Forbidden, Message: "only the console's own pages can ask this", Hint: hint}
 	}
 	if !route.public {
 		v.caller = c
@@ -75,9 +76,11 @@ func (v *visit) readForm() error {
 	v.Body = http.MaxBytesReader(v.w, v.Body, limit)
 	err := v.ParseForm()
 	if over, large := errors.AsType[*http.MaxBytesError](err); large { // a visitor has a lower limit
-		return &tenancy.Error{Code: tenancy.TooLarge, Message: fmt.Sprintf("the form is over the limit of %d KiB", over.Limit>>10), Hint: "send less"}
+		message := fmt.Sprintf("the form is over the limit of %d KiB", over.Limit>>10)
+		return &tenancy.Error{Code: tenancy.TooLarge, Message: message, Hint: "send less"}
 	} else if err != nil {
-		return &tenancy.Error{Code: tenancy.BadRequest, Message: "the form or the address is malformed", Hint: "start again from the console's first page"}
+		const hint = "start again from the console's first page"
+		return &tenancy.Error{Code: tenancy.BadRequest, Message: "the form or the address is malformed", Hint: hint}
 	}
 	return nil
 }

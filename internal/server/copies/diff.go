@@ -86,7 +86,8 @@ func (c *comparison) folders(before, after *folder, prefix string) (err error) {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	if c.newLeft -= len(names) - len(old); c.newLeft < 0 {
-		return refuse("the copy has more than %d new files and folders, too many for a patch: remove some, such as those in ./%s", maxNew, prefix)
+		return refuse("the copy has more than %d new files and folders, too many for a patch: remove some, such as those in ./%s",
+			maxNew, prefix)
 	}
 	for _, name := range names {
 		if err := c.entry(before, after, name, prefix+name); err != nil {
@@ -139,7 +140,8 @@ func (c *comparison) contents(path string, old, now side) error {
 		return nil
 	}
 	if old.size > c.bytesLeft || now.size > c.bytesLeft-old.size {
-		return refuse("the changed files hold more than %d MiB, too much for a patch: remove large files from the copy, such as %s", maxChanged>>20, path)
+		return refuse("the changed files hold more than %d MiB, too much for a patch: remove large files from the copy, such as %s",
+			maxChanged>>20, path)
 	}
 	c.bytesLeft -= old.size + now.size
 	before, err := old.read()

@@ -73,7 +73,9 @@ func edits(a, b []string, effort *int) (all []lcs.Diff) {
 	for _, to := range append(anchors(a[from.a:end.a], b[from.b:end.b], from.a), end) {
 		if old, now := a[from.a:to.a], b[from.b:to.b]; !slices.Equal(old, now) {
 			for _, e := range lcs.DiffLines(old, now) {
-				all = append(all, lcs.Diff{Start: from.a + e.Start, End: from.a + e.End, ReplStart: from.b + e.ReplStart, ReplEnd: from.b + e.ReplEnd})
+				all = append(all, lcs.Diff{
+					Start: from.a + e.Start, End: from.a + e.End, ReplStart: from.b + e.ReplStart, ReplEnd: from.b + e.ReplEnd,
+				})
 			}
 		}
 		from = anchor{to.a + 1, to.b + 1}

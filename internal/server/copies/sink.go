@@ -94,7 +94,8 @@ func (s *sink) send(st step) error {
 }
 
 func (s *sink) tooLarge() error {
-	return refuse("%s is larger than the limit of %.6g MiB: copy less, or raise BASIS_WORKSPACE_MAX_MB", s.name, float64(s.MaxBytes)/(1<<20))
+	return refuse("%s is larger than the limit of %.6g MiB: copy less, or raise BASIS_WORKSPACE_MAX_MB",
+		s.name, float64(s.MaxBytes)/(1<<20))
 }
 
 func (s *sink) tooMany(what string) error {

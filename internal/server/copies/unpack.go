@@ -136,7 +136,8 @@ func copyObject(out *sink, o object, w io.Writer, r *bufio.Reader) error {
 	var err error
 	if o.form == isFile {
 		err = out.file(o.path, o.mode, o.size, io.LimitReader(r, o.size))
-	} else if target, _ := io.ReadAll(io.LimitReader(r, min(o.size, unix.PathMax))); o.size == 0 || o.size >= unix.PathMax || bytes.Contains(target, []byte{0}) {
+	} else if target, _ := io.ReadAll(io.LimitReader(r, min(o.size, unix.PathMax))); o.size == 0 || o.size >= unix.PathMax ||
+		bytes.Contains(target, []byte{0}) {
 		err = refuse("%s has a link that no file system can hold, %s", out.name, o.path)
 	} else {
 		err = out.link(o.path, string(target))

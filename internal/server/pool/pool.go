@@ -84,7 +84,8 @@ func (p *Pool[T]) leave(key string, e *entry[T]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if e.users--; e.users == 0 && p.entries[key] == e {
-		e.idle = time.AfterFunc(p.idleAfter, func() { p.close(p.remove(key, func(now *entry[T]) bool { return now == e && e.users == 0 })) })
+		unused := func(now *entry[T]) bool { return now == e && e.users == 0 }
+		e.idle = time.AfterFunc(p.idleAfter, func() { p.close(p.remove(key, unused)) })
 	}
 }
 

@@ -35,7 +35,8 @@ func (s Store) AddRun(ctx context.Context, r Run, allow func(going int) error) e
 		}
 		const insert = `INSERT INTO runs (id, session, tenant, prompt, trace, due)
 			SELECT $1, id, $3, $4, $5, ` + database.Now + ` + $6 FROM conversations WHERE id = $2 RETURNING id`
-		_, err := one[string](tx.QueryRowContext(ctx, insert, r.ID, r.Session, r.Tenant, []byte(r.Prompt), r.Trace, pickUpTime.Microseconds()))
+		row := tx.QueryRowContext(ctx, insert, r.ID, r.Session, r.Tenant, []byte(r.Prompt), r.Trace, pickUpTime.Microseconds())
+		_, err := one[string](row)
 		return err
 	})
 }

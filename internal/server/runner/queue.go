@@ -42,7 +42,8 @@ func (c *cluster) Start(ctx context.Context) error {
 	c.queue, err = river.NewClient(driver, &river.Config{
 		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: runsAtOnce}}, Workers: workers, Logger: quiet,
 		JobTimeout:  24 * time.Hour, // which work ignores: it only lets River tidy away a dead node's jobs
-		MaxAttempts: 1, FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond, CompletedJobRetentionPeriod: time.Hour,
+		MaxAttempts: 1, FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Hour,
 	})
 	if err != nil {
 		return err

@@ -94,7 +94,8 @@ func (s *Service) needAdmin(c Caller) error {
 	case c.Admin:
 		return nil
 	case s.AdminToken == "":
-		return &Error{Forbidden, "the admin routes are closed", "start the server with BASIS_ADMIN_TOKEN, or use `basisd tenants` on its machine"}
+		const hint = "start the server with BASIS_ADMIN_TOKEN, or use `basisd tenants` on its machine"
+		return &Error{Forbidden, "the admin routes are closed", hint}
 	}
 	return &Error{Forbidden, "only the admin token can do this", "ask the server's operator"}
 }

@@ -56,7 +56,9 @@ func CodeOf(err error) Code {
 }
 
 // ErrDown is what a caller is told of a database that cannot be reached.
-var ErrDown = &Error{Unavailable, "the database does not answer", "try again shortly, but look first: a change that was under way may have been made"}
+var ErrDown = &Error{
+	Unavailable, "the database does not answer", "try again shortly, but look first: a change that was under way may have been made",
+}
 
 var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
 

@@ -33,7 +33,8 @@ func (m meter) Complete(ctx context.Context, r model.Request, onText func(string
 		streamed += len(text)
 		onText(text)
 	})
-	if reply.Usage.Total() == 0 && (streamed > 0 || ctx.Err() != nil) { // a provider reports usage last, and cancelling must not make a reply free
+	// A provider reports usage last, and cancelling must not make a reply free.
+	if reply.Usage.Total() == 0 && (streamed > 0 || ctx.Err() != nil) {
 		reply.Usage = model.Guess(r, streamed)
 	}
 	if tokens := reply.Usage.Total(); tokens > 0 {

@@ -121,7 +121,8 @@ func (t *Tenant) checkNoRunElsewhere(ctx context.Context) error {
 	for _, n := range running {
 		ours := s.node.Has(n.ID)
 		if err = cmp.Or(err, n.summarise(ctx)); !ours && n.Status == agent.Running {
-			return &Error{Conflict, fmt.Sprintf("nothing is removed, because another process has a run going in session %s", n.ID), "cancel it there, or delete the tenant through that server"}
+			message := fmt.Sprintf("nothing is removed, because another process has a run going in session %s", n.ID)
+			return &Error{Conflict, message, "cancel it there, or delete the tenant through that server"}
 		}
 	}
 	return err

@@ -23,7 +23,8 @@ func (s *Service) noModel(c Caller) *Error {
 	if s.Provider != nil {
 		return nil
 	}
-	refusal := &Error{NoModel, "this server has no model, so it makes no runs; its tools work without one", "ask its operator to give it one"}
+	const message = "this server has no model, so it makes no runs; its tools work without one"
+	refusal := &Error{NoModel, message, "ask its operator to give it one"}
 	if s.NoModel != nil && (c.Admin || c.local) { // the reason may name the operator's files and endpoints
 		refusal.Hint = s.NoModel.Error()
 	}

@@ -108,7 +108,9 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{Config: c, db: db, records: records.New(db), open: pool.New[*OpenSession](c.IdleAfter), runtimes: map[string]*host.Runtime{}}
+	s := &Service{
+		Config: c, db: db, records: records.New(db), open: pool.New[*OpenSession](c.IdleAfter), runtimes: map[string]*host.Runtime{},
+	}
 	if s.DataDir, err = folders.Canonical(c.DataDir); err == nil {
 		s.store, err = eventstore.New(ctx, db)
 	}

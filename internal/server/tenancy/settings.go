@@ -25,7 +25,8 @@ func settle(s *Settings) error {
 	}
 	for i, prefix := range s.GitPrefixes {
 		if spec, err := copies.Parse(prefix+"/x", ""); err != nil || spec.Kind != copies.Git || spec.Name != prefix+"/x" {
-			return &Error{BadRequest, fmt.Sprintf("git prefix %d is not a git URL, or holds credentials", i+1), "give the start of one, such as https://git.example/team"}
+			const hint = "give the start of one, such as https://git.example/team"
+			return &Error{BadRequest, fmt.Sprintf("git prefix %d is not a git URL, or holds credentials", i+1), hint}
 		}
 	}
 	for _, demo := range s.Demos {

@@ -72,7 +72,8 @@ func (s *Service) addTenant(ctx context.Context, id string, settings Settings) (
 		return "", err
 	}
 	if !tenantID.MatchString(id) {
-		return "", &Error{BadRequest, fmt.Sprintf("%.80q cannot be a tenant's id", id), "use 1 to 63 of a-z, 0-9, _ and -, starting with a letter or a digit"}
+		const hint = "use 1 to 63 of a-z, 0-9, _ and -, starting with a letter or a digit"
+		return "", &Error{BadRequest, fmt.Sprintf("%.80q cannot be a tenant's id", id), hint}
 	}
 	key = newSecret(keyPrefix)
 	added, err := s.records.AddTenant(ctx, id, hash(key), settings)

@@ -35,7 +35,8 @@ func openPostgres(ctx context.Context, url string) (*DB, error) {
 	config, err := pgxpool.ParseConfig(url)
 	// Its error may quote a password, and a password with a bare @ or / ends up in what later errors quote.
 	if err != nil || strings.Contains(config.ConnConfig.Host+config.ConnConfig.Database, "@") {
-		return nil, errors.New("the database's URL cannot be read: write postgres://USER:PASSWORD@HOST/NAME, with odd characters percent-encoded")
+		const message = "the database's URL cannot be read: write postgres://USER:PASSWORD@HOST/NAME, with odd characters percent-encoded"
+		return nil, errors.New(message)
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = 12
@@ -110,7 +111,8 @@ func (db *DB) Listen(ctx context.Context, hear func(message string)) {
 func IsDown(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// Lost; stopping or starting; out of connections; a lock that a paused node holds; having been that node.
-		return slices.ContainsFunc([]string{"08", "57P", "53300", "55P03", "25P03"}, func(code string) bool { return strings.HasPrefix(refusal.Code, code) })
+		codes := []string{"08", "57P", "53300", "55P03", "25P03"}
+		return slices.ContainsFunc(codes, func(code string) bool { return strings.HasPrefix(refusal.Code, code) })
 	}
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
 	_, cut := errors.AsType[*net.OpError](err)

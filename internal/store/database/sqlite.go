@@ -74,7 +74,8 @@ func open(ctx context.Context, path string) (*DB, error) {
 // IsFull reports whether a write failed for want of space.
 func IsFull(err error) bool {
 	cause, ok := errors.AsType[*sqlite.Error](err)
-	return ok && (cause.Code() == sqlite3.SQLITE_FULL || cause.Code()&0xff == sqlite3.SQLITE_IOERR) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	return ok && (cause.Code() == sqlite3.SQLITE_FULL || cause.Code()&0xff == sqlite3.SQLITE_IOERR) ||
+		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // create makes a missing file. It never opens one that is there: closing that would drop this process's SQLite locks.

@@ -10,7 +10,8 @@ import (
 
 // advance stores a summary, unless someone else has taken the conversation: it then returns no row.
 const advance = `UPDATE conversations SET title = $4, model = $5, status = $6, input_tokens = $7, output_tokens = $8,
-	cache_read_tokens = $9, cache_write_tokens = $10, seq = $11, updated = $12 WHERE id = $1 AND seq = $2 AND $3 IN ('', lease) RETURNING id`
+	cache_read_tokens = $9, cache_write_tokens = $10, seq = $11, updated = $12
+	WHERE id = $1 AND seq = $2 AND $3 IN ('', lease) RETURNING id`
 
 // step is one Append, ready to be stored.
 type step struct {

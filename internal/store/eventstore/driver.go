@@ -44,7 +44,8 @@ func (d *driver) Append(ctx context.Context, events ...agent.Event) (err error) 
 	s := step{token: d.token, after: d.summary.Seq, summary: d.summary, rows: make([]eventRow, len(events))}
 	for i, e := range events {
 		if c := s.summary; e.Seq != c.Seq+1 {
-			return fmt.Errorf("event %d cannot follow event %d of conversation %q: resume it, to go on from what is stored", e.Seq, c.Seq, c.ID)
+			return fmt.Errorf("event %d cannot follow event %d of conversation %q: resume it, to go on from what is stored",
+				e.Seq, c.Seq, c.ID)
 		}
 		if s.rows[i], err = encodeEvent(e); err != nil {
 			return err

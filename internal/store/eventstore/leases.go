@@ -30,7 +30,8 @@ type leases struct {
 }
 
 func (l *leases) take(ctx context.Context, id string) (token string, release func(), err error) {
-	const claim = `UPDATE conversations SET lease = $2, lease_until = ` + database.Now + ` + $3 WHERE id = $1 AND lease_until < ` + database.Now
+	const claim = `UPDATE conversations SET lease = $2, lease_until = ` + database.Now + ` + $3
+		WHERE id = $1 AND lease_until < ` + database.Now
 	token = ident.New()
 	taken, err := l.db.Exec(ctx, claim, id, token, leaseLife.Microseconds())
 	if err == nil && taken == 0 {
@@ -53,7 +54,8 @@ func (l *leases) take(ctx context.Context, id string) (token string, release fun
 		l.mu.Unlock()
 		ctx, cancel := context.WithTimeout(context.Background(), renewal)
 		defer cancel()
-		_, _ = l.db.Exec(ctx, `UPDATE conversations SET lease = '', lease_until = 0 WHERE id = $1 AND lease = $2`, id, token) // else it lapses
+		// If this fails, it lapses.
+		_, _ = l.db.Exec(ctx, `UPDATE conversations SET lease = '', lease_until = 0 WHERE id = $1 AND lease = $2`, id, token)
 	}, nil
 }
 

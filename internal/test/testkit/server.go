@@ -93,8 +93,8 @@ func (m message) call() {
 		m.say(strconv.Itoa(os.Getpid()))
 	case "count":
 		for i := 1; i <= 3; i++ {
-			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d,"total":3,"message":"step"}}`+"\n",
-				m.Params.Meta["progressToken"], i)
+			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress",`+
+				`"params":{"progressToken":%s,"progress":%d,"total":3,"message":"step"}}`+"\n", m.Params.Meta["progressToken"], i)
 		}
 		m.say("counted")
 	case "wait":

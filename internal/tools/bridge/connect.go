@@ -88,8 +88,8 @@ func (c *Client) dial(conn *connection, kind string) (err error) {
 			transport.WithHeaders(headers), transport.WithResponseTimeout(c.server.Timeout+startTimeout), transport.WithSSELogger(silent))
 		return err
 	}
-	conn.transport, err = transport.NewStreamableHTTP(url,
-		transport.WithHTTPHeaders(headers), transport.WithContinuousListening(), transport.WithHTTPLogger(silent)) //nolint:staticcheck // older servers announce changes only there
+	conn.transport, err = transport.NewStreamableHTTP(url, transport.WithHTTPHeaders(headers), transport.WithHTTPLogger(silent),
+		transport.WithContinuousListening()) //nolint:staticcheck // older servers announce changes only there
 	return err
 }
 

@@ -97,7 +97,8 @@ func (conn *connection) request(
 		meta["progressToken"] = token
 	}
 	if mcp.IsModernProtocol(conn.version) {
-		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientInfo], meta[mcp.MetaKeyClientCapabilities] = conn.version, identity, struct{}{}
+		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientInfo] = conn.version, identity
+		meta[mcp.MetaKeyClientCapabilities] = struct{}{}
 		header = withHeaders(header, mcp.StandardHeaders(conn.version, method, rawjson.Must(map[string]any{"name": params["name"]})))
 	}
 	if len(meta) > 0 {

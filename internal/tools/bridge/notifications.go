@@ -43,7 +43,8 @@ func (conn *connection) notified(n mcp.JSONRPCNotification) {
 	case "notifications/progress":
 		if steps, ok := conn.listeners.Load(fmt.Sprint(fields["progressToken"])); ok {
 			message, _ := fields["message"].(string)
-			trySend(steps.(chan tool.Progress), tool.Progress{Done: number(fields["progress"]), Total: number(fields["total"]), Message: message})
+			step := tool.Progress{Done: number(fields["progress"]), Total: number(fields["total"]), Message: message}
+			trySend(steps.(chan tool.Progress), step)
 		}
 	}
 }

@@ -13,19 +13,23 @@ import (
 // maxEdit is the size limit of a file to edit, before and after: it is held in memory.
 const maxEdit = 32 << 20
 
-var errTooLarge = fmt.Errorf("edit_file works on files of up to %d MiB, before and after the edit: change this one with a program", maxEdit>>20)
+var errTooLarge = fmt.Errorf("edit_file works on files of up to %d MiB, before and after the edit: "+
+	"change this one with a program", maxEdit>>20)
 
 var editFile = &builtin[editRequest]{
 	spec: tool.Spec{
 		Name: "edit_file",
-		Description: "Replace exact text in a file of up to 32 MiB, and keep every other byte. The old text must occur once, unless replace_all is set. " +
-			"Write line breaks as \\n: they also match CRLF, and the new text gets the file's own. It never changes .git, .basis or .mcp.json.",
+		Description: "Replace exact text in a file of up to 32 MiB, and keep every other byte. " +
+			"The old text must occur once, unless replace_all is set. " +
+			"Write line breaks as \\n: they also match CRLF, and the new text gets the file's own. " +
+			"It never changes .git, .basis or .mcp.json.",
 		SideEffect: tool.Process,
 		InputSchema: []byte(`{
 			"type": "object",
 			"properties": {
 				"path": {"type": "string", "minLength": 1, "description": "The file, relative to the workspace root."},
-				"old": {"type": "string", "minLength": 1, "description": "The text to replace, with its indentation and without read_file's line numbers. Include enough around it to make it unique."},
+				"old": {"type": "string", "minLength": 1, "description": "The text to replace, with its indentation ` +
+			`and without read_file's line numbers. Include enough around it to make it unique."},
 				"new": {"type": "string", "description": "The text to put in its place. Empty deletes it."},
 				"replace_all": {"type": "boolean", "default": false, "description": "Replace every occurrence, however many."}
 			},

@@ -24,8 +24,10 @@ var execute = &builtin[executeRequest]{
 		InputSchema: []byte(`{
 			"type": "object",
 			"properties": {
-				"argv": {"type": "array", "items": {"type": "string"}, "minItems": 1, "description": "The program, then each argument as its own item, as in [\"go\", \"test\", \"./...\"]."},
-				"timeout": {"type": "integer", "minimum": 1, "maximum": 3600, "default": 30, "description": "Seconds until the program is stopped. Its output so far is still returned."}
+				"argv": {"type": "array", "items": {"type": "string"}, "minItems": 1, ` +
+			`"description": "The program, then each argument as its own item, as in [\"go\", \"test\", \"./...\"]."},
+				"timeout": {"type": "integer", "minimum": 1, "maximum": 3600, "default": 30, ` +
+			`"description": "Seconds until the program is stopped. Its output so far is still returned."}
 			},
 			"required": ["argv"],
 			"additionalProperties": false

@@ -19,14 +19,16 @@ var listFiles = &builtin[listRequest]{
 	spec: tool.Spec{
 		Name: "list_files",
 		Description: "List the files and folders under a folder of the workspace, one path a line; folders end in /. " +
-			"It leaves out .git and what git ignores, and shows dependency, cache and build folders without their contents: list one to see inside. " +
+			"It leaves out .git and what git ignores, and shows dependency, cache and build folders without their contents: " +
+			"list one to see inside. " +
 			"It stops at 2000 paths, and says so.",
 		SideEffect: tool.ReadOnly,
 		InputSchema: []byte(`{
 			"type": "object",
 			"properties": {
 				"path": {"type": "string", "default": ".", "description": "The folder, relative to the workspace root."},
-				"depth": {"type": "integer", "minimum": 1, "maximum": 100, "default": 2, "description": "How many levels to list: 1 is only the folder's own entries."}
+				"depth": {"type": "integer", "minimum": 1, "maximum": 100, "default": 2, ` +
+			`"description": "How many levels to list: 1 is only the folder's own entries."}
 			},
 			"additionalProperties": false
 		}`),

@@ -28,8 +28,10 @@ var readFile = &builtin[readRequest]{
 			"properties": {
 				"path": {"type": "string", "minLength": 1, "description": "The file, relative to the workspace root."},
 				"start": {"type": "integer", "minimum": 1, "default": 1, "description": "The first line to read, counting from 1."},
-				"end": {"type": "integer", "minimum": 1, "description": "The last line to read. Leave it out to read on to the end of the file."},
-				"skip_bytes": {"type": "integer", "minimum": 0, "default": 0, "description": "Bytes of the first line to skip. Only for going on in a line that was cut: the notice gives the value."}
+				"end": {"type": "integer", "minimum": 1, ` +
+			`"description": "The last line to read. Leave it out to read on to the end of the file."},
+				"skip_bytes": {"type": "integer", "minimum": 0, "default": 0, ` +
+			`"description": "Bytes of the first line to skip. Only for going on in a line that was cut: the notice gives the value."}
 			},
 			"required": ["path"],
 			"additionalProperties": false
@@ -110,7 +112,8 @@ func (r readRequest) page(window []byte) string {
 			for !utf8.RuneStart(line[room]) {
 				room--
 			}
-			return fmt.Sprintf("%s%s\n[line %d is cut at 64 KiB: go on with %s, skip_bytes=%d]\n", number, line[:room], n, r.from(n), r.SkipBytes+integer(room))
+			return fmt.Sprintf("%s%s\n[line %d is cut at 64 KiB: go on with %s, skip_bytes=%d]\n",
+				number, line[:room], n, r.from(n), r.SkipBytes+integer(room))
 		}
 		n++
 	}

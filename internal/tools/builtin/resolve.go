@@ -18,7 +18,8 @@ const (
 	maxPath  = 4096 // likewise
 )
 
-var errOutside = errors.New("it leads outside the workspace, by itself or through a symbolic link: give a path inside, relative to the root")
+var errOutside = errors.New("it leads outside the workspace, by itself or through a symbolic link: " +
+	"give a path inside, relative to the root")
 
 // place is where a path leads. Its names are clean, and relative to the root.
 type place struct {

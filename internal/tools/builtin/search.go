@@ -12,15 +12,18 @@ var searchFiles = &builtin[searchRequest]{
 	defaults: searchRequest{Root: ".", MaxHits: 100},
 	spec: tool.Spec{
 		Name: "search",
-		Description: "Find the lines that match a regular expression in the workspace's text files. It returns hits, each with its path, line and text, " +
-			"in path order, and truncated if there are more. It leaves out binary files, .git, dependency and cache folders, and what git ignores.",
+		Description: "Find the lines that match a regular expression in the workspace's text files. " +
+			"It returns hits, each with its path, line and text, in path order, and truncated if there are more. " +
+			"It leaves out binary files, .git, dependency and cache folders, and what git ignores.",
 		SideEffect: tool.ReadOnly,
 		InputSchema: []byte(`{
 			"type": "object",
 			"properties": {
-				"pattern": {"type": "string", "minLength": 1, "description": "A regular expression in RE2 syntax, matched against each line. Escape characters such as ( and . with a backslash."},
+				"pattern": {"type": "string", "minLength": 1, "description": "A regular expression in RE2 syntax, ` +
+			`matched against each line. Escape characters such as ( and . with a backslash."},
 				"root": {"type": "string", "default": ".", "description": "The folder or file to search, relative to the workspace root."},
-				"glob": {"type": "string", "description": "Search only the files that match, as in *.go or src/**/*.ts. Commas separate several globs, and one that starts with ! leaves files out."},
+				"glob": {"type": "string", "description": "Search only the files that match, as in *.go or src/**/*.ts. ` +
+			`Commas separate several globs, and one that starts with ! leaves files out."},
 				"ignore_case": {"type": "boolean", "default": false, "description": "Match letters in either case."},
 				"max_hits": {"type": "integer", "minimum": 1, "maximum": 10000, "default": 100, "description": "The most hits to return."}
 			},

@@ -19,7 +19,8 @@ var writeFile = &builtin[writeRequest]{
 			"type": "object",
 			"properties": {
 				"path": {"type": "string", "minLength": 1, "description": "The file, relative to the workspace root."},
-				"content": {"type": "string", "description": "The whole of the file. It is written exactly as given, with no newline added."}
+				"content": {"type": "string", ` +
+			`"description": "The whole of the file. It is written exactly as given, with no newline added."}
 			},
 			"required": ["path", "content"],
 			"additionalProperties": false

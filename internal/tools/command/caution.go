@@ -27,11 +27,13 @@ func (c *Tool) cautions() []error {
 		near := nearPlaceholder.FindStringSubmatch(placeholder.ReplaceAllString(argv[i], ""))
 		switch {
 		case isScript && placeholder.MatchString(argv[i]):
-			cautions = append(cautions, errors.New(`the shell will run the input as code: pass it as an argument, as in [sh, -c, 'echo "$1"', sh, "{{input.NAME}}"]`))
+			const asCode = `the shell will run the input as code: pass it as an argument, as in [sh, -c, 'echo "$1"', sh, "{{input.NAME}}"]`
+			cautions = append(cautions, errors.New(asCode))
 		case near != nil && members(members(schema)["properties"])[near[1]+near[2]] != nil:
 			cautions = append(cautions, fmt.Errorf("%s is passed as plain text: did you mean {{input.%s}}?", near[0], near[1]+near[2]))
 		case slices.Contains([]string{"|", "&&", "||", ">", ">>", "2>&1"}, argv[i]):
-			cautions = append(cautions, fmt.Errorf("%s is passed as an argument, since there is no shell: use a script, or [sh, -c, …]", argv[i]))
+			const noShell = "%s is passed as an argument, since there is no shell: use a script, or [sh, -c, …]"
+			cautions = append(cautions, fmt.Errorf(noShell, argv[i]))
 		}
 	}
 	return cautions

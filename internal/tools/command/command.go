@@ -70,7 +70,8 @@ func (c *Tool) run(ctx context.Context, input json.RawMessage) (tool.Result, err
 		return tool.Text(out.Stdout.String()), err
 	}
 	// A program that fails often repeats its arguments.
-	return tool.Errorf("%s %s%s", c.program, out.Ending, command.Secrets.Hide(labelled("stderr", out.Stderr)+labelled("stdout", out.Stdout))), nil
+	output := command.Secrets.Hide(labelled("stderr", out.Stderr) + labelled("stdout", out.Stdout))
+	return tool.Errorf("%s %s%s", c.program, out.Ending, output), nil
 }
 
 func labelled(label string, s child.Stream) string {

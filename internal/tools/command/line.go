@@ -64,7 +64,8 @@ func parseLine(command []declared.Args, schema json.RawMessage, faults *conf.Fau
 				switch p, ok := use(name); {
 				case !ok:
 				case !p.required && p.fallback == nil && name != args.If:
-					faults.AddAt(at, `%q may be absent: make it required, give it a default, or write {"if": %[1]q, "args": [%q]}`, name, text)
+					faults.AddAt(at, `%q may be absent: make it required, give it a default, or write {"if": %[1]q, "args": [%q]}`,
+						name, text)
 				case p.isArray && !w.standsAlone():
 					faults.AddAt(at, "%q is an array, so {{input.%[1]s}} must be a whole argument", name)
 				}
@@ -127,7 +128,8 @@ func (l line) checkDefaults(schema *tool.Schema, faults *conf.Faults) {
 	if invalid, ok := errors.AsType[*tool.InputError](schema.Validate(in)); ok {
 		for _, p := range invalid.Problems {
 			if len(p.Path) > 0 {
-				faults.AddAt([]string{"input_schema", "properties", p.Path[0], "default"}, "the default does not fit its own schema: %s", p.Message)
+				at := []string{"input_schema", "properties", p.Path[0], "default"}
+				faults.AddAt(at, "the default does not fit its own schema: %s", p.Message)
 			}
 		}
 	}

@@ -82,8 +82,10 @@ func Check(site launch.Site, t declared.Tool, origin conf.Origin) (*Tool, conf.F
 	}
 
 	c := &Tool{
-		site:    site,
-		spec:    tool.Spec{Name: t.Name, Description: t.Description, InputSchema: rawjson.ObjectSchema(t.InputSchema), SideEffect: t.SideEffect},
+		site: site,
+		spec: tool.Spec{
+			Name: t.Name, Description: t.Description, InputSchema: rawjson.ObjectSchema(t.InputSchema), SideEffect: t.SideEffect,
+		},
 		timeout: cmp.Or(t.Timeout, defaultTimeout),
 		program: launch.Program{Kind: launch.Tool, Name: t.Name, Origin: origin, Dir: t.Dir, Env: t.Env, PassEnv: t.PassEnv},
 	}

@@ -104,5 +104,6 @@ func cut(content []tool.Content) []tool.Content {
 	if last < 0 {
 		return content
 	}
-	return append(content[:last], tool.Content{Type: tool.TextContent, Text: kept + child.CutNotice(tool.MaxOutput, int64(total-tool.MaxOutput))})
+	notice := child.CutNotice(tool.MaxOutput, int64(total-tool.MaxOutput))
+	return append(content[:last], tool.Content{Type: tool.TextContent, Text: kept + notice})
 }

@@ -1,4 +1,5 @@
-// Package pluginhost is the host's side of plugins: it reads their manifests, starts each through go-plugin, and makes tools of what it serves.
+// Package pluginhost is the host's side of plugins: it reads their manifests, starts each through go-plugin,
+// and makes tools of what it serves.
 package pluginhost
 
 import (

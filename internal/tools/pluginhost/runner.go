@@ -138,7 +138,8 @@ func (r *runner) explain(err error) error {
 	case r.firstLine == "":
 		message = "it " + r.process.Ending() + " before the handshake"
 	case strings.Contains(message, "Unrecognized remote plugin message"):
-		message = fmt.Sprintf("it printed %.200q where the handshake belongs: a plugin must log to stderr", r.command.Secrets.Hide(r.firstLine))
+		message = fmt.Sprintf("it printed %.200q where the handshake belongs: a plugin must log to stderr",
+			r.command.Secrets.Hide(r.firstLine))
 	case strings.Contains(message, "incompatible API version"):
 		message = fmt.Sprintf("it speaks version %s of the plugin protocol, and this basisd speaks %d: update the older one",
 			strings.Split(r.firstLine, "|")[1], proto.Version)

@@ -26,7 +26,8 @@ func parseGlobs(list, start string) (globs, error) {
 	for _, item := range splitGlobs(list) {
 		switch glob, negated := strings.CutPrefix(strings.TrimSpace(item), "!"); {
 		case !doublestar.ValidatePattern(glob):
-			return g, fmt.Errorf("the glob `%s` is malformed: close each [ and {, or put a backslash before it; `*.go` and `src/**/*.{ts,tsx}` are globs", glob)
+			return g, fmt.Errorf("the glob `%s` is malformed: close each [ and {, or put a backslash before it; "+
+				"`*.go` and `src/**/*.{ts,tsx}` are globs", glob)
 		case negated:
 			g.exclude = append(g.exclude, glob)
 		case glob != "":

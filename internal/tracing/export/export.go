@@ -40,8 +40,8 @@ func Start(version string, log hclog.Logger) (flush func()) {
 		return func() {}
 	}
 	// The provider reads the variables too, and reports what is wrong with them.
-	self, _ := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "basisd"), attribute.String("service.version", version)),
-		resource.WithTelemetrySDK(), resource.WithFromEnv())
+	self, _ := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "basisd"),
+		attribute.String("service.version", version)), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(self))
 	otel.SetTracerProvider(provider)
 	return func() {

@@ -26,13 +26,14 @@ func destination() (string, error) {
 		endpoint = defaultEndpoint
 	}
 	if variable, protocol := setting("PROTOCOL"); !slices.Contains([]string{"", "http/protobuf", "http/json"}, protocol) {
-		return "", fmt.Errorf("%s is %q, and basisd sends OTLP over HTTP only, not gRPC: set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf, "+
-			"and use the collector's HTTP port, usually 4318", variable, protocol)
+		return "", fmt.Errorf("%s is %q, and basisd sends OTLP over HTTP only, not gRPC: "+
+			"set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf, and use the collector's HTTP port, usually 4318", variable, protocol)
 	}
 	// Given a bad URL, the exporter would send to its default. The value is not shown, since it may hold a key.
 	u, err := url.Parse(endpoint)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return "", fmt.Errorf("%s is not an http or https URL, and basisd sends OTLP over HTTP only, not gRPC: write it like %s", variable, defaultEndpoint)
+		return "", fmt.Errorf("%s is not an http or https URL, and basisd sends OTLP over HTTP only, not gRPC: write it like %s",
+			variable, defaultEndpoint)
 	}
 	if u.Path == "" {
 		u.Path = "/"

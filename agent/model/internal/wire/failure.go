@@ -46,12 +46,14 @@ func (e *Endpoint) unreachable(host string, err error) error {
 	}
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	wrong := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch) || untrusted || lookup != nil && lookup.IsNotFound
+	wrong := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch) ||
+		untrusted || lookup != nil && lookup.IsNotFound
 	kind := model.Transient
 	if wrong && !e.answered.Load() {
 		kind = model.Permanent
 	}
-	return e.fail(kind, "did not answer at %s: %s; check that the server is running, the base URL and the network", host, e.quote(err.Error()))
+	return e.fail(kind, "did not answer at %s: %s; check that the server is running, the base URL and the network",
+		host, e.quote(err.Error()))
 }
 
 func (e *Endpoint) fail(kind model.Kind, format string, args ...any) *model.Error {

@@ -21,12 +21,15 @@ var (
 		`maximum (context|prompt|model) length`,                                           // OpenAI, OpenRouter, vLLM
 		`input token count.* exceeds the maximum`,                                         // Gemini
 		`exceed_context_size`, `available context size`, `context size has been exceeded`, // llama.cpp
-		`(greater|longer) than the (model's )?context length`, `context length of only`, `exceeds the (max )?context length`, // LM Studio, Ollama
+		`(greater|longer) than the (model's )?context length`, `context length of only`,
+		`exceeds the (max )?context length`, // LM Studio, Ollama
 	)
 	// Not "exceeded your current quota", which Gemini also says of a limit per minute.
-	outOfQuota = anyOf(`insufficient_quota`, `credit balance is too low`, `billing_error`, `spend_limit_reached`, `API usage limits`, `"quotaId": *"\w*PerDay`)
-	badKey     = anyOf(`API_KEY_INVALID`, `valid API key`, `API key not valid`) // Gemini's, under status 400
-	overRate   = anyOf(`Request too large for`)                                 // OpenAI's, under status 429: more than a whole minute's tokens, so no wait helps
+	outOfQuota = anyOf(`insufficient_quota`, `credit balance is too low`, `billing_error`, `spend_limit_reached`,
+		`API usage limits`, `"quotaId": *"\w*PerDay`)
+	badKey = anyOf(`API_KEY_INVALID`, `valid API key`, `API key not valid`) // Gemini's, under status 400
+	// OpenAI's, under status 429: more than a whole minute's tokens, so no wait helps.
+	overRate   = anyOf(`Request too large for`)
 	statusCode = regexp.MustCompile(`"code": *"?([45]\d\d)\b`)
 	badRequest = regexp.MustCompile(`"(type|code)": *"(invalid_\w+|\w+_policy(_violation)?|(authentication|permission|not_found)_error)"`)
 	retryDelay = regexp.MustCompile(`"retryDelay": *"([0-9.]+)s"`) // Gemini's, in the body
@@ -75,7 +78,8 @@ func (e *Endpoint) classify(status int, body []byte) (kind model.Kind, advice st
 		return model.Permanent, "; check the account's credit and quota"
 	case status == http.StatusRequestEntityTooLarge, overRate.Match(body), status != http.StatusTooManyRequests && overflow.Match(body):
 		return model.Overflow, ""
-	case status == 0, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500:
+	case status == 0, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict,
+		status >= 500:
 		return model.Transient, ""
 	case status == http.StatusForbidden:
 		return model.Permanent, "; check that " + e.keyName + " may use this model"

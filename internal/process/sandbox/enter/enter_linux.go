@@ -42,7 +42,8 @@ func become(words []string) error {
 	}
 	// Root's capabilities reach past Landlock.
 	header, none := [2]uint32{capabilityVersion}, [6]uint32{}
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0); errno != 0 {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0)
+	if errno != 0 {
 		return errno
 	}
 	if err := syscall.Chdir(dir); err != nil {

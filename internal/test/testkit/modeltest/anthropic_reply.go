@@ -24,7 +24,8 @@ func (anthropic) errorBody(f *fault) object {
 	if f.status >= http.StatusInternalServerError {
 		kind = "api_error"
 	}
-	return object{"type": "error", "request_id": "req_mock", "error": object{"type": cmp.Or(anthropicErrors[f.status], kind), "message": f.message}}
+	failure := object{"type": cmp.Or(anthropicErrors[f.status], kind), "message": f.message}
+	return object{"type": "error", "request_id": "req_mock", "error": failure}
 }
 
 func (d anthropic) errorEvent(message string) event {

@@ -32,7 +32,8 @@ func (r *anthropicRequest) checkTurns(m model, signed *signedCalls) *fault {
 	case turns[0].Role != "user":
 		return invalid(`messages: first message must use the "user" role`)
 	case turns[len(turns)-1].Role != "user" && m.reasons:
-		return cmp.Or(checkPairs(turns), invalid("This model does not support assistant message prefill. The conversation must end with a user message."))
+		const prefill = "This model does not support assistant message prefill. The conversation must end with a user message."
+		return cmp.Or(checkPairs(turns), invalid(prefill))
 	}
 	return cmp.Or(checkPairs(turns), checkThinking(turns, m, signed))
 }
@@ -99,7 +100,8 @@ func checkThinking(turns []turn, m model, signed *signedCalls) *fault {
 		for j, b := range t.Content {
 			if b.Type == "thinking" {
 				if j > 0 && !strings.HasSuffix(t.Content[0].Type, "thinking") {
-					return invalid("messages.%d.content.0: If an assistant message contains any thinking blocks, the first block must be `thinking`", i)
+					return invalid("messages.%d.content.0: If an assistant message contains any thinking blocks, "+
+						"the first block must be `thinking`", i)
 				}
 				thought = *b.Thinking
 			}

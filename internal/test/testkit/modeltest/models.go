@@ -83,8 +83,10 @@ func anthropicModel(m model) object {
 		"max_input_tokens": m.window, "max_tokens": m.output,
 		"capabilities": object{
 			"image_input": always,
-			"effort":      object{"supported": m.reasons, "low": reasons, "medium": reasons, "high": reasons, "xhigh": reasons, "max": reasons},
-			"thinking":    object{"supported": true, "types": object{"adaptive": reasons, "enabled": always, "disabled": always}},
+			"effort": object{
+				"supported": m.reasons, "low": reasons, "medium": reasons, "high": reasons, "xhigh": reasons, "max": reasons,
+			},
+			"thinking": object{"supported": true, "types": object{"adaptive": reasons, "enabled": always, "disabled": always}},
 		},
 	}
 }

@@ -167,7 +167,8 @@ func (r *openaiRequest) checkPairs() *fault {
 		if m.Role == "tool" {
 			k := slices.Index(open, m.CallID)
 			if k < 0 {
-				return badParam(fmt.Sprintf("messages[%d].role", i), "", "messages with role 'tool' must be a response to a preceding message with 'tool_calls'.")
+				const orphan = "messages with role 'tool' must be a response to a preceding message with 'tool_calls'."
+				return badParam(fmt.Sprintf("messages[%d].role", i), "", orphan)
 			}
 			open = slices.Delete(open, k, k+1)
 			continue

@@ -95,7 +95,8 @@ func openaiModel(id string) (model, *fault) {
 	case id == "":
 		return model{}, invalid("you must provide a model parameter")
 	case i < 0:
-		return model{}, &fault{status: http.StatusNotFound, code: "model_not_found", message: "The model `" + id + "` does not exist or you do not have access to it."}
+		message := "The model `" + id + "` does not exist or you do not have access to it."
+		return model{}, &fault{status: http.StatusNotFound, code: "model_not_found", message: message}
 	case openaiModels[i].output == 0:
 		return model{}, &fault{status: http.StatusNotFound, param: "model", message: "This is not a chat model."}
 	}

@@ -104,7 +104,8 @@ func (it item) check(at string) *fault {
 	case it.Type == "reasoning" && it.Summary == nil:
 		return badParam(at+".summary", "missing_required_parameter", "expected an array.")
 	case it.Type == "reasoning" && it.Encrypted == "":
-		return &fault{status: http.StatusNotFound, param: "input", message: "Item with id '" + it.ID + "' not found. Items are not persisted when `store` is set to false."}
+		message := "Item with id '" + it.ID + "' not found. Items are not persisted when `store` is set to false."
+		return &fault{status: http.StatusNotFound, param: "input", message: message}
 	case it.Type == "reasoning" && it.Encrypted != sign(Responses, it.ID):
 		return badParam(at, "invalid_encrypted_content", "the encrypted content for item %s could not be verified.", it.ID)
 	case it.Type == "reasoning":

@@ -10,7 +10,8 @@ import (
 func (responses) errorEvent(message string) event {
 	message = cmp.Or(message, "The server had an error while processing your request.")
 	failure := object{"code": "server_error", "message": message}
-	return named("response.failed", object{"response": object{"object": "response", "status": "failed", "output": []object{}, "error": failure}})
+	response := object{"object": "response", "status": "failed", "output": []object{}, "error": failure}
+	return named("response.failed", object{"response": response})
 }
 
 func (responses) overflow(model) *fault {
@@ -48,7 +49,10 @@ func outputItems(a answer) (all []outputItem) {
 	for i, c := range a.Calls {
 		arguments := cmp.Or(c.Arguments, "{}")
 		all = append(all, outputItem{
-			object{"type": "function_call", "id": fmt.Sprint("fc_", a.id, i), "status": "completed", "call_id": c.ID, "name": c.Name, "arguments": arguments},
+			object{
+				"type": "function_call", "id": fmt.Sprint("fc_", a.id, i), "status": "completed",
+				"call_id": c.ID, "name": c.Name, "arguments": arguments,
+			},
 			object{"status": "in_progress", "arguments": ""},
 			"response.function_call_arguments.delta", pieces(arguments),
 		})
@@ -82,7 +86,8 @@ func (d responses) events(a answer) (events []event) {
 		events = append(events, named(name, data))
 	}
 	last := d.whole(a)
-	add("response.created", object{"response": with(last, object{"status": "in_progress", "incomplete_details": nil, "output": []object{}, "usage": nil})})
+	first := with(last, object{"status": "in_progress", "incomplete_details": nil, "output": []object{}, "usage": nil})
+	add("response.created", object{"response": first})
 	for i, it := range outputItems(a) {
 		add("response.output_item.added", object{"output_index": i, "item": with(it.whole, it.atFirst)})
 		for _, piece := range it.pieces {

@@ -44,7 +44,8 @@ func Start() (*Server, error) {
 	defer probe.Close()
 	s := &Server{bin: filepath.Dir(found[len(found)-1]), dir: dir}
 	_, s.port, _ = net.SplitHostPort(probe.Addr().String())
-	if out, err := s.command("initdb", "-D", "data", "-U", "basisd", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput(); err != nil {
+	initdb := s.command("initdb", "-D", "data", "-U", "basisd", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+	if out, err := initdb.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("initdb: %w: %s", err, out)
 	}
 	return s, errors.Join(probe.Close(), s.Resume())

@@ -49,7 +49,8 @@ func (c call) file() string {
 // memory reads the caller's, as far as it is mapped.
 func (c call) memory(address uint64, size int) []byte {
 	data := make([]byte, size+1)
-	n, _ := unix.ProcessVMReadv(int(c.thread), []unix.Iovec{{Base: &data[0], Len: uint64(size)}}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	local := []unix.Iovec{{Base: &data[0], Len: uint64(size)}}
+	n, _ := unix.ProcessVMReadv(int(c.thread), local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
 	return data[:max(n, 0)]
 }
 
