@@ -16,7 +16,7 @@ import (
 
 func ExampleFunc() {
 	type input struct {
-		Name string `json:"name" jsonschema:"Whom to greet."`
+		Name string `json:"name" jsonschema:"Any name."`
 	}
 	greet := tool.Func("greet", "Say hello.", func(_ context.Context, _ tool.Call, in input) (string, error) {
 		return "Hello, " + in.Name + "!", nil
@@ -26,7 +26,7 @@ func ExampleFunc() {
 	fmt.Println(string(greet.Spec().InputSchema))
 	// Output:
 	// Hello, world!
-	// {"type":"object","properties":{"name":{"type":"string","description":"Whom to greet."}},"required":["name"],"additionalProperties":false}
+	// {"type":"object","properties":{"name":{"type":"string","description":"Any name."}},"required":["name"],"additionalProperties":false}
 }
 
 func TestCheckName(t *testing.T) {

@@ -55,22 +55,22 @@ func loadCalls(v *visit) (_ any, err error) {
 		return view, err
 	}
 	if i := slices.IndexFunc(view.Calls, func(c audit.Call) bool { return c.ID == f.Get("call") }); i >= 0 {
-		v.sought.call = view.Calls[i]
+		v.callSearch.call = view.Calls[i]
 	} else if err := v.seek(f.Get("call"), q.Since); err != nil {
 		return nil, err
 	}
-	view.Open = timelineOf(v.sought.call) // with no id, it says that there is no such call
+	view.Open = timelineOf(v.callSearch.call) // with no id, it says that there is no such call
 	return view, nil
 }
 
-// sought is what a stream has learnt of its open call, so that it searches the whole log only once.
-type sought struct {
+// callSearch is what a stream has learnt of its open call, so that it searches the whole log only once.
+type callSearch struct {
 	call  audit.Call
 	since time.Time // it did not begin before this
 }
 
 func (v *visit) seek(id string, since time.Time) error {
-	s, now := &v.sought, time.Now()
+	s, now := &v.callSearch, time.Now()
 	if s.call.ID != "" && s.call.Outcome != audit.Running {
 		return nil
 	}

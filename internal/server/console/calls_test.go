@@ -29,7 +29,7 @@ func TestARewriteOfAClippedInputShowsDigests(t *testing.T) {
 
 func TestAStreamSearchesTheOldLogOnce(t *testing.T) {
 	b := start(t, project, dev)
-	next := b.stream("/calls?tool=shown&call=sought")
+	next := b.stream("/calls?tool=shown&call=callSearch")
 	next()
 	after := func(c audit.Call, text string) string {
 		logCall(t, b, c)
@@ -41,9 +41,9 @@ func TestAStreamSearchesTheOldLogOnce(t *testing.T) {
 			}
 		}
 	}
-	logCall(t, b, audit.Call{ID: "sought", Time: time.Now().AddDate(0, 0, -3), Tool: "planted"}) // only a second search would find it
+	logCall(t, b, audit.Call{ID: "callSearch", Time: time.Now().AddDate(0, 0, -3), Tool: "planted"}) // only a second search would find it
 	if page := after(audit.Call{ID: "next", Time: time.Now(), Tool: "shown"}, "row-next"); strings.Contains(page, "planted") {
 		t.Error("the old log was searched again")
 	}
-	after(audit.Call{ID: "sought", Time: time.Now().Add(-5 * time.Minute), Tool: "approved_late"}, "approved_late")
+	after(audit.Call{ID: "callSearch", Time: time.Now().Add(-5 * time.Minute), Tool: "approved_late"}, "approved_late")
 }

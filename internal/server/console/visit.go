@@ -32,7 +32,7 @@ type visit struct {
 	tenant  *tenancy.Tenant
 	session *tenancy.Session // if the path or the query names one
 
-	sought sought
+	callSearch callSearch
 }
 
 func newVisit(w http.ResponseWriter, r *http.Request, server *api.Server, service *tenancy.Service) *visit {

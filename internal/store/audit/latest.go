@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// strand is one log's part in a merge.
-type strand struct {
+// mergeInput is one log's part in a merge.
+type mergeInput struct {
 	name   string // stands for its folder in a cursor
 	cursor string // of what it has yet to give
 	head   found
@@ -28,7 +28,7 @@ func Latest(ctx context.Context, dirs []string, q Query) (page []Call, next stri
 	if err != nil {
 		return nil, "", err
 	}
-	var live []*strand
+	var live []*mergeInput
 	for _, dir := range slices.Sorted(maps.Keys(strands)) {
 		s, own := strands[dir], q
 		own.Cursor = s.cursor
@@ -42,7 +42,7 @@ func Latest(ctx context.Context, dirs []string, q Query) (page []Call, next stri
 		}
 	}
 	for page = []Call{}; len(live) > 0; {
-		s := slices.MaxFunc(live, func(a, b *strand) int { return a.head.Time.Compare(b.head.Time) })
+		s := slices.MaxFunc(live, func(a, b *mergeInput) int { return a.head.Time.Compare(b.head.Time) })
 		if page, s.cursor = append(page, s.head.Call), s.head.cursor; len(page) >= q.Limit {
 			return page, cursorOf(live), nil
 		}
@@ -50,13 +50,13 @@ func Latest(ctx context.Context, dirs []string, q Query) (page []Call, next stri
 		if s.head, err, more = s.pull(); err != nil {
 			return nil, "", err
 		} else if !more {
-			live = slices.DeleteFunc(live, func(other *strand) bool { return other == s })
+			live = slices.DeleteFunc(live, func(other *mergeInput) bool { return other == s })
 		}
 	}
 	return page, "", nil
 }
 
-func cursorOf(strands []*strand) string {
+func cursorOf(strands []*mergeInput) string {
 	var parts []string
 	for _, s := range strands {
 		parts = append(parts, s.name+"_"+s.cursor)
@@ -65,15 +65,15 @@ func cursorOf(strands []*strand) string {
 }
 
 // strandsOf returns, by folder, the logs that a cursor names. An empty one names them all.
-func strandsOf(dirs []string, cursor string) (map[string]*strand, error) {
-	positions, strands := map[string]string{}, map[string]*strand{}
+func strandsOf(dirs []string, cursor string) (map[string]*mergeInput, error) {
+	positions, strands := map[string]string{}, map[string]*mergeInput{}
 	for part := range strings.SplitSeq(cursor, "~") {
 		name, position, _ := strings.Cut(part, "_")
 		positions[name] = position
 	}
 	for _, dir := range dirs {
 		if name := fmt.Sprintf("%.4x", sha256.Sum256([]byte(dir))); cursor == "" || positions[name] != "" {
-			strands[dir] = &strand{name: name, cursor: positions[name]}
+			strands[dir] = &mergeInput{name: name, cursor: positions[name]}
 		}
 	}
 	if cursor != "" && len(strands) != len(positions) {

@@ -41,14 +41,14 @@ func lower(b byte) byte {
 	return b
 }
 
-// sieve finds the places in one text that are worth the automaton's time.
-type sieve struct {
+// prefilter finds the places in one text that are worth the automaton's time.
+type prefilter struct {
 	needles []needle
 	found   []int // where each was last found, so that none passes over a byte twice
 	text    []byte
 }
 
-func (s *sieve) reset(text []byte) {
+func (s *prefilter) reset(text []byte) {
 	s.text, s.found = text, s.found[:0]
 	for range s.needles {
 		s.found = append(s.found, -1)
@@ -56,7 +56,7 @@ func (s *sieve) reset(text []byte) {
 }
 
 // next returns the first such place at or after from, or the length of the text.
-func (s *sieve) next(from int) int {
+func (s *prefilter) next(from int) int {
 	if s.needles == nil {
 		return from
 	}

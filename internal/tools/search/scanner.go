@@ -15,7 +15,7 @@ var newline, bom = []byte("\n"), []byte("\uFEFF")
 // scanner searches one file after another. It is for one goroutine.
 type scanner struct {
 	automaton *automaton
-	sieve     sieve
+	prefilter prefilter
 	buffer    []byte
 	limit     int
 	wants     func(path string) bool
@@ -29,7 +29,7 @@ type scanner struct {
 }
 
 func newScanner(p *plan, limit int, wants func(path string) bool) *scanner {
-	s := &scanner{sieve: sieve{needles: p.needles}, buffer: make([]byte, chunkBytes), limit: limit, wants: wants}
+	s := &scanner{prefilter: prefilter{needles: p.needles}, buffer: make([]byte, chunkBytes), limit: limit, wants: wants}
 	s.automaton = newAutomaton(p.program, s.wanted)
 	return s
 }
@@ -90,10 +90,10 @@ func checkText(head []byte) error {
 
 // scanLines searches whole lines. It counts them only as far as the last hit, and returns the rest.
 func (s *scanner) scanLines(text []byte) (uncounted []byte) {
-	s.sieve.reset(text)
+	s.prefilter.reset(text)
 	counted := 0
 	for from := 0; len(s.hits) <= s.limit; {
-		candidate := s.sieve.next(from)
+		candidate := s.prefilter.next(from)
 		if candidate >= len(text) {
 			break
 		}

@@ -31,7 +31,7 @@ func Start(version string, log hclog.Logger) (flush func()) {
 	seldom := rate.Sometimes{First: 3, Interval: time.Minute} // a dead collector fails every batch
 	warn := func(err error) { seldom.Do(func() { log.Warn("tracing: " + err.Error()) }) }
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
-	otel.SetLogger(logr.New(discreet{log}))
+	otel.SetLogger(logr.New(redactingLogger{log}))
 
 	ctx := context.Background()
 	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(endpoint))
@@ -53,15 +53,15 @@ func Start(version string, log hclog.Logger) (flush func()) {
 	}
 }
 
-// discreet takes the place of the SDK's logger, which prints the value of a header that it cannot parse.
-type discreet struct{ log hclog.Logger }
+// redactingLogger takes the place of the SDK's logger, which prints the value of a header that it cannot parse.
+type redactingLogger struct{ log hclog.Logger }
 
-func (d discreet) Error(_ error, step string, _ ...any) {
+func (d redactingLogger) Error(_ error, step string, _ ...any) {
 	d.log.Warn("tracing: could not " + step + ": check the OTEL_* variables")
 }
 
-func (discreet) Init(logr.RuntimeInfo)            {}
-func (discreet) Enabled(int) bool                 { return false }
-func (discreet) Info(int, string, ...any)         {}
-func (d discreet) WithValues(...any) logr.LogSink { return d }
-func (d discreet) WithName(string) logr.LogSink   { return d }
+func (redactingLogger) Init(logr.RuntimeInfo)            {}
+func (redactingLogger) Enabled(int) bool                 { return false }
+func (redactingLogger) Info(int, string, ...any)         {}
+func (d redactingLogger) WithValues(...any) logr.LogSink { return d }
+func (d redactingLogger) WithName(string) logr.LogSink   { return d }

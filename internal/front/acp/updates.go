@@ -11,8 +11,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// teller turns events into updates, as they happen or from the store.
-type teller struct {
+// translator turns events into updates, as they happen or from the store.
+type translator struct {
 	root      string
 	send      func(sdk.SessionUpdate)
 	replaying bool
@@ -21,11 +21,11 @@ type teller struct {
 	open     map[string]bool // the calls that have yet to end
 }
 
-func (s *session) newTeller(replaying bool) *teller {
-	return &teller{root: s.workspace.Root(), send: s.send, replaying: replaying, open: map[string]bool{}}
+func (s *session) newTeller(replaying bool) *translator {
+	return &translator{root: s.workspace.Root(), send: s.send, replaying: replaying, open: map[string]bool{}}
 }
 
-func (t *teller) tell(e agent.Event) {
+func (t *translator) tell(e agent.Event) {
 	own := e.Agent == "" // a subagent's answer is the output of the call that spawned it
 	switch e.Type {
 	case agent.RunStarted:
@@ -70,11 +70,11 @@ func (t *teller) tell(e agent.Event) {
 }
 
 // note says something of our own. As a message it would pass for the model's.
-func (t *teller) note(format string, args ...any) {
+func (t *translator) note(format string, args ...any) {
 	t.send(sdk.UpdateAgentThoughtText(fmt.Sprintf(format+"\n", args...)))
 }
 
-func (t *teller) announce(subagent string, call agent.ToolCall) {
+func (t *translator) announce(subagent string, call agent.ToolCall) {
 	t.open[call.ID] = true
 	c := describe(t.root, subagent, call.Tool, call.Input)
 	t.send(sdk.StartToolCall(sdk.ToolCallId(call.ID), c.title, sdk.WithStartKind(c.kind), sdk.WithStartLocations(c.locations),
@@ -82,7 +82,7 @@ func (t *teller) announce(subagent string, call agent.ToolCall) {
 }
 
 // follow reports the course of a call.
-func (t *teller) follow(e agent.Event) {
+func (t *translator) follow(e agent.Event) {
 	update := func(changes ...sdk.ToolCallUpdateOpt) {
 		t.send(sdk.UpdateToolCall(sdk.ToolCallId(e.CallID), changes...))
 	}
@@ -111,7 +111,7 @@ func (t *teller) follow(e agent.Event) {
 }
 
 // giveUp ends the calls of which no more will be heard.
-func (t *teller) giveUp() {
+func (t *translator) giveUp() {
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
 		const output = "interrupted: it may or may not have had its effect"
 		t.follow(agent.Event{Type: agent.ToolCompleted, CallID: id, Outcome: string(host.Interrupted), Output: output})
