@@ -34,7 +34,7 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	if !settled() {
 		return nil, stamp.ErrUnsettled
 	}
-	w.seen.Store(&d.stamps)
+	w.seen.Store(new(d.stamps))
 
 	lost := lostHooks(old.hookFiles, d.hookFiles)
 	d.problems = append(d.problems, lost...)

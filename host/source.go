@@ -152,7 +152,8 @@ func (c *catalog) need(ctx context.Context, all sources) {
 
 // take gives a source the entries that the next view will have.
 func (s *source) take(entries []*entry) {
-	if s.entries, s.state = entries, waiting; len(entries) > 0 {
+	s.entries, s.state = entries, waiting
+	if len(entries) > 0 {
 		s.state = serving
 	}
 }
@@ -170,14 +171,17 @@ func (c *catalog) offer(s *source, tools []tool.Tool) error {
 	defer c.notify()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.entries, s.refusal = entries, nil; s.state == dormant {
+	s.entries, s.refusal = entries, nil
+	if s.state == dormant {
 		return err
 	}
-	if s.take(entries); !c.inView(s) { // as during Open, which publishes them all at once
+	s.take(entries)
+	if !c.inView(s) { // as during Open, which publishes them all at once
 		return err
 	}
 	previous := s.previous
-	if s.previous = nil; err == nil {
+	s.previous = nil
+	if err == nil {
 		err = c.publish(c.view.setup, c.lease.Replace)
 	}
 	if err != nil {

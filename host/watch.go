@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/basisd/basisd/internal/config/stamp"
 )
@@ -20,11 +19,7 @@ func (w *Workspace) Watch(ctx context.Context, paths ...string) {
 	defer context.AfterFunc(w.catalog.life, cancel)()
 	further, log := stamp.Take(paths...), w.loader.site.Log
 	var failure error
-	seen := func() stamp.Set {
-		all := maps.Clone(*w.seen.Load())
-		maps.Copy(all, further)
-		return all
-	}
+	seen := func() []stamp.Set { return []stamp.Set{*w.seen.Load(), further} }
 	stamp.Watcher{Seen: seen, Looks: w.loader.runtime.looks, Reload: func(settled func() bool) error {
 		now := further.Again()
 		_, err := w.reload(settled)

@@ -47,7 +47,7 @@ func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
 		return nil, err
 	}
 	l.warn(append(l.strayFiles(), configError(d.guide.Problems).Problems...))
-	w.seen.Store(&d.stamps)
+	w.seen.Store(new(d.stamps)) // not its address, which would keep all that was read
 	w.catalog = newCatalog(l)
 	w.catalog.wake(s.sources).awaitBriefly(ctx)
 	if err = context.Cause(ctx); err == nil {

@@ -65,7 +65,7 @@ func TestParseInputRefuses(t *testing.T) {
 		`{"a":1,"a":2}`:              `"a" appears twice`,
 		`{"x":[{"a":1,"\u0061":2}]}`: `"a" appears twice`,
 		`{"n":1e9999999}`:            "out of range",
-		`{"s":"\ud800"}`:             "surrogate",
+		`{"s":"\ud800"}`:             `\ud800 is half of a surrogate pair`,
 		`{"s":"\ude00\ud83d"}`:       "surrogate",
 		"{\"s\":\"\xff\"}":           "UTF-8",
 		nested(129):                  "128 levels",

@@ -24,7 +24,7 @@ func TestAReloadWaitsForQuietAndIsRetriedEverMoreRarely(t *testing.T) {
 			}
 		}()
 		var seconds []int
-		Watcher{Seen: func() Set { return seen }, Reload: func(func() bool) error {
+		Watcher{Seen: func() []Set { return []Set{seen} }, Reload: func(func() bool) error {
 			if seen, seconds = seen.Again(), append(seconds, int(time.Since(start).Seconds())); len(seconds) < 4 {
 				return errors.New("not yet")
 			}

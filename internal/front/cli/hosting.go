@@ -67,31 +67,31 @@ func (a *app) storage() (c tenancy.Config, err error) {
 }
 
 // hosting returns the config of a service that opens sessions. Unless strict, it makes do with the best sandbox that there is.
-func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy, strict bool) (s tenancy.Config, err error) {
-	if s, err = a.storage(); err != nil {
-		return s, err
+func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy, strict bool) (c tenancy.Config, err error) {
+	if c, err = a.storage(); err != nil {
+		return c, err
 	}
 	if a.noDiscovery {
-		return s, usagef("--no-discovery does not apply to private copies")
+		return c, usagef("--no-discovery does not apply to private copies")
 	}
 	megabytes, badSize := setting("BASIS_WORKSPACE_MAX_MB", 50)
 	files, badCount := setting("BASIS_WORKSPACE_MAX_FILES", 20_000)
 	kind, badKind := a.chooseSandbox(f.sandbox.Kind, strict)
 	runtime, badRuntime := a.runtime()
 	if err := cmp.Or(badSize, badCount, badKind, badRuntime); err != nil {
-		return s, err
+		return c, err
 	}
-	s.Policy = policy
-	s.MaxBytes, s.MaxFiles, s.Budget, s.Approver = int64(megabytes)<<20, files, f.budget, a.standingAnswer()
-	s.Runtime, s.Sandbox = runtime.WithConfig(providers.Env()), f.sandbox
-	s.Sandbox.Kind, s.Sandbox.Expose = kind, nil
+	c.Policy = policy
+	c.MaxBytes, c.MaxFiles, c.Budget, c.Approver = int64(megabytes)<<20, files, f.budget, a.standingAnswer()
+	c.Runtime, c.Sandbox = runtime.WithConfig(providers.Env()), f.sandbox
+	c.Sandbox.Kind, c.Sandbox.Expose = kind, nil
 	for _, dir := range f.sandbox.Expose {
 		if dir, err = filepath.Abs(dir); err != nil {
-			return s, err
+			return c, err
 		}
-		s.Sandbox.Expose = append(s.Sandbox.Expose, dir)
+		c.Sandbox.Expose = append(c.Sandbox.Expose, dir)
 	}
-	s.Workspace = func(root string) host.WorkspaceBuilder {
+	c.Workspace = func(root string) host.WorkspaceBuilder {
 		b := a.posture(root).WithSystemPrompt(f.prompt())
 		if kind == sandbox.None && f.sandbox.Kind == "" && !a.trustAll { // nobody has chosen to run a stranger's programs unconfined
 			b = b.WithGate(func(host.Entry) error {
@@ -100,17 +100,17 @@ func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy
 		}
 		return b
 	}
-	if err := checkOperatorFiles(s); err != nil {
-		return s, err
+	if err := checkOperatorFiles(c); err != nil {
+		return c, err
 	}
 	choice := engine.Choice{Resolve: providers.Resolve, Provider: f.provider, Model: model.ID(f.model), Fallback: providers.Env()}
 	var configs []model.Config
-	if s.ConfigDir != "" {
-		configs = append(configs, engine.ReadConfig(conf.Find(s.ConfigDir, "config", conf.Global)))
+	if c.ConfigDir != "" {
+		configs = append(configs, engine.ReadConfig(conf.Find(c.ConfigDir, "config", conf.Global)))
 	}
 	e, noModel := choice.Settle(ctx, configs) // sessions still have their tools
-	s.Provider, s.Model, s.NoModel = e.Provider, e.Model, noModel
-	return s, context.Cause(ctx)
+	c.Provider, c.Model, c.NoModel = e.Provider, e.Model, noModel
+	return c, context.Cause(ctx)
 }
 
 func setting(variable string, usual int) (int, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
@@ -101,7 +102,8 @@ func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) 
 	if err != nil {
 		return err
 	}
-	defer s.Close()
+	closeService := sync.OnceValue(s.Close)
+	defer closeService() //nolint:errcheck // as for any deferred Close
 	var earlier stored
 	if f.resume != "" {
 		if earlier, err = findStored(ctx, s, f.resume); err != nil {
@@ -110,6 +112,7 @@ func (a *app) run(ctx context.Context, f runFlags, args []string, flags string) 
 		f.resume = earlier.ID
 	}
 	if earlier.session != nil {
+		_ = closeService() // a session needs one that can open it
 		return a.runOnCopy(ctx, f, talk)
 	}
 	if f.confine {

@@ -128,7 +128,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	options.Loopback = address.IP.IsLoopback()
 	config, err := a.hosting(ctx, f.hostingFlags, policy, !f.dev)
-	if config.AdminToken, config.IdleAfter = token, f.idle; err == nil && f.dev {
+	config.AdminToken, config.IdleAfter = token, f.idle
+	if err == nil && f.dev {
 		config.Home, err = a.home()
 	}
 	if err != nil {

@@ -107,8 +107,8 @@ func (c *conn) answer(ctx context.Context, r request) *response {
 	default:
 		return c.askLibrary(ctx, r)
 	}
-	if r.badParams != nil {
-		return failure(r.ID, mcp.INVALID_PARAMS, "the params do not fit the method: %v", cmp.Or(errors.Unwrap(r.badParams), r.badParams))
+	if r.badParams {
+		return failure(r.ID, mcp.INVALID_PARAMS, "a value in the params has the wrong type")
 	}
 	if r.modern() {
 		if refusal := r.checkRevision(); refusal != nil {

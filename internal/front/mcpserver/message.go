@@ -3,7 +3,10 @@ package mcpserver
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/basisd/basisd/internal/text/rawjson"
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -20,7 +23,7 @@ type message struct {
 
 	raw       []byte
 	params    params
-	badParams error
+	badParams bool
 }
 
 // params are those of all the methods that we read ourselves.
@@ -58,10 +61,23 @@ func decode(data []byte) (*message, *response) {
 		return nil, failure(nil, mcp.INVALID_REQUEST, "an id must be a string or a number")
 	case m.Version != mcp.JSONRPC_VERSION:
 		return nil, failure(m.ID, mcp.INVALID_REQUEST, `a message needs "jsonrpc": "2.0"`)
+	case ambiguous(data, "jsonrpc", "id", "method", "params"), ambiguous(m.Params, "name", "arguments", "_meta"):
+		return nil, failure(m.ID, mcp.INVALID_REQUEST, "the message repeats a key, or has one of the protocol's in another case")
 	case m.Params != nil:
-		m.badParams = jsonv2.Unmarshal(m.Params, &m.params, lenient)
+		m.badParams = jsonv2.Unmarshal(m.Params, &m.params, lenient) != nil
 	}
 	return m, nil
+}
+
+// ambiguous reports whether a proxy in front of us could read other values at these keys than we do.
+func ambiguous(object []byte, keys ...string) bool {
+	members, repeated := rawjson.LeadingMembers(object)
+	for given := range members {
+		if slices.ContainsFunc(keys, func(key string) bool { return given != key && strings.EqualFold(given, key) }) {
+			return true
+		}
+	}
+	return repeated != nil
 }
 
 func (m *message) isResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }

@@ -20,7 +20,7 @@ type Transport struct {
 	sticky bool
 
 	mu       sync.Mutex
-	sessions map[string]session
+	sessions map[string]session // nil once closed
 }
 
 type session struct {
@@ -43,7 +43,9 @@ func (t *Transport) begin(c *conn) string {
 }
 
 func (t *Transport) keep(id string, c *conn) {
-	t.sessions[id] = session{c, time.AfterFunc(sessionIdleLimit, func() { t.end(id) })}
+	if t.sessions != nil {
+		t.sessions[id] = session{c, time.AfterFunc(sessionIdleLimit, func() { t.end(id) })}
+	}
 }
 
 // find returns a session's connection, or else answers the request and returns nil.
@@ -56,7 +58,7 @@ func (t *Transport) find(w http.ResponseWriter, id string) *conn {
 		s.idle.Reset(sessionIdleLimit)
 	case id == "":
 		http.Error(w, "the request has no Mcp-Session-Id: initialize first", http.StatusBadRequest)
-	case t.sticky || !ours || uuid.Validate(unique) != nil:
+	case t.sticky || t.sessions == nil || !ours || uuid.Validate(unique) != nil:
 		http.Error(w, "there is no such session: initialize again", http.StatusNotFound)
 	default:
 		t.keep(id, t.server.newConn(0))
@@ -81,7 +83,7 @@ func (t *Transport) Close() {
 	for _, s := range t.sessions {
 		s.close()
 	}
-	clear(t.sessions)
+	t.sessions = nil
 }
 
 func (s session) close() {

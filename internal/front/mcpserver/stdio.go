@@ -100,6 +100,8 @@ func (c *stdio) take(ctx context.Context, line []byte) {
 		defer c.starting.Unlock()
 		if c.open.Err() == nil {
 			c.running.Go(respond)
+		} else {
+			go c.send(failure(m.ID, mcp.INVALID_REQUEST, "the server is shutting down"))
 		}
 	}
 }

@@ -56,7 +56,11 @@ func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
 	out, version := &httpReply{w: w}, r.Header.Get(mcp.HeaderProtocolVersion)
 	m, refusal := decode(body)
 	if refusal != nil {
-		out.finish(refusal, http.StatusBadRequest)
+		status := http.StatusBadRequest
+		if refusal.ID != nil && !mcp.IsModernProtocol(version) { // the earlier revisions answer a request with 200
+			status = http.StatusOK
+		}
+		out.finish(refusal, status)
 		return
 	}
 	var c *conn

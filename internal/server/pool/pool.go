@@ -49,7 +49,8 @@ func (p *Pool[T]) Use(ctx context.Context, key string, open func(life context.Co
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
-	if release = func() { p.leave(key, e) }; err != nil {
+	release = func() { p.leave(key, e) }
+	if err != nil {
 		release()
 	}
 	return value, release, err
@@ -69,12 +70,14 @@ func (p *Pool[T]) enter(key string, open func(context.Context) (T, error)) *entr
 		p.open.Add(1)
 		go func() {
 			defer close(e.opened)
-			if e.value, e.err = open(life); e.err != nil && p.remove(key, func(now *entry[T]) bool { return now == e }) != nil {
+			e.value, e.err = open(life)
+			if e.err != nil && p.remove(key, func(now *entry[T]) bool { return now == e }) != nil {
 				go p.close(e)
 			}
 		}()
 	}
-	if e.users++; e.idle != nil {
+	e.users++
+	if e.idle != nil {
 		e.idle.Stop()
 	}
 	return e
@@ -106,10 +109,12 @@ func (p *Pool[T]) close(e *entry[T]) {
 		return
 	}
 	defer p.open.Done()
-	if e.end(); e.idle != nil {
+	e.end()
+	if e.idle != nil {
 		e.idle.Stop()
 	}
-	if <-e.opened; e.err == nil {
+	<-e.opened
+	if e.err == nil {
 		_ = e.value.Close() // there is nobody to tell
 	}
 }

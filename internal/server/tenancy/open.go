@@ -19,7 +19,6 @@ type OpenSession struct {
 	trials       trials
 	conversation atomic.Pointer[keptConversation]
 	edits        atomic.Int64 // how many of the operator's edits it has tried to load
-	behind       atomic.Bool  // the last of those failed
 
 	attaching  sync.Once
 	attachment Attachment
@@ -42,7 +41,7 @@ func (n *Session) use(ctx context.Context) (_ *OpenSession, release func(), err 
 	if err != nil {
 		return nil, nil, n.explain(err)
 	}
-	n.service.catchUp(o, false) // with an edit that came as it opened
+	n.service.applyEdits(o) // such as one that came as it opened
 	return o, release, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"strconv"
@@ -17,11 +16,8 @@ import (
 
 const (
 	// soakHeapSlack allows for what the runtime keeps of its busiest moment. A million calls that each leaked a byte would exceed it.
-	soakHeapSlack   = 512 << 10
-	soakIdleWorkers = 32 // the most that are not counted
+	soakHeapSlack = 512 << 10
 )
-
-var idleStdioWorker = regexp.MustCompile(`\[select.*\n.*stdioConn\)\.work\(`)
 
 // soakReading is what the process holds.
 type soakReading struct{ goroutines, descriptors, children, heap int }
@@ -37,10 +33,7 @@ func takeSoakReading(t *testing.T) soakReading {
 	runtime.ReadMemStats(&memory)
 	descriptors, err := os.ReadDir("/proc/self/fd")
 	must(t, err)
-	// A stdio connection keeps as many workers as it has had calls at once, which differs from run to run.
-	stacks := make([]byte, 1<<20)
-	idle := len(idleStdioWorker.FindAll(stacks[:runtime.Stack(stacks, true)], soakIdleWorkers))
-	return soakReading{runtime.NumGoroutine() - idle, len(descriptors), len(ownChildren()), int(memory.HeapAlloc)}
+	return soakReading{runtime.NumGoroutine(), len(descriptors), len(ownChildren()), int(memory.HeapAlloc)}
 }
 
 // steadySoakReading waits until nothing is on its way out.

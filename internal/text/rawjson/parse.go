@@ -41,8 +41,8 @@ func Parse(data []byte) (json.RawMessage, any, error) {
 	value, err := p.value()
 	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
 		err = fmt.Errorf("the key %.64q appears twice in one object", bad.JSONPointer.LastToken())
-	} else if ok { // half a surrogate pair, which Go reads as U+FFFD and other languages keep
-		err = bad.Err
+	} else if ok { // all that is left, once the text is valid; Go reads it as U+FFFD, and other languages keep it
+		err = fmt.Errorf("%.6s is half of a surrogate pair", compact.Bytes()[bad.ByteOffset:])
 	}
 	return compact.Bytes(), value, err
 }
