@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/text/spell"
 	"github.com/basisd/basisd/internal/tools/builtin"
@@ -223,6 +225,12 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 	result, failure := c.entry.run(builtin.In(running, &c.view.place), tool.Call{
 		ID: c.id, Workspace: c.w.Root(), Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})
+	if p := c.entry.program; p.Kind != "" && ctx.Err() == nil {
+		if redacted := c.w.loader.site.Copy.Redact(p, failure); errors.Is(redacted, launch.ErrWithheld) {
+			c.runtime.log.Warn("an operator's tool failed", "tool", c.Tool, "session", c.Session, "error", failure)
+			failure = fmt.Errorf("%s failed, and the call may have had effects: %w", p, redacted)
+		}
+	}
 	if failure != nil {
 		result = tool.Errorf("%v", failure)
 	}

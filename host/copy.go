@@ -38,6 +38,11 @@ type Sandbox struct {
 	Env     []string // names or globs of the only variables that the copy's files may read
 	Expose  []string // further folders that programs may read
 	Hide    []string // folders that they must not see, wherever those lie, besides the runtime's own
+
+	// Limits, of which a zero is none. The first two need a kind that confines, and the second bubblewrap and a user other than root.
+	MaxMemory    int64 // bytes that each process may allocate
+	MaxProcesses int   // processes and threads of one program
+	MaxPrograms  int   // commands and hooks that run at once, in all the runtime's copies with this limit; the others wait
 }
 
 // WithPrivateCopy opens the workspace as a private copy. It has no memory, and its model config is ignored.
@@ -75,7 +80,14 @@ func (c PrivateCopy) prepare(r *Runtime) (*launch.Copy, error) {
 	snapshot, snapshotErr := folders.Canonical(c.Snapshot)
 	scratch, scratchErr := folders.Canonical(c.Scratch)
 	box := sandbox.New(s.Kind, s.Network, s.Expose, slices.Concat(s.Hide, r.folders, []string{c.Scratch}))
-	confinement := &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box, Kind: s.Kind, Network: s.Network, Env: s.Env}
+	limits := sandbox.Limits{Memory: s.MaxMemory, Processes: s.MaxProcesses}
+	if min(s.MaxMemory, int64(s.MaxProcesses), int64(s.MaxPrograms)) < 0 {
+		return nil, errors.New("a limit of its sandbox is negative")
+	} else if s.MaxPrograms > 0 {
+		places, _ := r.programs.LoadOrStore(s.MaxPrograms, make(chan struct{}, s.MaxPrograms))
+		limits.Programs = places.(chan struct{})
+	}
+	confinement := &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box.WithLimits(limits), Kind: s.Kind, Network: s.Network, Env: s.Env}
 	return confinement, cmp.Or(made, snapshotErr, scratchErr)
 }
 

@@ -131,7 +131,12 @@ func (d *discovery) readHooks() {
 			d.note(f)
 		}
 	}
-	add(d.site, d.find("hooks", conf.System, conf.Global)...)
+	for _, f := range d.find("hooks", conf.System, conf.Global) {
+		add(d.site, f)
+		if good := d.lastGood(f); good != nil {
+			add(d.site, good)
+		}
+	}
 	if d.noDiscovery || d.hookMemory == "" || d.site.Copy != nil {
 		add(d.site, d.find("hooks", conf.Workspace)...)
 		return

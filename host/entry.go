@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
@@ -32,6 +34,8 @@ type entry struct {
 	claim  audience.Claim
 	alias  string  // a bridged tool's name as it was, if we had to change it
 	source *source // nil unless a plugin or a server provides it
+
+	program launch.Program // zero for Go code
 
 	runOnly bool // it acts on the run that calls it
 }
@@ -64,7 +68,7 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	if t == nil {
 		return nil, errors.New("a tool is nil")
 	}
-	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}, runOnly: from.runOnly}
+	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}, program: from.program, runOnly: from.runOnly}
 	spec := &e.info.Spec
 	if err := tool.CheckName(spec.Name); err != nil && !from.bridged() {
 		return nil, fmt.Errorf("tool: %w", err)
@@ -154,6 +158,12 @@ func (e *entry) run(ctx context.Context, call tool.Call) (result tool.Result, er
 		err = fmt.Errorf("tool %q returned structured output that is not a JSON object", e.info.Name)
 	case len(result.Content) == 0: // for the clients that read only text
 		result.Content = tool.Text(string(result.Structured)).Content
+	}
+	result.Content = slices.Clone(result.Content) // which may be the tool's own
+	for i, c := range result.Content {
+		if c.Type == tool.TextContent {
+			result.Content[i].Text = plain.UnlessBinary(c.Text)
+		}
 	}
 	return result, err
 }

@@ -37,6 +37,8 @@ type Runtime struct {
 	audit        *audit.Writer
 	looks        *rate.Limiter // at files, by Watch
 	log          hclog.Logger
+	lastGood     *sync.Map // folder to its last good file of hooks; may be nil
+	programs     sync.Map  // a Sandbox.MaxPrograms to its places
 
 	mu   sync.Mutex
 	open map[*Workspace]bool // nil once closed
@@ -46,6 +48,7 @@ type Runtime struct {
 func (b RuntimeBuilder) Build() (*Runtime, error) {
 	r := &Runtime{models: b.models, store: b.store, observer: b.observer, open: map[*Workspace]bool{}}
 	r.log = cmp.Or(b.log, hclog.NewNullLogger())
+	r.lastGood = b.lastGood
 	r.looks = rate.NewLimiter(looksPerSecond, looksPerSecond)
 	var err error
 	if r.configDir, err = folderOr(b.configDir, folders.Config); err != nil {

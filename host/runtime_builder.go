@@ -3,6 +3,7 @@ package host
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/basisd/basisd/agent"
@@ -24,6 +25,7 @@ type RuntimeBuilder struct {
 	retention    time.Duration
 	log          hclog.Logger
 	observer     func(Observation)
+	lastGood     *sync.Map
 	models       engine.Choice
 	store        agent.Store
 }

@@ -8,12 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/process/sandbox"
 	"github.com/basisd/basisd/internal/process/sandbox/sandboxtest"
 	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/test/testkit/hosttest"
+	"github.com/basisd/basisd/tool"
 )
 
 func TestSandboxShowsOnlyTheCopyAndTheSystem(t *testing.T) {
@@ -292,4 +295,46 @@ tools:
 		lacks(t, c.open().Want(host.OK, "secret", "", "hello"), "swordfish")
 		c.Want(host.OK, "plain", "", "hello")
 	})
+}
+
+func TestAProgramCannotAllocatePastItsLimit(t *testing.T) {
+	sandboxtest.Each(t, confining, func(t *testing.T, kind string) {
+		c := newCopy(t, kind, "")
+		c.Sandbox.MaxMemory = 64 << 20
+		const allocate = `ulimit -d unlimited; dd if=/dev/zero of=/dev/null count=1 bs=$1`
+		if code, out := c.open().sh(allocate, "16M"); code != 0 {
+			t.Errorf("16 MiB were refused: %s", out)
+		}
+		if code, out := c.sh(allocate, "128M"); code == 0 {
+			t.Errorf("128 MiB were given: %s", out)
+		}
+	})
+}
+
+func TestProgramsPastTheLimitWaitTheirTurn(t *testing.T) {
+	c := newCopy(t, sandbox.None, "")
+	c.Sandbox.MaxPrograms = 1
+	c.open()
+	var calls sync.WaitGroup
+	for range 6 {
+		calls.Go(func() { c.sh(`mkdir lock || echo >> overlapped; echo >> ran; sleep 0.02; rmdir lock`) })
+	}
+	if calls.Wait(); len(testkit.Read(c.Dir, "ran")) != 6 || testkit.Read(c.Dir, "overlapped") != "" {
+		t.Errorf("%q ran, and %q overlapped", testkit.Read(c.Dir, "ran"), testkit.Read(c.Dir, "overlapped"))
+	}
+}
+
+func TestBinaryOutputBecomesANotice(t *testing.T) {
+	const zeros = "-- .basis/tools.yaml --\n{schema: 1, tools: {zeros: {description: d, input_schema: {}, command: [head, -c, 1M, /dev/zero]}}}"
+	b := hosttest.New(t, zeros)
+	b.Builder = b.Builder.WithTool(tool.Func("native", "d", func(context.Context, tool.Call, struct{}) (string, error) {
+		return strings.Repeat("\x01", 1<<20), nil
+	}))
+	b.Open()
+	for name, input := range map[string]string{"zeros": "", "native": "", "execute": argv("head", "-c", "1M", "/dev/zero")} {
+		if text := b.Want(host.OK, name, input, "1048576 bytes that are not UTF-8 text"); len(text) > 200 {
+			t.Errorf("%s gave %d bytes", name, len(text))
+		}
+	}
+	b.Want(host.OK, "execute", argv("sh", "-c", `seq 10000 20000 | tr '\n' '\0'`), `19999\u000020000`)
 }

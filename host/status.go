@@ -60,10 +60,8 @@ func (w *Workspace) Status() (Status, error) {
 			continue
 		}
 		t := ToolStatus{ToolInfo: v.infoOf(e)}
-		if declared, ok := e.tool.(interface{ Program() launch.Program }); e.source != nil {
-			t.Origin = l.originOf(e.source.from.program)
-		} else if ok {
-			t.Origin, t.Trouble = l.originOf(declared.Program()), l.refusalOf(declared.Program())
+		if t.Origin = l.originOf(e.program); e.program.Kind != "" && e.source == nil {
+			t.Trouble = l.refusalOf(e.program)
 		}
 		for _, event := range []hooks.Event{hooks.PreToolUse, hooks.PostToolUse} {
 			for _, h := range v.chain.Matching(event, hooks.Request{Tool: name, Like: e.alias}) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/tracing/export"
@@ -42,6 +43,14 @@ type app struct {
 
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
+	if os.Getpid() == 1 {
+		code, err := child.Init()
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "basisd:", err)
+			return 1
+		}
+		return code
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends us at once

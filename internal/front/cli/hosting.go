@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -26,7 +27,9 @@ import (
 // hostingFlags are those of the commands that make private copies.
 type hostingFlags struct {
 	modelFlags
-	sandbox host.Sandbox
+	sandbox             host.Sandbox
+	memoryMiB           uint
+	processes, programs uint
 }
 
 func (f *hostingFlags) register(c *cobra.Command) {
@@ -37,6 +40,9 @@ func (f *hostingFlags) register(c *cobra.Command) {
 	set.BoolVar(&f.sandbox.Network, "sandbox-network", false, "let a copy's programs use the network, and contact the URLs that it names")
 	set.StringSliceVar(&f.sandbox.Env, "sandbox-env", nil, "let a copy's files read the variables that match these `GLOBS`")
 	set.StringSliceVar(&f.sandbox.Expose, "sandbox-expose", nil, "let a copy's programs also read these `DIRS`")
+	set.UintVar(&f.memoryMiB, "sandbox-memory", 4096, "let each of a copy's processes allocate this many `MIB`; 0 for no limit")
+	set.UintVar(&f.processes, "sandbox-processes", 512, "let each of a copy's programs have `N` processes and threads; 0 for no limit")
+	set.UintVar(&f.programs, "sandbox-programs", 32, "run `N` of a tenant's commands and hooks at once, while the others wait; 0 for no limit")
 }
 
 // openService opens the tenants for a command that only looks after them.
@@ -83,8 +89,10 @@ func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy
 	}
 	c.Policy = policy
 	c.MaxBytes, c.MaxFiles, c.Budget, c.Approver = int64(megabytes)<<20, files, f.budget, a.standingAnswer()
-	c.Runtime, c.Sandbox = runtime.WithConfig(providers.Env()), f.sandbox
+	c.Runtime, c.Sandbox = runtime.WithConfig(providers.Env()).WithLastGoodHooks(), f.sandbox
 	c.Sandbox.Kind, c.Sandbox.Expose = kind, nil
+	c.Sandbox.MaxMemory = int64(min(f.memoryMiB, math.MaxInt32)) << 20
+	c.Sandbox.MaxProcesses, c.Sandbox.MaxPrograms = int(min(f.processes, math.MaxInt32)), int(min(f.programs, math.MaxInt32))
 	for _, dir := range f.sandbox.Expose {
 		if dir, err = filepath.Abs(dir); err != nil {
 			return c, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/basisd/basisd/internal/process/sandbox"
 	"github.com/basisd/basisd/internal/server/api"
 	"github.com/basisd/basisd/internal/server/console"
 	"github.com/basisd/basisd/internal/server/tenancy"
@@ -150,6 +151,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	if s.NoModel != nil {
 		fmt.Fprintf(a.stderr, "Sessions have tools, and make no runs: %v\n", s.NoModel)
+	}
+	if box := s.Sandbox; box.Kind != "" {
+		fmt.Fprintf(a.stderr, "Sandbox: %s, with %s.\n", box.Kind, sandbox.Limits{Memory: box.MaxMemory, Processes: box.MaxProcesses}.Describe(box.Kind))
 	}
 	fmt.Fprintf(a.stderr, "Serving at http://%s/\n", listener.Addr())
 	defer context.AfterFunc(ctx, func() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -13,7 +14,7 @@ import (
 // conn is one client's connection: a stdio stream, an HTTP session, or a single modern HTTP request.
 type conn struct {
 	server    *Server
-	limit     int             // on requests in flight, unless it is zero
+	inFlight  *atomic.Int64   // of all the transport's connections
 	open      context.Context // ends when the client can send no more
 	hangUp    context.CancelFunc
 	changes   *follower // for a client that shook hands
@@ -24,8 +25,8 @@ type conn struct {
 	requests map[string]context.CancelCauseFunc // in flight, by id
 }
 
-func (s *Server) newConn(limit int) *conn {
-	c := &conn{server: s, limit: limit, changes: s.newFollower(), requests: map[string]context.CancelCauseFunc{}}
+func (s *Server) newConn(inFlight *atomic.Int64) *conn {
+	c := &conn{server: s, inFlight: inFlight, changes: s.newFollower(), requests: map[string]context.CancelCauseFunc{}}
 	c.open, c.hangUp = context.WithCancel(context.Background())
 	return c
 }
@@ -70,8 +71,9 @@ func (c *conn) begin(id string, cancel context.CancelCauseFunc) (client, error) 
 	switch {
 	case c.requests[id] != nil:
 		return client{}, errors.New("this id belongs to a request that is still running")
-	case c.limit > 0 && len(c.requests) >= c.limit:
-		return client{}, fmt.Errorf("the limit of %d requests at once is reached", c.limit)
+	case c.inFlight.Add(1) > maxInFlight:
+		c.inFlight.Add(-1)
+		return client{}, fmt.Errorf("the limit of %d requests at once is reached", maxInFlight)
 	}
 	c.requests[id] = cancel
 	return c.client, nil
@@ -81,6 +83,7 @@ func (c *conn) end(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.requests, id)
+	c.inFlight.Add(-1)
 }
 
 func (c *conn) withdraw(id string) {

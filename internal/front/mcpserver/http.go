@@ -34,6 +34,9 @@ func ServeHTTP(ctx context.Context, listener net.Listener, endpoints []Endpoint,
 	web := &http.Server{
 		Handler:           f,
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       clientTimeout,
+		WriteTimeout:      clientTimeout, // which each write of a reply renews
+		MaxHeaderBytes:    64 << 10,
 		IdleTimeout:       5 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}

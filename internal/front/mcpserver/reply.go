@@ -1,9 +1,9 @@
 package mcpserver
 
 import (
-	"fmt"
 	"net/http"
 	"sync"
+	"time"
 )
 
 // maxUnsent is how many messages may wait for a slow HTTP client. Later ones are dropped, so that it holds up no tool.
@@ -37,15 +37,15 @@ func (r *httpReply) send(message any) {
 
 func (r *httpReply) notifyChange(method string) { sender(r.send).notify(method, nil) }
 
-// stream ignores errors: a write fails only if the client has gone, which cancels its request.
 func (r *httpReply) stream() {
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("Cache-Control", "no-cache")
 	connection := http.NewResponseController(r.w)
+	_ = connection.SetWriteDeadline(time.Now().Add(clientTimeout))
 	_ = connection.Flush()
 	for line := range r.unsent {
 		if len(line) > 0 {
-			fmt.Fprintf(r.w, "event: message\ndata: %s\n", line)
+			write(r.w, []byte("event: message\ndata: "), line, []byte("\n"))
 			_ = connection.Flush()
 		}
 	}
@@ -59,7 +59,7 @@ func (r *httpReply) finish(answer *response, status int) {
 	if r.unsent == nil {
 		r.w.Header().Set("Content-Type", "application/json")
 		r.w.WriteHeader(status)
-		_, _ = r.w.Write(encode(answer))
+		write(r.w, encode(answer))
 		return
 	}
 	if answer != nil {
@@ -67,4 +67,5 @@ func (r *httpReply) finish(answer *response, status int) {
 	}
 	close(r.unsent)
 	r.writer.Wait()
+	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(clientTimeout)) // for the end of a stream that has long been quiet
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/basisd/basisd/internal/text/lines"
@@ -13,8 +14,6 @@ import (
 )
 
 const (
-	// maxInFlight bounds the requests of one client that run at once.
-	maxInFlight = 1000
 	// lastCalls is how long calls may go on once the client has closed its end.
 	lastCalls = 5 * time.Second
 	// lastAnswers is how long cancelled calls have to answer a client that may have stopped reading.
@@ -36,7 +35,7 @@ type stdio struct {
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c := &stdio{conn: s.newConn(maxInFlight), fail: stop, out: out}
+	c := &stdio{conn: s.newConn(new(atomic.Int64)), fail: stop, out: out}
 	go c.follow(ctx, c.changes, func(method string) {
 		if c.shookHands() {
 			sender(c.send).notify(method, nil)

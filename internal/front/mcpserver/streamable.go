@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"errors"
-	"io"
 	"mime"
 	"net/http"
 
@@ -25,7 +24,7 @@ func (t *Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodDelete:
 		t.end(id)
 	case id == "":
-		streamChanges(w, r, t.server.newConn(0))
+		streamChanges(w, r, t.server.newConn(&t.inFlight))
 	default:
 		if c := t.find(w, id); c != nil {
 			streamChanges(w, r, c)
@@ -49,7 +48,7 @@ func streamChanges(w http.ResponseWriter, r *http.Request, c *conn) {
 }
 
 func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
-	body, ok := readBody(w, r)
+	body, ok := t.readBody(w, r)
 	if !ok {
 		return
 	}
@@ -72,9 +71,9 @@ func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
 			out.finish(refusal, http.StatusBadRequest)
 			return
 		}
-		c = t.server.newConn(0)
+		c = t.server.newConn(&t.inFlight)
 	case m.Method == mcp.MethodInitialize:
-		c = t.server.newConn(0)
+		c = t.server.newConn(&t.inFlight)
 	case knownVersion(w, version):
 		c = t.find(w, r.Header.Get(mcp.HeaderSessionID))
 	}
@@ -100,16 +99,16 @@ func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
 	out.finish(answer, http.StatusOK)
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+func (t *Transport) readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
 	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" {
 		http.Error(w, "the Content-Type must be application/json", http.StatusBadRequest)
 		return nil, false
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	body, err := t.readAll(w, r)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		(&httpReply{w: w}).finish(failure(nil, mcp.INVALID_REQUEST, "%v", errTooLarge), http.StatusRequestEntityTooLarge)
 	} else if err != nil {
-		http.Error(w, "the body could not be read", http.StatusBadRequest)
+		http.Error(w, "the body did not arrive whole and in time", http.StatusBadRequest)
 	}
 	return body, err == nil
 }

@@ -1,7 +1,6 @@
 package child
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/basisd/basisd/internal/text/plain"
 )
 
 // Job is one run of a command, from start to exit.
@@ -42,12 +43,13 @@ type Stream struct {
 	Dropped int64 // bytes past the limit
 }
 
-// String returns the data, with a notice if it was cut.
+// String returns the data as text, with a notice if it was cut.
 func (s Stream) String() string {
+	text := plain.UnlessBinary(string(s.Data))
 	if s.Dropped == 0 {
-		return string(s.Data)
+		return text
 	}
-	return string(s.Data) + CutNotice(len(s.Data), s.Dropped)
+	return text + CutNotice(len(s.Data), s.Dropped)
 }
 
 // CutNotice follows output that has reached its limit.
@@ -59,6 +61,13 @@ func CutNotice(limit int, dropped int64) string {
 func Run(ctx context.Context, job Job) (Output, error) {
 	if err := context.Cause(ctx); err != nil {
 		return Output{}, err
+	}
+	if job.Sandbox != nil {
+		done, err := job.Sandbox.Turn(ctx)
+		if err != nil {
+			return Output{}, err
+		}
+		defer done()
 	}
 	p, err := Start(job.Command)
 	if err != nil {
@@ -103,13 +112,12 @@ func Run(ctx context.Context, job Job) (Output, error) {
 
 func collect(pipe *os.File, limit int) Stream {
 	r := drained(pipe)
-	var kept bytes.Buffer
-	_, _ = kept.ReadFrom(io.LimitReader(r, int64(limit)))
-	if kept.Len() < limit {
-		return Stream{Data: kept.Bytes()}
+	kept, _ := io.ReadAll(io.LimitReader(r, int64(limit)))
+	if len(kept) < limit {
+		return Stream{Data: kept}
 	}
 	dropped, _ := io.Copy(io.Discard, r)
-	return Stream{kept.Bytes(), dropped}
+	return Stream{kept, dropped}
 }
 
 // drained reads a child's output to its end, which comes shortly after the

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/process/child"
@@ -32,6 +33,7 @@ func (b *Box) bubblewrap(c child.Command) (*child.Wrapper, error) {
 	// Started by root, bwrap would keep root's capabilities.
 	options := []string{
 		"--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--json-status-fd", "4", "--chdir", c.Dir,
+		"--block-fd", "5",
 	}
 	if b.network {
 		options = append(options, "--share-net")
@@ -41,15 +43,25 @@ func (b *Box) bubblewrap(c child.Command) (*child.Wrapper, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		options = append(options, "--setenv", name, value)
 	}
+	blocked, unblock, err := os.Pipe() // the program starts once its limits are set
+	if err != nil {
+		return nil, err
+	}
 	var reports *json.Decoder
 	return &child.Wrapper{
-		Path: bwrap, Args: slices.Concat([]string{"bwrap", "--args", "3", "--", c.Path}, c.Args[1:]), Orders: options,
+		Path: bwrap, Args: slices.Concat([]string{"bwrap", "--args", "3", "--", c.Path}, c.Args[1:]), Orders: options, Extra: blocked,
 		Started: func(status io.Reader) (int, error) {
+			defer unblock.Close()
 			var first struct {
 				PID int `json:"child-pid"`
 			}
 			reports = json.NewDecoder(status)
 			err := reports.Decode(&first)
+			if err == nil {
+				if err = b.limits.apply(first.PID); err != nil {
+					_ = syscall.Kill(first.PID, syscall.SIGKILL)
+				}
+			}
 			return first.PID, err
 		},
 		// bwrap reports an exit code only for a program that it did start.

@@ -37,7 +37,7 @@ func (b *Box) landlock(c child.Command) (*child.Wrapper, error) {
 		return nil, fmt.Errorf("making its Landlock rules: %s", cmp.Or(err, errors.New("they would enforce nothing")).Error())
 	}
 	return &child.Wrapper{
-		Path: "/proc/self/exe", Args: []string{"basisd-sandbox"}, Env: []string{enter.Variable + "=1"},
+		Path: "/proc/self/exe", Args: []string{"basisd-sandbox"}, Env: []string{fmt.Sprint(enter.Variable, "=", b.limits.Memory)},
 		Orders: slices.Concat([]string{c.Dir, c.Path, strconv.Itoa(len(c.Args))}, c.Args, c.Env),
 		Extra:  os.NewFile(uintptr(ruleset), "ruleset"),
 		Started: func(status io.Reader) (int, error) {

@@ -24,6 +24,7 @@ type Box struct {
 	View
 	kind    string
 	network bool
+	limits  Limits
 
 	Home, Temp string // as its program knows them
 }

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +15,14 @@ const (
 	deltaInterval = 50 * time.Millisecond
 	maxDelta      = 4 << 10
 )
+
+// ErrUnfinished is the failure of a run that could not store its end. [Abandon] can end it later.
+var ErrUnfinished = errors.New("the run's end is not stored")
+
+// unfinished has the message of its cause.
+type unfinished struct{ error }
+
+func (u unfinished) Unwrap() []error { return []error{u.error, ErrUnfinished} }
 
 // journal is a run's one way to make something known: to the store, then the state, then the listener.
 type journal struct {

@@ -110,7 +110,7 @@ func (w *worker) run(ctx context.Context) (report agent.Report, err error) {
 	}
 	if err := w.record(end); err != nil {
 		report.Status = agent.Failed
-		return report, err
+		return report, unfinished{err}
 	}
 	return report, err
 }

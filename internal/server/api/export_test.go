@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"testing"
+	"time"
+)
 
 func init() { recheck = 100 * time.Millisecond }
 
@@ -10,4 +13,11 @@ func Routes() (all []string) {
 		all = append(all, r.method+" /v1"+r.path)
 	}
 	return all
+}
+
+// SetWriteTimeout changes it for one test.
+func SetWriteTimeout(t *testing.T, d time.Duration) {
+	usual := writeTimeout
+	t.Cleanup(func() { writeTimeout = usual })
+	writeTimeout = d
 }

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// writeTimeout is how long a client may leave one write unread.
-const writeTimeout = time.Minute
+// writeTimeout is how long a client may leave a piece of an answer unread.
+var writeTimeout = 30 * time.Second
 
 // The codes that only HTTP has a use for.
 const (
@@ -42,10 +43,16 @@ type response struct {
 	begun bool
 }
 
-func (w *response) Write(b []byte) (int, error) {
+func (w *response) Write(b []byte) (written int, err error) {
 	w.begun = true
-	w.extend()
-	return w.ResponseWriter.Write(b)
+	for piece := range slices.Chunk(b, 256<<10) {
+		w.extend()
+		n, err := w.ResponseWriter.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 func (w *response) extend() {
@@ -56,14 +63,9 @@ func (w *response) Flush()                      { _ = http.NewResponseController
 func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func send(w http.ResponseWriter, status int, body any) error {
-	line, err := rawjson.Line(body)
-	if err != nil {
-		return err
-	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, err = w.Write(line)
-	return err
+	return rawjson.Write(w, body)
 }
 
 func refuse(w http.ResponseWriter, e *tenancy.Error) {

@@ -114,8 +114,8 @@ func Serve(ctx context.Context, listener net.Listener, service *tenancy.Service,
 	defer end()
 	web := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 5 * time.Minute,
-		MaxHeaderBytes: 64 << 10,
-		BaseContext:    func(net.Listener) context.Context { return requests },
+		MaxHeaderBytes: 64 << 10, WriteTimeout: writeTimeout, // which each write of a route renews
+		BaseContext: func(net.Listener) context.Context { return requests },
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/run/loop"
 )
 
@@ -15,7 +16,9 @@ type OpenSession struct {
 	*host.Workspace
 	Life context.Context // ends when it starts to close, as it does if the session is deleted
 
-	id           string
+	session      *Session
+	hidden       []string                  // from its sandbox
+	roots        atomic.Pointer[stamp.Set] // the tenants' mark, as of when that was last seen to be enough
 	trials       trials
 	conversation atomic.Pointer[keptConversation]
 	edits        atomic.Int64 // how many of the operator's edits it has tried to load
@@ -41,6 +44,13 @@ func (n *Session) use(ctx context.Context) (_ *OpenSession, release func(), err 
 	if err != nil {
 		return nil, nil, n.explain(err)
 	}
+	if n.service.evictIfOutdated(ctx, o) {
+		release()
+		o, release, err = n.service.open.Use(ctx, n.ID, n.open)
+		if err != nil {
+			return nil, nil, n.explain(err)
+		}
+	}
 	n.service.applyEdits(o) // such as one that came as it opened
 	return o, release, nil
 }
@@ -51,7 +61,7 @@ func (o *OpenSession) resume(ctx context.Context, options host.RunOptions) (*loo
 	if kept != nil && kept.Session != nil {
 		return kept.Session, nil
 	}
-	resumed, err := o.Resume(ctx, o.id, options)
+	resumed, err := o.Resume(ctx, o.session.ID, options)
 	conversation, _ := resumed.(*loop.Session)
 	o.conversation.CompareAndSwap(kept, &keptConversation{conversation}) // unless a reload has come between
 	return conversation, err

@@ -8,13 +8,15 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/server/copies"
 )
 
 // open opens the workspace on a session's copy.
 func (n *Session) open(ctx context.Context) (*OpenSession, error) {
 	s := n.service
-	o := &OpenSession{Life: ctx, id: n.ID}
+	o := &OpenSession{Life: ctx, session: n}
+	o.roots.Store(new(stamp.Take(s.rootsMark())))
 	o.edits.Store(s.edits.Load())
 	// Delete removes the conversation and then evicts the workspace, so one that it has missed stops here.
 	if _, err := s.store.Get(ctx, n.ID); err != nil {
@@ -28,6 +30,7 @@ func (n *Session) open(ctx context.Context) (*OpenSession, error) {
 	if sandbox.Hide, err = n.unseen(ctx); err != nil {
 		return nil, err
 	}
+	o.hidden = sandbox.Hide
 	b := s.Workspace(n.Dir()).WithRuntime(runtime).WithBundle(n.Bundle).WithRoles(s.Roles).WithResolvedModel(s.Model)
 	b = b.WithApprover(n.approver()).WithPrivateCopy(host.PrivateCopy{
 		Name: n.Workspace, Kind: n.Kind, Tenant: n.Tenant, Session: n.ID,

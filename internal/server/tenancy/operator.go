@@ -16,9 +16,11 @@ func (s *Service) watchOperator() {
 		paths = append(paths, conf.Spellings(s.ConfigDir, k.File)...)
 	}
 	applied := stamp.Take(paths...)
+	_, _ = s.InspectOperator()
 	go stamp.Watcher{Seen: func() []stamp.Set { return []stamp.Set{applied} }, Reload: func(func() bool) error {
 		applied = applied.Again()
 		s.edits.Add(1)
+		_, _ = s.InspectOperator() // so that the last good hooks are known, even with no session open
 		for _, o := range s.open.Values() {
 			go s.applyEdits(o)
 		}
@@ -42,7 +44,7 @@ func (s *Service) applyEdits(o *OpenSession) {
 		return err
 	}
 	if err := reload(); err != nil && o.Life.Err() == nil {
-		s.Log.Warn("a session keeps its last good state", "session", o.id, "error", err)
+		s.Log.Warn("a session keeps its last good state", "session", o.session.ID, "error", err)
 		go stamp.Retry(o.Life, func() bool { return o.edits.Load() != edits || reload() == nil })
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/text/ident"
@@ -114,6 +115,10 @@ func (p performer) Perform(ctx context.Context, r records.Run, started, ending f
 		return err
 	}
 	p.metrics.runs.WithLabelValues(string(report.Status)).Inc()
+	if errors.Is(err, loop.ErrUnfinished) && p.DatabaseURL == "" { // in a cluster, a patrol has it go on
+		p.Log.Error("a run was stopped, because its events could not be stored", "session", n.ID, "error", err)
+		p.finishLater(n, r)
+	}
 	return nil
 }
 
@@ -128,6 +133,18 @@ func (p performer) Abandon(ctx context.Context, r records.Run, why error) {
 		p.Log.Error("a run could not be made", "session", n.ID, "error", why)
 		why = errors.New("the server could not make the run: its log says why")
 	}
-	header := agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}
-	_ = loop.Abandon(context.WithoutCancel(ctx), p.store, header, r.ID, r.Prompt, why)
+	_ = p.abandon(context.WithoutCancel(ctx), n, r, why)
+}
+
+func (p performer) abandon(ctx context.Context, n *Session, r records.Run, why error) error {
+	return loop.Abandon(ctx, p.store, agent.Header{SessionID: n.ID, Workspace: n.Workspace, WorkspaceKind: n.Kind}, r.ID, r.Prompt, why)
+}
+
+// finishLater stores a run's end as soon as the store takes it, since its followers wait for that. A restart would do so too.
+func (p performer) finishLater(n *Session, r records.Run) {
+	why := errors.New("the run was stopped, because the server could not store its events: send a message to go on")
+	go stamp.Retry(p.life, func() bool {
+		err := p.abandon(p.life, n, r, why)
+		return err == nil || errors.Is(err, agent.ErrNotFound) || errors.Is(err, agent.ErrBusy) // the next run has ended it
+	})
 }

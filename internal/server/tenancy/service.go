@@ -154,6 +154,7 @@ func (s *Service) Start(ctx context.Context) (err error) {
 		return err
 	}
 	s.watchOperator()
+	go s.evictOutdated()
 	if left := s.recover(ctx); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
 	}

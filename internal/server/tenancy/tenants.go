@@ -64,7 +64,10 @@ func (s *Service) CreateTenant(ctx context.Context, c Caller, id string, setting
 	if id == DevTenant { // or its key would open the operator's own copies
 		return "", &Error{Conflict, "the tenant dev is kept for `basisd dev` and `basisd run`", "choose another id"}
 	}
-	return s.addTenant(ctx, id, settings)
+	if key, err = s.addTenant(ctx, id, settings); err != nil {
+		return "", err
+	}
+	return key, s.markRoots(settings)
 }
 
 func (s *Service) addTenant(ctx context.Context, id string, settings Settings) (key string, err error) {
@@ -104,7 +107,10 @@ func (t *Tenant) Save(ctx context.Context) error {
 	if err := cmp.Or(t.service.needAdmin(t.caller), settle(&t.Settings)); err != nil {
 		return err
 	}
-	return t.service.records.SetSettings(ctx, t.ID, t.Settings)
+	if err := t.service.records.SetSettings(ctx, t.ID, t.Settings); err != nil {
+		return err
+	}
+	return t.service.markRoots(t.Settings)
 }
 
 // NewKey ends the tenant's key, and returns another.

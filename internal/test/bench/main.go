@@ -17,7 +17,7 @@ import (
 
 // Those of memory come first: Linux counts ours in a child's peak, and the others make it grow.
 var benchmarks = []benchmark{
-	readHugeFile, manyRuns, bridgedCall, declaredCall, pluginCall, guardedPlugin, residentHook, hundredRules, agentHook,
+	readHugeFile, manyRuns, largeOutput, bridgedCall, declaredCall, pluginCall, guardedPlugin, residentHook, hundredRules, agentHook,
 	manyWorkspaces, growth, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder, callsPage, clusterRuns,
 }
 

@@ -40,12 +40,12 @@ func (l *lab) listen(server *exec.Cmd) (*url.URL, error) {
 	return nil, fmt.Errorf("basisd did not start: %s", said)
 }
 
-var residentLine = regexp.MustCompile(`VmRSS:\s*(\d+) kB`)
-
 // residentKiB is the memory of a running process, without its children.
-func residentKiB(server *exec.Cmd) (float64, error) {
+func residentKiB(server *exec.Cmd) (float64, error) { return memoryKiB(server, "VmRSS") }
+
+func memoryKiB(server *exec.Cmd, field string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process.Pid))
-	found := residentLine.FindSubmatch(status)
+	found := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)
 	if found == nil {
 		return 0, errors.Join(fmt.Errorf("cannot read the memory of %s", server.Path), err)
 	}

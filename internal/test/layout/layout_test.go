@@ -128,8 +128,10 @@ func eachSource(t *testing.T, except string, visit func(file, text string)) {
 
 func TestOnlyOnePackageStartsProcesses(t *testing.T) {
 	starts := regexp.MustCompile(`\b(exec\.Command(Context)?|os\.StartProcess|(syscall|unix)\.(StartProcess|ForkExec|Exec))\b|&exec\.Cmd\{`)
-	// The second is a child already, and becomes the program that it has confined.
-	allowed, seen := []string{"internal/process/child/child.go", "internal/process/sandbox/enter/enter_linux.go"}, 0
+	allowed, seen := []string{
+		"internal/process/child/child.go", "internal/process/child/init.go",
+		"internal/process/sandbox/enter/enter_linux.go", // a child already, which becomes the program that it has confined
+	}, 0
 	eachSource(t, "internal/test/...", func(file, text string) {
 		switch call := starts.FindString(text); {
 		case call == "":

@@ -25,6 +25,8 @@ var Roles = map[string]func(){"testplugin": Plugin, "testserver": Server}
 func Main(m *testing.M) {
 	if len(os.Args) > 1 && Roles[os.Args[1]] != nil {
 		os.Args = os.Args[1:]
+	}
+	if Roles[os.Args[0]] != nil { // also one that has started itself again
 		Roles[os.Args[0]]()
 		syscall.Exit(0) // not os.Exit, before which the race detector sleeps for a second
 	}

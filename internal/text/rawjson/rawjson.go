@@ -5,16 +5,22 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"unicode/utf8"
 )
 
-// Line encodes v as one line, newline included. It leaves <, > and & alone,
+// Write encodes v as one line, newline included. It leaves <, > and & alone,
 // so that a hook which looks for "&&" finds it.
+func Write(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}
+
+// Line returns what Write would write.
 func Line(v any) ([]byte, error) {
 	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
+	err := Write(&buf, v)
 	return buf.Bytes(), err
 }
 

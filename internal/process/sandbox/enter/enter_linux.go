@@ -16,24 +16,29 @@ const (
 
 // Initialisation keeps to one thread, which is the only one to outlive the exec.
 func init() {
-	if _, marked := syscall.Getenv(Variable); !marked {
+	memory, marked := syscall.Getenv(Variable)
+	if !marked {
 		return
 	}
 	_, _ = syscall.Write(status, []byte{0})
 	errno := syscall.EINVAL
-	errors.As(become(readOrders()), &errno)
+	errors.As(become(readOrders(), uint64(number(memory))), &errno)
 	_, _ = syscall.Write(status, []byte{byte(errno)})
 	syscall.Exit(1)
 }
 
-func become(words []string) error {
+func number(digits string) (n int) {
+	for _, digit := range digits {
+		n = 10*n + int(digit-'0')
+	}
+	return n
+}
+
+func become(words []string, memory uint64) error {
 	if len(words) < 3 {
 		return syscall.EINVAL
 	}
-	dir, program, count, rest := words[0], words[1], 0, words[3:]
-	for _, digit := range words[2] {
-		count = 10*count + int(digit-'0')
-	}
+	dir, program, count, rest := words[0], words[1], number(words[2]), words[3:]
 	if _, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, prSetNoNewPrivs, 1, 0, 0, 0, 0); errno != 0 {
 		return errno
 	}
@@ -51,6 +56,12 @@ func become(words []string) error {
 	}
 	for _, fd := range []int{orders, status, ruleset} {
 		syscall.CloseOnExec(fd)
+	}
+	var had syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &had); err == nil && memory > 0 {
+		if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: min(memory, had.Cur), Max: min(memory, had.Max)}); err != nil {
+			return err
+		}
 	}
 	return syscall.Exec(program, rest[:count], rest[count:])
 }

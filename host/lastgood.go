@@ -1,0 +1,34 @@
+package host
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/basisd/basisd/internal/config/conf"
+)
+
+// WithLastGoodHooks keeps the global and system hooks in force for workspaces that open while a file of them is empty or gone.
+// All runtimes built from the result share the last good text, in memory. To remove the hooks, write an empty list in the file.
+func (b RuntimeBuilder) WithLastGoodHooks() RuntimeBuilder {
+	b.lastGood = new(sync.Map)
+	return b
+}
+
+// lastGood takes a file of the operator's hooks that has been read, and returns the one to read in its place, if there is one.
+func (d *discovery) lastGood(f *conf.File) *conf.File {
+	memory, key := d.runtime.lastGood, d.folder(f.Scope)
+	if memory == nil || len(f.Problems) > 0 {
+		return nil
+	}
+	if f.Root.Get("hooks").IsList() {
+		memory.Store(key, f)
+		return nil
+	}
+	kept, ok := memory.Load(key)
+	if !ok {
+		return nil
+	}
+	good := kept.(*conf.File)
+	d.site.Log.Warn(fmt.Sprintf(`%s is missing or empty, so its last good hooks still apply: to remove them, write "hooks": []`, good.Path))
+	return conf.Parse(good.Path, good.Scope, good.Text)
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package sandbox
+
+import "errors"
+
+func (Limits) apply(int) error { return errors.ErrUnsupported }

@@ -1,0 +1,104 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/process/sandbox"
+	"github.com/basisd/basisd/internal/process/sandbox/sandboxtest"
+	"github.com/basisd/basisd/internal/server/api"
+	"github.com/basisd/basisd/internal/test/testkit"
+)
+
+func TestAnOperatorsHooksOutlastTheirFile(t *testing.T) {
+	s := start(t, func(c *setup) {
+		c.Runtime = c.Runtime.WithLastGoodHooks()
+		testkit.Write(t, c.ConfigDir, "-- hooks.yaml --\n{schema: 1, hooks: [{name: freeze, when: 'true'}]}")
+	})
+	file := filepath.Join(s.service.ConfigDir, "hooks.yaml")
+	must(t, os.Truncate(file, 0))
+	s.tenant("acme", "").open().call("list_files", "{}").has(200, "freeze")
+	must(t, os.Remove(file))
+	n := s.tenant("other", "").open()
+	n.call("list_files", "{}").has(200, "freeze")
+	testkit.Write(t, s.service.ConfigDir, "-- hooks.yaml --\n{schema: 1, hooks: []}")
+	testkit.Eventually(t, "they are removed", func() bool { return strings.Contains(n.call("list_files", "{}").body, `"outcome":"ok"`) })
+}
+
+func TestANewTenantsRootIsHiddenFromTheNextCall(t *testing.T) {
+	sandboxtest.Need(t, sandbox.Bubblewrap)
+	shown := testkit.Dir(t, "-- theirs/file --\nswordfish")
+	s := start(t, func(c *setup) { c.Sandbox = host.Sandbox{Kind: sandbox.Bubblewrap, Expose: []string{shown}} })
+	n, read := s.tenant("acme", "").open(), fmt.Sprintf(`{"argv": ["cat", "%s/theirs/file"]}`, shown)
+	n.call("execute", read).has(200, "swordfish")
+
+	events := n.stream("")
+	n.send("wait").has(202)
+	s.tenant("harmless", "")
+	n.call("list_files", "{}").has(200)
+	close(s.release)
+	equal(t, events.until(agent.RunFinished).Status, agent.OK) // a root that it could not see has not disturbed it
+
+	s.admin.post("/v1/tenants", fmt.Sprintf(`{"id": "other", "roots": [%q]}`, filepath.Join(shown, "theirs"))).has(201)
+	n.call("execute", read).has(200, "No such file").lacks("swordfish")
+}
+
+func TestATenantIsNotToldHowAnOperatorsPluginDied(t *testing.T) {
+	s := start(t)
+	const plugin = `-- plugins.yaml --
+{schema: 1, plugins: {p: {command: [./plugin]}}}
+-- plugin --
+#!/bin/sh
+[ -e "$BASIS_WORKDIR/broken" ] && echo swordfish >&2 && exit 1
+echo swordfish >&2
+exec "$SELF" testplugin
+`
+	testkit.Write(t, s.service.ConfigDir, plugin)
+	acme := s.tenant("acme", "")
+	n := acme.open()
+	n.call("write_file", `{"path": "broken", "content": ""}`).has(200, `"outcome":"ok"`)
+	for _, name := range []string{"crash", "echo"} {
+		n.call(name, "{}").has(200, "log says why").lacks("swordfish")
+	}
+	acme.get("/calls").has(200, "log says why").lacks("swordfish")
+}
+
+func TestStalledReadersDoNotHoldATenantsDiffs(t *testing.T) {
+	api.SetWriteTimeout(t, time.Second)
+	n := start(t).tenant("acme", "").open()
+	n.call("execute", `{"argv": ["sh", "-c", "for f in a b c d e f g h; do seq 1000000000000 1000000200000 > $f; done"]}`).has(200)
+	for range 2 {
+		stalled, err := n.request(http.MethodGet, "/diff", nil)
+		must(t, err)
+		defer stalled.Body.Close()
+	}
+	n.call("execute", `{"argv": ["rm", "a", "b", "c", "d", "e", "f", "g"]}`).has(200)
+	n.get("/diff").has(200, "+1000000200000")
+}
+
+func TestARunThatCannotStoreItsEventsStillEnds(t *testing.T) {
+	if postgres != nil {
+		t.Skip("there another node takes the run over")
+	}
+	s := start(t)
+	n, db := s.tenant("acme", "").open(), s.database()
+	events := n.stream("")
+	n.send("wait").has(202)
+	_, err := db.Exec(t.Context(), `CREATE TRIGGER broken BEFORE INSERT ON events BEGIN SELECT RAISE(FAIL, 'no room'); END`)
+	must(t, err)
+	close(s.release)
+	s.awaitMetric(`basisd_runs_total{status="` + string(agent.Failed) + `"} 1`)
+	_, err = db.Exec(t.Context(), `DROP TRIGGER broken`)
+	must(t, err)
+	end := events.until(agent.RunFinished)
+	equal(t, end.Status, agent.Failed)
+	testkit.Contains(t, end.Error, "could not store its events")
+	equal(t, n.run("again").Status, agent.OK)
+}
