@@ -35,8 +35,11 @@ func (r Roster) Hide(patterns ...string) Roster {
 
 // Offers reports whether the named tool is on the roster.
 func (r Roster) Offers(name string) bool {
-	return (!r.limited || matches(r.only, name)) && !matches(r.hidden, name)
+	return (!r.limited || matches(r.only, name)) && !r.Hides(name)
 }
+
+// Hides reports whether the named tool is left out by Hide, and not just missing from Only.
+func (r Roster) Hides(name string) bool { return matches(r.hidden, name) }
 
 // Check reports a malformed pattern, which would otherwise match nothing and so hide nothing.
 func (r Roster) Check() error {
