@@ -52,9 +52,8 @@ type meter struct {
 var dropped = &jsonschema.ValidationError{Message: "a value does not fit the schema"}
 
 // newMeter takes over a schema, and puts a gate at each place where it goes from a value into a part of it.
-func newMeter(schema *jsonschema.Schema) *meter {
+func newMeter(schema *jsonschema.Schema, spread map[*jsonschema.Schema]int) *meter {
 	m := &meter{schema: schema}
-	spread := surveyOf(schema).spread
 	for s := range spread {
 		replace(s.AnyOf, tagsFirst)
 		replace(s.OneOf, tagsFirst)

@@ -67,27 +67,44 @@ func compile(schema json.RawMessage) (_ *Schema, err error) {
 	if _, named := top["$schema"]; !named {
 		raw = rawjson.With(raw, "$schema", json.RawMessage(defaultDraft))
 	}
-	compiled, err := load(raw)
+	compiled, found, err := load(raw)
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{compiled: compiled, properties: slices.Sorted(maps.Keys(compiled.Properties)), refers: surveyOf(compiled).refers}
+	s := &Schema{compiled: compiled, properties: slices.Sorted(maps.Keys(compiled.Properties)), refers: found.refers}
 	s.meters.New = func() any {
-		again, _ := load(raw) // it has compiled once
-		return newMeter(again)
+		again, found, _ := load(raw) // it has compiled once
+		return newMeter(again, found.spread)
 	}
 	return s, nil
 }
 
-func load(raw json.RawMessage) (*jsonschema.Schema, error) {
+func load(raw json.RawMessage) (*jsonschema.Schema, survey, error) {
 	c := jsonschema.NewCompiler()
 	c.LoadURL = func(ref string) (io.ReadCloser, error) {
 		return nil, outside(strings.TrimPrefix(ref, "mem://tool/"))
 	}
 	if err := c.AddResource(schemaURL, bytes.NewReader(raw)); err != nil {
-		return nil, err
+		return nil, survey{}, err
 	}
-	return c.Compile(schemaURL)
+	compiled, err := c.Compile(schemaURL)
+	if err != nil {
+		return nil, survey{}, err
+	}
+	found := surveyOf(compiled)
+	for s := range found.spread {
+		if s.Enum != nil && len(s.Enum) == 0 {
+			s.Extensions = map[string]jsonschema.ExtSchema{"enum": emptyEnum{}}
+		}
+	}
+	return compiled, found, nil
+}
+
+// emptyEnum allows no value. The validator takes an empty list for an absent one, and allows them all.
+type emptyEnum struct{}
+
+func (emptyEnum) Validate(ctx jsonschema.ValidationContext, _ any) error {
+	return ctx.Error("enum", `no value is allowed, because its "enum" is empty`)
 }
 
 func outside(ref string) error {
