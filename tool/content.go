@@ -6,7 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
@@ -82,18 +84,36 @@ func (c *Content) UnmarshalJSON(data []byte) error {
 	case c.Type == TextContent:
 		c.Text = stringAt(members, "text")
 	case kind == "image" || kind == "audio":
-		c.Data = bytesAt(members, "data")
-	case resource["text"] != nil:
-		c.Text = stringAt(resource, "uri") + "\n" + stringAt(resource, "text")
-	case resource["blob"] != nil && strings.HasPrefix(c.MIMEType, "text/"):
-		c.Text = stringAt(resource, "uri") + "\n" + string(bytesAt(resource, "blob"))
-	case resource["blob"] != nil:
-		c.Text, c.Data = stringAt(resource, "uri"), bytesAt(resource, "blob")
+		if c.Data = bytesAt(members, "data"); textual.MatchString(c.MIMEType) { // such as SVG
+			c.Text = string(c.Data)
+		}
+	case resource["text"] != nil || resource["blob"] != nil:
+		c.readResource(resource)
 	default:
 		c.Text = string(raw)
 	}
 	c.decoded = &decoded{raw, *c}
 	return nil
+}
+
+var textual = regexp.MustCompile(`(?i)^text/|[/+-](json|ndjson|xml|yaml|toml|javascript)\b`)
+
+// readResource takes a blob for text if its type or its bytes say so: a client could read it, so a hook must.
+func (c *Content) readResource(resource map[string]any) {
+	c.Text = stringAt(resource, "uri")
+	if resource["text"] != nil {
+		c.Text += "\n" + stringAt(resource, "text")
+	}
+	if resource["blob"] == nil {
+		return
+	}
+	blob := bytesAt(resource, "blob")
+	if textual.MatchString(c.MIMEType) || utf8.Valid(blob) && bytes.IndexByte(blob, 0) < 0 {
+		c.Text += "\n" + string(blob)
+	}
+	if !strings.HasPrefix(c.MIMEType, "text/") {
+		c.Data = blob
+	}
 }
 
 // bytesAt reads as much as is base64, padded or not.
