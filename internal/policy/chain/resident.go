@@ -3,13 +3,10 @@ package chain
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/basisd/basisd/internal/config/stamp"
-	"github.com/basisd/basisd/internal/process/child"
 )
 
 // resident asks a program that stays, and starts it whenever there is none:
@@ -21,6 +18,8 @@ type resident struct {
 	current *residentProcess
 	alive   []*residentProcess
 	retired bool // then each request has a process of its own
+
+	retries retryQueue
 }
 
 func (r *resident) ask(ctx context.Context, request Request) (reply, error) {
@@ -32,28 +31,13 @@ func (r *resident) ask(ctx context.Context, request Request) (reply, error) {
 	if err == nil || ctx.Err() != nil || !p.failedWhileShared() {
 		return answer, err
 	}
-	// The fault may lie with another call, which must not decide this one.
-	r.mu.Lock()
-	p, err = r.start()
-	r.mu.Unlock()
-	if err != nil {
-		return reply{}, err
-	}
-	p.dismiss()
-	return r.askIn(ctx, p, request)
+	return r.retry(ctx, request, err) // the fault may lie with another call, which must not decide this one
 }
 
 func (r *resident) askIn(ctx context.Context, p *residentProcess, request Request) (reply, error) {
 	defer p.leave()
-	ctx, cancel := r.withTimeout(ctx)
-	defer cancel()
 	id := rand.Text()[:12] // not a count, which a hook that is out of step could hit by accident
-	answer, err := p.exchange(ctx, id, request.line(id))
-	if _, stalled := errors.AsType[child.TimeoutError](err); stalled {
-		p.dismiss()
-		err = fmt.Errorf("%w (does it flush each answer?)", err)
-	}
-	return answer, err
+	return p.exchange(ctx, id, request.line(id), r.timeout)
 }
 
 func (r *resident) enter() (*residentProcess, error) {

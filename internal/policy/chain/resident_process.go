@@ -4,7 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math"
 	"sync"
+	"time"
 
 	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/process/child"
@@ -19,16 +22,28 @@ type residentProcess struct {
 	process *child.Service
 	files   stamp.Set
 	consent *launch.Consent
-	writing chan struct{}   // held for the length of a line
+	outbox  chan *question  // to the one goroutine that writes
 	over    chan struct{}   // closed when no more answers will come
 	why     error           // set before that
 	gone    context.Context // ends with the process
 
 	mu        sync.Mutex
-	waiting   map[string]chan []byte
+	waiting   map[string]*question
 	users     int
 	shared    bool // it has had more than one request
 	dismissed bool // it takes no more requests, and ends after the last
+}
+
+// question is a request that awaits its answer.
+type question struct {
+	answer  chan []byte
+	timer   *time.Timer
+	timeout time.Duration
+
+	// Guarded by the process's lock.
+	line      []byte // until it is sent
+	place     int    // in the order of sending; behind all others until then
+	overtaken bool   // a later request has been answered while its time ran
 }
 
 // startResidentProcess starts the hook, with its caller entered.
@@ -39,10 +54,11 @@ func startResidentProcess(command child.Command, log hclog.Logger) (*residentPro
 	}
 	p := &residentProcess{
 		process: process, users: 1,
-		writing: make(chan struct{}, 1), over: make(chan struct{}), waiting: map[string]chan []byte{},
+		outbox: make(chan *question), over: make(chan struct{}), waiting: map[string]*question{},
 	}
 	var end func()
 	p.gone, end = context.WithCancel(context.Background())
+	go p.write()
 	go func() {
 		defer end()
 		p.why = p.listen()
@@ -70,54 +86,90 @@ func (p *residentProcess) listen() error {
 		}
 		var answer struct{ ID string }
 		_ = json.Unmarshal(line, &answer)
-		p.mu.Lock()
-		asker := p.waiting[answer.ID]
-		delete(p.waiting, answer.ID)
-		p.mu.Unlock()
-		if asker == nil {
+		if !p.deliver(answer.ID, line) {
 			return &failure{`printed a line that is not one JSON object with the "id" of a request`, p.process.Secrets.Quote(line)}
 		}
-		asker <- line
 	}
 }
 
-func (p *residentProcess) exchange(ctx context.Context, id string, request []byte) (reply, error) {
-	answer := make(chan []byte, 1)
+// deliver gives a request its answer, and starts the time of those behind it afresh.
+// A hook that works through a queue is busy, not broken, and to replace it would lose what it remembers.
+func (p *residentProcess) deliver(id string, line []byte) bool {
 	p.mu.Lock()
-	p.waiting[id] = answer // it stays if we give up, so that a late answer is still a known one
-	p.mu.Unlock()
-	if err := p.send(ctx, request); err != nil {
-		p.mu.Lock()
-		delete(p.waiting, id) // it was never sent
-		p.mu.Unlock()
-		return reply{}, err
+	defer p.mu.Unlock()
+	answered := p.waiting[id]
+	if answered == nil {
+		return false
 	}
-	select {
-	case line := <-answer:
-		return readAnswer(line, p.process.Secrets)
-	case <-ctx.Done():
-		return reply{}, context.Cause(ctx)
-	case <-p.over:
+	delete(p.waiting, id)
+	answered.answer <- line
+	for _, q := range p.waiting {
+		if q.overtaken = q.place < answered.place; !q.overtaken {
+			q.timer.Reset(q.timeout)
+		}
 	}
-	if len(answer) > 0 {
-		return readAnswer(<-answer, p.process.Secrets)
-	}
-	return reply{}, p.why
+	return true
 }
 
-func (p *residentProcess) send(ctx context.Context, line []byte) error {
-	select {
-	case p.writing <- struct{}{}:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+func (p *residentProcess) write() {
+	for place := 0; ; place++ {
+		select {
+		case q := <-p.outbox:
+			p.mu.Lock()
+			line := q.line
+			q.line, q.place = nil, place
+			p.mu.Unlock()
+			if _, err := p.process.Stdin.Write(line); err != nil {
+				p.dismiss() // the wait for an answer says what became of it
+			}
+		case <-p.over:
+			return
+		}
 	}
-	defer func() { <-p.writing }()
-	deadline, _ := ctx.Deadline()
-	_ = p.process.Stdin.SetWriteDeadline(deadline)
-	if _, err := p.process.Stdin.Write(line); err != nil {
-		p.dismiss() // half a line may be in the pipe; the wait for an answer says what became of it
+}
+
+func (p *residentProcess) exchange(ctx context.Context, id string, request []byte, timeout time.Duration) (reply, error) {
+	q := &question{line: request, answer: make(chan []byte, 1), timer: time.NewTimer(timeout), timeout: timeout, place: math.MaxInt}
+	defer q.timer.Stop()
+	p.mu.Lock()
+	p.waiting[id] = q // once sent it stays if we give up, so that a late answer is still a known one
+	p.mu.Unlock()
+	outbox := p.outbox
+	defer func() {
+		if outbox != nil {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			delete(p.waiting, id)
+		}
+	}()
+	for {
+		select {
+		case outbox <- q:
+			outbox = nil
+		case line := <-q.answer:
+			return readAnswer(line, p.process.Secrets)
+		case <-q.timer.C:
+			return reply{}, p.expire(q)
+		case <-ctx.Done():
+			return reply{}, context.Cause(ctx)
+		case <-p.over:
+			if len(q.answer) == 0 {
+				return reply{}, p.why
+			}
+		}
 	}
-	return nil
+}
+
+// expire words a timeout, and gives up on the process unless it has been answering others meanwhile.
+func (p *residentProcess) expire(q *question) error {
+	p.mu.Lock()
+	alive := q.overtaken
+	p.mu.Unlock()
+	if alive {
+		return child.TimeoutError(q.timeout)
+	}
+	p.dismiss()
+	return fmt.Errorf("%w (does it flush each answer?)", child.TimeoutError(q.timeout))
 }
 
 func (p *residentProcess) enter() bool {

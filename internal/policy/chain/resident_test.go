@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/basisd/basisd/host"
@@ -155,5 +156,63 @@ func TestACallThatBreaksAResidentDoesNotDecideThoseBehindIt(t *testing.T) {
 	b.Want(host.Denied, "t", "", `denied by hook "guard"`)
 	if outcome := <-done; outcome != host.OK {
 		t.Errorf("the call that broke it ended as %s", outcome)
+	}
+}
+
+// burst makes calls at once, and counts those that ran.
+func burst(b *hosttest.Bed, size int) int {
+	var calls sync.WaitGroup
+	var ran atomic.Int32
+	for range size {
+		calls.Go(func() {
+			if outcome, _ := b.Try("t", odd); outcome == host.OK {
+				ran.Add(1)
+			}
+		})
+	}
+	calls.Wait()
+	return int(ran.Load())
+}
+
+func TestAResidentKeepsItsQuotaUnderAQueueLongerThanItsTimeout(t *testing.T) {
+	t.Parallel()
+	const quota = `sleep 0.05; n=$((n+1)); if [ $n -le 10 ]; then say "$id" allow; else say "$id" deny quota; fi`
+	b := hosttest.Open(t, residentThat(quota, "timeout_ms: 3000, on_failure: allow"))
+	if ran, pids := burst(b, 80), strings.Fields(b.File("pids")); ran != 10 || len(pids) != 1 {
+		t.Errorf("%d calls ran, and there were %d processes", ran, len(pids))
+	}
+}
+
+func TestTheRequestsThatAResidentLeavesShareOneSpare(t *testing.T) {
+	const diesOnce = `[ -e died ] || { touch died; for i in $(seq 19); do read -r line; done; exit 3; }; say "$id" allow`
+	b := hosttest.Open(t, residentThat(diesOnce, patient))
+	// There are two, unless a straggler comes after the spare has ended.
+	if ran, pids := burst(b, 20), strings.Fields(b.File("pids")); ran != 20 || len(pids) > 10 {
+		t.Errorf("%d calls ran, and there were %d processes", ran, len(pids))
+	}
+}
+
+func TestAResidentThatHangsOnEverythingIsNotStartedForEachCall(t *testing.T) {
+	t.Parallel()
+	b := hosttest.Open(t, residentThat(`:`, "timeout_ms: 1000"))
+	if ran, pids := burst(b, 40), strings.Fields(b.File("pids")); ran != 0 || len(pids) > 20 {
+		t.Errorf("%d calls ran, and there were %d processes", ran, len(pids))
+	}
+}
+
+func TestAResidentThatAnswersOthersOutlivesATimeout(t *testing.T) {
+	t.Parallel()
+	b := hosttest.Open(t, residentThat(`echo yes > holding`, "timeout_ms: 3000"))
+	done := make(chan string)
+	go func() {
+		_, text := b.Try("t", odd)
+		done <- text
+	}()
+	testkit.Eventually(t, "the hook holds the first request", func() bool { return b.File("holding") != "" })
+	b.Want(host.OK, "t", "")
+	testkit.Contains(t, <-done, "timed out")
+	b.Want(host.OK, "t", "")
+	if pids := strings.Fields(b.File("pids")); len(pids) != 1 {
+		t.Errorf("the processes were %v", pids)
 	}
 }
