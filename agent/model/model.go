@@ -97,6 +97,8 @@ type Reply struct {
 	Message
 	Stop  Stop
 	Usage Usage
+
+	Refusal string // why it was Refused, if the provider says so apart from the text
 }
 
 // Stop says why a reply ended.

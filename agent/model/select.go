@@ -16,12 +16,18 @@ type Config struct {
 	Effort   string // "low", "medium", "high", "xhigh" or "max"
 	BaseURL  string
 
+	// ContextWindow is the model's, in tokens. It takes the place of what the provider's list says, which is often nothing.
+	ContextWindow int
+
 	// Unvouched says that only a repository names the Provider. Its usual key must then not go to BaseURL.
 	Unvouched bool
 }
 
-// Check reports an effort that there is not.
+// Check reports an effort or a window that there cannot be.
 func (c Config) Check() error {
+	if c.ContextWindow < 0 {
+		return fmt.Errorf("the context window is %d: give a number of tokens, or zero for the provider's", c.ContextWindow)
+	}
 	if efforts := []string{"low", "medium", "high", "xhigh", "max"}; c.Effort != "" && !slices.Contains(efforts, c.Effort) {
 		return fmt.Errorf("%.80q is not an effort: use one of %s", c.Effort, strings.Join(efforts, ", "))
 	}
@@ -29,14 +35,18 @@ func (c Config) Check() error {
 }
 
 // Over lays c over another, key by key. A model or a URL that was given beside
-// one provider is never used with a different one.
+// one provider is never used with a different one, nor a window with a different model.
 func (c Config) Over(lower Config) Config {
 	if c.Provider != "" && lower.Provider != "" && c.Provider != lower.Provider {
-		lower.Model, lower.BaseURL = "", ""
+		lower.Model, lower.BaseURL, lower.ContextWindow = "", "", 0
+	}
+	if c.Model != "" && lower.Model != "" && c.Model != lower.Model {
+		lower.ContextWindow = 0
 	}
 	merged := Config{
 		Provider: cmp.Or(c.Provider, lower.Provider), Model: cmp.Or(c.Model, lower.Model),
 		Effort: cmp.Or(c.Effort, lower.Effort), BaseURL: cmp.Or(c.BaseURL, lower.BaseURL),
+		ContextWindow: cmp.Or(c.ContextWindow, lower.ContextWindow),
 	}
 	vouches := func(c Config) bool { return c.Provider == merged.Provider && !c.Unvouched }
 	merged.Unvouched = !vouches(c) && !vouches(lower)

@@ -35,10 +35,11 @@ var stops = map[string]model.Stop{"max_tokens": model.Length, "model_context_win
 
 // draft is a reply that is arriving.
 type draft struct {
-	blocks map[int]*wire.Growing
-	stop   model.Stop
-	usage  model.Usage
-	onText func(string)
+	blocks  map[int]*wire.Growing
+	stop    model.Stop
+	refusal string
+	usage   model.Usage
+	onText  func(string)
 }
 
 func (p *provider) read(events ssestream.Decoder, modelID string, onText func(string)) (model.Reply, error) {
@@ -53,7 +54,9 @@ func (p *provider) read(events ssestream.Decoder, modelID string, onText func(st
 		case raw.Type == "error" || e.Type == "error":
 			return model.Reply{}, p.endpoint.Failed(raw.Data)
 		case e.Type == "message_stop":
-			return history.Join(name, modelID, d.parts(), d.stop, d.usage), nil
+			reply := history.Join(name, modelID, d.parts(), d.stop, d.usage)
+			reply.Refusal = p.endpoint.Quote(d.refusal)
+			return reply, nil
 		case err != nil:
 			return model.Reply{}, err
 		}
@@ -80,7 +83,7 @@ func (d *draft) add(e event) {
 			d.say(e.Delta.Text("text"))
 		}
 	case e.Type == "message_delta" && e.Delta.Has("stop_reason"):
-		d.stop = stops[e.Delta.Text("stop_reason")]
+		d.stop, d.refusal = stops[e.Delta.Text("stop_reason")], refusalIn(e.Delta["stop_details"])
 	}
 	if u := cmp.Or(e.Usage, e.Message.Usage); u != nil { // running totals, of which an event may give only some
 		d.usage = model.Usage{
@@ -88,6 +91,15 @@ func (d *draft) add(e event) {
 			CacheRead: cmp.Or(u.CacheRead, d.usage.CacheRead), CacheWrite: cmp.Or(u.CacheWrite, d.usage.CacheWrite),
 		}
 	}
+}
+
+func refusalIn(stopDetails json.RawMessage) string {
+	var details struct{ Category, Explanation string }
+	_ = json.Unmarshal(stopDetails, &details) // most replies have none
+	if details.Category == "" {
+		return details.Explanation
+	}
+	return details.Explanation + " (category: " + details.Category + ")"
 }
 
 func (d *draft) say(text string) {

@@ -27,13 +27,35 @@ type chunk struct {
 }
 
 type delta struct {
-	Content string
+	Content content
 	Refusal string
 	Calls   []rawjson.Object `json:"tool_calls"`
 	thoughts
 }
 
-var stops = map[string]model.Stop{"length": model.Length, "max_output_tokens": model.Length, "content_filter": model.Refused}
+// content is a delta's text. Mistral's reasoning models send a list of parts, of which the thinking is not for the user.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []rawjson.Object
+	err := json.Unmarshal(data, &parts)
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Text("type") == "text" {
+			text.WriteString(part.Text("text"))
+		}
+	}
+	*c = content(text.String())
+	return err
+}
+
+var stops = map[string]model.Stop{
+	"length": model.Length, "max_output_tokens": model.Length, "content_filter": model.Refused,
+	"model_length": model.Length, // Mistral
+}
 
 // chatDraft is a reply that is arriving.
 type chatDraft struct {
@@ -80,8 +102,9 @@ func (d *chatDraft) add(c chunk, say func(string)) {
 	for _, piece := range delta.Calls {
 		d.calls.add(piece)
 	}
-	d.text.WriteString(delta.Content + delta.Refusal)
-	say(delta.Content + delta.Refusal)
+	text := string(delta.Content) + delta.Refusal
+	d.text.WriteString(text)
+	say(text)
 }
 
 func (d *chatDraft) reply(provider, modelID string) model.Reply {

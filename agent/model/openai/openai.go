@@ -7,9 +7,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -85,12 +87,26 @@ func (p *provider) Complete(ctx context.Context, r model.Request, onText func(st
 	}
 	reply, err := p.ask(ctx, r, say)
 	if err != nil {
-		return model.Reply{}, p.endpoint.Explain(ctx, r.Model.ID, err)
+		return model.Reply{}, adviseOnTools(p.endpoint.Explain(ctx, r.Model.ID, err), len(r.Tools))
 	}
 	if reply.Usage.Total() == 0 { // some endpoints report none, and a budget must still hold
 		reply.Usage = model.Guess(r, reply.Size())
 	}
 	return reply, nil
+}
+
+// maxTools is OpenAI's limit in Chat Completions. Other endpoints take more, so the request is sent all the same.
+const maxTools = 128
+
+var aboutTools = regexp.MustCompile(`(?i)tools|function`)
+
+func adviseOnTools(err error, offered int) error {
+	failure, ok := errors.AsType[*model.Error](err)
+	if ok && offered > maxTools && failure.Kind == model.Permanent && aboutTools.MatchString(failure.Message) {
+		const advice = "; the run has %d tools, and many endpoints take only %d: offer fewer, with --only or --hide"
+		failure.Message += fmt.Sprintf(advice, offered, maxTools)
+	}
+	return err
 }
 
 // ask reads the events raw: the SDK's own accumulation drops what it does not know, and hides whether the stream was whole.

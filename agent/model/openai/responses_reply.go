@@ -52,15 +52,18 @@ func (p *provider) readResponse(stream events, modelID string, say func(string))
 			if len(done) >= len(e.Response.Output) { // these are the ones to send back, and not every gateway repeats them
 				e.Response.Output = done
 			}
-			return e.Response.reply(p.responsesName(), modelID), nil
+			stop := model.Done
+			if reason := e.Response.Incomplete.Reason; reason != "" || e.Type == "response.incomplete" {
+				stop = cmp.Or(stops[reason], model.Length) // whatever the reason, it is not a whole answer
+			}
+			return e.Response.reply(p.responsesName(), modelID, stop), nil
 		}
 	}
 	return model.Reply{}, cmp.Or(stream.Err(), wire.ErrCut)
 }
 
-func (r response) reply(provider, modelID string) model.Reply {
+func (r response) reply(provider, modelID string, stop model.Stop) model.Reply {
 	var parts []history.Part
-	stop := stops[r.Incomplete.Reason]
 	for _, item := range standalone(r.Output) {
 		switch item.Text("type") {
 		case "message":

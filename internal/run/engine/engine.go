@@ -4,10 +4,14 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/config/conf"
 )
+
+// minWindow catches a window that is written in thousands.
+const minWindow = 2048
 
 // Engine is what runs are answered by.
 type Engine struct {
@@ -46,19 +50,30 @@ func (c Choice) Settle(ctx context.Context, files []model.Config) (e Engine, err
 	}
 	if e.Effort = config.Effort; c.Resolved != nil {
 		e.Model = *c.Resolved
-	} else if e.Model, err = cmp.Or(c.Model, model.ID(config.Model)).Resolve(ctx, e.Provider); err != nil {
+		return e, nil
+	}
+	if e.Model, err = cmp.Or(c.Model, model.ID(config.Model)).Resolve(ctx, e.Provider); err != nil {
 		return Engine{}, err
+	}
+	if config.Model == "" || config.Model == e.Model.ID { // else the window is that of a model which was passed over
+		e.Model.ContextWindow = cmp.Or(config.ContextWindow, e.Model.ContextWindow)
 	}
 	return e, nil
 }
 
 // ReadConfig reads a config file. What is wrong with it is left in f.Problems.
 func ReadConfig(f *conf.File) model.Config {
-	root := f.Frame("provider", "model", "effort", "base_url")
+	root := f.Frame("provider", "model", "effort", "base_url", "context_window")
 	c := model.Config{Provider: root.Get("provider").Text(), Model: root.Get("model").Text(), Effort: root.Get("effort").Text()}
 	c.Unvouched = c.Provider != "" && f.Scope == conf.Workspace
 	if err := c.Check(); err != nil {
 		root.Get("effort").Errorf("%v", err)
+	}
+	if window := root.Get("context_window"); window != nil {
+		tokens, err := strconv.ParseInt(window.Text(), 10, 32)
+		if c.ContextWindow = int(tokens); err != nil || tokens < minWindow {
+			window.Errorf("%.32q is not a window: give a whole number of tokens, at least %d, such as 128000", window.Text(), minWindow)
+		}
 	}
 	if address := root.Get("base_url"); address != nil && f.Scope == conf.Workspace {
 		address.Errorf("a repository may not say where a key is sent: move this to the global config, or set BASIS_BASE_URL")

@@ -36,7 +36,7 @@ func (e *Endpoint) Explain(ctx context.Context, modelID string, err error) error
 	case errors.Is(err, errTooLong), errors.Is(err, bufio.ErrTooLong):
 		return e.fail(model.Permanent, "sent too much: the limits are %d MiB for an answer and 32 MiB for a line", maxAnswer>>20)
 	}
-	return e.fail(model.Transient, "gave a broken answer: %s", e.quote(err.Error()))
+	return e.fail(model.Transient, "gave a broken answer: %s", e.Quote(err.Error()))
 }
 
 // unreachable explains a request that got no answer. An address that has never worked is more likely wrong than down.
@@ -53,15 +53,15 @@ func (e *Endpoint) unreachable(host string, err error) error {
 		kind = model.Permanent
 	}
 	return e.fail(kind, "did not answer at %s: %s; check that the server is running, the base URL and the network",
-		host, e.quote(err.Error()))
+		host, e.Quote(err.Error()))
 }
 
 func (e *Endpoint) fail(kind model.Kind, format string, args ...any) *model.Error {
 	return &model.Error{Kind: kind, Message: e.name + " " + fmt.Sprintf(format, args...)}
 }
 
-// quote makes a server's words fit for a message: one short line, with no key in it.
-func (e *Endpoint) quote(text string) string {
+// Quote makes a server's words fit for a message: one short line, with no key in it.
+func (e *Endpoint) Quote(text string) string {
 	const limit = 600
 	text = strings.Join(strings.Fields(e.hide(text)), " ")
 	if len(text) > limit {

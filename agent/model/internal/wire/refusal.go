@@ -31,7 +31,9 @@ var (
 	// OpenAI's, under status 429: more than a whole minute's tokens, so no wait helps.
 	overRate   = anyOf(`Request too large for`)
 	statusCode = regexp.MustCompile(`"code": *"?([45]\d\d)\b`)
-	badRequest = regexp.MustCompile(`"(type|code)": *"(invalid_\w+|\w+_policy(_violation)?|(authentication|permission|not_found)_error)"`)
+	// In a stream there is no status, and these codes say that the request itself is at fault.
+	badRequest = regexp.MustCompile(`"(type|code)": *"((invalid|unsupported)_\w+|\w+_policy(_violation)?|\w+_mismatch|` +
+		`(authentication|permission|not_found)_error|image_(too_\w+|file_\w+|parse_error)|empty_image_file)"`)
 	retryDelay = regexp.MustCompile(`"retryDelay": *"([0-9.]+)s"`) // Gemini's, in the body
 )
 
@@ -43,7 +45,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 func (e *Endpoint) Failed(event []byte) error {
 	event = event[:min(len(event), maxRefusal)]
 	kind, advice := e.classify(statusWithin(event), event)
-	return e.fail(kind, "failed during its reply: %s%s", e.quote(reason(event)), advice)
+	return e.fail(kind, "failed during its reply: %s%s", e.Quote(reason(event)), advice)
 }
 
 func (e *Endpoint) refusal(status int, header http.Header, body []byte) *model.Error {
@@ -52,7 +54,7 @@ func (e *Endpoint) refusal(status int, header http.Header, body []byte) *model.E
 		kind, advice = e.classify(within, body)
 	}
 	why := cmp.Or(header.Get("Location"), reason(body), http.StatusText(status), "no reason given")
-	failure := e.fail(kind, "answered with HTTP status %d: %s%s", status, e.quote(why), advice)
+	failure := e.fail(kind, "answered with HTTP status %d: %s%s", status, e.Quote(why), advice)
 	failure.Status, failure.RetryAfter = status, retryAfter(header, body)
 	return failure
 }
