@@ -8,6 +8,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,7 +39,7 @@ type WorkspaceBuilder struct {
 	path          string
 	shared        *Runtime
 	private       RuntimeBuilder
-	native        []tool.Tool
+	native        ownedTools
 	supplied      []suppliedEntry
 	suppliedHooks []hooks.Hook
 	roster        roster.Roster
@@ -51,6 +52,7 @@ type WorkspaceBuilder struct {
 	noShell       bool
 	readOnly      bool
 	lazy          bool
+	strict        bool
 
 	model        model.Selector
 	resolved     *model.Info
@@ -76,9 +78,9 @@ func (b WorkspaceBuilder) Format(f fmt.State, _ rune) {
 // NewWorkspaceBuilder returns a builder for the directory at path.
 func NewWorkspaceBuilder(path string) WorkspaceBuilder { return WorkspaceBuilder{path: path} }
 
-// WithRuntime opens the workspace on a runtime that others share.
+// WithRuntime opens the workspace on a runtime that others share. Open refuses a nil one.
 func (b WorkspaceBuilder) WithRuntime(r *Runtime) WorkspaceBuilder {
-	b.shared, b.private = r, RuntimeBuilder{}
+	b.shared, b.private = cmp.Or(r, &Runtime{}), RuntimeBuilder{} // nil here would mean a default runtime, with no guards
 	return b
 }
 
@@ -89,9 +91,9 @@ func (b WorkspaceBuilder) WithRuntimeBuilder(recipe RuntimeBuilder) WorkspaceBui
 }
 
 // WithTool adds a tool in the host's own process, for this open alone. If it
-// is an io.Closer, closing the workspace closes it; a failed Open does not.
+// is an io.Closer, it is closed with the last open workspace that has it from this call; a failed Open does not close it.
 func (b WorkspaceBuilder) WithTool(t tool.Tool) WorkspaceBuilder {
-	b.native = appended(b.native, t)
+	b.native = appended(b.native, &ownedTool{tool: t})
 	return b
 }
 
@@ -107,7 +109,7 @@ func (b WorkspaceBuilder) WithPlugins(list ...plugins.Plugin) WorkspaceBuilder {
 
 // WithHooks adds hooks. They are asked before those in files.
 func (b WorkspaceBuilder) WithHooks(list ...hooks.Hook) WorkspaceBuilder {
-	b.suppliedHooks = appended(b.suppliedHooks, list...)
+	b.suppliedHooks = appended(b.suppliedHooks, deepCopy(list)...)
 	return b
 }
 
@@ -177,9 +179,16 @@ func (b WorkspaceBuilder) WithoutDiscovery() WorkspaceBuilder {
 	return b
 }
 
-// WithLazyStart starts each plugin and server when a call or a listing first needs it, not in Open.
+// WithLazyStart starts each plugin and server when a call or a listing first needs it, not in Open. It replaces a WithStrictStart.
 func (b WorkspaceBuilder) WithLazyStart() WorkspaceBuilder {
-	b.lazy = true
+	b.lazy, b.strict = true, false
+	return b
+}
+
+// WithStrictStart has Open wait for every plugin and server, for as long as its context allows, and
+// fail with a [*StartError] for each that does not start. It replaces a WithLazyStart.
+func (b WorkspaceBuilder) WithStrictStart() WorkspaceBuilder {
+	b.lazy, b.strict = false, true
 	return b
 }
 
@@ -193,7 +202,7 @@ func supply[D any, E kinds.Entry](
 	b WorkspaceBuilder, kind string, check func(launch.Site, D, conf.Origin) (E, conf.Faults), all []D,
 ) WorkspaceBuilder {
 	b.supplied = slices.Clip(b.supplied)
-	for _, d := range all {
+	for _, d := range deepCopy(all) {
 		checked := func(site launch.Site) (kinds.Entry, conf.Faults) { return check(site, d, conf.Origin{}) }
 		b.supplied = append(b.supplied, suppliedEntry{kind, checked})
 	}

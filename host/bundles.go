@@ -3,7 +3,10 @@ package host
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/config/conf"
@@ -31,7 +34,8 @@ func (e *UnknownBundleError) Error() string {
 // foundBundle is a bundle with the tools that it declares.
 type foundBundle struct {
 	bundle.Bundle
-	tools []*command.Tool
+	tools    []*command.Tool
+	manifest bool // it has a file of tools
 }
 
 // readBundles finds the nearest bundle of each name.
@@ -52,7 +56,7 @@ func (d *discovery) readBundles() {
 			d.note(file)
 			// A bundle may have been chosen for what it cannot do, and a stranger must not redefine it.
 			if _, taken := byName[b.Name]; !taken || site.Copy == nil || scope == conf.Global {
-				byName[b.Name] = foundBundle{b, tools}
+				byName[b.Name] = foundBundle{b, tools, file.Path != ""}
 			}
 		}
 	}
@@ -126,6 +130,26 @@ func misspeltRosters(bundles []foundBundle, tools []string) (problems []Problem)
 				line := b.File.Root.Nearest("runtime", "tools").Origin().Line
 				problems = append(problems, Problem{b.File.Path, line, fmt.Sprintf("no tool is called %q: did you mean %q?", name, meant)})
 			}
+		}
+	}
+	return problems
+}
+
+// undeclaredPrograms finds the bundles that have programs in tools/, and no manifest to make tools of them.
+func (l *loader) undeclaredPrograms(bundles []foundBundle) (problems []Problem) {
+	const advice = `these programs are not tools until the bundle declares them: add a tools.json beside this folder, such as ` +
+		`{"schema": 1, "tools": {"NAME": {"description": "What it does.", "command": [%q]}}}`
+	for _, b := range bundles {
+		if b.Dir == "" || b.manifest {
+			continue
+		}
+		dir := filepath.Join(b.Dir, "tools")
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() { // a private copy's link could lead anywhere
+			continue
+		}
+		files, _ := os.ReadDir(dir)
+		if i := slices.IndexFunc(files, func(f os.DirEntry) bool { return !f.IsDir() && !strings.HasPrefix(f.Name(), ".") }); i >= 0 {
+			problems = append(problems, Problem{File: l.site.Copy.Local(dir), Message: fmt.Sprintf(advice, "./tools/"+files[i].Name())})
 		}
 	}
 	return problems

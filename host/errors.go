@@ -27,6 +27,8 @@ var (
 
 	// ErrDenied matches both a [*DeniedError] and a [*GuardError], under errors.Is.
 	ErrDenied = errors.New("denied")
+
+	errNoRuntime = errors.New("WithRuntime was given no runtime: pass one that RuntimeBuilder.Build has returned")
 )
 
 // DeniedError is a call that a guard refused. It did not run.
@@ -90,6 +92,17 @@ type ProviderMismatchError struct {
 
 func (e *ProviderMismatchError) Error() string {
 	return fmt.Sprintf("the model %q is from the provider %q, and the runtime's is %q", e.Model.ID, e.Model.Provider, e.Provider)
+}
+
+// StartError is a plugin or an MCP server that did not start, under [WorkspaceBuilder.WithStrictStart].
+type StartError struct {
+	Kind   string // "plugin" or "server"
+	Name   string
+	Reason string
+}
+
+func (e *StartError) Error() string {
+	return fmt.Sprintf("%s %q did not start: %s", e.Kind, e.Name, e.Reason)
 }
 
 // ConfigError is everything that is wrong with a workspace's files and supplied entries.

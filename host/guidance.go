@@ -18,7 +18,7 @@ import (
 // guidance is what a workspace's files say to an agent.
 type guidance struct {
 	*guide.Guide
-	writable  string // the folder for new memories, if there is one
+	writable  string // the folder for new memories, if the prompt is to name one
 	header    agent.Header
 	loadSkill []*entry // one, if there is a skill to load
 	place     builtin.Place
@@ -87,11 +87,13 @@ func (l *loader) newGuidance(g *guide.Guide, memory []string) (guidance, error) 
 	if private := l.copy; private != nil {
 		n.header.Workspace, n.header.WorkspaceKind = private.Name, private.Kind
 	}
+	inUse := len(g.Memories) > 0 || len(l.memory.Folders) > 0 // else the prompt would have words that nobody wrote or asked for
 	for i, folder := range memory {
-		if i == 0 && !l.readOnly {
+		writable := i == 0 && !l.readOnly
+		if writable && inUse {
 			n.writable = folder
 		}
-		n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: folder, Writable: folder == n.writable})
+		n.place.Annexes = append(n.place.Annexes, builtin.Annex{Dir: folder, Writable: writable})
 	}
 	bodies := map[string]string{}
 	for _, s := range g.Skills {

@@ -86,7 +86,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	for _, h := range d.hooks {
 		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, morePossible))
 	}
-	r.Warnings = slices.Concat(r.Warnings, l.strayFiles(), configError(d.guide.Problems).Problems, l.probeProvider(d))
+	r.Warnings = slices.Concat(r.Warnings, l.unread(d), l.probeProvider(d))
 	return r, nil
 }
 
@@ -110,6 +110,11 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 			r.Warnings = append(r.Warnings, Problem{p.Origin.File, p.Origin.Line, fmt.Sprintf("%s: %v", p, warning)})
 		}
 	}
+}
+
+// unread finds what its author meant to apply, and does not.
+func (l *loader) unread(d *declarations) []Problem {
+	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), configError(d.guide.Problems).Problems)
 }
 
 // strayFiles finds files that look like ours but are not read, such as hook.yaml: their guards would silently be absent.

@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/engine"
+	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tools/kinds"
 	"github.com/basisd/basisd/tool"
@@ -28,6 +29,9 @@ type loader struct {
 }
 
 func (b WorkspaceBuilder) newLoader() (*loader, error) {
+	if b.shared != nil && b.shared.ledger == nil {
+		return nil, errNoRuntime
+	}
 	if (b.noDiscovery || b.freshOnly) && b.shared != nil {
 		return nil, ErrSharedRuntime
 	}
@@ -39,11 +43,11 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 		return nil, err
 	}
 	l := &loader{WorkspaceBuilder: b, runtime: b.shared}
-	if l.nativeEntries, err = newEntries(b.native, provenance{source: "native"}); err != nil {
+	if l.nativeEntries, err = newEntries(b.native.tools(), provenance{source: "native"}); err != nil {
 		return nil, err
 	}
 	if l.runtime == nil {
-		if l.runtime, err = b.private.Build(); err != nil {
+		if l.runtime, err = b.private.build(); err != nil {
 			return nil, err
 		}
 	}
@@ -58,6 +62,9 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 }
 
 func (l *loader) offers(t ToolInfo) bool {
+	if t.Name == loop.ReadResultName { // it only completes other tools' results, so a roster need not list it
+		return !l.roster.Hides(t.Name)
+	}
 	shut := l.noShell && t.Name == builtin.Execute || l.readOnly && t.SideEffect != tool.ReadOnly
 	return !shut && l.roster.Offers(t.Name)
 }

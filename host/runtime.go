@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -27,6 +26,7 @@ import (
 type Runtime struct {
 	ledger       *audience.Ledger
 	globals      []*entry
+	held         ownedTools // none in a private runtime: its workspace holds them
 	interceptors chain.Chain
 	observer     func(Observation)
 	models       engine.Choice
@@ -44,6 +44,15 @@ type Runtime struct {
 
 // Build makes the Runtime.
 func (b RuntimeBuilder) Build() (*Runtime, error) {
+	r, err := b.build()
+	if err == nil {
+		r.held = b.tools
+		r.held.hold()
+	}
+	return r, err
+}
+
+func (b RuntimeBuilder) build() (*Runtime, error) {
 	r := &Runtime{models: b.models, store: b.store, observer: b.observer, open: map[*Workspace]bool{}}
 	r.log = cmp.Or(b.log, hclog.NewNullLogger())
 	r.looks = rate.NewLimiter(looksPerSecond, looksPerSecond)
@@ -69,7 +78,7 @@ func (b RuntimeBuilder) Build() (*Runtime, error) {
 	r.folders = slices.DeleteFunc([]string{r.configDir, r.dataDir, folders.System}, func(dir string) bool { return dir == "" })
 	builtins, builtinErr := newEntries(builtin.Tools(r.folders...), provenance{source: builtinSource})
 	forRuns, forRunsErr := newEntries(loop.Tools(), provenance{source: builtinSource, runOnly: true})
-	own, err := newEntries(b.tools, provenance{source: "runtime"})
+	own, err := newEntries(b.tools.tools(), provenance{source: "runtime"})
 	if err := cmp.Or(builtinErr, forRunsErr, err); err != nil {
 		return nil, err
 	}
@@ -126,17 +135,7 @@ func (r *Runtime) Close() error {
 		closers = append(closers, w.Close)
 	}
 	defer r.audit.Close()
-	return errors.Join(together(closers), together(closersOf(r.globals)))
-}
-
-func closersOf(entries []*entry) []func() error {
-	var closers []func() error
-	for _, e := range entries {
-		if c, ok := e.tool.(io.Closer); ok {
-			closers = append(closers, c.Close)
-		}
-	}
-	return closers
+	return errors.Join(together(closers), r.held.close())
 }
 
 // together runs functions at once, so that a slow one delays no other.

@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/basisd/basisd/agent"
@@ -17,7 +16,7 @@ import (
 // RuntimeBuilder is the recipe for a Runtime. It is a value: each With method returns a changed copy.
 type RuntimeBuilder struct {
 	mode         audience.Mode
-	tools        []tool.Tool
+	tools        ownedTools
 	interceptors []hooks.Interceptor
 	configDir    string
 	dataDir      string
@@ -41,14 +40,15 @@ func (b RuntimeBuilder) WithLedger(mode audience.Mode) RuntimeBuilder {
 }
 
 // WithTool adds a tool that every workspace can reach, and whose name none can take.
+// If it is an io.Closer, it is closed with the last open runtime that has it from this call.
 func (b RuntimeBuilder) WithTool(t tool.Tool) RuntimeBuilder {
-	b.tools = appended(b.tools, t)
+	b.tools = appended(b.tools, &ownedTool{tool: t})
 	return b
 }
 
 // WithInterceptor adds Go code that is asked about every workspace's calls, before any hook.
 func (b RuntimeBuilder) WithInterceptor(i hooks.Interceptor) RuntimeBuilder {
-	b.interceptors = appended(b.interceptors, i)
+	b.interceptors = appended(b.interceptors, deepCopy(i))
 	return b
 }
 
@@ -111,6 +111,3 @@ func (b RuntimeBuilder) WithStore(s agent.Store) RuntimeBuilder {
 	b.store = s
 	return b
 }
-
-// appended never shares its array with s, which other copies of a builder still hold.
-func appended[T any](s []T, more ...T) []T { return slices.Concat(s, more) }

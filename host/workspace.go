@@ -30,9 +30,21 @@ type Workspace struct {
 
 // Open reads the workspace's files, settles its model, starts its plugins and servers, and claims
 // its tools' names. It fails with a [*ConfigError] for a broken file and an
-// [*audience.ConflictError] for a name that is taken. A plugin that does not
-// start costs only its own tools. ctx bounds the opening, not the workspace's life.
+// [*audience.ConflictError] for a name that is taken. ctx bounds the opening, not the workspace's life.
+//
+// It waits five seconds for plugins and servers. One that does not start, or starts later with a name that is taken,
+// costs only its own tools: see [Workspace.Status], and [WorkspaceBuilder.WithStrictStart] to have Open fail instead.
 func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
+	owned := slices.Concat(b.native, b.private.tools)
+	owned.hold()
+	w, err := b.open(ctx)
+	if err != nil {
+		_ = owned.abandon() // the reason for the failure matters more
+	}
+	return w, err
+}
+
+func (b WorkspaceBuilder) open(ctx context.Context) (*Workspace, error) {
 	l, err := b.newLoader()
 	if err != nil {
 		return nil, err
@@ -46,11 +58,10 @@ func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
 	if w.engine, err = l.settleEngine(ctx, d.configs); err != nil {
 		return nil, err
 	}
-	l.warn(append(l.strayFiles(), configError(d.guide.Problems).Problems...))
+	l.warn(l.unread(d))
 	w.seen.Store(&d.stamps)
 	w.catalog = newCatalog(l)
-	w.catalog.wake(s.sources).awaitBriefly(ctx)
-	if err = context.Cause(ctx); err == nil {
+	if err = w.startSources(ctx, s.sources); err == nil {
 		err = w.catalog.first(s)
 	}
 	if err != nil {
@@ -66,6 +77,24 @@ func (b WorkspaceBuilder) Open(ctx context.Context) (*Workspace, error) {
 		w.catalog.warnOfIdleHooks(s)
 	}
 	return w, nil
+}
+
+func (w *Workspace) startSources(ctx context.Context, all sources) error {
+	starting := w.catalog.wake(all)
+	if !w.loader.strict {
+		starting.awaitBriefly(ctx)
+		return context.Cause(ctx)
+	}
+	starting.await(ctx)
+	errs := []error{context.Cause(ctx)}
+	for _, s := range starting {
+		if status := w.catalog.statusOf(s); status.Starting {
+			errs = append(errs, &StartError{status.Kind, status.Name, "it was still starting"})
+		} else if status.Trouble != "" {
+			errs = append(errs, &StartError{status.Kind, status.Name, status.Trouble})
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // Root returns the workspace's canonical directory.
@@ -105,9 +134,9 @@ func (w *Workspace) Close() error {
 	w.closing.Do(func() {
 		w.catalog.close()
 		w.loader.runtime.detach(w)
-		w.closeErr = together(closersOf(w.loader.nativeEntries))
+		w.closeErr = w.loader.native.close()
 		if w.loader.shared == nil {
-			w.closeErr = errors.Join(w.closeErr, w.loader.runtime.Close())
+			w.closeErr = errors.Join(w.closeErr, w.loader.private.tools.close(), w.loader.runtime.Close())
 		}
 	})
 	return w.closeErr

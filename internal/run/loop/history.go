@@ -9,16 +9,20 @@ import (
 	"github.com/basisd/basisd/agent/model"
 )
 
+// cancelledNotice parts a new prompt from a cancelled one. Without it a model would read the two as one request.
+const cancelledNotice = "[The request above was cancelled. Do not go on with it, unless the message below asks you to.]"
+
 // history is one agent's side of a conversation, since its last compaction.
 // A call and a place for its result are added together, so the two are never parted, and results stay in call order.
 type history struct {
 	spawnedBy string // the call, for a subagent
 
-	mu       sync.Mutex // for read_result, which runs beside other calls
-	messages []message
-	prompt   string // the latest
-	previous agent.EventType
-	floor    int // the size that the last compaction left; negative until it has been measured
+	mu        sync.Mutex // for read_result, which runs beside other calls
+	messages  []message
+	prompt    string // the latest
+	previous  agent.EventType
+	cancelled bool // the last run was, so its prompt no longer stands
+	floor     int  // the size that the last compaction left; negative until it has been measured
 }
 
 type message struct {
@@ -35,9 +39,9 @@ func (h *history) apply(e agent.Event) {
 	defer h.mu.Unlock()
 	switch e.Type {
 	case agent.RunStarted, agent.AgentSpawned:
-		if e.Text != "" {
-			h.prompt, h.messages = e.Text, append(h.messages, message{Message: model.Message{Role: model.User, Text: e.Text}})
-		}
+		h.addPrompt(e.Text)
+	case agent.RunFinished:
+		h.cancelled = e.Status == agent.Cancelled
 	case agent.AssistantMessage:
 		h.addReply(e)
 	case agent.UsageReported:
@@ -56,6 +60,17 @@ func (h *history) apply(e agent.Event) {
 		h.compact(e.Text, e.Kept)
 	}
 	h.previous = e.Type
+}
+
+// addPrompt does nothing for a run with no prompt, which takes up the last one again.
+func (h *history) addPrompt(text string) {
+	if text == "" {
+		return
+	}
+	if h.prompt = text; h.cancelled && h.awaitsAnswer() {
+		text = paragraphs(cancelledNotice, text)
+	}
+	h.messages = append(h.messages, message{Message: model.Message{Role: model.User, Text: text}})
 }
 
 func (h *history) addReply(e agent.Event) {

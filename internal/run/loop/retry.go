@@ -54,7 +54,7 @@ func (w *worker) attempt(ctx context.Context, r model.Request, onText func(strin
 	switch empty := strings.TrimSpace(reply.Text) == ""; {
 	case err != nil:
 	case empty && reply.Stop == model.Refused:
-		err = agent.ErrRefused
+		err = refusal(reply)
 	case empty && len(reply.Calls) == 0 && reply.Stop == model.Length:
 		err = agent.OutputLimit
 	case empty && len(reply.Calls) == 0:

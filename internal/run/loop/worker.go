@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -38,6 +39,9 @@ func (w *worker) record(events ...agent.Event) error {
 
 func (w *worker) list(ctx context.Context) []tool.Spec {
 	specs := slices.DeleteFunc(w.Tools.List(ctx, w.bundle.Name), func(s tool.Spec) bool { return !w.offers(s.Name) })
+	if len(specs) == 1 && specs[0].Name == ReadResultName { // it would have nothing to read, and some models take no tools
+		return nil
+	}
 	if i := slices.IndexFunc(specs, func(s tool.Spec) bool { return s.Name == spawnName }); i >= 0 {
 		specs[i].Description += w.spawnChoices()
 	}
@@ -110,9 +114,16 @@ func (w *worker) round(ctx context.Context) (answered bool, err error) {
 	case reply.Stop == model.Length:
 		return false, agent.OutputLimit
 	case reply.Stop == model.Refused:
-		return false, agent.ErrRefused
+		return false, refusal(reply)
 	}
 	return true, nil
+}
+
+func refusal(reply model.Reply) error {
+	if reply.Refusal == "" {
+		return agent.ErrRefused
+	}
+	return fmt.Errorf("%w: %s", agent.ErrRefused, reply.Refusal)
 }
 
 // nextReply asks the model, making room in its context first if that is due, or once if it turns out to be needed.
