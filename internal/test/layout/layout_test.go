@@ -16,7 +16,7 @@ const module = "github.com/basisd/basisd/"
 // A layer may import itself and the layers below it. Patterns are written as for the go command.
 var layers = []string{
 	"cmd/... examples/... plugins/plugintest internal/test/... internal/process/sandbox/sandboxtest",
-	"internal/front/... internal/server/...",
+	"internal/front/... internal/server/... privatecopy",
 	"host agent/sqlstore",
 	"audience roster internal/run/... internal/tools/... internal/policy/... internal/agents/... internal/store/...",
 	"agent agent/model/... declared hooks plugins plugins/sdk plugins/proto",
