@@ -14,7 +14,8 @@ func TestAnEmptyEnumAllowsNothing(t *testing.T) {
 		`{"not": {"enum": []}}`:    true,
 		`{"anyOf": [{"$ref": "#/$defs/none"}, {"type": "array"}]}`: true,
 	} {
-		schema, err := tool.CompileSchema([]byte(`{"type": "object", "$defs": {"none": {"enum": []}}, "properties": {"a": ` + property + `}}`))
+		whole := `{"type": "object", "$defs": {"none": {"enum": []}}, "properties": {"a": ` + property + `}}`
+		schema, err := tool.CompileSchema([]byte(whole))
 		if err != nil {
 			t.Fatal(err)
 		}

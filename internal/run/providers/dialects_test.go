@@ -26,7 +26,8 @@ func TestContentAsAListOfParts(t *testing.T) {
 
 func TestAnIncompleteResponseIsNeverDone(t *testing.T) {
 	for reason, want := range map[string]model.Stop{"max_messages": model.Length, "": model.Length, "content_filter": model.Refused} {
-		p := responsesAPI.answering(t, stream(fmt.Sprintf(`{"type":"response.incomplete","response":{"incomplete_details":{"reason":%q}}}`, reason)))
+		event := fmt.Sprintf(`{"type":"response.incomplete","response":{"incomplete_details":{"reason":%q}}}`, reason)
+		p := responsesAPI.answering(t, stream(event))
 		equal(t, complete(t, p, responsesAPI.request()).Stop, want)
 	}
 }
@@ -36,7 +37,8 @@ func TestAResponseThatFailsIsRetriedOnlyIfThatCanHelp(t *testing.T) {
 		"data_residency_mismatch": model.Permanent, "image_too_large": model.Permanent, "unsupported_image_media_type": model.Permanent,
 		"server_error": model.Transient, "rate_limit_exceeded": model.Transient,
 	} {
-		p := responsesAPI.answering(t, stream(fmt.Sprintf(`{"type":"response.failed","response":{"error":{"code":%q,"message":"No."}}}`, code)))
+		event := fmt.Sprintf(`{"type":"response.failed","response":{"error":{"code":%q,"message":"No."}}}`, code)
+		p := responsesAPI.answering(t, stream(event))
 		failure(t, p, responsesAPI.request(), want, "No")
 	}
 }
