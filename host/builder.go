@@ -64,6 +64,7 @@ type WorkspaceBuilder struct {
 	skills       Lookup
 	templates    Lookup
 	memory       Lookup
+	wantsMemory  bool
 	freshOnly    bool
 	bundle       string
 	noRoles      bool

@@ -94,9 +94,9 @@ func (b WorkspaceBuilder) WithTemplates(l Lookup) WorkspaceBuilder {
 }
 
 // WithMemory sets where memories are found. The file tools can write in the nearest folder, and read the others.
-// The system prompt says how to write one only if there are memories, or the Lookup has Folders.
+// The system prompt says how to write one only if there are memories, or this has been called.
 func (b WorkspaceBuilder) WithMemory(l Lookup) WorkspaceBuilder {
-	b.memory = l.own()
+	b.memory, b.wantsMemory = l.own(), true
 	return b
 }
 

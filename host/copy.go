@@ -87,7 +87,8 @@ func (c PrivateCopy) prepare(r *Runtime) (*launch.Copy, error) {
 		places, _ := r.programs.LoadOrStore(s.MaxPrograms, make(chan struct{}, s.MaxPrograms))
 		limits.Programs = places.(chan struct{})
 	}
-	confinement := &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box.WithLimits(limits), Kind: s.Kind, Network: s.Network, Env: s.Env}
+	box = box.WithLimits(limits)
+	confinement := &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box, Kind: s.Kind, Network: s.Network, Env: s.Env}
 	return confinement, cmp.Or(made, snapshotErr, scratchErr)
 }
 

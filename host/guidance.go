@@ -87,7 +87,7 @@ func (l *loader) newGuidance(g *guide.Guide, memory []string) (guidance, error) 
 	if private := l.copy; private != nil {
 		n.header.Workspace, n.header.WorkspaceKind = private.Name, private.Kind
 	}
-	inUse := len(g.Memories) > 0 || len(l.memory.Folders) > 0 // else the prompt would have words that nobody wrote or asked for
+	inUse := len(g.Memories) > 0 || l.wantsMemory // else the prompt would have words that nobody wrote or asked for
 	for i, folder := range memory {
 		writable := i == 0 && !l.readOnly
 		if writable && inUse {

@@ -325,7 +325,8 @@ func TestProgramsPastTheLimitWaitTheirTurn(t *testing.T) {
 }
 
 func TestBinaryOutputBecomesANotice(t *testing.T) {
-	const zeros = "-- .basis/tools.yaml --\n{schema: 1, tools: {zeros: {description: d, input_schema: {}, command: [head, -c, 1M, /dev/zero]}}}"
+	const zeros = "-- .basis/tools.yaml --\n" +
+		"{schema: 1, tools: {zeros: {description: d, input_schema: {}, command: [head, -c, 1M, /dev/zero]}}}"
 	b := hosttest.New(t, zeros)
 	b.Builder = b.Builder.WithTool(tool.Func("native", "d", func(context.Context, tool.Call, struct{}) (string, error) {
 		return strings.Repeat("\x01", 1<<20), nil

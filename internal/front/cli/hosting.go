@@ -42,7 +42,7 @@ func (f *hostingFlags) register(c *cobra.Command) {
 	set.StringSliceVar(&f.sandbox.Expose, "sandbox-expose", nil, "let a copy's programs also read these `DIRS`")
 	set.UintVar(&f.memoryMiB, "sandbox-memory", 4096, "let each of a copy's processes allocate this many `MIB`; 0 for no limit")
 	set.UintVar(&f.processes, "sandbox-processes", 512, "let each of a copy's programs have `N` processes and threads; 0 for no limit")
-	set.UintVar(&f.programs, "sandbox-programs", 32, "run `N` of a tenant's commands and hooks at once, while the others wait; 0 for no limit")
+	set.UintVar(&f.programs, "sandbox-programs", 32, "run `N` of a tenant's commands and hooks at once; 0 for no limit")
 }
 
 // openService opens the tenants for a command that only looks after them.

@@ -44,7 +44,7 @@ func (f *modelFlags) check(c *cobra.Command) error {
 func (f *modelFlags) apply(p place, store agent.Store) host.WorkspaceBuilder {
 	runtime := p.runtime.WithProviderResolver(f.provider, providers.Resolve).WithConfig(providers.Env()).
 		WithModel(model.ID(f.model)).WithStore(store)
-	return p.builder.WithRuntimeBuilder(runtime).WithSystemPrompt(f.prompt())
+	return p.builder.WithRuntimeBuilder(runtime).WithSystemPrompt(f.prompt()).WithMemory(host.Lookup{})
 }
 
 func (f *modelFlags) prompt() host.SystemPrompt {

@@ -153,7 +153,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		fmt.Fprintf(a.stderr, "Sessions have tools, and make no runs: %v\n", s.NoModel)
 	}
 	if box := s.Sandbox; box.Kind != "" {
-		fmt.Fprintf(a.stderr, "Sandbox: %s, with %s.\n", box.Kind, sandbox.Limits{Memory: box.MaxMemory, Processes: box.MaxProcesses}.Describe(box.Kind))
+		limits := sandbox.Limits{Memory: box.MaxMemory, Processes: box.MaxProcesses}
+		fmt.Fprintf(a.stderr, "Sandbox: %s, with %s.\n", box.Kind, limits.Describe(box.Kind))
 	}
 	fmt.Fprintf(a.stderr, "Serving at http://%s/\n", listener.Addr())
 	defer context.AfterFunc(ctx, func() {

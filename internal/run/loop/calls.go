@@ -48,6 +48,8 @@ func argumentsOf(c agent.ToolCall) (text string) {
 	return text
 }
 
+const unapprovedNotice = "not run: the run was stopped while the call waited for approval"
+
 func skipped(c agent.ToolCall, why string) agent.Event {
 	return agent.Event{Type: agent.ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: "not run: " + why}
 }
@@ -122,7 +124,7 @@ func (w *worker) call(ctx context.Context, c agent.ToolCall) agent.Event {
 	})
 	progress.close()
 	if outcome == string(agent.Interrupted) && unapproved {
-		result = tool.Errorf("not run: the run was stopped while the call waited for approval")
+		result = tool.Errorf("%s", unapprovedNotice)
 	} else if outcome == string(agent.Interrupted) {
 		result = tool.Errorf("%s", interruptedNotice)
 	}

@@ -32,6 +32,7 @@ type message struct {
 	// A result's.
 	call              agent.ToolCall
 	started, answered bool
+	unapproved        bool // it has asked for approval, and has had no yes
 }
 
 func (h *history) apply(e agent.Event) {
@@ -53,6 +54,8 @@ func (h *history) apply(e agent.Event) {
 		}
 	case agent.ToolStarted:
 		h.result(e.CallID).started = true
+	case agent.PermissionRequested, agent.PermissionResolved:
+		h.result(e.CallID).unapproved = e.Allowed == nil || !*e.Allowed
 	case agent.ToolCompleted:
 		m := h.result(e.CallID)
 		m.answered, m.Text, m.Images, m.IsError = true, e.Output, e.Images, e.Outcome != outcomeOK

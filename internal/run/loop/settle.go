@@ -55,7 +55,7 @@ func amend(ctx context.Context, store agent.Store, id string, change func(*state
 func (s *state) inFlight() (notices []agent.Event) {
 	for _, name := range slices.Sorted(maps.Keys(s.histories)) {
 		for _, m := range s.histories[name].unanswered() {
-			if m.started {
+			if m.started && !m.unapproved {
 				text := fmt.Sprintf("a call to %s was cut off: it may have had its effect, and is not repeated", m.call.Tool)
 				notices = append(notices, agent.Event{Type: agent.Notice, Text: text})
 			}
@@ -72,6 +72,9 @@ func (s *state) looseEnds() (ends []agent.Event) {
 			end := skipped(m.call, "the run was interrupted first")
 			if m.started {
 				end.Outcome, end.Output = string(agent.Interrupted), interruptedNotice
+			}
+			if m.unapproved {
+				end.Output = unapprovedNotice
 			}
 			end.Agent = name
 			ends = append(ends, end)

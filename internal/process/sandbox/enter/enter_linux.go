@@ -59,7 +59,8 @@ func become(words []string, memory uint64) error {
 	}
 	var had syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &had); err == nil && memory > 0 {
-		if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: min(memory, had.Cur), Max: min(memory, had.Max)}); err != nil {
+		lower := syscall.Rlimit{Cur: min(memory, had.Cur), Max: min(memory, had.Max)}
+		if err := syscall.Setrlimit(syscall.RLIMIT_DATA, &lower); err != nil {
 			return err
 		}
 	}
