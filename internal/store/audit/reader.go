@@ -32,9 +32,15 @@ type Reader struct {
 
 	Damaged int // lines that could not be read, as a full disk leaves them
 
-	offsets    map[string]int64
+	read       map[string]*progress // by path
 	queue      []*line
 	unfinished map[string]*line
+}
+
+// progress is how much of a file has been read.
+type progress struct {
+	file   fs.FileInfo
+	offset int64
 }
 
 type line struct {
@@ -100,8 +106,8 @@ func (l *line) writerAlive() bool {
 }
 
 func (r *Reader) readNew() error {
-	if r.offsets == nil {
-		r.offsets, r.unfinished = map[string]int64{}, map[string]*line{}
+	if r.read == nil {
+		r.read, r.unfinished = map[string]*progress{}, map[string]*line{}
 	}
 	days, err := listDays(r.Dir)
 	for _, day := range days {
@@ -120,7 +126,16 @@ func (r *Reader) readDay(path string) error {
 		return err
 	}
 	defer f.Close()
-	if _, err := f.Seek(r.offsets[path], io.SeekStart); err != nil {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	read := r.read[path]
+	if read == nil || !os.SameFile(info, read.file) || info.Size() < read.offset { // the day may have been started again
+		read = &progress{file: info}
+		r.read[path] = read
+	}
+	if _, err := f.Seek(read.offset, io.SeekStart); err != nil {
 		return err
 	}
 	for lines := bufio.NewReader(f); ; {
@@ -130,7 +145,7 @@ func (r *Reader) readDay(path string) error {
 		} else if err != nil {
 			return err
 		}
-		r.offsets[path] += int64(len(text))
+		read.offset += int64(len(text))
 		if err := r.add(path, text); err != nil {
 			return err
 		}

@@ -22,9 +22,11 @@ type Writer struct {
 	dir  string
 	keep time.Duration
 
-	mu   sync.Mutex
-	day  string
-	file *os.File
+	mu     sync.Mutex
+	day    string
+	file   *os.File
+	opened fs.FileInfo // of file
+	parent fs.FileInfo // of the folder that held dir at the first write
 }
 
 // Dir returns the log's folder within a data folder.
@@ -75,7 +77,7 @@ func (w *Writer) append(at time.Time, record any) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if day := at.UTC().Format(time.DateOnly); day != w.day || w.deleted() {
+	if day := at.UTC().Format(time.DateOnly); day != w.day || w.displaced() {
 		if err := w.open(day); err != nil {
 			return err
 		}
@@ -91,22 +93,48 @@ func (w *Writer) append(at time.Time, record any) error {
 	return nil
 }
 
-// deleted reports whether the open file has lost its name, so that nobody could read what we add.
-func (w *Writer) deleted() bool {
-	var stat syscall.Stat_t
-	return syscall.Fstat(int(w.file.Fd()), &stat) != nil || stat.Nlink == 0
+// displaced reports whether the open file has been renamed or removed, so that no reader would find what we add.
+func (w *Writer) displaced() bool {
+	named, err := os.Stat(w.file.Name())
+	return err != nil || !os.SameFile(named, w.opened)
 }
 
+// makeDir makes the log's folder again only within the folder that first held it. If that has been deleted, so has
+// the log's owner, such as a tenant, and a new folder of the same name is someone else's.
+func (w *Writer) makeDir() (err error) {
+	parent := filepath.Dir(w.dir)
+	if w.parent == nil {
+		if err = os.MkdirAll(w.dir, 0o700); err == nil {
+			w.parent, err = os.Stat(parent)
+		}
+		return err
+	}
+	if now, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, w.parent) {
+		return fmt.Errorf("%s has been deleted, and the log with it: restart basisd to begin a new log there", parent)
+	} else if err != nil {
+		return err
+	}
+	if err = os.Mkdir(w.dir, 0o700); errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+// open keeps the old file until it has a new one. That keeps a deleted parent's inode number from going to a new folder.
 func (w *Writer) open(day string) error {
-	w.closeFile()
-	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+	if err := w.makeDir(); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(filepath.Join(w.dir, day+extension), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	w.file, w.day = file, day
+	opened, err := file.Stat()
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	w.closeFile()
+	w.file, w.opened, w.day = file, opened, day
 
 	keep, known := w.retention()
 	days, _ := listDays(w.dir)
