@@ -18,11 +18,8 @@ type Store struct{ db *database.DB }
 // New returns the store in a database.
 func New(db *database.DB) Store { return Store{db} }
 
-// Ping reports whether the tables can be read.
-func (s Store) Ping(ctx context.Context) error {
-	_, err := one[int](s.db.QueryRow(ctx, `SELECT count(*) FROM tenants WHERE id = ''`))
-	return err
-}
+// Ping fails if the tables cannot be written, or are damaged. It is cheap enough for anyone to cause.
+func (s Store) Ping(ctx context.Context) error { return s.db.Check(ctx) }
 
 // one scans a row that has one column.
 func one[T any](row database.Row) (value T, err error) {

@@ -12,6 +12,7 @@ import (
 	"database/sql"
 	"errors"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -23,8 +24,12 @@ type DB struct {
 	Path string        // of SQLite's file, or else empty
 	Pool *pgxpool.Pool // PostgreSQL's, or else nil
 
+	Log hclog.Logger // is told when the result of [DB.Check] changes; if nil, hclog's default is
+
 	readers *sql.DB
 	writer  *sql.DB
+	release func() // of the hold on SQLite's file; may be nil
+	health  health
 }
 
 // Write runs change in a transaction, which it commits unless change fails.
@@ -32,7 +37,7 @@ type DB struct {
 func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return db.noteDamage(err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	if err = change(tx); err == nil {
@@ -41,23 +46,29 @@ func (db *DB) Write(ctx context.Context, change func(*sql.Tx) error) error {
 	if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
 		return ctx.Err() // which is what rolled it back
 	}
-	return err
+	return db.noteDamage(err)
 }
 
 // Query reads rows, and waits for no writer. Close them before the next query: connections are few.
 func (db *DB) Query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return db.readers.QueryContext(ctx, query, args...)
+	rows, err := db.readers.QueryContext(ctx, query, args...)
+	return rows, db.noteDamage(err)
 }
 
 // QueryRow is Query for one row.
 func (db *DB) QueryRow(ctx context.Context, query string, args ...any) *sql.Row {
-	return db.readers.QueryRowContext(ctx, query, args...)
+	row := db.readers.QueryRowContext(ctx, query, args...)
+	_ = db.noteDamage(row.Err()) // which Scan returns
+	return row
 }
 
 // Close closes the database.
 func (db *DB) Close() error {
 	if db.Pool != nil {
 		defer db.Pool.Close()
+	}
+	if db.release != nil {
+		defer db.release()
 	}
 	return errors.Join(db.readers.Close(), db.writer.Close())
 }
@@ -66,9 +77,17 @@ func (db *DB) Close() error {
 func (db *DB) Exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
 	result, err := db.writer.ExecContext(ctx, statement, args...)
 	if err != nil {
-		return 0, err
+		return 0, db.noteDamage(err)
 	}
 	return result.RowsAffected()
+}
+
+// Clock is SQL for the time in microseconds by the database's clock, which all who use it share.
+func (db *DB) Clock() string {
+	if db.Pool != nil {
+		return Now
+	}
+	return `CAST(unixepoch('subsec') * 1000000 AS BIGINT)`
 }
 
 // Row is one row of a query's result.
@@ -89,5 +108,5 @@ func Collect[T any](ctx context.Context, db *DB, scan func(Row) (T, error), quer
 		}
 		all = append(all, one)
 	}
-	return all, rows.Err()
+	return all, db.noteDamage(rows.Err())
 }

@@ -19,21 +19,29 @@ var migrations embed.FS
 
 // migrate brings the tables up to date, or refuses those of a later version.
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
+	provider, err := migrator(ctx, db, dialect)
+	if err == nil {
+		_, err = provider.Up(ctx)
+	}
+	return err
+}
+
+// migrator fails for tables of a later version.
+func migrator(ctx context.Context, db *sql.DB, dialect goose.Dialect) (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	found, known, err := provider.GetVersions(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if found > known {
-		return fmt.Errorf("a newer basisd wrote it (its version is %d, and this one knows up to %d): upgrade basisd", found, known)
+		return nil, fmt.Errorf("a newer basisd wrote it (its version is %d, and this one knows up to %d): upgrade basisd", found, known)
 	}
-	_, err = provider.Up(ctx)
-	return err
+	return provider, nil
 }

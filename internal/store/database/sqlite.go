@@ -61,11 +61,20 @@ func open(ctx context.Context, path string) (*DB, error) {
 		return nil, err
 	}
 	defer unlock()
+	if err := checkNotRestoring(path); err != nil {
+		return nil, err
+	}
 	if err := create(path); err != nil {
 		return nil, err
 	}
 	db := connect(path)
-	if err := prepare(ctx, db.writer, path); err != nil {
+	if err = prepare(ctx, db.writer, path); err == nil {
+		db.release, err = Hold(path) // only now, so that nothing is left beside a file that is not ours
+	}
+	if err == nil {
+		db.health.file, err = os.Stat(path)
+	}
+	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -118,8 +127,7 @@ func (c connector) Connect(context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-// prepare changes nothing until it knows that the file is ours, and of a version that we can use.
-func prepare(ctx context.Context, db *sql.DB, path string) error {
+func checkOurs(ctx context.Context, db *sql.DB) error {
 	var foreign bool
 	const query = `SELECT count(*) > 0 AND sum(name = $1) = 0 FROM sqlite_schema`
 	if err := db.QueryRowContext(ctx, query, versionTable).Scan(&foreign); err != nil {
@@ -127,6 +135,14 @@ func prepare(ctx context.Context, db *sql.DB, path string) error {
 	}
 	if foreign {
 		return errForeign
+	}
+	return nil
+}
+
+// prepare changes nothing until it knows that the file is ours, and of a version that we can use.
+func prepare(ctx context.Context, db *sql.DB, path string) error {
+	if err := checkOurs(ctx, db); err != nil {
+		return err
 	}
 	if err := migrate(ctx, db, goose.DialectSQLite3); err != nil {
 		return err

@@ -21,12 +21,17 @@ const (
 var ErrHeld = errors.New("another process keeps it locked")
 
 // File locks a file, which it makes if need be, or fails at once with [ErrHeld].
-func File(path string) (unlock func(), err error) {
+func File(path string) (unlock func(), err error) { return file(path, syscall.LOCK_EX) }
+
+// Shared is File for a lock that many can hold at once. It keeps out only those who call File.
+func Shared(path string) (unlock func(), err error) { return file(path, syscall.LOCK_SH) }
+
+func file(path string, kind int) (unlock func(), err error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	return take(context.Background(), f, 0)
+	return take(context.Background(), f, kind, 0)
 }
 
 // Folder waits for the lock on a folder, which nobody should hold for more than a moment.
@@ -42,11 +47,13 @@ func Folder(ctx context.Context, path string) (unlock func(), err error) {
 }
 
 // Wait is Folder for one that is open. It closes f, at once if it fails, or else with the lock.
-func Wait(ctx context.Context, f *os.File) (unlock func(), err error) { return take(ctx, f, timeout) }
+func Wait(ctx context.Context, f *os.File) (unlock func(), err error) {
+	return take(ctx, f, syscall.LOCK_EX, timeout)
+}
 
-func take(ctx context.Context, f *os.File, timeout time.Duration) (unlock func(), err error) {
+func take(ctx context.Context, f *os.File, kind int, timeout time.Duration) (unlock func(), err error) {
 	for deadline := time.Now().Add(timeout); ctx.Err() == nil; time.Sleep(poll) {
-		if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		if err = syscall.Flock(int(f.Fd()), kind|syscall.LOCK_NB); err == nil {
 			return func() {
 				// Closing is not enough: a child that is being started shares the file until its exec.
 				_ = syscall.Flock(int(f.Fd()), syscall.LOCK_UN)
