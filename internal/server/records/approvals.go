@@ -13,7 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// approvalLife is how long a question stays open after its asker's last sign of life.
+// approvalLife is how long a question stays open after its asker's last sign of life, by the database's clock.
 const approvalLife = 15 * time.Second
 
 // Approval is a call that waits for a person.
@@ -33,26 +33,29 @@ type Scope struct{ Tenant, Visitor, Session string }
 
 // Ask stores a question.
 func (s Store) Ask(ctx context.Context, in Scope, a Approval) error {
-	return s.exec(ctx, `INSERT INTO approvals (id, session, tenant, visitor, body, expires) VALUES ($1, $2, $3, $4, $5, $6)`,
-		a.ID, in.Session, in.Tenant, in.Visitor, string(rawjson.Must(a)), time.Now().Add(approvalLife).UnixMicro())
+	insert := `INSERT INTO approvals (id, session, tenant, visitor, body, expires) VALUES ($1, $2, $3, $4, $5, ` + s.db.Clock() + ` + $6)`
+	return s.exec(ctx, insert, a.ID, in.Session, in.Tenant, in.Visitor, string(rawjson.Must(a)), approvalLife.Microseconds())
 }
 
 // Poll returns a question's answer, or nil if it has none yet, and keeps it open.
 func (s Store) Poll(ctx context.Context, id string) (allowed *bool, err error) {
-	const renew = `UPDATE approvals SET expires = $2 WHERE id = $1 RETURNING allowed = 1`
+	renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 RETURNING allowed = 1`
 	err = s.db.Write(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, renew, id, time.Now().Add(approvalLife).UnixMicro()).Scan(&allowed)
+		return tx.QueryRowContext(ctx, renew, id, approvalLife.Microseconds()).Scan(&allowed)
 	})
 	return allowed, err
 }
 
 // Withdraw removes a question, and those that dead processes have left.
 func (s Store) Withdraw(ctx context.Context, id string) error {
-	return s.exec(ctx, `DELETE FROM approvals WHERE id = $1 OR expires < $2`, id, time.Now().Add(-time.Hour).UnixMicro())
+	return s.exec(ctx, `DELETE FROM approvals WHERE id = $1 OR expires < `+s.db.Clock()+` - $2`, id, time.Hour.Microseconds())
 }
 
-// waiting takes a Scope and the time. A node of an earlier release stores an empty body first.
-const waiting = ` WHERE tenant = $1 AND $2 IN ('', visitor) AND $3 IN ('', session) AND expires > $4 AND allowed IS NULL AND body <> ''`
+// waiting takes a Scope. A node of an earlier release stores an empty body first.
+func (s Store) waiting() string {
+	return ` WHERE tenant = $1 AND $2 IN ('', visitor) AND $3 IN ('', session)
+		AND allowed IS NULL AND body <> '' AND expires > ` + s.db.Clock()
+}
 
 // Waiting lists the open questions, the oldest first.
 func (s Store) Waiting(ctx context.Context, in Scope) ([]Approval, error) {
@@ -60,13 +63,13 @@ func (s Store) Waiting(ctx context.Context, in Scope) ([]Approval, error) {
 		body, err := one[[]byte](row)
 		err = cmp.Or(err, json.Unmarshal(body, &a))
 		return a, err
-	}, `SELECT body FROM approvals`+waiting, in.Tenant, in.Visitor, in.Session, time.Now().UnixMicro())
+	}, `SELECT body FROM approvals`+s.waiting(), in.Tenant, in.Visitor, in.Session)
 	slices.SortFunc(list, func(a, b Approval) int { return a.Asked.Compare(b.Asked) })
 	return append([]Approval{}, list...), err
 }
 
 // Answer takes only the first answer to an open question, and else fails with [ErrNotFound].
 func (s Store) Answer(ctx context.Context, in Scope, id string, allow bool) error {
-	return s.change(ctx, `UPDATE approvals SET allowed = $5`+waiting+` AND id = $6`,
-		in.Tenant, in.Visitor, in.Session, time.Now().UnixMicro(), map[bool]int{true: 1}[allow], id)
+	return s.change(ctx, `UPDATE approvals SET allowed = $4`+s.waiting()+` AND id = $5`,
+		in.Tenant, in.Visitor, in.Session, map[bool]int{true: 1}[allow], id)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // runsAtOnce is how many one node takes. They mostly wait, for a model.
@@ -44,12 +45,24 @@ func (c *cluster) Start(ctx context.Context) error {
 		JobTimeout:  24 * time.Hour, // which work ignores: it only lets River tidy away a dead node's jobs
 		MaxAttempts: 1, FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Hour,
+		Middleware:                  []rivertype.Middleware{river.JobInsertMiddlewareFunc(dueAtOnce)},
 	})
 	if err != nil {
 		return err
 	}
 	go c.patrol()
 	return c.queue.Start(context.WithoutCancel(ctx))
+}
+
+// dueAtOnce dates jobs in the past. River would date them by this node's clock, and then wait for the database's to get there.
+// Its own option for the date would leave a job to its scheduler, which takes seconds.
+func dueAtOnce(
+	ctx context.Context, jobs []*rivertype.JobInsertParams, insert func(context.Context) ([]*rivertype.JobInsertResult, error),
+) ([]*rivertype.JobInsertResult, error) {
+	for _, j := range jobs {
+		j.ScheduledAt = new(time.Unix(0, 0))
+	}
+	return insert(ctx)
 }
 
 // enqueue asks for a node to make a run. If that fails, a patrol asks again.
