@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/front/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install dist demo test test-cluster race race-all lint interop interop-claude interop-agents bench soak proto
+.PHONY: build install dist demo test test-cluster race race-all lint interop interop-firefox interop-claude interop-agents bench soak proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -20,26 +20,33 @@ demo: build ## list and call the tools of examples/repo
 test:
 	go test ./...
 
+CLUSTERED := ./agent/sqlstore ./internal/server/api ./internal/server/records ./internal/server/runner
 test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs Debian's postgresql
-	go test -tags cluster ./agent/sqlstore ./internal/server/api ./internal/server/records ./internal/server/runner
+	go test -tags cluster $(CLUSTERED)
 	go test -tags cluster -run Cluster ./internal/front/cli
 
 race: ## the tool host under the race detector
 	CGO_ENABLED=1 go test -race ./audience ./host ./internal/server/pool ./internal/policy/chain ./internal/tools/pluginhost ./internal/tools/bridge ./internal/front/mcpserver
 
-race-all: race ## runs and the server too, for which the databases' drivers take minutes to compile again
+race-all: race ## runs, the server, the command line and clusters too; takes minutes, and needs Debian's postgresql
 	CGO_ENABLED=1 go test -race ./internal/run/loop ./internal/front/acp ./internal/server/api ./internal/server/console
+	CGO_ENABLED=1 go test -race ./internal/store/... ./internal/server/backup
+	CGO_ENABLED=1 go test -race -tags cluster -timeout 30m $(CLUSTERED) ./internal/front/cli
 
 lint: ## needs golangci-lint 2 and Node.js 24
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
-	go vet -tags interop,agents,cluster ./...
+	go vet -tags interop,agents,cluster,firefox ./...
 	golangci-lint run
 	cd scripts/lint && npm ci --no-audit --no-fund --ignore-scripts && npm run --silent lint
 
-interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24 and chromium
+interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24, chromium, nginx and openssl
 	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts
 	go mod graph >/dev/null # fetches the go.mod files that a plugin's `go get` reads, since the tests fetch nothing
 	go test -tags interop -count 1 ./internal/test/interop
+
+interop-firefox: ## one pass of the console in Firefox; needs Node.js 24, firefox-esr, nginx and openssl
+	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts
+	go test -tags interop,firefox -count 1 -run Firefox ./internal/test/interop
 
 interop-claude: ## the real Claude Code under one policy; needs Linux and Node.js 24
 	cd internal/test/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev

@@ -1,0 +1,7 @@
+//go:build interop && firefox
+
+package interop
+
+import "testing"
+
+func TestTheConsoleInFirefox(t *testing.T) { visitBehindNginx(t, "firefox-esr") }
