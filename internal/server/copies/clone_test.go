@@ -96,7 +96,7 @@ touch %[1]s/ran`, home))
 		t.Error("a hook or a filter ran")
 	}
 
-	plant(t, m.work, files{"build/tracked": "changed\n", "dist/new": "junk"})
+	plant(t, m.work, files{"build/tracked": "changed\n", "dist/new": "junk", ".gitignore": "build\ndist"})
 	git(t, dir, diff(t, m.snapshot, m.work), "apply")
 	equal(t, []string{testkit.Read(dir, "build/tracked"), testkit.Read(dir, "dist/new")}, []string{"changed\n", ""})
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/basisd/basisd/internal/text/plain"
@@ -26,7 +27,7 @@ type change struct {
 	before, after version
 }
 
-// Diff writes the patch that turns snapshot into work, as git apply takes it. With no change it writes nothing.
+// Diff writes the patch that turns snapshot into work, as git apply takes it. Comments at its top name what it leaves out.
 // It reads every change before it writes, so a *Refusal, for a limit or an unreadable file, leaves w untouched.
 func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 	before, err := openFolder(snapshot)
@@ -39,14 +40,17 @@ func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 		return unreadable(work, err)
 	}
 	defer after.Close()
-	c := comparison{ctx: ctx, bytesLeft: maxChanged, newLeft: maxNew}
-	if err := c.folders(before, after, ""); err != nil {
+	root, err := os.OpenRoot(work)
+	if err != nil {
+		return unreadable(work, err)
+	}
+	defer root.Close()
+	c := comparison{ctx: ctx, bytesLeft: maxChanged, newLeft: maxNew, leftOut: omissions{root: root, unignored: map[string][]string{}}}
+	if err := c.folders(before, after, "", false); err != nil {
 		return err
 	}
 	patch, effort := bufio.NewWriterSize(w, 64<<10), maxEffort
-	for _, path := range c.leftOut { // git apply passes over what comes before the first change
-		fmt.Fprintf(patch, "# This patch leaves out %q, which is taken for build output.\n", path+"/")
-	}
+	c.leftOut.write(patch)
 	for _, ch := range c.changes {
 		if err := context.Cause(ctx); err != nil {
 			return err
@@ -63,14 +67,14 @@ func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 type comparison struct {
 	ctx       context.Context
 	changes   []change
-	leftOut   []string // junk folders that could hold someone's work
+	leftOut   omissions
 	bytesLeft int64
 	newLeft   int
 	buffers   [2][64 << 10]byte
 }
 
 // folders compares two folders, of which one may be nil.
-func (c *comparison) folders(before, after *folder, prefix string) (err error) {
+func (c *comparison) folders(before, after *folder, prefix string, inBuild bool) (err error) {
 	var old, now []string
 	if before != nil {
 		if old, err = before.names(math.MaxInt); err != nil {
@@ -90,34 +94,31 @@ func (c *comparison) folders(before, after *folder, prefix string) (err error) {
 			maxNew, prefix)
 	}
 	for _, name := range names {
-		if err := c.entry(before, after, name, prefix+name); err != nil {
+		if err := c.entry(before, after, name, prefix+name, inBuild); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *comparison) entry(before, after *folder, name, path string) error {
+func (c *comparison) entry(before, after *folder, name, path string, inBuild bool) error {
 	if err := context.Cause(c.ctx); err != nil {
 		return err
 	}
 	if len(path) > maxPath {
 		return refuse("the copy has a path over %d bytes long, too long for a patch: remove %s", maxPath, plain.Cut(path, 80))
 	}
-	old, err := openSide(before, name, true)
+	old, err := openSide(before, name, func(f form) bool { return f == special || gitsOwn(name, f) })
 	if err != nil {
 		return unreadable(path, err)
 	}
 	defer old.close()
-	// A junk name that the snapshot has was copied, as a clone's are, and so it counts.
-	now, err := openSide(after, name, old.mode != 0 || old.folder != nil)
+	at := place{path: path, copied: old.mode != 0 || old.folder != nil, inBuild: inBuild}
+	now, err := openSide(after, name, func(f form) bool { return c.leftOut.omit(c.ctx, at, f) })
 	if err != nil {
 		return unreadable(path, err)
 	}
 	defer now.close()
-	if (name == "build" || name == "dist") && old.mode == 0 && now.mode == 0 && old.folder == nil && now.folder == nil {
-		c.leftOut = append(c.leftOut, path)
-	}
 
 	if err := c.contents(path, old, now); err != nil {
 		return err
@@ -125,7 +126,7 @@ func (c *comparison) entry(before, after *folder, name, path string) error {
 	if old.folder == nil && now.folder == nil {
 		return nil
 	}
-	return c.folders(old.folder, now.folder, path+"/")
+	return c.folders(old.folder, now.folder, path+"/", inBuild || built(name) && !at.copied)
 }
 
 func (c *comparison) contents(path string, old, now side) error {

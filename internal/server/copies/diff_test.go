@@ -39,12 +39,30 @@ func TestWhatADiffLeavesOut(t *testing.T) {
 		"a/secret": "ours", "file": "text", "pipe": "special", ".git/config": "[core]", "a/.git": "gitdir: x", ".GIT/x": "", "git~1/x": "",
 		`b\.git. /x`: "", ".gitmodules": "-> file", "a/node_modules/x": "", "__pycache__/x": "", ".venv/x": "", "dist/x": "", "build/x": "",
 	})
-	equal(t, diff(t, snapshot, work), "# This patch leaves out \"build/\", which is taken for build output.\n"+
-		"# This patch leaves out \"dist/\", which is taken for build output.\n")
+	plant(t, work, files{".gitignore": "dist\nbuild"})
+	patch := diff(t, snapshot, work)
+	for _, name := range []string{"pipe", ".git/", "a/.git", ".gitmodules", "a/node_modules/", "__pycache__/", ".venv/", "dist/", "build/"} {
+		testkit.Contains(t, patch, fmt.Sprintf("# This patch leaves out %q: ", name))
+	}
+	equal(t, strings.Count(patch, "diff --git"), 1)
 
 	plant(t, work, files{"a": "-> " + outside, "file": "special", ".gitignore": "*", ".gitattributes": "* -diff"})
 	git(t, snapshot, diff(t, snapshot, work), "apply")
 	equal(t, contents(t, snapshot), files{"a": "-> " + outside, ".gitignore": "*", ".gitattributes": "* -diff"})
+}
+
+func TestWorkInABuildFolderIsKeptUnlessGitIgnoresIt(t *testing.T) {
+	kept := files{
+		".gitignore": "*.o\n/dist/*\n!/dist/notes\n", "build/ci.sh": "x true\n", "build/link": "-> ci.sh",
+		"internal/build/deep/v.go": "package deep\n", "dist/notes": "a\n", "top.o": "",
+	}
+	snapshot, work := folderOf(t, nil), plant(t, folderOf(t, kept), files{"internal/build/deep/v.o": "", "dist/app/main.js": ""})
+	patch := diff(t, snapshot, work)
+	testkit.Contains(t, patch, `"internal/build/deep/v.o": git ignores it`, `"dist/app/": git ignores it`)
+	git(t, snapshot, patch, "apply")
+	equal(t, contents(t, snapshot), kept)
+
+	testkit.Contains(t, diff(t, t.TempDir(), plant(t, work, numbered("build/%d.o", maxSkipped))), "leaves out 2 more")
 }
 
 func TestDiffRefusesBeforeItWrites(t *testing.T) {

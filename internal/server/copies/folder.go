@@ -117,11 +117,6 @@ func (d *folder) names(limit int) ([]string, error) {
 	return all, nil
 }
 
-// junk reports whether a folder holds what can be fetched or built again.
-func junk(name string) bool {
-	return slices.Contains([]string{"node_modules", "__pycache__", ".venv", "dist", "build"}, name)
-}
-
 // gitsOwn reports whether git refuses to write an entry: .git as any file system may spell it,
 // and a link called .gitmodules. One of them would have a whole patch refused.
 func gitsOwn(name string, f form) bool {

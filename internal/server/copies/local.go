@@ -114,7 +114,7 @@ func (l *local) entry(d *folder, name, path string) error {
 	switch f, err := d.form(name); {
 	case err != nil:
 		return l.failed(path, err)
-	case f == special || gitsOwn(name, f) || f == isFolder && junk(name):
+	case f == special || gitsOwn(name, f) || f == isFolder && (installed(name) || built(name)):
 		l.out.skip(path)
 		return nil
 	case f == isFolder:

@@ -29,7 +29,7 @@ type side struct {
 	content io.ReaderAt
 }
 
-func openSide(d *folder, name string, withJunk bool) (s side, err error) {
+func openSide(d *folder, name string, omit func(form) bool) (s side, err error) {
 	if d == nil {
 		return side{}, nil
 	}
@@ -39,7 +39,7 @@ func openSide(d *folder, name string, withJunk bool) (s side, err error) {
 		}
 	}()
 	switch f, err := d.form(name); {
-	case err != nil || f == special || gitsOwn(name, f) || f == isFolder && junk(name) && !withJunk:
+	case err != nil || omit(f):
 		return side{}, err
 	case f == isFolder:
 		sub, err := d.folder(name)
