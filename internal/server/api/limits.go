@@ -1,8 +1,10 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"net/http"
@@ -12,6 +14,8 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/server/tenancy"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/mark3labs/mcp-go/mcp"
 	"golang.org/x/time/rate"
 )
 
@@ -24,12 +28,17 @@ const (
 	ASession
 	AMessage
 	aKibibyte
+
+	// Free is never refused for load. It is for what ends work or answers a question, since those are how load is shed,
+	// and for what a page needs before it can say that a limit was reached.
+	Free
 )
 
 const (
-	tenantRequests  = 500 // open at once; each may be a process
+	tenantRequests  = 500 // open at once, and as many again to tools; each may be a process
 	visitorRequests = 20
 	visitorBody     = 64 << 10 // it may end up in the audit log
+	freeBody        = 64 << 10 // since nothing bounds how many are read at once
 )
 
 var allowances = [...]struct {
@@ -46,15 +55,23 @@ type allowance struct {
 	cost    Cost
 }
 
+// holder has a number of requests open. Those to tools are counted apart:
+// they may all be waiting for a person, who must still be able to see and answer them.
+type holder struct {
+	tenant  string
+	network netip.Prefix
+	tools   bool
+}
+
 type limits struct {
 	mu      sync.Mutex
 	buckets map[allowance]*rate.Limiter
-	open    map[string]int
+	open    map[holder]int
 	swept   time.Time
 }
 
 func newLimits() *limits {
-	return &limits{buckets: map[allowance]*rate.Limiter{}, open: map[string]int{}}
+	return &limits{buckets: map[allowance]*rate.Limiter{}, open: map[holder]int{}}
 }
 
 func (l *limits) spend(r *request, c Cost, n int) error {
@@ -95,9 +112,22 @@ func (r *request) network() netip.Prefix {
 
 // enter holds a request to its limits, and counts it as open until release.
 func (l *limits) enter(r *request, route route) (release func(), err error) {
-	holder, most := "tenant "+r.caller.Tenant, tenantRequests
+	if route.cost != Free {
+		if release, err = l.count(r, route); err == nil || route.freeIf == nil || !route.freeIf(r) {
+			return release, err
+		}
+		r.w.Header().Del("Retry-After")
+	}
+	r.Body = http.MaxBytesReader(r.w, r.Body, freeBody)
+	return func() {}, nil
+}
+
+func (l *limits) count(r *request, route route) (release func(), err error) {
+	h, most := holder{tenant: r.caller.Tenant, tools: route.tools}, tenantRequests
+	who, hint := "the tenant", "close some"
 	if r.service.Playground && (route.public || r.caller.IsVisitor()) {
-		holder, most = r.network().String(), visitorRequests
+		h, most = holder{network: r.network(), tools: route.tools}, visitorRequests
+		who, hint = "your address", "close some, or try again later: the playground counts all visitors at one address together"
 		size := min(uint64(r.ContentLength), visitorBody) // one of unknown length counts as the largest
 		r.Body = http.MaxBytesReader(r.w, r.Body, visitorBody)
 		if err := cmp.Or(l.spend(r, route.cost, 1), l.spend(r, aKibibyte, int(size>>10))); err != nil {
@@ -108,16 +138,35 @@ func (l *limits) enter(r *request, route route) (release func(), err error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.open[holder] >= most {
-		message := fmt.Sprintf("you have %d requests and streams open", most)
-		return nil, &tenancy.Error{Code: tenancy.OverLimit, Message: message, Hint: "close some"}
+	if l.open[h] >= most {
+		message := fmt.Sprintf("%s has its limit of %d requests and streams open", who, most)
+		if h.tools {
+			message, hint = message+" to tools", "answer or cancel the calls that wait, or let some end"
+		}
+		return nil, &tenancy.Error{Code: tenancy.OverLimit, Message: message, Hint: hint}
 	}
-	l.open[holder]++
+	l.open[h]++
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.open[holder]--; l.open[holder] == 0 {
-			delete(l.open, holder)
+		if l.open[h]--; l.open[h] == 0 {
+			delete(l.open, h)
 		}
 	}, nil
+}
+
+// cancelsCall reports whether the body is an MCP cancellation, and leaves it to be read again.
+func cancelsCall(r *request) bool {
+	const longest = 4 << 10
+	if r.ContentLength > longest {
+		return false
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, longest+1))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	var message struct {
+		Method mcp.MCPMethod `json:"method"`
+	}
+	// Unlike encoding/json, this takes no second "method", in any letter case, for the first.
+	return err == nil && len(body) <= longest && jsonv2.Unmarshal(body, &message) == nil &&
+		message.Method == mcp.MethodNotificationCancelled
 }

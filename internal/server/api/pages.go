@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/basisd/basisd/internal/server/tenancy"
 )
@@ -27,14 +28,30 @@ type pageWriter struct {
 func (w pageWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // Mount adds a page, before the server is used.
-func (s *Server) Mount(p Page) {
+func (s *Server) Mount(p Page) { s.mux.HandleFunc(p.Pattern, s.pageHandler(p)) }
+
+// MountMissing adds the page that a browser gets at an address which nothing has. A program still gets the API's refusal.
+func (s *Server) MountMissing(p Page) {
+	show := s.pageHandler(p)
+	for _, pattern := range []string{"/{first}", "/{first}/{rest...}"} {
+		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if r.PathValue("first") != "v1" && strings.Contains(r.Header.Get("Accept"), "text/html") {
+				show(w, r)
+			} else {
+				refuse(w, errNoRoute)
+			}
+		})
+	}
+}
+
+func (s *Server) pageHandler(p Page) http.HandlerFunc {
 	handle := func(r *request) error { return p.Handle(r.w, r.Request, r.caller) }
 	as := route{path: p.Pattern, public: p.Public, cost: p.Cost, handle: handle}
-	s.mux.HandleFunc(p.Pattern, func(w http.ResponseWriter, r *http.Request) {
+	return func(w http.ResponseWriter, r *http.Request) {
 		keyed := r.Clone(r.Context())
 		keyed.Header.Set("Authorization", "Bearer "+p.Key(r))
 		s.serve(as, pageWriter{w, func(status int, e *tenancy.Error) { p.Refuse(w, r, status, e) }}, keyed)
-	})
+	}
 }
 
 // MCPURL is where the client that made a request can reach a session's tools.
