@@ -67,6 +67,15 @@ func notFound(kind, id string) *Error {
 	return &Error{NotFound, fmt.Sprintf("there is no %s %.80q", kind, id), "check the id, and that it is yours"}
 }
 
+// errFull is for a tenant with its limit of sessions. Those that fill a playground are not a visitor's to delete.
+func (t *Tenant) errFull() *Error {
+	if t.caller.IsVisitor() {
+		const hint = "try again later, since each session is removed after a day, or go on in one that you have"
+		return &Error{OverLimit, "the playground is full", hint}
+	}
+	return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d sessions", t.MaxSessions), "delete one"}
+}
+
 // ifMissing puts a refusal in the place of a row that was not found.
 func ifMissing(err error, refusal *Error) error {
 	if errors.Is(err, records.ErrNotFound) {
