@@ -44,7 +44,7 @@ func (t *Tenant) CreateSession(ctx context.Context, o Order) (_ *Session, token 
 	// It counts against the cap before any copying, so that many at once cannot pass it.
 	if err := s.records.AddSession(ctx, n.Session, hash(token), t.MaxSessions); err != nil {
 		if finish(); errors.Is(err, records.ErrFull) {
-			err = &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d sessions", t.MaxSessions), "delete one"}
+			err = t.errFull()
 		}
 		return nil, "", ifMissing(err, notFound("tenant", t.ID))
 	}

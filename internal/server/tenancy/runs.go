@@ -57,8 +57,8 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 		return "", err
 	case refusal != nil:
 		return "", refusal
-	case n.Visitor != "" && n.Usage.Total() >= visitorTokens:
-		return "", &Error{OverLimit, fmt.Sprintf("the session has used its %d tokens", visitorTokens), "start another"}
+	case t.outOfTokens(n) != nil:
+		return "", t.outOfTokens(n)
 	case strings.TrimSpace(text) == "" && (n.Status == agent.OK || n.Status == statusNew): // before a queue takes it
 		return "", n.explain(agent.ErrNoPrompt)
 	}
@@ -75,7 +75,7 @@ func (t *Tenant) allowRun(going int) error {
 	case going >= t.MaxRuns:
 		return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d runs going", t.MaxRuns), "wait for one to end"}
 	case t.exhausted():
-		return &Error{OverLimit, fmt.Sprintf("the tenant has spent its budget of %d tokens", t.TokenBudget), "ask the operator to raise it"}
+		return t.errExhausted()
 	}
 	return nil
 }
