@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -11,22 +12,35 @@ import (
 
 // How much of a patch a page shows. The download has it all.
 const (
+	shownFiles = 5000
 	shownBytes = 1 << 20
 	shownLines = 5000
+	fileShare  = 5 // one file gets at most a fifth of those bytes and lines, so that it cannot crowd out the others
 )
 
+// changesView is written a whole patch. It counts every file and line, and keeps what the page shows.
 type changesView struct {
 	Files   []*diffFile
-	Cut     bool
+	Changed int      // files, listed or not
+	LeftOut []string // the patch's own comments
 	Refusal *tenancy.Error
+
+	line  []byte    // the start of the one being written
+	file  *diffFile // that it belongs to
+	shown extent
 }
+
+type extent struct{ lines, bytes int }
 
 type diffFile struct {
 	Name, Note     string
 	Added, Removed int
 	Lines          []diffLine
+	Cut            bool
 
+	inHunks  bool
 	old, now int // the numbers of the next line
+	shown    extent
 }
 
 type diffLine struct {
@@ -35,39 +49,50 @@ type diffLine struct {
 	Text     string
 }
 
-// head keeps the start of what is written to it, and then stops the writer.
-type head struct{ text []byte }
-
-var errEnough = errors.New("enough to show")
-
-func (h *head) Write(b []byte) (int, error) {
-	n := min(len(b), shownBytes-len(h.text))
-	if h.text = append(h.text, b[:n]...); n < len(b) {
-		return n, errEnough
-	}
-	return n, nil
-}
-
 func loadChanges(v *visit) (any, error) {
-	var patch head
-	err := v.session.Diff(v.ctx, &patch)
-	view := changesView{Cut: errors.Is(err, errEnough)}
-	if view.Refusal, _ = errors.AsType[*tenancy.Error](err); err != nil && view.Refusal == nil && !view.Cut {
+	view := &changesView{}
+	err := v.session.Diff(v.ctx, view)
+	if view.Refusal, _ = errors.AsType[*tenancy.Error](err); err != nil && view.Refusal == nil {
 		return nil, err
 	}
-	shown := 0
-	for line := range strings.Lines(string(patch.text)) {
-		if shown++; shown > shownLines {
-			view.Cut = true
-			break
-		}
-		if names, opens := strings.CutPrefix(line, "diff --git "); opens {
-			view.Files = append(view.Files, &diffFile{Name: nameIn(names)})
-		} else if len(view.Files) > 0 {
-			view.Files[len(view.Files)-1].add(line)
+	return view, nil
+}
+
+func (c *changesView) Write(b []byte) (int, error) {
+	for part := range bytes.Lines(b) {
+		c.line = append(c.line, part[:min(len(part), shownBytes-len(c.line))]...)
+		if part[len(part)-1] == '\n' {
+			c.take(string(c.line))
+			c.line = c.line[:0]
 		}
 	}
-	return view, nil
+	return len(b), nil
+}
+
+func (c *changesView) take(line string) {
+	if names, opens := strings.CutPrefix(line, "diff --git "); opens {
+		c.file = &diffFile{Name: nameIn(names)}
+		if c.Changed++; c.Changed <= shownFiles {
+			c.Files = append(c.Files, c.file)
+		}
+		return
+	}
+	f := c.file
+	if f == nil {
+		c.LeftOut = append(c.LeftOut, strings.TrimPrefix(strings.TrimSpace(line), "# "))
+		return
+	}
+	if l, ok := f.read(line); ok && !f.Cut {
+		if f.Cut = !f.shown.add(line, fileShare) || !c.shown.add(line, 1); !f.Cut {
+			f.Lines = append(f.Lines, l)
+		}
+	}
+}
+
+// add counts a line, and reports whether it is within one of so many shares of the page.
+func (e *extent) add(line string, shares int) bool {
+	e.lines, e.bytes = e.lines+1, e.bytes+len(line)
+	return e.lines <= shownLines/shares && e.bytes <= shownBytes/shares
 }
 
 // nameIn reads "a/NAME b/NAME". A name that holds a space is quoted, with its spaces as they are.
@@ -81,22 +106,21 @@ func nameIn(names string) string {
 
 var notes = map[string]string{"new file": "added", "deleted file": "deleted", "new mode": "mode changed", "GIT binary": "binary"}
 
-// add takes the next line of the file's part of a patch.
-func (f *diffFile) add(line string) {
+// read takes the next line of the file's part of a patch, and reports whether it is one to show.
+func (f *diffFile) read(line string) (diffLine, bool) {
 	l := diffLine{Text: strings.TrimSuffix(line[1:], "\n")}
 	switch {
 	case strings.HasPrefix(line, "@@ "):
 		old, now, _ := strings.Cut(line, " +")
 		_, _ = fmt.Sscanf(old, "@@ -%d", &f.old)
 		_, _ = fmt.Sscanf(now, "%d", &f.now)
-		l.Kind, l.Text = "hunk", strings.TrimSpace(line)
-	case len(f.Lines) == 0: // the header, or binary data
+		l.Kind, l.Text, f.inHunks = "hunk", strings.TrimSpace(line), true
+	case !f.inHunks: // the header, or binary data
 		for start, note := range notes {
 			if strings.HasPrefix(line, start) {
 				f.Note = strings.TrimPrefix(f.Note+", "+note, ", ")
 			}
 		}
-		return
 	case line[0] == '+':
 		l.Kind, l.New = "added", f.now
 		f.now, f.Added = f.now+1, f.Added+1
@@ -109,7 +133,7 @@ func (f *diffFile) add(line string) {
 	default:
 		l.Kind = "note"
 	}
-	f.Lines = append(f.Lines, l)
+	return l, f.inHunks
 }
 
 func downloadChanges(v *visit) error {

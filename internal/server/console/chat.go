@@ -10,6 +10,9 @@ import (
 	"github.com/basisd/basisd/internal/tools/builtin"
 )
 
+// loadChat gives the refusal that stands in for the message box, if there is one.
+func loadChat(v *visit) (any, error) { return v.session.OutOfTokens(v.ctx) }
+
 func sendMessage(v *visit) error {
 	_, err := v.session.Send(v.ctx, v.PostForm.Get("text"))
 	return v.say(reply{}, err)
@@ -46,6 +49,7 @@ func follow(ctx context.Context, n *tenancy.Session, after int64) <-chan agent.E
 type chatEvent struct {
 	agent.Event
 	ExitCode int
+	CanGoOn  bool   // after a run's end: another message would be taken
 	Log      string // holds what its agent says and does
 	Parent   string // the Log of the agent that spawned it
 	Draft    string // holds its agent's deltas, until a message replaces them or a retry voids them
@@ -68,6 +72,16 @@ func (e chatEvent) LongInput() string {
 	return clip(string(e.Input))
 }
 
+// hasTokens looks afresh, since a run may have spent the last of them after the page was loaded.
+func (v *visit) hasTokens() bool {
+	n, err := v.service.Session(v.ctx, v.caller, v.tenant.ID, v.session.ID)
+	if err != nil {
+		return false
+	}
+	refusal, err := n.OutOfTokens(v.ctx)
+	return refusal == nil && err == nil
+}
+
 func (v *visit) sendEvent(e agent.Event) error {
 	logOf := func(agent string) string {
 		if agent == "" {
@@ -78,7 +92,11 @@ func (v *visit) sendEvent(e agent.Event) error {
 	output, code := builtin.Readable(e.Tool, e.Output)
 	e.Output = clip(output)
 	parent := e.Agent[:max(strings.LastIndex(e.Agent, "."), 0)]
-	html, err := execute("chat", "event", chatEvent{e, code, logOf(e.Agent), logOf(parent), "draft-" + e.RunID + "-" + e.Agent})
+	shown := chatEvent{Event: e, ExitCode: code, Log: logOf(e.Agent), Parent: logOf(parent), Draft: "draft-" + e.RunID + "-" + e.Agent}
+	if e.Type == agent.RunFinished && e.Status != agent.OK {
+		shown.CanGoOn = v.hasTokens()
+	}
+	html, err := execute("chat", "event", shown)
 	if err != nil {
 		return err
 	}

@@ -23,46 +23,55 @@ type route struct {
 }
 
 var routes = []route{
-	{pattern: "GET /assets/{name}", handle: serveAsset, public: true},
-	{pattern: "POST /sign-in", handle: signIn, public: true},
+	{pattern: "GET /assets/{name}", handle: serveAsset, public: true, cost: api.Free},
+	{pattern: "POST /sign-in", handle: signIn, public: true, cost: api.Free},
 	{pattern: "POST /visit", handle: signInVisitor, public: true},
-	{pattern: "POST /sign-out", handle: signOut, public: true},
+	{pattern: "POST /sign-out", handle: signOut, public: true, cost: api.Free},
 	{pattern: "GET /{$}", handle: land},
 
 	{pattern: "GET /tools", handle: page{name: "tools", load: loadTools}.serve},
 	{pattern: "POST /tools", handle: tryTool},
-	{pattern: "POST /tools/cancel", handle: cancelTrial},
+	{pattern: "POST /tools/cancel", handle: cancelTrial, cost: api.Free},
 	{pattern: "GET /calls", handle: page{name: "calls", load: loadCalls, costly: true}.serve},
 	{pattern: "GET /approvals", handle: page{name: "approvals"}.serve},
 	{pattern: "GET /approvals/{id}", handle: page{name: "approval", load: loadApproval, still: true}.serve},
-	{pattern: "POST /approvals/{id}", handle: answer},
+	{pattern: "POST /approvals/{id}", handle: answer, cost: api.Free},
 
 	{pattern: "GET /sessions", handle: page{name: "sessions", load: loadSessions}.serve},
 	{pattern: "POST /sessions", handle: startSession, cost: api.ASession},
-	{pattern: "GET /sessions/{session}", handle: page{name: "chat", follows: true}.serve},
+	{pattern: "GET /sessions/{session}", handle: page{name: "chat", load: loadChat, follows: true}.serve},
 	{pattern: "POST /sessions/{session}/messages", handle: sendMessage, cost: api.AMessage},
-	{pattern: "POST /sessions/{session}/cancel", handle: cancelRun},
+	{pattern: "POST /sessions/{session}/cancel", handle: cancelRun, cost: api.Free},
 	{pattern: "GET /sessions/{session}/changes", handle: page{name: "changes", load: loadChanges, costly: true}.serve},
 	{pattern: "GET /sessions/{session}/changes.patch", handle: downloadChanges},
 	{pattern: "GET /sessions/{session}/connect", handle: page{name: "connect", load: loadConnect}.serve},
-	{pattern: "POST /sessions/{session}/token", handle: makeToken},
-	{pattern: "POST /sessions/{session}/delete", handle: deleteSession},
+	{pattern: "POST /sessions/{session}/token", handle: makeToken, cost: api.Free},
+	{pattern: "POST /sessions/{session}/delete", handle: deleteSession, cost: api.Free},
 }
 
 // Mount adds the console to the server of a service.
 func Mount(server *api.Server, service *tenancy.Service) {
 	for _, route := range routes {
-		server.Mount(api.Page{
-			Pattern: route.pattern, Public: route.public, Cost: route.cost,
-			Key: func(r *http.Request) string { return (&visit{Request: r, server: server, service: service}).key() },
-			Handle: func(w http.ResponseWriter, r *http.Request, c tenancy.Caller) error {
-				return newVisit(w, r, server, service).serve(route, c)
-			},
-			Refuse: func(w http.ResponseWriter, r *http.Request, status int, e *tenancy.Error) {
-				newVisit(w, r, server, service).refuse(status, e)
-			},
-		})
+		server.Mount(route.on(server, service))
 	}
+	server.MountMissing(route{handle: missing, public: true, cost: api.Free}.on(server, service))
+}
+
+func (route route) on(server *api.Server, service *tenancy.Service) api.Page {
+	return api.Page{
+		Pattern: route.pattern, Public: route.public, Cost: route.cost,
+		Key: func(r *http.Request) string { return (&visit{Request: r, server: server, service: service}).key() },
+		Handle: func(w http.ResponseWriter, r *http.Request, c tenancy.Caller) error {
+			return newVisit(w, r, server, service).serve(route, c)
+		},
+		Refuse: func(w http.ResponseWriter, r *http.Request, status int, e *tenancy.Error) {
+			newVisit(w, r, server, service).refuse(status, e)
+		},
+	}
+}
+
+func missing(*visit) error {
+	return &tenancy.Error{Code: tenancy.NotFound, Message: "there is no page at this address", Hint: "check its spelling"}
 }
 
 //go:embed assets templates

@@ -18,6 +18,7 @@ const progressInterval = 150 * time.Millisecond
 type sessionsView struct {
 	Sessions []*tenancy.Session
 	Next     string
+	Older    bool // this is not the first page
 	Demos    []copies.DemoInfo
 	Bundles  []host.Bundle
 }
@@ -26,7 +27,7 @@ func loadSessions(v *visit) (any, error) {
 	sessions, next, badPage := v.tenant.Sessions(v.ctx, v.Form.Get("cursor"), 30)
 	demos, badDemos := v.service.Demos(v.ctx, v.caller)
 	bundles, badBundles := v.service.Bundles(v.caller)
-	return sessionsView{sessions, next, demos, bundles}, cmp.Or(badPage, badDemos, badBundles)
+	return sessionsView{sessions, next, v.Form.Get("cursor") != "", demos, bundles}, cmp.Or(badPage, badDemos, badBundles)
 }
 
 func startSession(v *visit) error {

@@ -69,7 +69,7 @@ func signIn(v *visit) error {
 		return err
 	}
 	http.SetCookie(v.w, v.cookie(key, signInLife))
-	return v.say(reply{Reload: true}, nil)
+	return v.say(reply{Reload: true, NewKey: true}, nil)
 }
 
 func signInVisitor(v *visit) error {
@@ -85,5 +85,5 @@ func signInVisitor(v *visit) error {
 
 func signOut(v *visit) error {
 	http.SetCookie(v.w, v.cookie("", -time.Second))
-	return v.say(reply{Go: "/"}, nil)
+	return v.say(reply{Go: "/", NewKey: true}, nil)
 }

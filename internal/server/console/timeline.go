@@ -75,7 +75,9 @@ func compare(before, after json.RawMessage) []diffLine {
 	}
 	var f diffFile
 	for line := range strings.Lines(udiff.Unified("before", "after", spread(before), spread(after))) {
-		f.add(line)
+		if l, ok := f.read(line); ok {
+			f.Lines = append(f.Lines, l)
+		}
 	}
 	return slices.DeleteFunc(f.Lines, func(l diffLine) bool { return l.Kind == "hunk" })
 }

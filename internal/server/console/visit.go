@@ -103,7 +103,8 @@ type reply struct {
 	Progress string         `json:"progress,omitempty"`
 	Go       string         `json:"go,omitempty"`
 	Reload   bool           `json:"reload,omitempty"`
-	Value    string         `json:"value,omitempty"` // for the form's output
+	NewKey   bool           `json:"newKey,omitempty"` // the cookie has changed, for the browser's other windows too
+	Value    string         `json:"value,omitempty"`  // for the form's output
 	Error    *tenancy.Error `json:"error,omitempty"`
 }
 
@@ -123,7 +124,7 @@ func (v *visit) refuse(status int, e *tenancy.Error) {
 	v.w.Header().Del("Content-Disposition")
 	signedOut := e.Code == tenancy.Unauthorized
 	switch {
-	case v.Method == http.MethodPost:
+	case v.Header.Get(ownHeader) != "": // a form that the browser sends by itself needs a page
 		if signedOut && v.URL.Path != "/sign-in" {
 			e = &tenancy.Error{Code: e.Code, Message: "you are signed out", Hint: "reload the page, and sign in"}
 		}
@@ -132,6 +133,8 @@ func (v *visit) refuse(status int, e *tenancy.Error) {
 		_ = v.say(reply{Error: e}, nil)
 	case v.wantsStream() && (signedOut || e.Code == tenancy.NotFound): // a script cannot see a stream's status
 		_ = v.send("", "gone", "")
+	case v.wantsStream() && e.Code == tenancy.OverLimit:
+		_ = v.send("", "refused", sentence(e.Message)+". "+sentence(e.Hint)+".")
 	case signedOut:
 		_ = v.welcome()
 	default:

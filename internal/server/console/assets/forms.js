@@ -21,9 +21,34 @@ async function* replies(response) {
 
 const sentence = text => text.charAt(0).toUpperCase() + text.slice(1);
 
+// A draft outlives its page, for as long as the browser's tab is open and signed in.
+const draftKey = field => `draft ${field.form.getAttribute('action')}`;
+
+function keepDraft(field) {
+  if (field.value) sessionStorage.setItem(draftKey(field), field.value);
+  else sessionStorage.removeItem(draftKey(field));
+}
+
+// dropSent leaves whatever was typed while the message was on its way.
+function dropSent(field, sent) {
+  if (field.value.startsWith(sent)) field.setRangeText('', 0, sent.length);
+  keepDraft(field);
+}
+
+for (const field of document.querySelectorAll('[data-draft]')) field.value = sessionStorage.getItem(draftKey(field)) ?? field.value;
+addEventListener('input', ({target}) => target.matches('[data-draft]') && keepDraft(target));
+
+// A stream that is open does not see the cookie change, so the window that changes it tells the others.
+const windows = new BroadcastChannel('key');
+windows.addEventListener('message', () => {
+  sessionStorage.clear();
+  location.reload();
+});
+
 async function post(form, submitter) {
   const body = new URLSearchParams(new FormData(form, submitter));
   for (const hidden of form.querySelectorAll('details:not([open]) [name]')) body.delete(hidden.name); // only what is seen is sent
+  const draft = form.querySelector('[data-draft]'), sent = draft?.value;
   const response = await fetch(form.getAttribute('action'), {method: 'POST', body, headers: {'Basisd-Console': '1'}});
   let done = false; // a proxy may answer in the server's place, or cut its answer short
   for await (const reply of response.headers.get('Content-Type')?.includes('json') ? replies(response) : []) {
@@ -31,10 +56,14 @@ async function post(form, submitter) {
     if (!response.ok) break;
     done = !reply.progress;
     tell(form, reply.progress, 'muted');
+    if (reply.newKey) {
+      sessionStorage.clear();
+      windows.postMessage('changed');
+    }
     if (reply.go) location.assign(reply.go);
     if (reply.reload) location.reload();
     if (reply.value) form.querySelector('[data-value]').value = reply.value;
-    if ('clear' in form.dataset) form.reset();
+    if (draft) dropSent(draft, sent);
   }
   if (!done) tell(form, `The server did not confirm this (status ${response.status}).\nLook at what happened before you try again.`, 'bad');
 }
@@ -65,6 +94,7 @@ addEventListener('click', event => {
 addEventListener('click', async ({target}) => {
   if (!target.matches('[data-copy]')) return;
   const field = target.previousElementSibling;
+  if (!field.value) return;
   field.select(); // which is all that a page served over plain HTTP can do
   const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
   target.textContent = copied ? 'Copied' : 'Selected';

@@ -72,21 +72,51 @@ function showStep(html) {
 }
 
 // A conversation stays scrolled to its end, until the reader scrolls up.
+const root = document.documentElement;
+let pinned = Boolean(log);
+const keepPinned = () => pinned && scrollTo(0, root.scrollHeight);
 if (log) {
-  const root = document.documentElement;
-  let pinned = true, last = 0;
+  let last = 0;
   addEventListener('scroll', () => {
     pinned = scrollY + innerHeight >= root.scrollHeight - 40 || pinned && scrollY >= last;
     last = scrollY;
   });
-  new ResizeObserver(() => pinned && scrollTo(0, root.scrollHeight)).observe(app);
+  new ResizeObserver(keepPinned).observe(app);
 }
+
+const answers = () => [...document.querySelectorAll('.approval button')];
+const topOf = element => Math.round(element.getBoundingClientRect().top);
+const holds = new WeakMap();
+
+// steadily changes the page. An approval's button that has just appeared or moved then takes no
+// click for a moment: that click was aimed at whatever was there before, such as another call's Allow.
+function steadily(change) {
+  const before = new Map(answers().map(button => [button, topOf(button)]));
+  change();
+  if (answers().length) keepPinned(); // now, so that they are measured where they will be seen
+  for (const button of answers().filter(each => before.get(each) !== topOf(each))) {
+    button.ariaDisabled = 'true';
+    clearTimeout(holds.get(button));
+    holds.set(button, setTimeout(() => button.ariaDisabled = null, 1000));
+  }
+}
+
+// A key has no such trouble, since the focus stays with its own call.
+addEventListener('click', event => event.detail && event.target.ariaDisabled && event.preventDefault());
 
 let stream, timer, after = 0, failures = 0;
 
 function indicate(state) {
   const light = document.getElementById('connection');
   if (light.dataset.is !== state) light.textContent = light.dataset.is = state;
+  if (state === 'live') document.getElementById('refused')?.remove();
+}
+
+// showRefusal says why the page has stopped following the server.
+function showRefusal(text) {
+  document.getElementById('refused')?.remove();
+  const textContent = `This page is not up to date. ${text}`;
+  app.before(Object.assign(document.createElement('p'), {id: 'refused', className: 'notice warn', role: 'alert', textContent}));
 }
 
 // connect starts afresh from the last step that was shown. A hidden tab holds no connection, since a browser allows a host only six.
@@ -99,10 +129,12 @@ function connect() {
   stream = new EventSource(address);
   const on = (name, show) => stream.addEventListener(name, event => {
     failures = 0;
-    indicate('live');
     clearTimeout(timer);
     timer = setTimeout(connect, 40_000); // two heartbeats have been missed
-    show(JSON.parse(event.data), event.lastEventId);
+    steadily(() => {
+      indicate('live');
+      show(JSON.parse(event.data), event.lastEventId);
+    });
   });
   on('page', showPage);
   on('step', (html, id) => {
@@ -114,6 +146,7 @@ function connect() {
     stream.close();
     if (!document.querySelector('form[aria-busy]')) location.reload(); // else that form is about to lead elsewhere
   });
+  stream.addEventListener('refused', event => steadily(() => showRefusal(JSON.parse(event.data))));
   stream.onerror = () => {
     stream.close();
     indicate('reconnecting');
