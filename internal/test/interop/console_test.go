@@ -32,13 +32,17 @@ hooks:
   - {name: careful, tools: [greet], when: 'true', decision: ask, reason: Be polite.}
 `
 
-// chatter is the model that console.mjs talks to.
+// chatter is the model that the browser tests talk to.
 func chatter() modeltest.Script {
 	var failed atomic.Bool
 	return func(r modeltest.Request) modeltest.Reply {
 		switch last := r.Last(); {
 		case strings.HasSuffix(last.Text, "stall"):
 			return modeltest.Reply{Text: strings.Repeat("pondering ", 20), Stall: true}
+		case last.Text == "refuse":
+			return modeltest.Reply{Status: 401, Error: "the account swordfish is closed"}
+		case last.Text == "spend":
+			return modeltest.Reply{InputTokens: 200_000, Calls: []modeltest.Call{{Name: "list_files", Arguments: "{}"}}}
 		case last.Text == "help":
 			return modeltest.Reply{Text: "Helped."}
 		case last.Role == "tool":
@@ -76,5 +80,25 @@ func TestTheConsoleInChromium(t *testing.T) {
 	succeed(t, u.command(t, "node", ours(t, "testdata/console.mjs")), []string{
 		"CHROMIUM=" + chromium, "MARKUP=" + markup, "REPOSITORY=" + repository, "KEY=" + string(key),
 		"DEV=" + listen(t, dev), "SERVE=" + listen(t, basisd(slices.Concat([]string{"serve"}, listening)...)),
+	})
+}
+
+func TestTheConsolesSessionsAndVisitorsInChromium(t *testing.T) {
+	t.Parallel()
+	const adminToken = "the-admins-own-token"
+	chromium, err := exec.LookPath("chromium")
+	must(t, err)
+	u, mock := newUser(t), modeltest.Start(chatter())
+	t.Cleanup(mock.Close)
+	repository := u.repository(t, guardedRepository+"-- .gitignore --\ndist\n-- part/a.txt --\nold\n")
+	start := func(u user, args ...string) string {
+		cmd := u.command(t, filepath.Join(installed, "basisd"), append(args, "--addr", "127.0.0.1:0", "--sandbox", "none")...)
+		cmd.Env = append(cmd.Env, "BASIS_PROVIDER=anthropic", "BASIS_BASE_URL="+mock.URL, "BASIS_API_KEY="+modeltest.Key,
+			"BASIS_ADMIN_TOKEN="+adminToken)
+		return listen(t, cmd)
+	}
+	succeed(t, u.command(t, "node", ours(t, "testdata/console_sessions.mjs")), []string{
+		"CHROMIUM=" + chromium, "REPOSITORY=" + repository, "ADMIN=" + adminToken,
+		"DEV=" + start(u, "dev", "-C", repository), "PLAYGROUND=" + start(newUser(t), "serve", "--playground", "--trust-proxy"),
 	})
 }

@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import {once} from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
-import {chromium} from 'playwright-core';
+import {browser, personAt} from './browser.mjs';
 
-const {CHROMIUM, DEV, SERVE, KEY, MARKUP, REPOSITORY} = process.env;
+const {DEV, SERVE, KEY, MARKUP, REPOSITORY} = process.env;
 
 // The browser reaches `basisd dev` through this, so that its connections can be cut.
 const sockets = new Set();
@@ -16,44 +16,10 @@ const relay = net.createServer(near => {
 }).listen(0, '127.0.0.1');
 await once(relay, 'listening');
 
-const browser = await chromium.launch({executablePath: CHROMIUM, args: ['--disable-gpu', '--disable-quic']});
-const page = await browser.newPage();
-page.setDefaultTimeout(60_000); // only there to end a test that has failed
+const {page, press, go, sees, call, startSession, say} = personAt(await browser.newPage());
 const errors = [];
 page.on('console', message => message.type() === 'error' && !message.text().includes('status of 502') && errors.push(message.text()));
 page.on('pageerror', error => errors.push(error.stack));
-
-const press = name => page.getByRole('button', {name, exact: true}).click();
-
-async function follow(link) {
-  const to = await link.evaluate(a => a.href);
-  await link.click();
-  await page.waitForURL(to);
-}
-const go = (bar, name) => follow(page.getByRole('navigation', {name: bar, exact: true}).getByRole('link', {name}));
-
-async function sees(selector, text) {
-  await page.locator(selector, {hasText: text}).first().waitFor();
-  assert.equal(await page.locator('.injected').count(), 0, `markup got into ${page.url()}`);
-}
-
-async function call(tool, fields) {
-  await go('Tools', tool);
-  for (const [name, value] of Object.entries(fields)) await page.locator(`[name$=":${name}"]`).fill(value);
-  await press('Call');
-}
-
-async function startSession() {
-  await page.getByLabel('notes-api').check();
-  await press('Start');
-  await page.waitForURL(/sessions\/\w+$/);
-  return page.url();
-}
-
-async function say(text) {
-  await page.getByLabel('Message').fill(text);
-  await page.keyboard.press('Enter');
-}
 
 async function repository() {
   await page.goto(`http://127.0.0.1:${relay.address().port}`);
