@@ -41,7 +41,7 @@ func TestWhatADiffLeavesOut(t *testing.T) {
 	})
 	plant(t, work, files{".gitignore": "dist\nbuild"})
 	patch := diff(t, snapshot, work)
-	for _, name := range []string{"pipe", ".git/", "a/.git", ".gitmodules", "a/node_modules/", "__pycache__/", ".venv/", "dist/", "build/"} {
+	for name := range strings.FieldsSeq("pipe .git/ a/.git .gitmodules a/node_modules/ __pycache__/ .venv/ dist/ build/") {
 		testkit.Contains(t, patch, fmt.Sprintf("# This patch leaves out %q: ", name))
 	}
 	equal(t, strings.Count(patch, "diff --git"), 1)

@@ -89,7 +89,7 @@ test('a tenant whose calls all wait can still answer them, and delete their sess
   const calls = Array.from({length: 501}, (_, i) => n.greet(`number ${i}`).then(response => response.status));
   await Promise.any(calls.map(async status => assert.equal(await status, 429)));
   await page.goto(`${DEV}/approvals`);
-  await page.getByRole('button', {name: 'Allow'}).first().click();
+  await page.getByRole('button', {name: 'Allow'}).first().press('Enter'); // the cards may still be moving
   await Promise.any(calls.map(async status => assert.equal(await status, 200)));
   await page.goto(n.page);
   page.once('dialog', dialog => dialog.accept());
