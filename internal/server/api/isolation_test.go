@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/process/sandbox"
 	"github.com/basisd/basisd/internal/process/sandbox/sandboxtest"
 	"github.com/basisd/basisd/internal/server/api"
+	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/test/testkit"
 )
 
@@ -101,4 +102,32 @@ func TestARunThatCannotStoreItsEventsStillEnds(t *testing.T) {
 	equal(t, end.Status, agent.Failed)
 	testkit.Contains(t, end.Error, "could not store its events")
 	equal(t, n.run("again").Status, agent.OK)
+}
+
+// waitingCall starts a call that needs approval. The channel gets its answer.
+func waitingCall(n session) (id string, ended <-chan answer) {
+	answers := make(chan answer, 1)
+	go func() { answers <- n.call("write_file", `{"path": "guarded", "content": "swordfish"}`) }()
+	var list struct{ Approvals []tenancy.Approval }
+	testkit.Eventually(n.t, "the call waits", func() bool {
+		n.get("/approvals").into(&list)
+		return len(list.Approvals) > 0
+	})
+	return list.Approvals[0].ID, answers
+}
+
+func TestATenantThatAnotherProcessRemovedStaysGone(t *testing.T) {
+	s := start(t)
+	_, ended := waitingCall(s.tenant("acme", "").open())
+	command, err := tenancy.Open(t.Context(), s.service.Config) // as `basisd tenants rm` does
+	must(t, err)
+	defer command.Close()
+	old, err := command.Tenant(t.Context(), tenancy.Operator, "acme")
+	must(t, err)
+	must(t, old.Delete(t.Context()))
+
+	heir := s.tenant("acme", "")
+	heir.open().call("list_files", "{}").has(200, `"outcome":"ok"`)
+	(<-ended).lacks(`"outcome":"ok"`)
+	heir.get("/calls").has(200, "list_files").lacks("swordfish")
 }

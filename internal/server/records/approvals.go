@@ -38,17 +38,62 @@ func (s Store) Ask(ctx context.Context, in Scope, a Approval) error {
 }
 
 // Poll returns a question's answer, or nil if it has none yet, and keeps it open.
+// One whose run has been taken over expires at 0, for good.
 func (s Store) Poll(ctx context.Context, id string) (allowed *bool, err error) {
-	renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 RETURNING allowed = 1`
+	renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 AND expires > 0 RETURNING allowed = 1`
 	err = s.db.Write(ctx, func(tx *sql.Tx) error {
 		return tx.QueryRowContext(ctx, renew, id, approvalLife.Microseconds()).Scan(&allowed)
 	})
 	return allowed, err
 }
 
-// Withdraw removes a question, and those that dead processes have left.
+// Withdraw removes a question.
 func (s Store) Withdraw(ctx context.Context, id string) error {
-	return s.exec(ctx, `DELETE FROM approvals WHERE id = $1 OR expires < `+s.db.Clock()+` - $2`, id, time.Hour.Microseconds())
+	return s.exec(ctx, `DELETE FROM approvals WHERE id = $1`, id)
+}
+
+const (
+	// abandonedAfter is longer than anyone waits for an answer, so the asker of a question that old cannot come back.
+	abandonedAfter = 6 * time.Minute
+	// ProofOfLife is how long an asker has to Poll after DoubtAskers.
+	ProofOfLife = 3 * time.Second
+)
+
+// DoubtAskers closes every question until its asker's next Poll. Those with no such Poll soon count as abandoned.
+func (s Store) DoubtAskers(ctx context.Context) error {
+	doubt := `UPDATE approvals SET expires = ` + s.db.Clock() + ` - $1 WHERE expires > 0`
+	return s.exec(ctx, doubt, (abandonedAfter - ProofOfLife).Microseconds())
+}
+
+// Abandoned is a question that was never answered, and whose asker has died.
+type Abandoned struct {
+	Approval
+	Tenant string
+}
+
+// TakeAbandoned removes what dead askers have left. Each question goes to just one of those who call.
+func (s Store) TakeAbandoned(ctx context.Context) (all []Abandoned, err error) {
+	take := `DELETE FROM approvals WHERE expires <= ` + s.db.Clock() + ` - $1 RETURNING tenant, body, allowed IS NULL`
+	err = s.db.Write(ctx, func(tx *sql.Tx) error {
+		rows, err := tx.QueryContext(ctx, take, abandonedAfter.Microseconds())
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for all = nil; rows.Next(); {
+			var q Abandoned
+			var body []byte
+			var unanswered bool
+			if rows.Scan(&q.Tenant, &body, &unanswered) == nil && unanswered && json.Unmarshal(body, &q.Approval) == nil {
+				all = append(all, q)
+			}
+		}
+		return rows.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // waiting takes a Scope. A node of an earlier release stores an empty body first.

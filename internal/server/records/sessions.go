@@ -134,9 +134,12 @@ func (s Store) SetReady(ctx context.Context, id string, d Details) error {
 	return s.change(ctx, `UPDATE sessions SET ready = 1, details = $2 WHERE id = $1`, id, string(rawjson.Must(d)))
 }
 
-// SetUnready takes a session out of use.
+// SetUnready takes a session out of use, and withdraws its questions.
 func (s Store) SetUnready(ctx context.Context, id string) error {
-	return s.exec(ctx, `UPDATE sessions SET ready = 0 WHERE id = $1`, id)
+	if err := s.exec(ctx, `UPDATE sessions SET ready = 0 WHERE id = $1`, id); err != nil {
+		return err
+	}
+	return s.exec(ctx, `DELETE FROM approvals WHERE session = $1`, id)
 }
 
 // SetToken replaces a session's token.

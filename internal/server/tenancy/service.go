@@ -93,7 +93,7 @@ type Service struct {
 	making   sync.Map   // session to the func() that stops its making, and waits for that
 
 	mu       sync.Mutex
-	runtimes map[string]*host.Runtime // by tenant
+	runtimes map[string]tenantRuntime // by tenant
 }
 
 // deleted starts the topic of a session that has been deleted.
@@ -108,8 +108,9 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
+	db.Log = c.Log
 	s := &Service{
-		Config: c, db: db, records: records.New(db), open: pool.New[*OpenSession](c.IdleAfter), runtimes: map[string]*host.Runtime{},
+		Config: c, db: db, records: records.New(db), open: pool.New[*OpenSession](c.IdleAfter), runtimes: map[string]tenantRuntime{},
 	}
 	if s.DataDir, err = folders.Canonical(c.DataDir); err == nil {
 		s.store, err = eventstore.New(ctx, db)
@@ -158,6 +159,7 @@ func (s *Service) Start(ctx context.Context) (err error) {
 	if left := s.recover(ctx); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
 	}
+	go s.recordAbandoned()
 	return nil
 }
 
@@ -210,7 +212,7 @@ func (s *Service) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.runtimes {
-		errs = append(errs, r.Close())
+		errs = append(errs, r.close())
 	}
 	clear(s.runtimes)
 	return errors.Join(append(errs, s.db.Close())...)

@@ -26,15 +26,18 @@ type Writer struct {
 	day    string
 	file   *os.File
 	opened fs.FileInfo // of file
-	parent fs.FileInfo // of the folder that held dir at the first write
+	parent fs.FileInfo // of the folder that first held dir
 }
 
 // Dir returns the log's folder within a data folder.
 func Dir(dataDir string) string { return filepath.Join(dataDir, "audit") }
 
 // NewWriter returns a Writer that deletes days older than keep; zero means as
-// last set for this folder, or else 90 days. It touches nothing until the first call.
-func NewWriter(dir string, keep time.Duration) *Writer { return &Writer{dir: dir, keep: keep} }
+// last set for this folder, or else 90 days. It makes nothing until the first call.
+func NewWriter(dir string, keep time.Duration) *Writer {
+	parent, _ := os.Stat(filepath.Dir(dir))
+	return &Writer{dir: dir, keep: keep, parent: parent}
+}
 
 var userName = sync.OnceValue(func() string {
 	if u, err := user.Current(); err == nil {

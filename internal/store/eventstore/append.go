@@ -21,7 +21,7 @@ type step struct {
 	rows     []eventRow
 	finished []string // runs
 
-	// Calls whose question may have outlived its process, and goes with their last event.
+	// Calls whose question may have outlived its process, and is closed with their last event.
 	interrupted []string
 }
 
@@ -41,7 +41,7 @@ func (s step) storeInFile(ctx context.Context, db *database.DB) error {
 		}
 		for _, call := range s.interrupted {
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `DELETE FROM approvals WHERE id = $1`, call)
+				_, err = tx.ExecContext(ctx, `UPDATE approvals SET expires = 0 WHERE id = $1`, call)
 			}
 		}
 		return err
@@ -55,7 +55,7 @@ func (s step) storeOnServer(ctx context.Context, db *database.DB) error {
 		added AS (INSERT INTO events (conversation, ` + eventColumns + `) SELECT held.id, e.* FROM held,
 			unnest($13::bigint[], $14::text[], $15::text[], $16::text[], $17::bytea[], $18::bytea[], $19::bytea[]) e),
 		ended AS (DELETE FROM runs USING held WHERE runs.id = ANY ($20)),
-		withdrawn AS (DELETE FROM approvals USING held WHERE approvals.id = ANY ($21))
+		withdrawn AS (UPDATE approvals SET expires = 0 FROM held WHERE approvals.id = ANY ($21))
 		SELECT id FROM held`
 	return db.QueryRow(ctx, statement, append(s.arguments(),
 		column(s.rows, func(r eventRow) int64 { return r.seq }),

@@ -3,7 +3,6 @@ package tenancy
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/basisd/basisd/host"
@@ -41,38 +40,6 @@ func (n *Session) open(ctx context.Context) (*OpenSession, error) {
 	}
 	o.Workspace, err = b.Open(ctx)
 	return o, err
-}
-
-// runtimeOf returns a tenant's runtime, which gives it an audit log and a meter of its own.
-func (s *Service) runtimeOf(tenant string) (r *host.Runtime, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if r = s.runtimes[tenant]; r != nil {
-		return r, nil
-	}
-	b := s.Runtime.WithDataDir(filepath.Join(Dir(s.DataDir, tenant), s.auditPath)).WithStore(s.store).
-		WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
-	if tenant == PlaygroundTenant {
-		b = b.WithAuditRetention(playgroundLife)
-	}
-	if s.Provider != nil {
-		b = b.WithProvider(meter{s.Provider, s, tenant})
-	}
-	if r, err = b.Build(); err == nil {
-		s.runtimes[tenant] = r
-	}
-	return r, err
-}
-
-func (s *Service) closeRuntime(tenant string) error {
-	s.mu.Lock()
-	r := s.runtimes[tenant]
-	delete(s.runtimes, tenant)
-	s.mu.Unlock()
-	if r == nil {
-		return nil
-	}
-	return r.Close()
 }
 
 // unseen lists what a session's programs must not see, even if it lies among the system's or a toolchain's files.
