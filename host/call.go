@@ -228,7 +228,7 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 	if p := c.entry.program; p.Kind != "" && ctx.Err() == nil {
 		if redacted := c.w.loader.site.Copy.Redact(p, failure); errors.Is(redacted, launch.ErrWithheld) {
 			c.runtime.log.Warn("an operator's tool failed", "tool", c.Tool, "session", c.Session, "error", failure)
-			failure = fmt.Errorf("%s failed, and the call may have had effects: %w", p, redacted)
+			failure = fmt.Errorf("%s failed; the call may have had effects, and was not repeated: %w", p, redacted)
 		}
 	}
 	if failure != nil {

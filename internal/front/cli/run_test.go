@@ -187,7 +187,7 @@ func TestARunOnAPrivateCopy(t *testing.T) {
 	testkit.Contains(t, mock.Requests()[4].Last().Text+testkit.Read(m.Dir, "a.txt"), "new\nold")
 	patch, _ := m.run(0, "", "sessions", "diff", id)
 	log, _ := m.run(0, "", "log", "--tenant", "dev", "--json")
-	testkit.Contains(t, patch+log, `leaves out "build/"`, "-old\n+new\n", `"tenant":"dev","session":"`+id)
+	testkit.Contains(t, patch+log, "b/build/b", "-old\n+new\n", `"tenant":"dev","session":"`+id)
 	m.run(0, "", "sessions", "rm", id)
 	m.run(2, "", "sessions", "diff", id)
 }

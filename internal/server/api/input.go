@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -29,11 +30,11 @@ func (r *request) body(limit int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	data, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
-	switch {
+	switch _, capped := errors.AsType[*http.MaxBytesError](err); {
+	case capped, int64(len(data)) > limit:
+		return nil, tooLarge
 	case err != nil:
 		return nil, badRequest("send it again", "the body did not arrive whole")
-	case int64(len(data)) > limit:
-		return nil, tooLarge
 	}
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
 }
