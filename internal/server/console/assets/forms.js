@@ -45,6 +45,7 @@ windows.addEventListener('message', () => {
   location.reload();
 });
 
+// post reports whether the page is about to be left.
 async function post(form, submitter) {
   const body = new URLSearchParams(new FormData(form, submitter));
   for (const hidden of form.querySelectorAll('details:not([open]) [name]')) body.delete(hidden.name); // only what is seen is sent
@@ -63,6 +64,7 @@ async function post(form, submitter) {
     if (reply.go) location.assign(reply.go);
     if (reply.reload) location.reload();
     if (reply.value) form.querySelector('[data-value]').value = reply.value;
+    if (reply.go || reply.reload) return true;
     if (draft) dropSent(draft, sent);
   }
   if (!done) tell(form, `The server did not confirm this (status ${response.status}).\nLook at what happened before you try again.`, 'bad');
@@ -76,12 +78,14 @@ addEventListener('submit', async event => {
   form.ariaBusy = 'true';
   tell(form, form.dataset.busy, 'muted');
   try {
-    await post(form, event.submitter);
+    if (await post(form, event.submitter)) return; // it stays busy, or the stream's end could reload the page in the next one's place
   } catch {
     tell(form, 'The server did not answer.\nLook at what happened before you try again.', 'bad');
   }
   form.ariaBusy = null;
 });
+
+addEventListener('pageshow', ({persisted}) => persisted && document.querySelector('form[aria-busy]') && location.reload());
 
 // A refusal was of what the form held before.
 addEventListener('input', ({target}) => target.form?.querySelector(':scope > .told.bad')?.remove());

@@ -86,16 +86,29 @@ test('a click lands only on the call that was under it', async t => {
 
 test('a tenant whose calls all wait can still answer them, and delete their session', async t => {
   const {page, sees} = await person(t), n = await session(t);
-  const calls = Array.from({length: 501}, (_, i) => n.greet(`number ${i}`).then(response => response.status));
-  await Promise.any(calls.map(async status => assert.equal(await status, 429)));
+  const calls = Array.from({length: 500}, (_, i) => n.greet(`number ${i}`));
   await page.goto(`${DEV}/approvals`);
-  await page.getByRole('button', {name: 'Allow'}).first().press('Enter'); // the cards may still be moving
-  await Promise.any(calls.map(async status => assert.equal(await status, 200)));
+  await sees('#waiting', '500');
+  assert.equal((await n.greet('one too many')).status, 429);
+  await page.reload();
+  await page.getByRole('button', {name: 'Allow'}).first().click();
+  await sees('#waiting', '499');
   await page.goto(n.page);
   page.once('dialog', dialog => dialog.accept());
   await page.getByRole('button', {name: 'Delete'}).click();
   await sees('h1', 'Sessions');
   await Promise.all(calls);
+});
+
+test('a deleted session is not reloaded while the browser is on its way to the list', async t => {
+  const {page, press, sees} = await person(t), n = await session(t);
+  await page.goto(n.page);
+  await isLive(page);
+  await page.route('**/sessions', route => route.fulfill({status: 204}), {times: 1}); // the page stays, as it would on a slow link
+  page.once('dialog', dialog => dialog.accept());
+  await Promise.all([page.waitForResponse('**/sessions'), press('Delete')]);
+  assert.equal(await page.locator('form[aria-busy]').count(), 1); // which keeps the stream from reloading it
+  await sees('#connection', 'reconnecting');
 });
 
 test('Changes has the work in build folders, and names what it leaves out', async t => {
@@ -134,10 +147,9 @@ test('Connect asks before it ends a token, and does not copy an empty one', asyn
   const {page, press} = await person(t, {permissions: ['clipboard-read', 'clipboard-write']}), n = await session(t);
   const works = async () => (await fetch(`${n.url}/tools`, {headers: {Authorization: `Bearer ${n.token}`}})).ok;
   await page.goto(`${n.page}/connect`);
-  await page.getByRole('button', {name: 'Copy'}).first().click();
-  await page.getByRole('button', {name: 'Copied'}).waitFor();
+  await page.evaluate(() => navigator.clipboard.writeText('untouched'));
   await page.locator('form [data-copy]').click();
-  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /\/mcp$/);
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), 'untouched');
 
   await Promise.all([page.waitForEvent('dialog').then(dialog => dialog.dismiss()), page.getByLabel('Token').press('Enter')]);
   assert.ok(await works());
