@@ -164,7 +164,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestOutputIsCutAtTheLimit(t *testing.T) {
-	text := hosttest.Open(t, oneTool(`command: [head, -c, 8388708, /dev/zero]`)).Want(host.OK, "t", "")
+	text := hosttest.Open(t, oneTool(`command: [sh, -c, "yes | head -c 8388708"]`)).Want(host.OK, "t", "")
 	if got, want := text[8<<20:], "\n[output cut at 8 MiB; 100 more bytes were dropped]"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
