@@ -63,3 +63,23 @@ func TestARefusalIsAPageForABrowserAndJSONForAProgram(t *testing.T) {
 	b.ask("GET", "/v1/nothing", "", "Accept", "text/html").is(404, `"not_found"`)
 	b.get("/sesions").is(404, `"not_found"`)
 }
+
+func TestAVisitorAtItsLimitCanStillEndItsWork(t *testing.T) {
+	b := start(t, "-- ../config/hooks.yaml --\n{schema: 1, hooks: [{name: careful, when: 'true', decision: ask}]}", playground)
+	b.post("/visit").is(200)
+	id := b.post("/sessions", "demo", "demo:notes-api").is(200).find(`"go":"/sessions/(\w+)"`)
+	b.post("/tools?tool=list_files&session=" + id).is(200)
+	approval := b.await("/approvals", "careful").find(`action="(/approvals/\w+)"`)
+	for open := 0; open < 20; {
+		if b.stream("/approvals")().name == "page" {
+			open++
+		}
+	}
+	b.get("/approvals").is(429, "limit of 20")
+	b.post("/tools/cancel?trial=none&session=" + id).is(404)
+	b.post(approval, "answer", "allow").is(200)
+	for _, action := range []string{"/cancel", "/token", "/delete"} {
+		b.post("/sessions/" + id + action).is(200)
+	}
+	b.post("/sign-out").is(200)
+}

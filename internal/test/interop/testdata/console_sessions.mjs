@@ -84,22 +84,6 @@ test('a click lands only on the call that was under it', async t => {
   assert.equal((await (await second).json()).outcome, 'denied');
 });
 
-test('a tenant whose calls all wait can still answer them, and delete their session', async t => {
-  const {page, sees} = await person(t), n = await session(t);
-  const calls = Array.from({length: 500}, (_, i) => n.greet(`number ${i}`));
-  await page.goto(`${DEV}/approvals`);
-  await sees('#waiting', '500');
-  assert.equal((await n.greet('one too many')).status, 429);
-  await page.reload();
-  await page.getByRole('button', {name: 'Allow'}).first().click();
-  await sees('#waiting', '499');
-  await page.goto(n.page);
-  page.once('dialog', dialog => dialog.accept());
-  await page.getByRole('button', {name: 'Delete'}).click();
-  await sees('h1', 'Sessions');
-  await Promise.all(calls);
-});
-
 test('a deleted session is not reloaded while the browser is on its way to the list', async t => {
   const {page, press, sees} = await person(t), n = await session(t);
   await page.goto(n.page);
