@@ -127,7 +127,7 @@ func (s *server) obey(ctx context.Context, r model.Request) (model.Reply, error)
 	switch {
 	case last.Role == model.Tool:
 	case strings.Contains(last.Text, "{"):
-		reply = hosttest.Calls(last.Text)
+		reply = hosttest.Calls(last.Text[strings.LastIndex(last.Text, "\n")+1:]) // after any notice of a cancelled request
 	case last.Text == "wait":
 		select {
 		case <-s.release:

@@ -131,3 +131,20 @@ func TestATenantThatAnotherProcessRemovedStaysGone(t *testing.T) {
 	(<-ended).lacks(`"outcome":"ok"`)
 	heir.get("/calls").has(200, "list_files").lacks("swordfish")
 }
+
+func TestATenantWhoseCallsAllWaitCanStillAnswerAndDelete(t *testing.T) {
+	n := start(t).tenant("acme", "").open()
+	const limit, input = 500, `{"path": "guarded", "content": ""}`
+	ended := make(chan map[int]int, 1)
+	go func() { ended <- together(limit, func(int) answer { return n.call("write_file", input) }) }()
+	var list struct{ Approvals []tenancy.Approval }
+	testkit.Eventually(t, "they all wait", func() bool {
+		n.get("/approvals").into(&list)
+		return len(list.Approvals) == limit
+	})
+	n.call("write_file", input).has(429)
+	n.post("/approvals/"+list.Approvals[0].ID, `{"allow": true}`).has(200)
+	n.post("/cancel", "").has(200)
+	n.do("DELETE", "", "").has(204)
+	equal(t, <-ended, map[int]int{200: limit})
+}

@@ -40,10 +40,13 @@ func (s Store) Ask(ctx context.Context, in Scope, a Approval) error {
 // Poll returns a question's answer, or nil if it has none yet, and keeps it open.
 // One whose run has been taken over expires at 0, for good.
 func (s Store) Poll(ctx context.Context, id string) (allowed *bool, err error) {
-	renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 AND expires > 0 RETURNING allowed = 1`
-	err = s.db.Write(ctx, func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, renew, id, approvalLife.Microseconds()).Scan(&allowed)
-	})
+	// Hundreds may be polling each second, so most polls only read.
+	var due bool
+	look := `SELECT allowed = 1, expires < ` + s.db.Clock() + ` + $2 FROM approvals WHERE id = $1 AND expires > 0`
+	if err = s.db.QueryRow(ctx, look, id, approvalLife.Microseconds()*2/3).Scan(&allowed, &due); err == nil && due && allowed == nil {
+		renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 AND expires > 0`
+		err = s.change(ctx, renew, id, approvalLife.Microseconds())
+	}
 	return allowed, err
 }
 

@@ -180,6 +180,7 @@ test('a crowded address gets a page that names the limit, and tenants there are 
   while (streams.length < 20) { // the page's own stream may take a moment to end
     const reader = (await fetch(`${PLAYGROUND}/approvals`, {headers, signal: crowd.signal})).body.getReader();
     if (Buffer.from((await reader.read()).value).includes('event: page')) streams.push(reader);
+    else await new Promise(resolve => setTimeout(resolve, 250)); // or the tries would use up the requests of a minute
   }
   await page.goto(`${PLAYGROUND}/sessions`);
   await sees('main', 'limit of 20 requests');

@@ -75,7 +75,8 @@ try {
   await go('Console', 'Approvals');
   await api(`${session}/tools/write_file`, {path: 'go.mod', content: 'module example.com/notes-api\n\ngo 1.26\n'});
   await sees('.approval', 'go 1.26');
-  await press('Allow');
+  await page.focus(holding('button', 'Allow')); // a button that has just appeared ignores clicks
+  await page.keyboard.press('Enter');
   assert.equal(await page.evaluate(async () => (await (await window.answer).json()).outcome), 'ok');
   await api(`${session}/tools/write_file`, {path: 'large', content: 'x'.repeat(2 << 20)}); // over nginx's own limit
   assert.equal(await page.evaluate(async () => (await window.answer).status), 200);
