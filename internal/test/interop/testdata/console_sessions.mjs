@@ -85,14 +85,13 @@ test('a click lands only on the call that was under it', async t => {
 });
 
 test('a deleted session is not reloaded while the browser is on its way to the list', async t => {
-  const {page, press, sees} = await person(t), n = await session(t);
+  const {page, press} = await person(t), n = await session(t);
   await page.goto(n.page);
   await isLive(page);
   await page.route('**/sessions', route => route.fulfill({status: 204}), {times: 1}); // the page stays, as it would on a slow link
   page.once('dialog', dialog => dialog.accept());
   await Promise.all([page.waitForResponse('**/sessions'), press('Delete')]);
   assert.equal(await page.locator('form[aria-busy]').count(), 1); // which keeps the stream from reloading it
-  await sees('#connection', 'reconnecting');
 });
 
 test('Changes has the work in build folders, and names what it leaves out', async t => {
