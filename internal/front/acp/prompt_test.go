@@ -118,7 +118,10 @@ func TestASecondPromptIsRefusedAndCancelEndsTheFirst(t *testing.T) {
 		c.stops(id, "cancelled")
 	}
 	c.cancel(session)
-	equal(t, c.turn(session, "hello"), "\nagent: heard: hello")
+	// The model is also told of the last cancelled prompt, if that got as far as being stored and no further.
+	if got := c.turn(session, "hello"); !strings.HasSuffix(got, "hello") || strings.Contains(got, "stall") {
+		t.Errorf("after a cancel with nothing to end, the answer was %q", got)
+	}
 }
 
 const commands = `
