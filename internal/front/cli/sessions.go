@@ -34,7 +34,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		Short: "List, show, diff and remove stored conversations",
 		Long: `Lists this workspace's conversations, and yours on private copies, the last
 changed first. Wherever an ID is asked for, its start will do.`,
-		Example: "  basisd sessions\n  basisd sessions show 3f9a\n  basisd sessions diff 3f9a | git apply",
+		Example: "  basisd sessions\n  basisd sessions show 3f9a\n  basisd sessions diff 3f9a | git --work-tree=. apply",
 		Args:    cobra.NoArgs,
 		RunE:    list,
 	}
@@ -51,8 +51,8 @@ changed first. Wherever an ID is asked for, its start will do.`,
 				return usagef("that conversation worked in place, in %s: use git diff there", c.Workspace)
 			}
 			if in, _ := repo.Of(c.Workspace); c.Kind == string(copies.Path) && in.Top != "" && in.Top != c.Workspace {
-				const warning = "the source is inside a repository, where a plain git apply skips every file: use git apply --directory=%q"
-				a.log.Warn(fmt.Sprintf(warning, c.Workspace[len(in.Top)+1:]))
+				a.log.Warn("the source is inside a repository, where a plain git apply skips every file: " +
+					"run `git --work-tree=. apply` in " + c.Workspace)
 			}
 			return c.session.Diff(ctx, dataOut())
 		}),

@@ -38,18 +38,15 @@ func (s *Service) OpenSession(ctx context.Context, c Caller, tenant, id string) 
 
 func (n *Session) use(ctx context.Context) (_ *OpenSession, release func(), err error) {
 	o, release, err := n.service.open.Use(ctx, n.ID, n.open)
+	if err == nil && n.service.evictIfOutdated(ctx, o) {
+		release()
+		o, release, err = n.service.open.Use(ctx, n.ID, n.open)
+	}
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil { // it was evicted as it opened
 		err = host.ErrClosed
 	}
 	if err != nil {
 		return nil, nil, n.explain(err)
-	}
-	if n.service.evictIfOutdated(ctx, o) {
-		release()
-		o, release, err = n.service.open.Use(ctx, n.ID, n.open)
-		if err != nil {
-			return nil, nil, n.explain(err)
-		}
 	}
 	n.service.applyEdits(o) // such as one that came as it opened
 	return o, release, nil
