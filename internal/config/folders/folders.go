@@ -80,18 +80,23 @@ func Holds(dir, path string) bool {
 	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
-// WritePrivate replaces one of basisd's own files in one step, so that no reader finds half of it.
+// WritePrivate is Replace for one of basisd's own files.
 func WritePrivate(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	return Replace(path, data, 0o600)
+}
+
+// Replace writes a file in one step, so that no reader finds half of it.
+func Replace(path string, data []byte, mode fs.FileMode) error {
 	f, err := os.CreateTemp(filepath.Dir(path), "draft-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(f.Name())
 	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), path)
