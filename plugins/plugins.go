@@ -25,7 +25,17 @@ type Plugin struct {
 
 	// SHA256 pins the program, by "os/arch" or by [AnyPlatform]. It is checked at every start.
 	SHA256 map[string]string
+
+	// In a package, these two say how `basisd packages` gets the program. Anywhere else they are ignored.
+	Platforms map[string]Download // by "os/arch" or by [AnyPlatform]
+	Build     []string            // a command, for a platform that has no download
 }
 
-// AnyPlatform is the key of a checksum that holds wherever no other does.
+// Download is a plugin's program for one platform.
+type Download struct {
+	URL    string
+	SHA256 string
+}
+
+// AnyPlatform is the key of a checksum or a download that holds wherever no other does.
 const AnyPlatform = "*"

@@ -49,9 +49,12 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 	if h.Format == "claude" {
 		h = fromClaude(h, origin)
 	}
+	if site.Package != nil && h.Name != "" {
+		h.Name = site.Package.Name + "/" + h.Name
+	}
 	p, faults := newParticipant(h.Name, h.Event, h.Tools, h.Timeout)
 	conf.OneOf(&faults, "on_failure", h.OnFailure, hooks.Deny, hooks.Allow)
-	p.site, p.failOpen, p.digest = site, h.OnFailure == hooks.Allow, launch.Digest(h)
+	p.site, p.failOpen, p.digest = site, h.OnFailure == hooks.Allow, site.Digest(h)
 	p.program = launch.Program{
 		Kind: launch.Hook, Name: h.Name, Origin: origin,
 		Argv: h.Command, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv, URL: h.URL, Headers: h.Headers,
@@ -59,7 +62,7 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 	}
 	checkKeys(h, &faults)
 	if p.asker = newAsker(p, h, &faults); h.When == "" { // a rule starts nothing
-		p.program.Check(&faults)
+		site.Check(p.program, &faults)
 	}
 	return p, faults
 }

@@ -64,6 +64,9 @@ func (s Site) Ask(question *Consent) error {
 // Consent describes a program for its user to agree to. The digest is taken
 // of the very lines that the user is shown, and is stored: their form must not change.
 func (s Site) Consent(p Program) Consent {
+	if s.Package != nil {
+		return PackageConsent(s.Package.Entry)
+	}
 	terms := slices.Concat(
 		Term("command", p.Argv, len(p.Argv) > 0),
 		Term("cwd", p.Dir, p.Dir != ""),

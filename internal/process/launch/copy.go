@@ -67,13 +67,17 @@ func (s Site) mayRead(p Program, name string) bool {
 // has a home of its own: from a shared one it would load whatever the session left there.
 func (s Site) box(p Program) *sandbox.Box {
 	private := filepath.Join(s.Copy.Scratch, p.Kind+"-"+Digest(p.Name, p.Origin.Scope, p.Argv)[:12])
+	var own []string
+	if s.Package != nil {
+		own = append(own, s.Package.Dir())
+	}
 	switch {
 	case p.Kind == Hook:
-		return s.Copy.Box.For(s.Root, private, s.Copy.Snapshot)
-	case p.Origin.Scope == conf.Global:
-		return s.Copy.Box.For(s.Root, private, s.ownFiles(p)...)
+		return s.Copy.Box.For(s.Root, private, append(own, s.Copy.Snapshot)...)
+	case p.Origin.Scope >= conf.Global:
+		return s.Copy.Box.For(s.Root, private, append(own, s.ownFiles(p)...)...)
 	}
-	return s.Copy.Box.For(s.Root, s.Copy.Scratch)
+	return s.Copy.Box.For(s.Root, s.Copy.Scratch, own...)
 }
 
 // ownFiles returns what an operator's entry brings with it: its bundle, its

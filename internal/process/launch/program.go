@@ -17,10 +17,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/text/rawjson"
-	"github.com/hashicorp/go-hclog"
 )
 
 // Site is the workspace that programs start for.
@@ -29,9 +31,10 @@ type Site struct {
 	Gate func(Consent) error // asked before each start of a repository's program; may be nil
 	Log  hclog.Logger
 
-	Base    string   // a bundle's folder, against which its relative programs resolve
-	Folders []string // basisd's own, for the rules that protect them
-	Copy    *Copy    // nil unless the root is a private copy
+	Base    string            // a bundle's or a package's folder, against which its relative programs resolve
+	Folders []string          // basisd's own, for the rules that protect them
+	Copy    *Copy             // nil unless the root is a private copy
+	Package *packages.Package // nil unless the entries are a package's
 }
 
 // The kinds of entry.
@@ -40,6 +43,8 @@ const (
 	Plugin = "plugin"
 	Hook   = "hook"
 	Server = "server"
+
+	Package = "package" // only in a Consent
 )
 
 // Program is what an entry says about the process it wants, or the address.
@@ -66,8 +71,9 @@ func ReadCommand(n *conf.Node) []string {
 	return n.Texts()
 }
 
-// Check adds what is wrong with the program to faults.
-func (p Program) Check(faults *conf.Faults) {
+// Check adds what is wrong with a program to faults.
+func (s Site) Check(p Program, faults *conf.Faults) {
+	s.keepToPackage(p, faults)
 	switch {
 	case p.URL != "" && len(p.Argv) > 0:
 		faults.Add("url", "give a command or a url, not both")
@@ -98,6 +104,11 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 	if err := s.Permit(p); err != nil {
 		return child.Command{}, err
 	}
+	if s.Package != nil {
+		if err := s.Package.Check(); err != nil { // consent was to other files, so no on_failure may excuse this
+			return child.Command{}, &NoConsentError{fmt.Errorf("in package %q, %w", s.Package.Name, err)}
+		}
+	}
 	v := s.Vars(p)
 	args, err := build(v.Expand)
 	if err != nil {
@@ -114,7 +125,7 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 	}
 	c.Secrets = v.Secrets
 	// Many programs load code or settings from where they start, and in a copy the session writes those.
-	if box != nil && p.Origin.Scope == conf.Global && p.Dir == "" && len(v.Secrets)+len(p.PassEnv) > 0 {
+	if box != nil && p.Origin.Scope >= conf.Global && p.Dir == "" && len(v.Secrets)+len(p.PassEnv) > 0 {
 		c.Dir = homes["HOME"]
 		if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 			return child.Command{}, err
@@ -123,6 +134,7 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 	if c.Path, err = locate(c.Files(), args[0], s.base(p), env["PATH"]); err != nil {
 		return child.Command{}, fmt.Errorf("cannot start %s: %w", c.Name, err)
 	}
+	s.ownScript(p, c.Path, c.Args)
 	for name, value := range env {
 		c.Env = append(c.Env, name+"="+value)
 	}
@@ -130,6 +142,11 @@ func (s Site) CommandWith(p Program, build func(expand func(string) string) ([]s
 }
 
 var interpreter = regexp.MustCompile(`^(sh|bash|python[\d.]*|node|ruby|perl)$`)
+
+// runsScript reports a command such as "python3 guard.py", whose script is as much its program as python3 is.
+func runsScript(path string, args []string) bool {
+	return len(args) > 1 && interpreter.MatchString(filepath.Base(path)) && slices.Contains(scriptExtensions, filepath.Ext(args[1]))
+}
 
 // Probe reports what would keep the program from starting, short of consent. It runs nothing.
 func (s Site) Probe(p Program) error {
@@ -148,8 +165,7 @@ func (s Site) Probe(p Program) error {
 	if err := c.Check(); err != nil {
 		return err
 	}
-	// The script of "python3 guard.py", which is as much its program as python3 is.
-	if len(c.Args) > 1 && interpreter.MatchString(filepath.Base(c.Path)) && slices.Contains(scriptExtensions, filepath.Ext(c.Args[1])) {
+	if runsScript(c.Path, c.Args) {
 		if _, err := c.Files().Stat(within(c.Dir, c.Args[1])); err != nil && !strings.Contains(c.Args[1], "{{") {
 			return fmt.Errorf("%s does not exist", p.Argv[1])
 		}
@@ -161,6 +177,8 @@ func (s Site) Probe(p Program) error {
 // repository must never pick up one of the repository's programs by accident.
 func (s Site) base(p Program) string {
 	switch {
+	case s.Package != nil:
+		return s.Base
 	case p.Origin.Scope == conf.Global || p.Origin.Scope == conf.System:
 		return filepath.Dir(p.Origin.File)
 	case s.foreign(p): // a bundle was read in the snapshot, and its programs run in the copy
@@ -205,6 +223,9 @@ func (s Site) environment(p Program, v *Vars, homes map[string]string) map[strin
 		}
 	}
 	maps.Copy(env, homes)
+	if s.Package != nil {
+		env["PYTHONDONTWRITEBYTECODE"] = "1" // a __pycache__ would be a change to the package
+	}
 	env["BASIS_WORKDIR"] = s.RootOf(p)
 	for name, value := range p.Env {
 		env[name] = v.Expand(value)

@@ -49,6 +49,8 @@ func (v *Vars) replace(text string, reveal bool) string {
 		switch {
 		case name == "BASIS_WORKDIR":
 			return v.site.RootOf(v.entry)
+		case name == "BASIS_FILE_DIR" && v.site.Package != nil:
+			return v.site.Base
 		case name == "BASIS_FILE_DIR":
 			return within(v.site.RootOf(v.entry), filepath.Dir(v.entry.Origin.File)) // a private copy's files are named from the root
 		case value == "" && hasFallback:

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/basisd/basisd/internal/process/flock"
 	"github.com/basisd/basisd/internal/server/copies"
 	"github.com/basisd/basisd/internal/store/database"
-	"github.com/basisd/basisd/internal/store/flock"
 )
 
 // Restored says what a restore did.

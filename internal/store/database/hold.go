@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/basisd/basisd/internal/store/flock"
+	"github.com/basisd/basisd/internal/process/flock"
 )
 
 // These follow the name of a SQLite database, for files beside it.

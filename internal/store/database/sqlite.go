@@ -16,7 +16,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/basisd/basisd/internal/store/flock"
+	"github.com/basisd/basisd/internal/process/flock"
 )
 
 const (

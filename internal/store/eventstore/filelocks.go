@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/basisd/basisd/agent"
-	"github.com/basisd/basisd/internal/store/flock"
+	"github.com/basisd/basisd/internal/process/flock"
 )
 
 // fileLocks is a folder with a locked file for each conversation that is being driven.

@@ -42,7 +42,7 @@ func Check(site launch.Site, s Server, origin conf.Origin) (*Client, conf.Faults
 		Kind: launch.Server, Name: s.Name, Origin: origin,
 		Argv: s.Command, Dir: s.Dir, Env: s.Env, PassEnv: s.PassEnv, URL: s.URL, Headers: s.Headers,
 	}
-	program.Check(&faults)
+	site.Check(program, &faults)
 	c := &Client{site: site, server: s, prefix: prefixOf(s.Name), skipped: s.Dir == "" && isOurselves(s.Command)}
 	c.Service = keeper.NewService(site, program, c.connect)
 	return c, faults

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/basisd/basisd/internal/store/flock"
+	"github.com/basisd/basisd/internal/process/flock"
 )
 
 // unlockable stands in for the lock of any folder whose file system has none, such as NFS.

@@ -93,7 +93,7 @@ func Check(site launch.Site, t declared.Tool, origin conf.Origin) (*Tool, conf.F
 		c.program.Argv = append(c.program.Argv, args.Words...)
 		c.program.Terms = append(c.program.Terms, launch.Term("if "+string(rawjson.Must(args.If)), args.Words, args.If != "")...)
 	}
-	c.program.Check(&faults)
+	site.Check(c.program, &faults)
 
 	schema, err := tool.CompileSchema(c.spec.InputSchema)
 	if broken, ok := errors.AsType[*tool.SchemaError](err); ok {

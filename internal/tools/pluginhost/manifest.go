@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +24,7 @@ func Read(site launch.Site, f *conf.File) []*Client {
 	var clients []*Client
 	section, passEnv := f.Section("plugins")
 	for name, n := range section.Members() {
-		if n.Object("command", "cwd", "env", "sha256", "config", "timeout_ms") == nil {
+		if n.Object("command", "cwd", "env", "sha256", "config", "timeout_ms", "platforms", "build") == nil {
 			continue
 		}
 		c, faults := Check(site, plugins.Plugin{
@@ -37,6 +36,9 @@ func Read(site launch.Site, f *conf.File) []*Client {
 			Config:  n.Get("config").JSON(),
 			Timeout: n.Get("timeout_ms").Millis(),
 			SHA256:  readChecksums(n.Get("sha256")),
+
+			Platforms: readPlatforms(n.Get("platforms")),
+			Build:     launch.ReadCommand(n.Get("build")),
 		}, n.Origin())
 		faults.Report(n)
 		clients = append(clients, c)
@@ -67,20 +69,26 @@ func Check(site launch.Site, p plugins.Plugin, origin conf.Origin) (*Client, con
 		p.Config = nil
 	}
 	for _, platform := range slices.Sorted(maps.Keys(p.SHA256)) {
-		if !platformForm.MatchString(platform) {
-			faults.AddAt([]string{"sha256", platform}, "a platform is os/arch, such as linux/amd64")
-		} else if !checksumForm.MatchString(p.SHA256[platform]) {
-			faults.AddAt([]string{"sha256", platform}, "expected 64 hex digits: the first word that sha256sum prints")
-		}
+		checkChecksum(&faults, p.SHA256[platform], "sha256", platform)
 	}
+	site = checkSupply(site, &p, &faults)
 	p.Timeout = cmp.Or(p.Timeout, defaultTimeout)
 	program := launch.Program{
 		Kind: launch.Plugin, Name: p.Name, Origin: origin,
 		Argv: p.Command, Dir: p.Dir, Env: p.Env, PassEnv: p.PassEnv,
 		Terms: slices.Concat(launch.Term("sha256", p.SHA256, p.SHA256 != nil), launch.Term("config", p.Config, len(p.Config) > 0)),
 	}
-	program.Check(&faults)
+	site.Check(program, &faults)
 	return newClient(site, p, program), faults
+}
+
+// checkChecksum takes the path of a checksum, whose second step is its platform.
+func checkChecksum(faults *conf.Faults, sum string, path ...string) {
+	if !platformForm.MatchString(path[1]) {
+		faults.AddAt(path[:2], "a platform is os/arch, such as linux/amd64")
+	} else if !checksumForm.MatchString(sum) {
+		faults.AddAt(path, "expected 64 hex digits: the first word that sha256sum prints")
+	}
 }
 
 // verify holds the program to its pin. go-plugin's own check does not cover a process that we start ourselves.
@@ -88,10 +96,9 @@ func verify(p plugins.Plugin, c child.Command) error {
 	if p.SHA256 == nil {
 		return nil
 	}
-	platform := runtime.GOOS + "/" + runtime.GOARCH
-	want := cmp.Or(p.SHA256[platform], p.SHA256[plugins.AnyPlatform])
+	want := cmp.Or(p.SHA256[Platform], p.SHA256[plugins.AnyPlatform])
 	if want == "" {
-		return fmt.Errorf("its sha256 has no entry for %s: add one", platform)
+		return fmt.Errorf("its sha256 has no entry for %s: add one", Platform)
 	}
 	if err := c.Check(); err != nil {
 		return err
