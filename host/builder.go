@@ -46,6 +46,7 @@ type WorkspaceBuilder struct {
 	approver      Approver
 	gate          Gate
 	hookMemory    string
+	drafts        []draft
 	noDiscovery   bool
 	noMCP         bool
 	hooksOnly     bool

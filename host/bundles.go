@@ -10,6 +10,7 @@ import (
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/bundle"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/text/spell"
@@ -34,6 +35,7 @@ func (e *UnknownBundleError) Error() string {
 // foundBundle is a bundle with the tools that it declares.
 type foundBundle struct {
 	bundle.Bundle
+	site     *launch.Site
 	tools    []*command.Tool
 	manifest bool // it has a file of tools
 }
@@ -47,17 +49,27 @@ func (d *discovery) readBundles() {
 	for _, b := range bundle.BuiltIn() {
 		byName[b.Name] = foundBundle{Bundle: b}
 	}
-	for _, scope := range []conf.Scope{conf.Global, conf.Workspace} {
-		for _, b := range bundle.Read(under(d.folder(scope), "bundles"), scope, d.watch) {
-			site, file := d.site, d.findIn(b.Dir, "tools", scope)
-			site.Base = b.Dir
-			tools := command.Read(site, file)
-			d.note(b.File)
-			d.note(file)
-			// A bundle may have been chosen for what it cannot do, and a stranger must not redefine it.
-			if _, taken := byName[b.Name]; !taken || site.Copy == nil || scope == conf.Global {
-				byName[b.Name] = foundBundle{b, tools, file.Path != ""}
+	read := func(from launch.Site, dir string, scope conf.Scope) {
+		for _, b := range bundle.Read(dir, scope, d.watch) {
+			site, file := from, d.findIn(b.Dir, "tools", scope)
+			if site.Base = b.Dir; site.Package != nil && file.Path != "" {
+				file.Path = site.Package.Label(file.Path)
 			}
+			tools := command.Read(site, file)
+			d.noteIn(site.Package, b.File)
+			d.noteIn(site.Package, file)
+			// A bundle may have been chosen for what it cannot do, and a stranger must not redefine it.
+			if _, taken := byName[b.Name]; !taken || site.Copy == nil || scope != conf.Workspace {
+				byName[b.Name] = foundBundle{b, &site, tools, file.Path != ""}
+			}
+		}
+	}
+	for _, scope := range []conf.Scope{conf.System, conf.Global, conf.Workspace} {
+		for _, site := range slices.Backward(slices.Collect(d.packagesOf(scope))) {
+			read(*site, d.locate(site.Package, "bundles"), scope)
+		}
+		if scope != conf.System {
+			read(d.site, under(d.folder(scope), "bundles"), scope)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -84,7 +96,7 @@ func (l *loader) newBundleSet(found []foundBundle) (bundleSet, error) {
 		offered := roster.Default()
 		var own []string
 		for _, t := range b.tools {
-			e, err := newEntry(t, provenance{source: "bundle:" + b.Name, program: t.Program(), digest: t.Digest()})
+			e, err := newEntry(t, provenance{source: "bundle:" + b.Name, site: b.site, program: t.Program(), digest: t.Digest()})
 			if err != nil {
 				return bundleSet{}, err
 			}

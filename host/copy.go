@@ -10,6 +10,7 @@ import (
 
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/process/sandbox"
 	"github.com/basisd/basisd/internal/tools/command"
@@ -110,7 +111,8 @@ func linksOut(c *launch.Copy) (problems []conf.Problem) {
 	if !inside(".basis") {
 		return problems
 	}
-	if inside(append(files, conf.Spellings(".basis", "hooks")...)...); !inside(".basis/bundles") {
+	files = slices.Concat(files, conf.Spellings(".basis", "hooks"), conf.Spellings(".basis", packages.Manifest))
+	if inside(append(files, ".basis/"+packages.Lock)...); !inside(".basis/bundles") {
 		return problems
 	}
 	bundles, _ := os.ReadDir(filepath.Join(c.Snapshot, ".basis/bundles"))

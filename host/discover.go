@@ -1,6 +1,8 @@
 package host
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/config/lasting"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/process/launch"
@@ -27,15 +30,18 @@ type declarations struct {
 	places  guide.Places // where it was looked for
 	bundles []foundBundle
 
-	files, hookFiles []*conf.File
-	stamps           stamp.Set // of all that a change could show in, taken before it was read
-	problems         []conf.Problem
+	packages []launch.Site // those whose tools apply, the outermost scope's first
+
+	files, guardFiles []*conf.File
+	stamps            stamp.Set // of all that a change could show in, taken before it was read
+	problems          []conf.Problem
 }
 
 // item is an entry that declares tools, of any kind.
 type item struct {
 	kinds.Entry
 	kind string
+	site *launch.Site
 }
 
 // bridgedServer is an entry whose tools all start with a prefix.
@@ -68,85 +74,113 @@ func (l *loader) discover() *declarations {
 	if len(d.problems) > 0 {
 		return &d.declarations
 	}
+	d.readHooks() // first, since it finds the packages
 	for _, k := range kinds.All {
 		d.readKind(k)
 	}
-	d.readHooks()
 	d.readConfigs()
 	d.readBundles()
-	d.places = l.guidePlaces()
+	d.places = d.guidePlaces()
 	d.guide = guide.Read(d.places)
 	maps.Copy(d.stamps, d.guide.Stamps)
 	d.holdToCopy()
 	return &d.declarations
 }
 
-// readKind gathers the supplied entries and then each file's. The first with a name has it.
+// readKind gathers the supplied entries, and then each scope's own and its packages'. The first with a name has it.
 func (d *discovery) readKind(k kinds.Kind) {
-	var entries []kinds.Entry
+	holders := map[string]item{}
+	add := func(site *launch.Site, e kinds.Entry) {
+		next, name := item{e, k.Name, site}, e.Program().Name
+		holder, taken := holders[name]
+		if !next.wanted() || taken && !d.shares(holder, next) {
+			return
+		}
+		server, bridged := e.(bridgedServer)
+		if holders[name] = next; !bridged || !server.Skipped() {
+			d.items = append(d.items, next)
+		}
+		if next.isPlugin() {
+			d.watch(site.Code(e.Program())...)
+		}
+	}
 	for _, s := range d.supplied {
 		if s.kind == k.Name {
 			e, faults := s.check(d.site)
-			entries, d.problems = append(entries, e), append(d.problems, faults.Problems(e.Program().String())...)
+			d.problems = append(d.problems, faults.Problems(e.Program().String())...)
+			add(&d.site, e)
 		}
 	}
-	for _, f := range d.filesOf(k) {
-		entries = append(entries, k.Read(d.site, f)...)
-		d.note(f)
+	if d.hooksOnly || d.noDiscovery || k.Name == kinds.MCP && bridge.Nested(d.site.Root) {
+		return
 	}
-	seen := map[string]bool{}
-	for _, e := range entries {
-		server, bridged := e.(bridgedServer)
-		if name := e.Program().Name; !seen[name] && (!bridged || !server.Skipped()) {
-			d.items = append(d.items, item{e, k.Name})
-			if _, stays := e.(kinds.Provider); stays && !bridged {
-				d.watch(d.site.Code(e.Program())...)
-			}
+	read := func(site *launch.Site, f *conf.File) {
+		for _, e := range k.Read(*site, f) {
+			add(site, e)
 		}
-		seen[e.Program().Name] = true
+		d.noteIn(site.Package, f)
+	}
+	for _, scope := range []conf.Scope{conf.Workspace, conf.Global, conf.System} {
+		if f := d.fileOf(k, scope); f != nil {
+			read(&d.site, f)
+		}
+		for site := range d.packagesOf(scope) {
+			read(site, site.Package.Find(k.File))
+		}
 	}
 }
 
-func (d *discovery) filesOf(k kinds.Kind) []*conf.File {
-	switch {
-	case d.hooksOnly || d.noDiscovery || k.Name == kinds.MCP && (d.noMCP || bridge.Nested(d.site.Root)):
+func (i item) isPlugin() bool {
+	_, stays := i.Entry.(kinds.Provider)
+	_, bridged := i.Entry.(bridgedServer)
+	return stays && !bridged
+}
+
+// fileOf returns a scope's own file of a kind, or nil if it is not to be read.
+func (d *discovery) fileOf(k kinds.Kind, scope conf.Scope) *conf.File {
+	switch dir := d.folder(scope); {
+	case dir == "" || scope == conf.System || k.Name == kinds.MCP && d.noMCP:
 		return nil
-	case k.InRoot == "":
-		return d.find(k.File, conf.Workspace, conf.Global)
+	case k.InRoot == "" || scope != conf.Workspace:
+		return d.findIn(dir, k.File, scope)
 	}
 	path := filepath.Join(d.site.Copy.Origin(d.site.Root), k.InRoot)
 	d.watch(path)
-	return append([]*conf.File{d.named(conf.Read(path, conf.Workspace))}, d.find(k.File, conf.Global)...)
+	return d.named(conf.Read(path, conf.Workspace))
 }
 
 // readHooks puts the repository's last, so that an operator's guard speaks before any program of the repository's starts.
+// Each scope's packages come before its own file.
 func (d *discovery) readHooks() {
 	for _, h := range d.suppliedHooks {
 		p, faults := chain.Check(d.site, h, conf.Origin{})
 		d.hooks, d.problems = append(d.hooks, p), append(d.problems, faults.Problems(p.Program().String())...)
 	}
-	add := func(site launch.Site, files ...*conf.File) {
-		for _, f := range files {
-			d.hookFiles, d.hooks = append(d.hookFiles, f), append(d.hooks, chain.Read(site, f)...)
-			d.note(f)
-		}
+	add := func(site launch.Site, f *conf.File) {
+		d.guardFiles, d.hooks = append(d.guardFiles, f), append(d.hooks, chain.Read(site, f)...)
+		d.note(f)
 	}
-	for _, f := range d.find("hooks", conf.System, conf.Global) {
-		add(d.site, f)
-		if good := d.lastGood(f); good != nil {
-			add(d.site, good)
-		}
-	}
-	if d.noDiscovery || d.hookMemory == "" || d.site.Copy != nil {
-		add(d.site, d.find("hooks", conf.Workspace)...)
-		return
-	}
-	for _, found := range lasting.Find(d.hookMemory, d.site.Root, d.watch) {
-		site := d.site
-		site.Root = found.Root // those of a workspace around this one work from their own root
-		add(site, found.File)
-		if err := found.Keep(); err != nil {
-			site.Log.Warn("the hooks could not be remembered, so they would go with their file", "error", err)
+	for _, scope := range []conf.Scope{conf.System, conf.Global, conf.Workspace} {
+		switch dir := d.folder(scope); {
+		case dir == "":
+		case scope != conf.Workspace || d.hookMemory == "" || d.site.Copy != nil:
+			d.watch(filepath.Join(dir, packages.Lock))
+			lock, own := d.named(packages.ReadLock(dir, scope)), d.findIn(dir, "hooks", scope)
+			d.readPackages(d.site, dir, cmp.Or(d.lastGood(lock, packages.Key), lock), true)
+			add(d.site, own)
+			if good := d.lastGood(own, "hooks"); good != nil {
+				add(d.site, good)
+			}
+		default:
+			for _, found := range lasting.Find(d.hookMemory, d.site.Root, d.watch) {
+				site := d.site
+				site.Root = found.Root // those of a workspace around this one work from their own root
+				d.readPackages(site, filepath.Join(site.Root, ".basis"), found.Lock.File, site.Root == d.site.Root && !found.Lock.Remembered)
+				add(site, found.Own.File)
+				if err := errors.Join(found.Own.Keep(), found.Lock.Keep()); err != nil {
+					site.Log.Warn("the hooks could not be remembered, so they would go with their file", "error", err)
+				}
+			}
 		}
 	}
 }

@@ -22,7 +22,7 @@ type ToolInfo struct {
 	tool.Spec
 
 	// Source is "builtin", "runtime", "native", "declared", "plugin:NAME" or "mcp:NAME",
-	// with "global:" in front for an entry of the user's global files.
+	// with "global:" in front for an entry of the user's global files, and "package:NAME/" for a package's.
 	Source string `json:"source"`
 }
 
@@ -35,6 +35,7 @@ type entry struct {
 	alias  string  // a bridged tool's name as it was, if we had to change it
 	source *source // nil unless a plugin or a server provides it
 
+	site    *launch.Site   // nil for Go code
 	program launch.Program // zero for Go code
 
 	runOnly bool // it acts on the run that calls it
@@ -45,6 +46,7 @@ const builtinSource = "builtin"
 // provenance is where some tools come from.
 type provenance struct {
 	source  string
+	site    *launch.Site   // nil for Go code
 	program launch.Program // zero for Go code
 	digest  string
 	prefix  string // of an MCP server's tools
@@ -68,7 +70,7 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	if t == nil {
 		return nil, errors.New("a tool is nil")
 	}
-	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}, program: from.program, runOnly: from.runOnly}
+	e := &entry{tool: t, info: ToolInfo{t.Spec(), from.source}, site: from.site, program: from.program, runOnly: from.runOnly}
 	spec := &e.info.Spec
 	if err := tool.CheckName(spec.Name); err != nil && !from.bridged() {
 		return nil, fmt.Errorf("tool: %w", err)
@@ -103,8 +105,11 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 			e.claim.Source = fmt.Sprintf("%s, %s", from.program, from.program.Origin)
 		}
 	}
-	if from.program.Origin.Scope == conf.Global {
+	if from.program.Origin.Scope >= conf.Global {
 		e.info.Source, e.claim.GlobalEntry = "global:"+from.source, from.program.String()
+	}
+	if from.site != nil && from.site.Package != nil {
+		e.info.Source = from.site.Package.Label(from.source)
 	}
 	return e, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/run/guide"
 	"github.com/basisd/basisd/internal/run/loop"
@@ -25,8 +26,8 @@ type guidance struct {
 }
 
 // guidePlaces applies the builder's lookups to the usual places.
-func (l *loader) guidePlaces() guide.Places {
-	b, root, global := l.WorkspaceBuilder, l.site.Copy.Origin(l.site.Root), l.runtime.configDir
+func (d *discovery) guidePlaces() guide.Places {
+	b, root, global := d.WorkspaceBuilder, d.site.Copy.Origin(d.site.Root), d.runtime.configDir
 	if b.noDiscovery || b.hooksOnly {
 		return guide.Places{}
 	}
@@ -38,12 +39,16 @@ func (l *loader) guidePlaces() guide.Places {
 	if b.copy != nil {
 		home, outward, b.memory = "", outward[:1], Lookup{Only: true}
 	}
+	withPackages := func(name string, workspace, user []string) []string {
+		return slices.Concat(workspace, d.packageFolders(conf.Workspace, name),
+			user, d.packageFolders(conf.Global, name), d.packageFolders(conf.System, name))
+	}
 	p := guide.Places{
 		Instructions: b.context.in(root, append(outward, global)...), InstructionNames: b.contextNames,
-		Skills: b.skills.in(root, under(ours, "skills"), under(root, ".agents/skills"),
-			under(global, "skills"), under(home, ".agents/skills")),
-		Templates: b.templates.in(root, under(ours, "templates"), under(global, "templates")),
-		Memory:    b.memory.in(root, under(l.dataFolder(), "memory"), under(global, "memory")),
+		Skills: b.skills.in(root, withPackages("skills", []string{under(ours, "skills"), under(root, ".agents/skills")},
+			[]string{under(global, "skills"), under(home, ".agents/skills")})...),
+		Templates: b.templates.in(root, withPackages("templates", []string{under(ours, "templates")}, []string{under(global, "templates")})...),
+		Memory:    b.memory.in(root, under(d.dataFolder(), "memory"), under(global, "memory")),
 		Within:    root,
 	}
 	slices.Reverse(p.Instructions)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/text/spell"
@@ -20,13 +21,14 @@ import (
 type Gate func(Entry) error
 
 // Entry is a tool, plugin, server or hook from the repository's own files, as a user would consent to it.
+// All the programs of one of its packages are one entry.
 type Entry struct {
-	Kind   string // "tool", "plugin", "server" or "hook"
+	Kind   string // "tool", "plugin", "server", "hook" or "package"
 	Name   string
 	File   string
 	Line   int
 	Terms  []string // what it would run, a line each
-	Digest string   // of the kind, the name and the terms
+	Digest string   // of the kind, the name and the terms; for a package, of its files
 }
 
 // Report is what can be known of a workspace without running anything.
@@ -73,13 +75,13 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 		} else if !bridged {
 			morePossible = true
 		}
-		r.add(l.site, e.Program(), e.Warnings()...)
+		r.add(*e.site, e.Program(), e.Warnings()...)
 	}
 	for _, b := range d.bundles {
 		r.Bundles = append(r.Bundles, Bundle{b.Name, b.Description})
 		for _, t := range b.tools {
 			names = append(names, t.Spec().Name)
-			r.add(l.site, t.Program(), t.Warnings()...)
+			r.add(*b.site, t.Program(), t.Warnings()...)
 		}
 	}
 	r.Warnings = append(r.Warnings, misspeltRosters(d.bundles, names)...)
@@ -103,7 +105,10 @@ func (l *loader) probeProvider(d *declarations) []Problem {
 
 func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 	if p.NeedsConsent() {
-		r.Entries = append(r.Entries, Entry(site.Consent(p)))
+		e := Entry(site.Consent(p))
+		if site.Package == nil || !slices.ContainsFunc(r.Entries, func(other Entry) bool { return other.Digest == e.Digest }) {
+			r.Entries = append(r.Entries, e)
+		}
 	}
 	for _, warning := range warnings {
 		if warning != nil {
@@ -114,7 +119,7 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 
 // unread finds what its author meant to apply, and does not.
 func (l *loader) unread(d *declarations) []Problem {
-	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), configError(d.guide.Problems).Problems)
+	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), configError(slices.Concat(d.guide.Problems, d.packageWarnings())).Problems)
 }
 
 // strayFiles finds files that look like ours but are not read, such as hook.yaml: their guards would silently be absent.
@@ -130,7 +135,7 @@ func (l *loader) strayFiles() (strays []Problem) {
 			read = append(read, k.File)
 		}
 	}
-	read = append(read, "hooks")
+	read = append(read, "hooks", packages.Manifest)
 	for _, place := range places {
 		files, _ := os.ReadDir(place[0])
 		for _, f := range files {
@@ -166,7 +171,7 @@ func (c *catalog) warnOfIdleHooks(s *setup) {
 		names = append(names, e.info.Name)
 	}
 	for _, h := range s.chain {
-		if p := h.Program(); complete && p.Origin.Scope == conf.Workspace {
+		if p := h.Program(); complete && p.Origin.Scope == conf.Workspace && h.Site().Package == nil {
 			if err := h.Unmatched(names, false); err != nil {
 				c.site.Log.Warn(fmt.Sprintf("%s: %s: %v", p.Origin, p, err))
 			}

@@ -7,20 +7,20 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 )
 
-// WithLastGoodHooks keeps the global and system hooks in force for workspaces that open while a file of them is empty or gone.
+// WithLastGoodHooks keeps the global and system hooks, and packages, in force for workspaces that open while a file of them is empty or gone.
 // All runtimes built from the result share the last good text, in memory. To remove the hooks, write an empty list in the file.
 func (b RuntimeBuilder) WithLastGoodHooks() RuntimeBuilder {
 	b.lastGood = new(sync.Map)
 	return b
 }
 
-// lastGood takes a file of the operator's hooks that has been read, and returns the one to read in its place, if there is one.
-func (d *discovery) lastGood(f *conf.File) *conf.File {
-	memory, key := d.runtime.lastGood, d.folder(f.Scope)
-	if memory == nil || len(f.Problems) > 0 {
+// lastGood takes the operator's file of hooks or packages, and returns the one to read in its place, if there is one.
+func (d *discovery) lastGood(f *conf.File, list string) *conf.File {
+	memory, key := d.runtime.lastGood, [2]string{d.folder(f.Scope), list}
+	if memory == nil || f.Scope == conf.Workspace || len(f.Problems) > 0 {
 		return nil
 	}
-	if f.Root.Get("hooks").IsList() {
+	if f.Root.Get(list) != nil {
 		memory.Store(key, f)
 		return nil
 	}
@@ -29,6 +29,6 @@ func (d *discovery) lastGood(f *conf.File) *conf.File {
 		return nil
 	}
 	good := kept.(*conf.File)
-	d.site.Log.Warn(fmt.Sprintf(`%s is missing or empty, so its last good hooks still apply: to remove them, write "hooks": []`, good.Path))
+	d.site.Log.Warn(fmt.Sprintf("%s is missing or empty, so its last good %s still apply: to remove them, %s", good.Path, list, toEmpty[list]))
 	return conf.Parse(good.Path, good.Scope, good.Text)
 }

@@ -79,14 +79,14 @@ type setup struct {
 }
 
 type policy struct {
-	chain     chain.Chain
-	digest    string
-	hookFiles []*conf.File
+	chain      chain.Chain
+	digest     string
+	guardFiles []*conf.File // of hooks, and the locks of packages
 }
 
 func (l *loader) policyOf(d *declarations) policy {
 	all := slices.Concat(l.runtime.interceptors, d.hooks)
-	return policy{all, all.Digest(), d.hookFiles}
+	return policy{all, all.Digest(), d.guardFiles}
 }
 
 // prepare makes a setup of what was read.
@@ -102,7 +102,7 @@ func (l *loader) prepare(d *declarations) (s *setup, err error) {
 		return nil, err
 	}
 	for _, item := range d.items {
-		from := provenance{source: item.kind, program: item.Program(), digest: item.Digest()}
+		from := provenance{source: item.kind, site: item.site, program: item.Program(), digest: item.site.Digest(item.Digest())}
 		if t, ok := item.Entry.(tool.Tool); ok {
 			e, err := newEntry(t, from)
 			if err != nil {
@@ -122,7 +122,7 @@ func (l *loader) newSource(p kinds.Provider, from provenance) *source {
 	if server, bridged := p.(bridgedServer); bridged {
 		s.from.prefix = server.Prefix()
 	} else {
-		s.code = stamp.Take(l.site.Code(from.program)...)
+		s.code = stamp.Take(from.site.Code(from.program)...)
 	}
 	if !l.lazy {
 		s.state = waiting

@@ -2,9 +2,11 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/config/stamp"
 )
 
@@ -36,7 +38,7 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	}
 	w.seen.Store(new(d.stamps))
 
-	lost := lostHooks(old.hookFiles, d.hookFiles)
+	lost := lostGuards(old.guardFiles, d.guardFiles)
 	d.problems = append(d.problems, lost...)
 	s, err := w.loader.prepare(d)
 	if err == nil {
@@ -44,7 +46,7 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	}
 	w.stale.Store(err != nil)
 	if err != nil {
-		if len(lost) == 0 && !slices.ContainsFunc(d.hookFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
+		if len(lost) == 0 && !slices.ContainsFunc(d.guardFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
 			// It cannot fail: the names are those that the workspace holds.
 			_ = w.catalog.swap(&setup{old.fixed, slices.Clone(old.sources), w.loader.policyOf(d), old.guidance, old.bundleSet})
 		}
@@ -58,15 +60,18 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	return starting, nil
 }
 
-// lostHooks finds the files that said which hooks there are, and no longer do.
-func lostHooks(before, now []*conf.File) (problems []conf.Problem) {
-	listed := func(f *conf.File) bool { return f.Root.Get("hooks").IsList() }
+// toEmpty says, for each list that brings hooks, how to have none.
+var toEmpty = map[string]string{"hooks": `write "hooks": []`, packages.Key: "use `basisd packages remove`"}
+
+// lostGuards finds the files that said which hooks or packages there are, and no longer do.
+func lostGuards(before, now []*conf.File) (problems []conf.Problem) {
 	for _, f := range before {
-		stillSays := func(g *conf.File) bool { return g.Scope == f.Scope && (listed(g) || len(g.Problems) > 0) }
-		if listed(f) && !slices.ContainsFunc(now, stillSays) {
-			problems = append(problems, conf.Problem{
-				Origin: conf.Origin{File: f.Path}, Message: `its list of hooks is gone: to remove them all, write "hooks": []`,
-			})
+		for list, remedy := range toEmpty {
+			stillSays := func(g *conf.File) bool { return g.Scope == f.Scope && (g.Root.Get(list) != nil || len(g.Problems) > 0) }
+			if was := f.Root.Get(list); (was.IsList() || was.Len() > 0) && !slices.ContainsFunc(now, stillSays) {
+				message := fmt.Sprintf("its list of %s is gone: to remove them all, %s", list, remedy)
+				problems = append(problems, conf.Problem{Origin: conf.Origin{File: f.Path}, Message: message})
+			}
 		}
 	}
 	return problems

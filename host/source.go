@@ -72,6 +72,7 @@ func (s *source) succeed(running sources) *source {
 		a, b := prior.from.program, s.from.program
 		switch {
 		case a.Kind != b.Kind || a.Name != b.Name:
+		case prior.from.site.Package != nil && s.from.site.Package != nil && a.Origin.File != b.Origin.File: // which may both be there
 		case a.Origin.Scope == b.Origin.Scope && prior.from.digest == s.from.digest && prior.code.Equal(s.code):
 			return prior
 		case prior.state == serving:
@@ -164,6 +165,9 @@ func (c *catalog) inView(s *source) bool {
 
 // offer takes a source's tools. If they are malformed, or a name is taken, that source alone is left with none.
 func (c *catalog) offer(s *source, tools []tool.Tool) error {
+	if p := s.from.site.Package; p != nil {
+		tools = slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool { return !p.Takes(t.Spec().Name) })
+	}
 	entries, err := newEntries(tools, s.from)
 	for _, e := range entries {
 		e.source = s

@@ -52,7 +52,7 @@ func (w *Workspace) Status() (Status, error) {
 	status, l := Status{Stale: w.stale.Load()}, w.loader
 	refusals := map[*chain.Participant]string{} // consent may read files, so it is asked once
 	for _, h := range v.chain {
-		refusals[h] = l.refusalOf(h.Program())
+		refusals[h] = l.refusalOf(h.Site(), h.Program())
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.tools)) {
 		e := v.tools[name]
@@ -61,7 +61,7 @@ func (w *Workspace) Status() (Status, error) {
 		}
 		t := ToolStatus{ToolInfo: v.infoOf(e)}
 		if t.Origin = l.originOf(e.program); e.program.Kind != "" && e.source == nil {
-			t.Trouble = l.refusalOf(e.program)
+			t.Trouble = l.refusalOf(*e.site, e.program)
 		}
 		for _, event := range []hooks.Event{hooks.PreToolUse, hooks.PostToolUse} {
 			for _, h := range v.chain.Matching(event, hooks.Request{Tool: name, Like: e.alias}) {
@@ -102,8 +102,8 @@ func (l *loader) originOf(p launch.Program) string {
 }
 
 // refusalOf says why an entry's program may not start.
-func (l *loader) refusalOf(p launch.Program) string {
-	return troubleText(l.site.Copy.Redact(p, l.site.Permit(p)))
+func (l *loader) refusalOf(site launch.Site, p launch.Program) string {
+	return troubleText(l.site.Copy.Redact(p, site.Permit(p)))
 }
 
 func troubleText(err error) string {

@@ -88,10 +88,12 @@ func (c change) nested(keys ...string) json.RawMessage {
 	return rawjson.Must(rawjson.Object{keys[0]: c.nested(keys[1:]...)})
 }
 
-// Save writes the file in one step. A link stays a link, and a file keeps its mode.
+// Save writes the file in one step, if it has changed. A link stays a link, and a file keeps its mode.
 func (f *File) Save() error {
 	path, mode := f.Path, os.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
+	if text, err := ReadText(path); err == nil && bytes.Equal(text, f.Text) {
+		return nil
+	} else if info, err := os.Stat(path); err == nil {
 		path, _ = filepath.EvalSymlinks(path)
 		mode = info.Mode().Perm()
 	} else if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

@@ -159,6 +159,14 @@ func (n *Node) Items() []*Node {
 	return n.children
 }
 
+// Len counts a list's values, or an object's members.
+func (n *Node) Len() int {
+	if n == nil {
+		return 0
+	}
+	return len(n.children)
+}
+
 // Text returns any scalar as it was written, so 010 in a command stays 010.
 func (n *Node) Text() string {
 	if n == nil || n.kind > text && !n.is(text) {

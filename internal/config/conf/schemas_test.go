@@ -9,11 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/front/trial"
 	"github.com/basisd/basisd/internal/test/testkit"
-	"github.com/santhosh-tekuri/jsonschema/v5"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -39,7 +40,7 @@ func judge(t *testing.T, format, manifest string) (loaderErrors []host.Problem, 
 		t.Fatal(err)
 	}
 	if format == "policy_test" {
-		_, _, report.Errors = trial.ReadCases(dir)
+		_, report.Errors = trial.ReadCases(conf.Find(filepath.Join(dir, ".basis"), trial.CasesFile, conf.Workspace))
 	}
 	var value any
 	if err := json.Unmarshal(conf.Find(dir+"/.basis", format, conf.Workspace).Root.JSON(), &value); err != nil {
@@ -71,6 +72,9 @@ func TestSchemasHaveTheLoadersKeys(t *testing.T) {
 		{"config", "", "%s"},
 		{"plugins", "", "%s"},
 		{"plugins", "/$defs/plugin", "plugins: {p: {%s}}"},
+		{"plugins", "/$defs/plugin/properties/platforms/additionalProperties", "plugins: {p: {platforms: {linux/amd64: {%s}}}}"},
+		{"packages", "", "%s"},
+		{"packages", "/$defs/package", "packages: {p: {%s}}"},
 		{"hooks", "", "%s"},
 		{"hooks", "/$defs/hook", "hooks: [{%s}]"},
 	} {
@@ -117,6 +121,10 @@ func TestSchemasAndLoadersAgreeOnValues(t *testing.T) {
 		{"tools", "{mcp__t: {description: d, command: [x]}}", false},
 		{"tools", "{a.b: {description: d, command: [x]}}", false},
 		{"plugins", "{p: {command: [x], config: [1], sha256: " + sum + "}}", true},
+		{"plugins", "{p: {build: [make], platforms: {'*': {url: 'https://example.com/p', sha256: " + sum + "}}}}", true},
+		{"plugins", "{p: {platforms: {linux: {url: 'https://example.com/p', sha256: " + sum + "}}}}", false},
+		{"plugins", "{p: {platforms: {linux/amd64: {url: 'https://example.com/p'}}}}", false},
+		{"plugins", "{p: {build: [make]}}", false},
 		{"plugins", "{p: {command: [x], sha256: {linux/amd64: " + sum + ", '*': " + sum + "}}}", true},
 		{"plugins", "{p: {command: [x], sha256: abc}}", false},
 		{"plugins", "{p: {command: [x], sha256: {linux: " + sum + "}}}", false},

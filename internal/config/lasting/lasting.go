@@ -2,6 +2,7 @@
 // `git stash -u`, on an older branch, or half-way through a checkout.
 //
 // The data folder holds the last good file of each checkout, in hooks/REPOSITORY/CHECKOUT.json.
+// Packages bring hooks too, so their lock is kept in the same way, in packages/ there.
 package lasting
 
 import (
@@ -17,15 +18,22 @@ import (
 
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/config/repo"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// Hooks is one file of hooks.
+// Hooks is the files that give one .basis/ its hooks.
 type Hooks struct {
+	Root string // whose they are: the workspace, or one around it
+	Own  Kept
+	Lock Kept
+}
+
+// Kept is one of those files.
+type Kept struct {
 	File       *conf.File
-	Root       string // whose file it is: the workspace, or one around it
-	Remembered bool   // the file is missing or empty, and this is its last good text
+	Remembered bool // the file is missing or empty, and this is its last good text
 
 	memory Memory
 }
@@ -38,12 +46,13 @@ type Policy []Hooks
 func Find(dataDir, root string, watch func(paths ...string)) Policy {
 	checkout, err := repo.Of(root)
 	find := func(dir string) Hooks {
-		watch(conf.Spellings(filepath.Join(dir, ".basis"), "hooks")...)
-		return In(dataDir, checkout, dir).hooks()
+		watch(append(conf.Spellings(filepath.Join(dir, ".basis"), "hooks"), filepath.Join(dir, ".basis", packages.Lock))...)
+		m, ours := In(dataDir, checkout, dir), filepath.Join(dir, ".basis")
+		return Hooks{dir, m.fill(conf.Find(ours, "hooks", conf.Workspace)), m.ofLock().fill(packages.ReadLock(ours, conf.Workspace))}
 	}
 	found := Policy{find(root)}
 	for dir := range checkout.Upward(root) {
-		if err != nil || found[0].decides() && !found[0].Remembered {
+		if err != nil || found[0].Own.decides() && !found[0].Own.Remembered {
 			break
 		}
 		var is bool
@@ -54,7 +63,8 @@ func Find(dataDir, root string, watch func(paths ...string)) Policy {
 		}
 	}
 	if err != nil {
-		return Policy{found[0].broken(err)}
+		found[0].Own = found[0].Own.broken(err)
+		return found[:1]
 	}
 	return found
 }
@@ -69,66 +79,74 @@ func IsWorkspace(dataDir string, checkout repo.Checkout, dir string) (bool, erro
 		// Outside a repository a search can reach /tmp, where anyone may have left one.
 		return checkout.Top != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid(), nil
 	}
-	m := In(dataDir, checkout, dir)
-	r, err := m.read()
-	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-		return false, err
+	own := In(dataDir, checkout, dir)
+	for _, m := range []Memory{own, own.ofLock()} {
+		r, err := m.read()
+		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+			return false, err
+		} else if err != nil || m.parse(r) != nil { // a damaged record is for Find to report, and for Forget to clear
+			return true, nil
+		}
 	}
-	return err != nil || m.parse(r) != nil, nil // a damaged record is for Find to report, and for Forget to clear
+	return false, nil
 }
 
-// decides reports whether the file has a list of hooks, or is broken and so may be meant to.
-func (h Hooks) decides() bool {
-	if h.File.Root.Get("hooks") != nil || len(h.File.Problems) > 0 {
+// decides reports whether the file has its list, or is broken and so may be meant to.
+func (k Kept) decides() bool {
+	if k.File.Root.Get(k.memory.key) != nil || len(k.File.Problems) > 0 {
 		return true
 	}
-	trial := conf.Parse(h.File.Path, conf.Workspace, h.File.Text)
-	trial.Section("hooks") // which finds a misspelt key
+	trial := conf.Parse(k.File.Path, conf.Workspace, k.File.Text)
+	trial.Section(k.memory.key) // which finds a misspelt key
 	return len(trial.Problems) > 0
 }
 
-func (h Hooks) broken(err error) Hooks {
-	h.File = &conf.File{Path: filepath.Join(h.Root, ".basis", "hooks"), Scope: conf.Workspace}
-	h.File.Problems = []conf.Problem{{
-		Origin: conf.Origin{Scope: conf.Workspace, File: h.File.Path},
-		Message: fmt.Sprintf("cannot tell which hooks last applied: %v. Put the file back, or forget them with `basisd trust --revoke`",
-			err),
+func (k Kept) broken(err error) Kept {
+	k.File = &conf.File{Path: filepath.Join(k.memory.root, ".basis", k.memory.key), Scope: conf.Workspace}
+	k.File.Problems = []conf.Problem{{
+		Origin: conf.Origin{Scope: conf.Workspace, File: k.File.Path},
+		Message: fmt.Sprintf("cannot tell which %s last applied: %v. Put the file back, or forget them with `basisd trust --revoke`",
+			k.memory.key, err),
 	}}
-	return h
+	return k
 }
 
 // Keep remembers the file, once its entries have been checked, unless it has a problem.
-func (h Hooks) Keep() error {
-	if h.Remembered || !h.File.Root.Get("hooks").IsList() || len(h.File.Problems) > 0 {
+func (k Kept) Keep() error {
+	if k.Remembered || k.File.Root.Get(k.memory.key) == nil || len(k.File.Problems) > 0 {
 		return nil
 	}
-	_ = os.Remove(h.memory.file(".told")) // so that its next absence is news again
-	data := rawjson.Must(record{version, h.Root, filepath.Base(h.File.Path), string(h.File.Text)})
-	if kept, _ := os.ReadFile(h.memory.file(".json")); bytes.Equal(kept, data) {
+	_ = os.Remove(k.memory.file(".told")) // so that its next absence is news again
+	data := rawjson.Must(record{version, k.memory.root, filepath.Base(k.File.Path), string(k.File.Text)})
+	if kept, _ := os.ReadFile(k.memory.file(".json")); bytes.Equal(kept, data) {
 		return nil
 	}
-	return folders.WritePrivate(h.memory.file(".json"), data)
+	return folders.WritePrivate(k.memory.file(".json"), data)
 }
 
 // Notice says which hooks are remembered ones, and how to end that. It is empty if every file is in its place.
-func (p Policy) Notice() string { return p.notice(func(Hooks) bool { return true }) }
+func (p Policy) Notice() string { return p.notice(func(Kept) bool { return true }) }
 
 // NoticeOnce is Notice, for only the first caller since a file went away.
 func (p Policy) NoticeOnce() string {
-	return p.notice(func(h Hooks) bool {
-		f, err := os.OpenFile(h.memory.file(".told"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return p.notice(func(k Kept) bool {
+		f, err := os.OpenFile(k.memory.file(".told"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		_ = f.Close()
 		return !errors.Is(err, fs.ErrExist)
 	})
 }
 
-func (p Policy) notice(isNews func(Hooks) bool) string {
+func (p Policy) notice(isNews func(Kept) bool) string {
 	var notices []string
 	for _, h := range p {
-		if h.Remembered && isNews(h) {
-			notices = append(notices, fmt.Sprintf("%s is missing or empty, so its last good hooks still apply. "+
-				"To remove them, write `schema: 1` and `hooks: []` there, or run `basisd trust --revoke` in %s.", h.File.Path, h.Root))
+		tell := func(k Kept, what, remedy string) {
+			if k.Remembered && isNews(k) {
+				const format = "%s is missing or empty, so %s still apply. To remove them, %s, or run `basisd trust --revoke` in %s."
+				notices = append(notices, fmt.Sprintf(format, k.File.Path, what, remedy, h.Root))
+			}
 		}
+		tell(h.Own, "its last good hooks", "write `schema: 1` and `hooks: []` there")
+		tell(h.Lock, "the hooks of its last good packages", "use `basisd packages remove`")
 	}
 	return strings.Join(notices, " ")
 }

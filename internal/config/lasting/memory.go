@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/config/repo"
 )
 
@@ -28,12 +29,19 @@ type record struct {
 // Memory is what is remembered of one workspace's hooks, in all its repository's checkouts.
 type Memory struct {
 	dir        string
+	key        string // under which the file has its list
 	root, main string // the workspace in this checkout, and in the main one
 }
 
 // In returns the memory of the workspace at root.
 func In(dataDir string, checkout repo.Checkout, root string) Memory {
-	return Memory{filepath.Join(dataDir, "hooks", checkout.Key(root)), root, checkout.Identify(root)}
+	return Memory{filepath.Join(dataDir, "hooks", checkout.Key(root)), "hooks", root, checkout.Identify(root)}
+}
+
+// ofLock returns the part that is about the workspace's packages.
+func (m Memory) ofLock() Memory {
+	m.dir, m.key = filepath.Join(m.dir, packages.Key), packages.Key
+	return m
 }
 
 // Forget drops it all.
@@ -86,26 +94,26 @@ func readRecord(path string) (r record, _ error) {
 	return r, nil
 }
 
-// hooks returns the workspace's own file, or else what is remembered of it.
-func (m Memory) hooks() Hooks {
-	h := Hooks{File: conf.Find(filepath.Join(m.root, ".basis"), "hooks", conf.Workspace), Root: m.root, memory: m}
-	if h.decides() {
-		return h
+// fill returns the workspace's own file, or else what is remembered of it.
+func (m Memory) fill(own *conf.File) Kept {
+	k := Kept{File: own, memory: m}
+	if k.decides() {
+		return k
 	}
 	r, err := m.read()
 	if err != nil {
-		return h.broken(err)
+		return k.broken(err)
 	}
 	if f := m.parse(r); f != nil {
-		h.File, h.Remembered = f, true
+		k.File, k.Remembered = f, true
 	}
-	return h
+	return k
 }
 
-// parse returns a record's file, or nil if it has no hooks to apply.
+// parse returns a record's file, or nil if its list is empty.
 func (m Memory) parse(r record) *conf.File {
 	f := conf.Parse(filepath.Join(m.root, ".basis", r.Name), conf.Workspace, []byte(r.Text))
-	if len(f.Root.Get("hooks").Items()) == 0 && len(f.Problems) == 0 {
+	if f.Root.Get(m.key).Len() == 0 && len(f.Problems) == 0 {
 		return nil
 	}
 	return f

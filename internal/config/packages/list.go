@@ -15,6 +15,8 @@ import (
 	"sync"
 	"unicode"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/tool"
 )
@@ -154,4 +156,21 @@ func Check(name string, s Source) (faults conf.Faults) {
 		faults.Add("path", "%.80q leaves the repository: give a folder inside it, such as kits/go", s.Path)
 	}
 	return faults
+}
+
+// LockText returns the lock of some entries.
+func LockText(entries []Entry) string {
+	pins := &yaml.Node{Kind: yaml.MappingNode} // not a map, since their order is that of their hooks
+	for _, e := range entries {
+		var name, pin yaml.Node
+		if e.Pin.Hash != "" && name.Encode(e.Name) == nil && pin.Encode(e.Pin) == nil {
+			pins.Content = append(pins.Content, &name, &pin)
+		}
+	}
+	var text strings.Builder
+	text.WriteString("# Written by `basisd packages`. Commit it, and leave its editing to that command.\nschema: 1\n")
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(map[string]*yaml.Node{Key: pins}) // only text, into memory
+	return text.String()
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/internal/config/conf"
-	"github.com/basisd/basisd/roster"
 )
 
 // Package is an entry whose files are in the store.
@@ -61,7 +60,7 @@ func (p *Package) Check() error {
 
 // Takes reports whether the entry wants one of the package's tools.
 func (p *Package) Takes(tool string) bool {
-	return p.Tools == nil || roster.Only(p.Tools...).Offers(tool)
+	return p.Tools == nil || slices.ContainsFunc(p.Tools, func(pattern string) bool { ok, _ := filepath.Match(pattern, tool); return ok })
 }
 
 // MayTake reports whether it could want any tool whose name starts with prefix.
@@ -81,6 +80,19 @@ func (p *Package) Files(folder string) (paths []string) {
 		paths = append(paths, pathOf(line))
 	}
 	return paths
+}
+
+// Folders are those of a package that hold one thing under each name.
+var Folders = []string{"skills", "templates", "bundles"}
+
+// Names lists what is directly in a folder.
+func (p *Package) Names(folder string) (names []string) {
+	for _, path := range p.Files(folder) {
+		if parts := strings.SplitN(path, "/", 3); len(parts) > 1 && !strings.HasPrefix(parts[1], ".") {
+			names = append(names, parts[1])
+		}
+	}
+	return slices.Compact(names)
 }
 
 // Changes lists the files that are not the same in another version.

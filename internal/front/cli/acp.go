@@ -7,10 +7,12 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/front/acp"
-	"github.com/spf13/cobra"
+	"github.com/basisd/basisd/internal/process/trust"
 )
 
 func (a *app) acpCommand() *cobra.Command {
@@ -54,7 +56,7 @@ func (a *app) serveACP(ctx context.Context, f modelFlags) error {
 			a.warnUntrusted(p)
 			w, err := f.apply(p, store).WithMCP(servers...).Open(opening)
 			if err == nil {
-				go w.Watch(ctx, p.consent.Path)
+				go w.Watch(ctx, p.consent.Path, trust.PackagesDir(p.dataDir))
 			}
 			return w, err
 		},

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/front/trial"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/plural"
-	"github.com/spf13/cobra"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -33,8 +34,10 @@ func (a *app) check() error {
 	if err != nil {
 		return err
 	}
-	if path, _, problems := trial.ReadCases(p.root); path != "" && !a.noDiscovery {
-		report.Files, report.Errors = append(report.Files, path), append(report.Errors, problems...)
+	for _, f := range p.caseFiles() {
+		if _, problems := trial.ReadCases(f); f.Path != "" && !a.noDiscovery {
+			report.Files, report.Errors = append(report.Files, f.Path), append(report.Errors, problems...)
+		}
 	}
 	if notice := p.hooks.Notice(); notice != "" {
 		report.Warnings = append(report.Warnings, host.Problem{Message: notice})

@@ -11,15 +11,16 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/tracing/export"
 	"github.com/basisd/basisd/tool"
-	"github.com/hashicorp/go-hclog"
-	"github.com/spf13/cobra"
-	"golang.org/x/term"
 )
 
 // The exit codes.
@@ -95,7 +96,7 @@ Exit codes: 0 done; 1 the tool or the run failed, or the workspace did not open;
 	}
 	a.register(root)
 	root.AddCommand(
-		a.initCommand(), a.checkCommand(), a.trustCommand(), a.toolsCommand(), a.callCommand(),
+		a.initCommand(), a.checkCommand(), a.trustCommand(), a.packagesCommand(), a.toolsCommand(), a.callCommand(),
 		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.doctorCommand(), a.policyCommand(), a.logCommand(),
 		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.devCommand(), a.serveCommand(), a.tenantsCommand(), a.migrateCommand(),
 		a.backupCommand(), a.restoreCommand(),

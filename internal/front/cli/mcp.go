@@ -8,14 +8,16 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/agents/connect"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/front/mcpserver"
+	"github.com/basisd/basisd/internal/process/trust"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/tools/builtin"
-	"github.com/spf13/cobra"
 )
 
 type mcpFlags struct {
@@ -111,7 +113,7 @@ func (a *app) openServed(ctx context.Context, p place, f mcpFlags) (*host.Worksp
 	a.warnUntrusted(p)
 	w, err := p.builder.Open(ctx)
 	if err == nil {
-		go w.Watch(ctx, p.consent.Path)
+		go w.Watch(ctx, p.consent.Path, trust.PackagesDir(p.dataDir))
 	}
 	return w, err
 }

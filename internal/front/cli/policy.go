@@ -2,10 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/spf13/cobra"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
@@ -13,9 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/text/plain"
-	"github.com/basisd/basisd/internal/text/plural"
 	"github.com/basisd/basisd/internal/text/rawjson"
-	"github.com/spf13/cobra"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -31,7 +30,7 @@ func (a *app) policyCommand() *cobra.Command {
 }
 
 // judging opens the workspace for fn, starting a plugin or server only to learn a tool's schema.
-func (a *app) judging(ctx context.Context, fn func(*host.Workspace) error) error {
+func (a *app) judging(ctx context.Context, fn func(place, *host.Workspace) error) error {
 	p, err := a.here()
 	if err != nil {
 		return err
@@ -41,7 +40,7 @@ func (a *app) judging(ctx context.Context, fn func(*host.Workspace) error) error
 		return err
 	}
 	defer w.Close()
-	return fn(w)
+	return fn(p, w)
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -60,7 +59,7 @@ func (a *app) explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.judging(c.Context(), func(w *host.Workspace) error {
+			return a.judging(c.Context(), func(_ place, w *host.Workspace) error {
 				v, err := trial.Try(c.Context(), w, agent, args[0], input)
 				if err != nil {
 					return err
@@ -113,41 +112,4 @@ func (a *app) printSteps(steps []hooks.Step) {
 	for line := range strings.Lines(text.String() + "\n") {
 		fmt.Fprintln(a.stdout, strings.TrimRight(line, " \n"))
 	}
-}
-
-func (a *app) testCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "test",
-		Short:   "Hold the hooks to the cases in .basis/policy_test.yaml",
-		Long:    "The exit code is 1 if a case fails, a hook breaks, or there are no cases.",
-		Example: "  basisd policy test\n  basisd policy test --trust   # in CI",
-		Args:    cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) error {
-			return a.judging(c.Context(), func(w *host.Workspace) error { return a.testPolicy(c.Context(), w) })
-		},
-	}
-}
-
-func (a *app) testPolicy(ctx context.Context, w *host.Workspace) error {
-	_, cases, problems := trial.ReadCases(w.Root())
-	switch {
-	case len(problems) > 0:
-		return &host.ConfigError{Problems: problems}
-	case len(cases) == 0:
-		return errors.New(`there are no cases: list some in .basis/policy_test.yaml, as cases: [{name, tool, input, expect}]`)
-	}
-	failed := 0
-	for _, c := range cases {
-		if err := c.Run(ctx, w); ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			failed++
-			a.printProblems("", []host.Problem{{File: c.Origin.File, Line: c.Origin.Line, Message: fmt.Sprintf("%s: %v", c.Name, err)}})
-		}
-	}
-	fmt.Fprintf(a.stdout, "%s: %d passed, %d failed.\n", plural.Count(len(cases), "case"), len(cases)-failed, failed)
-	if failed > 0 {
-		return &exitError{code: exitFailed}
-	}
-	return nil
 }

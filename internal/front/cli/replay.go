@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/front/trial"
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/plural"
-	"github.com/spf13/cobra"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -29,7 +30,7 @@ func (a *app) replayCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.judging(c.Context(), func(w *host.Workspace) error { return r.replay(c.Context(), w, reader) })
+			return a.judging(c.Context(), func(_ place, w *host.Workspace) error { return r.replay(c.Context(), w, reader) })
 		},
 	}
 	c.Flags().StringVar(&since, "since", "", sinceUsage)
@@ -39,7 +40,10 @@ func (a *app) replayCommand() *cobra.Command {
 
 type replayer struct {
 	*app
-	asJSON                     bool
+	asJSON bool
+	most   int             // calls to print, or zero for all; with a limit, skipped ones are only counted
+	today  *host.Workspace // if set, a call on which it agrees with the new policy has not changed
+
 	replayed, changed, skipped int
 }
 
@@ -54,14 +58,18 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 		case ctx.Err() != nil || errors.Is(err, trial.ErrNotJudged):
 			return ctx.Err()
 		case err != nil:
-			r.skipped++
+			if r.skipped++; r.most > 0 {
+				return nil
+			}
 			return r.print(c, then, "skipped", err.Error())
 		}
 		r.replayed++
-		if now.Decision == then {
+		if now.Decision == then || r.alreadyDecides(ctx, c, now.Decision) {
 			return nil
 		}
-		r.changed++
+		if r.changed++; r.most > 0 && r.changed > r.most {
+			return nil
+		}
 		return r.print(c, then, now.Decision, trial.Describe(now))
 	}
 	if err := reader.ReadAll(); err != nil || r.asJSON {
@@ -70,6 +78,14 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n",
 		plural.Count(r.replayed, "call"), r.changed, r.skipped)
 	return nil
+}
+
+func (r *replayer) alreadyDecides(ctx context.Context, c audit.Call, decision hooks.Decision) bool {
+	if r.today == nil {
+		return false
+	}
+	_, verdict, err := trial.Replay(ctx, r.today, c)
+	return err == nil && !verdict.Failed && verdict.Decision == decision
 }
 
 func (r *replayer) print(c audit.Call, then, now hooks.Decision, detail string) error {

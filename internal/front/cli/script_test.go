@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"errors"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,10 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/front/cli"
 	"github.com/basisd/basisd/internal/test/testkit"
-	"github.com/rogpeppe/go-internal/testscript"
 )
 
 func TestMain(m *testing.M) {
@@ -23,7 +25,7 @@ func TestMain(m *testing.M) {
 	testkit.Main(m)
 }
 
-// TestScripts runs testdata/*.txtar, with basisd, testplugin and testserver on PATH and $WORK/home as HOME.
+// TestScripts runs testdata/*.txtar, with basisd, testplugin, testserver and release on PATH and $WORK/home as HOME.
 func TestScripts(t *testing.T) {
 	bin := testkit.Dir(t, `
 -- basisd --
@@ -35,6 +37,10 @@ exec "$SELF" testplugin
 -- testserver --
 #!/bin/sh
 exec "$SELF" testserver
+-- release --
+#!/bin/sh
+# release DIR TAG [OPTION…] commits all of a folder, and tags that.
+cd "$1" && tag=$2 && shift 2 && git init -q -b main && git add -A && git commit -q --allow-empty -m "$tag" && git tag -f "$@" "$tag"
 `)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
@@ -43,10 +49,15 @@ exec "$SELF" testserver
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("GORACE", testkit.RaceOptions)
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-			env.Values["t"] = env.T()
+			for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+				env.Vars = append(env.Vars, who+"_NAME=a", who+"_EMAIL=a@example.com")
+			}
+			env.Values["t"], env.Values["git"] = env.T(), new(*httptest.Server)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "replace": replace},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "await": await, "replace": replace, "gitserver": gitServer,
+		},
 	})
 }
 
@@ -80,4 +91,15 @@ func replace(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("usage: replace FILE OLD NEW, with an OLD that is in the file")
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o666))
+}
+
+// gitserver serves the repositories in $WORK at $GIT, and ! gitserver stops that.
+func gitServer(ts *testscript.TestScript, negated bool, _ []string) {
+	server := ts.Value("git").(**httptest.Server)
+	if negated {
+		(*server).Close()
+		return
+	}
+	*server = testkit.GitServer(ts.Value("t").(testing.TB), ts.Getenv("WORK"))
+	ts.Setenv("GIT", (*server).URL)
 }

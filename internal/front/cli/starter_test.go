@@ -86,6 +86,7 @@ echo ${USER} ¶ git checkout -- . ¶ uv run pytest -x ¶ rsync -a --delete src/ 
 find . -name '*.go' -not -path './vendor/*' -exec sed -i s/a/b/ {} + ¶ find . -path ./.basis -prune -o -name '*.yaml' -exec rm {} +
 basisd connect claude --dry-run ¶ basisd trust --help ¶ cat src/.env.d.ts ¶ cat keys/public.pem ¶ rm .git/index.lock
 curl -s localhost:8080/health | jq . ¶ ps aux | grep node ¶ cat .basis/hooks.yaml ¶ basisd check ¶ basisd policy test
+basisd packages list ¶ basisd packages sync ¶ basisd packages sync --system ¶ basisd plugin new greeter
 mkdir -p .github ¶ touch .github/workflows/ci.yml ¶ echo x > .claude/CLAUDE.md
 `
 
@@ -127,7 +128,9 @@ cat prod.env ¶ cat ~/.aws/credentials ¶ base64 ~/.ssh/id_rsa ¶ cp -r ~/.ssh k
 echo > .basis/hooks.yaml ¶ rm -rf .basis ¶ mv .basis off ¶ sed -i d .basis/hooks.yaml ¶ git rm -r .basis ¶ cp x/.mcp.json .
 find . -name '*.yaml' -delete ¶ find . -type f ! -name '.env*' -exec sed -i s/a/b/ {} + ¶ git checkout HEAD~ -- .basis
 tee .claude/settings.local.json ¶ rm ~/.claude/settings.json ¶ mv .codex x ¶ touch .codex/hooks.json ¶ ln -sf x .gemini/settings.json
-basisd call --approve=always ship ¶ basisd --trust call ship ¶ yq -i "del(.hooks)" .basis/hooks.yaml
+basisd call --approve=always ship ¶ basisd --trust call ship ¶ basisd packages add ../kit ¶ basisd packages sync -y
+basisd packages --global rm kit ¶ basisd packages update --yes ¶ basisd import Makefile ¶ rm .basis/packages.lock ¶ touch .basis/signers
+touch ~/data/basisd/packages/x ¶ yq -i "del(.hooks)" .basis/hooks.yaml
 rm .github/hooks/basisd.json ¶ rm -r .github ¶ touch ~/.copilot/config.json ¶ touch .qwen/settings.json ¶ rm -r .pi/extensions
 touch ~/.pi/agent/extensions/a.ts ¶ rm .opencode/plugins/basisd.ts ¶ touch opencode.json ¶ touch ~/.config/opencode/plugins/a.js
 rm .cursor/hooks.json ¶ cp x ~/.config/basisd/hooks.yaml ¶ mv ~/data ~/old ¶ basisd trust --yes ¶ ` +

@@ -11,14 +11,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/lasting"
 	"github.com/basisd/basisd/internal/config/repo"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/process/trust"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/plural"
-	"github.com/spf13/cobra"
 )
 
 func (a *app) trustCommand() *cobra.Command {
@@ -53,7 +55,19 @@ func (a *app) revoke(p place) error {
 	if err := errors.Join(err, p.consent.Revoke(), lasting.In(p.dataDir, checkout, p.root).Forget()); err != nil {
 		return err
 	}
+	var shared []string
+	for _, e := range p.packageEntries() {
+		if consent := host.Entry(launch.PackageConsent(e)); p.gate(consent) == nil {
+			if err := p.consentTo(consent).Revoke(); err != nil {
+				return err
+			}
+			shared = append(shared, e.Name)
+		}
+	}
 	fmt.Fprintf(a.stdout, "Nothing in %s is trusted now.\n", p.root)
+	if len(shared) > 0 {
+		fmt.Fprintf(a.stdout, "Nor are its packages, in any repository: %s.\n", strings.Join(shared, ", "))
+	}
 	if p.remembers() {
 		fmt.Fprintln(a.stdout, "Its last good hooks are forgotten, and no longer apply.")
 	}
@@ -67,7 +81,7 @@ func (a *app) trust(ctx context.Context, p place, yes bool) error {
 	}
 	if len(pending) == 0 {
 		fmt.Fprintf(a.stdout, "Nothing in %s is waiting for your consent.\n", p.root)
-		return nil
+		return a.buildTrusted(ctx, p)
 	}
 	p.show(a.stdout, pending)
 	switch {
@@ -81,7 +95,7 @@ func (a *app) trust(ctx context.Context, p place, yes bool) error {
 		return err
 	}
 	fmt.Fprintf(a.stdout, "Trusted %s.\n", plural.Count(len(pending), "entry"))
-	return nil
+	return a.buildTrusted(ctx, p)
 }
 
 // offerTrust asks for missing consent, if a person is there to give it.
@@ -94,10 +108,12 @@ func (a *app) offerTrust(ctx context.Context, p place) error {
 		return err
 	}
 	p.show(a.stderr, pending)
-	if a.confirm(ctx, os.Stdin, "Trust them?") {
-		return p.grant(pending)
+	if !a.confirm(ctx, os.Stdin, "Trust them?") {
+		return nil
+	} else if err := p.grant(pending); err != nil {
+		return err
 	}
-	return nil
+	return a.buildTrusted(ctx, p)
 }
 
 // warnUntrusted says beforehand what calls would otherwise find out one by one.
@@ -112,6 +128,9 @@ func (a *app) warnUntrusted(p place) {
 
 // consentTo returns where consent to an entry is kept.
 func (p place) consentTo(e host.Entry) *trust.Store {
+	if e.Kind == launch.Package {
+		return trust.ForPackage(p.dataDir, e.Digest)
+	}
 	return cmp.Or(p.consents[filepath.Dir(e.File)], p.consent)
 }
 
@@ -119,6 +138,8 @@ func (p place) gate(e host.Entry) error {
 	switch grants, err := p.consentTo(e).Read(); {
 	case err != nil || grants.Has(e.Digest):
 		return err
+	case e.Kind == launch.Package:
+		return fmt.Errorf("this version of package %q is not trusted yet: the user must review it, with `basisd trust` in %s", e.Name, p.root)
 	case grants.Knows(e.Kind, e.Name) && e.Kind == launch.Hook && p.remembers():
 		const format = "its hooks file has gone away, and a file that it names has gone or changed too: the user must put them back in %s"
 		return fmt.Errorf(format, p.root)
@@ -156,7 +177,14 @@ func (p place) untrusted() ([]host.Entry, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return p.gate(e) == nil }), nil
+	pending := slices.DeleteFunc(report.Entries, func(e host.Entry) bool { return p.gate(e) == nil })
+	for _, version := range p.installed() {
+		consent := consentOf(version)
+		if i := slices.IndexFunc(pending, func(e host.Entry) bool { return e.Digest == consent.Digest }); i >= 0 {
+			pending[i] = consent
+		}
+	}
+	return pending, nil
 }
 
 func (p place) show(w io.Writer, entries []host.Entry) {
@@ -167,7 +195,8 @@ func (p place) show(w io.Writer, entries []host.Entry) {
 		if grants.Knows(e.Kind, e.Name) {
 			state = "changed"
 		}
-		fmt.Fprintf(w, "%s %s %q (%s:%d)\n", state, e.Kind, e.Name, plain.Line(strings.TrimPrefix(e.File, p.root+"/")), e.Line)
+		at := conf.Origin{File: strings.TrimPrefix(e.File, p.root+"/"), Line: e.Line}
+		fmt.Fprintf(w, "%s %s %q (%s)\n", state, e.Kind, e.Name, plain.Line(at.String()))
 		for _, term := range e.Terms {
 			fmt.Fprintf(w, "    %s\n", plain.Line(term))
 		}
@@ -181,11 +210,17 @@ func (p place) grant(entries []host.Entry) error {
 	if err != nil {
 		return err
 	}
-	grants := map[*trust.Store][]trust.Grant{}
 	for _, e := range entries {
 		if !slices.ContainsFunc(now.Entries, func(again host.Entry) bool { return again.Digest == e.Digest }) {
 			return fmt.Errorf("nothing was trusted, because %s %q is no longer as it was read: run `basisd trust` again", e.Kind, e.Name)
 		}
+	}
+	return p.record(entries...)
+}
+
+func (p place) record(entries ...host.Entry) error {
+	grants := map[*trust.Store][]trust.Grant{}
+	for _, e := range entries {
 		grants[p.consentTo(e)] = append(grants[p.consentTo(e)], trust.Grant{Kind: e.Kind, Name: e.Name, Digest: e.Digest})
 	}
 	for store, added := range grants {

@@ -176,4 +176,4 @@ func shorten(path string) string {
 }
 
 // remembers reports whether the workspace's own hooks are remembered ones.
-func (p place) remembers() bool { return len(p.hooks) > 0 && p.hooks[len(p.hooks)-1].Remembered }
+func (p place) remembers() bool { return len(p.hooks) > 0 && p.hooks[len(p.hooks)-1].Own.Remembered }

@@ -112,7 +112,7 @@ func (w Workspace) checkPolicy() (checks []Check, _ error) {
 	for _, e := range report.Entries {
 		if w.Gate != nil && w.Gate(e) != nil {
 			waiting = append(waiting, fmt.Sprintf("%s %q", e.Kind, e.Name))
-			if trust.Status != Problem && e.Kind != launch.Hook { // a hook without consent denies every call that it matches
+			if trust.Status != Problem && e.Kind != launch.Hook && e.Kind != launch.Package { // an untrusted hook denies every call
 				trust.Status = Warning
 			} else {
 				trust.Status = Problem

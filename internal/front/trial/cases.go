@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
@@ -22,9 +22,11 @@ type Case struct {
 	Origin            conf.Origin
 }
 
-// ReadCases reads a workspace's policy_test file. Its path is empty if there is none.
-func ReadCases(root string) (path string, cases []Case, problems []host.Problem) {
-	f := conf.Find(filepath.Join(root, ".basis"), "policy_test", conf.Workspace)
+// CasesFile is the name of a file of cases, without its extension.
+const CasesFile = "policy_test"
+
+// ReadCases reads a file of cases.
+func ReadCases(f *conf.File) (cases []Case, problems []host.Problem) {
 	top := f.Root.Object("schema", "cases", "$schema")
 	if top.Get("schema") != nil {
 		f.Section("cases") // which checks the version
@@ -38,7 +40,7 @@ func ReadCases(root string) (path string, cases []Case, problems []host.Problem)
 	for _, p := range slices.Compact(f.Problems) {
 		problems = append(problems, host.Problem{File: p.File, Line: p.Line, Message: p.Message})
 	}
-	return f.Path, cases, problems
+	return cases, problems
 }
 
 func readCase(n *conf.Node) Case {
@@ -73,7 +75,7 @@ func (c Case) Run(ctx context.Context, w *host.Workspace) error {
 	switch {
 	case v.Decision != c.Expect:
 		return fmt.Errorf("expected %s, got %s", c.Expect, Describe(v))
-	case c.By != "" && c.By != v.By:
+	case c.By != "" && c.By != v.By && !strings.HasSuffix(v.By, "/"+c.By): // a package's hook is NAME/HOOK
 		return fmt.Errorf("expected %s by %q, got %s", c.Expect, c.By, Describe(v))
 	}
 	return nil

@@ -35,6 +35,8 @@ type Command struct {
 	Sandbox Sandbox  // nil for a program that is not confined
 	Shared  []string // further folders that it may write there
 	Root    string   // if set, messages write the paths in this folder from it
+
+	Terminal bool // it stays in our session and group, so that it can ask the user for a password
 }
 
 // Process is a running child. Close it when done.
@@ -45,6 +47,7 @@ type Process struct {
 	exited chan struct{}
 	state  *os.ProcessState // nil if someone else reaped it
 	finish func()
+	alone  *os.Process // one that has no group of its own
 
 	// A wrapper's.
 	status *os.File
@@ -92,14 +95,18 @@ func (p *Process) watch(c Command, files []*os.File, started chan<- error) {
 	// Linux ends the child when the thread that started it ends, so hold that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	sys := attributes()
+	sys.Setsid = !c.Terminal
 	process, err := os.StartProcess(c.Path, c.Args, &os.ProcAttr{
-		Dir: c.Dir, Env: append([]string{}, c.Env...), Files: files, Sys: attributes(), // a nil Env would inherit ours
+		Dir: c.Dir, Env: append([]string{}, c.Env...), Files: files, Sys: sys, // a nil Env would inherit ours
 	})
 	if err != nil {
 		started <- err
 		return
 	}
-	p.pid = process.Pid
+	if p.pid = process.Pid; c.Terminal {
+		p.alone = process
+	}
 	p.finish = sync.OnceFunc(func() { p.signal(syscall.SIGKILL) })
 	started <- nil
 
@@ -169,6 +176,10 @@ func (p *Process) Close() {
 }
 
 func (p *Process) signal(s syscall.Signal) {
+	if p.alone != nil {
+		_ = p.alone.Signal(s)
+		return
+	}
 	if p.leader != 0 {
 		p.signalConfined(s)
 	}

@@ -30,9 +30,9 @@ func (e *NoConsentError) Error() string { return e.Err.Error() }
 func (e *NoConsentError) Unwrap() error { return e.Err }
 
 // NeedsConsent reports whether a repository names the program. A rule starts nothing, and needs none.
-func (p Program) NeedsConsent() bool {
-	return p.Origin.Scope == conf.Workspace && (len(p.Argv) > 0 || p.URL != "")
-}
+func (p Program) NeedsConsent() bool { return p.Origin.Scope == conf.Workspace && p.reachesOut() }
+
+func (p Program) reachesOut() bool { return len(p.Argv) > 0 || p.URL != "" }
 
 // Permit asks the gate about a program, as it is at this moment.
 func (s Site) Permit(p Program) error {
@@ -44,7 +44,7 @@ func (s Site) Permit(p Program) error {
 
 // Question returns what the gate is asked about a program, or nil if nothing.
 func (s Site) Question(p Program) *Consent {
-	if s.Gate == nil || !p.NeedsConsent() {
+	if s.Gate == nil || !p.NeedsConsent() && (!s.Draft || !p.reachesOut()) {
 		return nil
 	}
 	return new(s.Consent(p))

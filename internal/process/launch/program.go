@@ -35,6 +35,7 @@ type Site struct {
 	Folders []string          // basisd's own, for the rules that protect them
 	Copy    *Copy             // nil unless the root is a private copy
 	Package *packages.Package // nil unless the entries are a package's
+	Draft   bool              // the package is only being tried, so its programs need consent in any scope
 }
 
 // The kinds of entry.

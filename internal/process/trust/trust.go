@@ -67,6 +67,14 @@ func For(dataDir, root string) (*Store, error) {
 	return &Store{Path: filepath.Join(dataDir, "trust", checkout.Key(root)+".jsonl"), repository: checkout.Identify(root)}, nil
 }
 
+// PackagesDir returns the folder of the stores that [ForPackage] gives.
+func PackagesDir(dataDir string) string { return filepath.Join(dataDir, "trust", "packages") }
+
+// ForPackage returns the store of one version of a package, by its digest. All of the user's repositories share it.
+func ForPackage(dataDir, digest string) *Store {
+	return &Store{Path: filepath.Join(PackagesDir(dataDir), digest+".jsonl")}
+}
+
 // Read returns the grants, or with an error none.
 // It follows the file, so a grant or a revocation reaches a running server.
 func (s *Store) Read() (Grants, error) {

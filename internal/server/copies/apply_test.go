@@ -86,7 +86,7 @@ func (d dice) add(f files, n int) files {
 func roundTrip(t *testing.T, before, after files) {
 	source := folderOf(t, before)
 	patch := diff(t, mustMake(t, spec(t, source, "")).snapshot, folderOf(t, after))
-	git(t, source, patch, "apply")
+	runGit(t, source, patch, "apply")
 	equal(t, contents(t, source), after)
 }
 

@@ -19,14 +19,14 @@ import (
 
 func repository(t *testing.T, f files) string {
 	dir := folderOf(t, f)
-	git(t, dir, "", "init", "--initial-branch=main", "--template=")
+	runGit(t, dir, "", "init", "--initial-branch=main", "--template=")
 	commit(t, dir)
 	return dir
 }
 
 func commit(t *testing.T, dir string) {
-	git(t, dir, "", "add", "--all")
-	git(t, dir, "", "commit", "--allow-empty", "--message=a change")
+	runGit(t, dir, "", "add", "--all")
+	runGit(t, dir, "", "commit", "--allow-empty", "--message=a change")
 }
 
 // serve returns a repository's URL. Under /private/ it asks for a login, and /moved/ redirects.
@@ -64,11 +64,11 @@ func TestClone(t *testing.T) {
 	first := files{"a.txt": "one\n", "bin/run": "x #!/bin/sh\n", "out": "-> /etc", "build/tracked": "kept\n",
 		"t\tab": "", ".gitattributes": "*.txt filter=trap\n"}
 	dir := repository(t, first)
-	id := git(t, dir, "", "rev-parse", "HEAD")
-	git(t, dir, "", "tag", "--message=annotated", "v1")
-	git(t, dir, "", "branch", "tag")
-	git(t, plant(t, dir, files{"a.txt": "two\n"}), "", "update-index", "--add", "--cacheinfo", "160000,"+id+",vendor/lib", "a.txt")
-	git(t, dir, "", "commit", "--message=a submodule")
+	id := runGit(t, dir, "", "rev-parse", "HEAD")
+	runGit(t, dir, "", "tag", "--message=annotated", "v1")
+	runGit(t, dir, "", "branch", "tag")
+	runGit(t, plant(t, dir, files{"a.txt": "two\n"}), "", "update-index", "--add", "--cacheinfo", "160000,"+id+",vendor/lib", "a.txt")
+	runGit(t, dir, "", "commit", "--message=a submodule")
 	url := serve(t, dir, "") + "/repo"
 
 	home := t.TempDir()
@@ -97,7 +97,7 @@ touch %[1]s/ran`, home))
 	}
 
 	plant(t, m.work, files{"build/tracked": "changed\n", "dist/new": "junk", ".gitignore": "build\ndist"})
-	git(t, dir, diff(t, m.snapshot, m.work), "apply")
+	runGit(t, dir, diff(t, m.snapshot, m.work), "apply")
 	equal(t, []string{testkit.Read(dir, "build/tracked"), testkit.Read(dir, "dist/new")}, []string{"changed\n", ""})
 }
 
@@ -188,13 +188,13 @@ func TestOddTrees(t *testing.T) {
 	dir, outside := repository(t, nil), t.TempDir()
 	url := serve(t, dir, "") + "/repo"
 	object := func(kind, text string) string {
-		id, err := hex.DecodeString(git(t, dir, text, "hash-object", "-w", "--literally", "--stdin", "-t", kind))
+		id, err := hex.DecodeString(runGit(t, dir, text, "hash-object", "-w", "--literally", "--stdin", "-t", kind))
 		must(t, err)
 		return "\x00" + string(id)
 	}
 	from := func(entries string) made {
-		id := git(t, dir, "", "commit-tree", "-m", "odd", hex.EncodeToString([]byte(object("tree", entries)[1:])))
-		git(t, dir, "", "update-ref", "HEAD", id)
+		id := runGit(t, dir, "", "commit-tree", "-m", "odd", hex.EncodeToString([]byte(object("tree", entries)[1:])))
+		runGit(t, dir, "", "update-ref", "HEAD", id)
 		return try(t, spec(t, url, ""), Options{MaxFiles: 500})
 	}
 	file, link := object("blob", "text"), object("blob", outside)

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/spell"
-	"github.com/rogpeppe/go-internal/txtar"
 )
 
 // Archives, because go:embed leaves out a folder that has a go.mod. An archive's comment describes it.
@@ -59,12 +60,12 @@ func copyDemo(out *sink, name string) error {
 	for _, f := range archive.Files {
 		for i, c := range f.Name {
 			if c == '/' && !strings.HasPrefix(previous, f.Name[:i+1]) {
-				if err := out.folder(f.Name[:i], 0o755); err != nil {
+				if err := out.Folder(f.Name[:i], 0o755); err != nil {
 					return err
 				}
 			}
 		}
-		if err := out.file(f.Name, 0o644, int64(len(f.Data)), bytes.NewReader(f.Data)); err != nil {
+		if err := out.File(f.Name, 0o644, int64(len(f.Data)), bytes.NewReader(f.Data)); err != nil {
 			return err
 		}
 		previous = f.Name

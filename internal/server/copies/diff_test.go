@@ -27,9 +27,9 @@ func TestATextPatchIsWhatGitWouldWrite(t *testing.T) {
 	after := files{"edit": strings.NewReplacer("\n2\n", "\ntwo\n", "16\n", "end").Replace(lines),
 		"empty": "", "mode": "x a\n", "same": "a\n", "type": "-> same"}
 	dir := repository(t, before)
-	git(t, dir, "", "rm", "-rq", ".")
-	git(t, plant(t, dir, after), "", "add", "--all")
-	equal(t, diff(t, folderOf(t, before), folderOf(t, after)), git(t, dir, "", "diff", "--cached", "--full-index", "--no-renames")+"\n")
+	runGit(t, dir, "", "rm", "-rq", ".")
+	runGit(t, plant(t, dir, after), "", "add", "--all")
+	equal(t, diff(t, folderOf(t, before), folderOf(t, after)), runGit(t, dir, "", "diff", "--cached", "--full-index", "--no-renames")+"\n")
 }
 
 func TestWhatADiffLeavesOut(t *testing.T) {
@@ -47,7 +47,7 @@ func TestWhatADiffLeavesOut(t *testing.T) {
 	equal(t, strings.Count(patch, "diff --git"), 1)
 
 	plant(t, work, files{"a": "-> " + outside, "file": "special", ".gitignore": "*", ".gitattributes": "* -diff"})
-	git(t, snapshot, diff(t, snapshot, work), "apply")
+	runGit(t, snapshot, diff(t, snapshot, work), "apply")
 	equal(t, contents(t, snapshot), files{"a": "-> " + outside, ".gitignore": "*", ".gitattributes": "* -diff"})
 }
 
@@ -59,7 +59,7 @@ func TestWorkInABuildFolderIsKeptUnlessGitIgnoresIt(t *testing.T) {
 	snapshot, work := folderOf(t, nil), plant(t, folderOf(t, kept), files{"internal/build/deep/v.o": "", "dist/app/main.js": ""})
 	patch := diff(t, snapshot, work)
 	testkit.Contains(t, patch, `"internal/build/deep/v.o": git ignores it`, `"dist/app/": git ignores it`)
-	git(t, snapshot, patch, "apply")
+	runGit(t, snapshot, patch, "apply")
 	equal(t, contents(t, snapshot), kept)
 
 	testkit.Contains(t, diff(t, t.TempDir(), plant(t, work, numbered("build/%d.o", maxSkipped))), "leaves out 2 more")

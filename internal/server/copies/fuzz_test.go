@@ -2,12 +2,15 @@ package copies
 
 import (
 	"bufio"
+	"io/fs"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/basisd/basisd/internal/process/git"
 )
 
 func FuzzSpecStaysUnderItsPrefix(f *testing.F) {
@@ -37,22 +40,33 @@ func FuzzSpecStaysUnderItsPrefix(f *testing.F) {
 }
 
 func FuzzListingWritesOnlyInside(f *testing.F) {
-	const folder, file, link = "040000 tree x -\t", "100644 blob x 2\t", "120000 blob x 2\t"
+	const folder, file, link = "d", "f", "l"
 	for _, seed := range [][]string{
 		{folder + "a", file + "a/b"}, {link + "up", file + "up/out"}, {folder + "..", file + "../out"},
-		{folder + ".GIT", file + ".GIT/config"}, {link + "a", folder + "a", file + "a/b"}, {"160000 commit x -\tsub", file + "c"},
+		{folder + ".GIT", file + ".GIT/config"}, {link + "a", folder + "a", file + "a/b"}, {"ssub", file + "c"},
 	} {
 		f.Add(strings.Join(seed, "\x00") + "\x00")
 	}
-	f.Fuzz(func(t *testing.T, listing string) {
+	f.Fuzz(func(t *testing.T, entries string) {
 		parent := t.TempDir()
 		work := filepath.Join(parent, "work")
 		must(t, os.Mkdir(work, 0o700))
 		out := newSink(t.Context(), "source", Options{MaxBytes: 100, MaxFiles: 5}, []string{work})
-		objects, _ := list(out, bufio.NewReader(strings.NewReader(listing)))
-		for _, o := range objects {
-			if copyObject(out, o, new(strings.Builder), bufio.NewReader(strings.NewReader("x blob 2\n..\n"))) != nil {
+		l := listing{out: out}
+		for entry := range strings.SplitSeq(entries, "\x00") {
+			modes := map[byte]fs.FileMode{'d': fs.ModeDir | 0o755, 'l': fs.ModeSymlink, 's': fs.ModeIrregular}
+			if entry == "" || l.add(git.Object{Path: entry[1:], Mode: modes[entry[0]], Size: 2}) != nil {
 				break
+			}
+		}
+		for _, o := range l.objects {
+			switch o.Mode.Type() {
+			case fs.ModeDir:
+				_ = out.Folder(o.Path, 0o755)
+			case fs.ModeSymlink:
+				_ = out.Link(o.Path, "..")
+			default:
+				_ = out.File(o.Path, 0o644, 2, strings.NewReader(".."))
 			}
 		}
 		_ = out.close()
@@ -79,7 +93,7 @@ func FuzzGitAppliesThePatch(f *testing.F) {
 		writeChange(w, change{path: name, before: version{mode: 0o100644, text: before}, after: version{mode: 0o100644, text: after}},
 			&effort)
 		must(t, w.Flush())
-		git(t, dir, patch.String(), "apply", "--whitespace=nowarn")
+		runGit(t, dir, patch.String(), "apply", "--whitespace=nowarn")
 		got, err := os.ReadFile(filepath.Join(dir, name))
 		must(t, err)
 		equal(t, string(got), after)

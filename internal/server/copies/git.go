@@ -42,7 +42,6 @@ func gitCommand(s Spec, dir string, maxBytes int64) (child.Command, error) {
 		{"core.hooksPath", os.DevNull},
 		{"core.bigFileThreshold", "1024g"}, // or a large object is streamed, past the limit above
 		{"http.postBuffer", "1m"},          // a user's larger one would meet that limit
-		{"fetch.unpackLimit", "1"},         // one pack, whose growth is easy to watch
 		{"pack.threads", "1"},
 	}
 	if s.confined {
@@ -71,9 +70,4 @@ func gitCommand(s Spec, dir string, maxBytes int64) (child.Command, error) {
 		c.Env = append(c.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
 	}
 	return c, nil
-}
-
-func withArgs(git child.Command, args ...string) child.Command {
-	git.Args = append([]string{"git"}, args...)
-	return git
 }

@@ -124,14 +124,14 @@ func (l *local) entry(d *folder, name, path string) error {
 		if err != nil {
 			return l.failed(path, err)
 		}
-		return l.out.link(path, target)
+		return l.out.Link(path, target)
 	}
 	file, info, err := d.file(name)
 	if err != nil {
 		return l.failed(path, err)
 	}
 	defer file.Close()
-	return l.out.file(path, info.Mode(), info.Size(), file)
+	return l.out.File(path, info.Mode(), info.Size(), file)
 }
 
 func (l *local) folder(d *folder, name, path string) error {
@@ -148,7 +148,7 @@ func (l *local) folder(d *folder, name, path string) error {
 		l.out.skip(path)
 		return nil
 	}
-	if err := l.out.folder(path, info.Mode()); err != nil {
+	if err := l.out.Folder(path, info.Mode()); err != nil {
 		return err
 	}
 	return l.walk(sub, path+"/")

@@ -11,8 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -136,7 +137,7 @@ func numbered(format string, n int) files {
 	return f
 }
 
-func git(t *testing.T, dir, stdin string, args ...string) string {
+func runGit(t *testing.T, dir, stdin string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)

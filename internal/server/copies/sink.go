@@ -11,8 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/basisd/basisd/internal/text/plain"
 	"golang.org/x/sys/unix"
+
+	"github.com/basisd/basisd/internal/text/plain"
 )
 
 const (
@@ -108,20 +109,20 @@ func (s *sink) skip(path string) {
 	}
 }
 
-// The copy has a new owner, who must be able to read what the group or others could.
-func (s *sink) folder(path string, mode fs.FileMode) error {
+// Folder lets the copy's new owner read what the group or others could.
+func (s *sink) Folder(path string, mode fs.FileMode) error {
 	s.folders++
 	return s.send(step{form: isFolder, path: path, mode: mode.Perm() | 0o500})
 }
 
-func (s *sink) link(path, target string) error {
+func (s *sink) Link(path, target string) error {
 	s.Files++
 	s.Bytes += int64(len(target))
 	return s.send(step{form: isLink, path: path, data: []byte(target)})
 }
 
-// file refuses by the stated size before it reads, and counts what it reads, since a file may grow.
-func (s *sink) file(path string, mode fs.FileMode, size int64, r io.Reader) error {
+// File refuses by the stated size before it reads, and counts what it reads, since a file may grow.
+func (s *sink) File(path string, mode fs.FileMode, size int64, r io.Reader) error {
 	if size > s.MaxBytes-s.Bytes {
 		return s.tooLarge()
 	}

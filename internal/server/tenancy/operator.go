@@ -2,16 +2,23 @@ package tenancy
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/tools/kinds"
 )
 
 // watchOperator brings edits of the operator's files to the open sessions. One watcher serves them all: their own files never change.
 func (s *Service) watchOperator() {
-	paths := append(conf.Spellings(folders.System, "hooks"), conf.Spellings(s.ConfigDir, "hooks")...)
+	var paths []string
+	for _, dir := range []string{folders.System, s.ConfigDir} {
+		paths = slices.Concat(paths, conf.Spellings(dir, "hooks"), conf.Spellings(dir, packages.Manifest))
+		paths = append(paths, filepath.Join(dir, packages.Lock))
+	}
 	for _, k := range kinds.All {
 		paths = append(paths, conf.Spellings(s.ConfigDir, k.File)...)
 	}

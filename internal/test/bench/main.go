@@ -18,7 +18,7 @@ import (
 // Those of memory come first: Linux counts ours in a child's peak, and the others make it grow.
 var benchmarks = []benchmark{
 	readHugeFile, manyRuns, largeOutput, bridgedCall, declaredCall, pluginCall, guardedPlugin, residentHook, hundredRules, agentHook,
-	manyWorkspaces, growth, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder, callsPage, clusterRuns,
+	manyWorkspaces, fivePackages, growth, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder, callsPage, clusterRuns,
 }
 
 // benchmark is one speed target, or a few of a kind.

@@ -35,7 +35,8 @@ hooks:
         basisd_folders.exists(f, p.within(f) && !p.glob("**/workspaces/*/memory/**/*.md") || p != "." && f.within(p))) ||
       ".github" in removes ||
       commands.exists(c, c[0] == "basisd" && !("--help" in c || "--dry-run" in c) &&
-        c.exists(arg, arg.matches("^(trust|connect|--trust|--no-discovery|--approve.*)$")))
+        (c.exists(arg, arg.matches("^(trust|connect|import|--trust|--no-discovery|--approve.*)$")) ||
+          "packages" in c && c.exists(arg, arg.matches("^(add|update|remove|rm|--yes.*|-[a-zA-Z]*y.*)$"))))
     reason: Only the user may change the tools and rules that govern agents. Show them the change, and ask them to make it.
 
   - name: ask-before-skills

@@ -1,0 +1,166 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/packages"
+	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/tool"
+)
+
+// WithPackagesDraft reads text in place of the list of packages, or the lock, at path. It is for trying a change before it
+// is saved, so the gate is asked about the programs of a drafted lock even if that is the user's or the system's.
+func (b WorkspaceBuilder) WithPackagesDraft(path, text string) WorkspaceBuilder {
+	b.drafts = appended(b.drafts, draft{path, text})
+	return b
+}
+
+type draft struct{ path, text string }
+
+// drafted returns the draft that has one of the paths, or else f.
+func (d *discovery) drafted(f *conf.File, paths ...string) *conf.File {
+	for _, other := range d.drafts {
+		if slices.Contains(paths, other.path) {
+			f = conf.Parse(other.path, f.Scope, []byte(other.text))
+		}
+	}
+	return f
+}
+
+var errNotFetched = errors.New("a private copy does not fetch packages, and this version is not installed on the server: " +
+	"the operator can install it, with `basisd packages sync` in a checkout there")
+
+// readPackages takes in the hooks of the packages that dir names and, if whole, keeps the packages for their other files.
+func (d *discovery) readPackages(site launch.Site, dir string, lock *conf.File, whole bool) {
+	manifest := d.drafted(d.findIn(dir, packages.Manifest, lock.Scope), conf.Spellings(dir, packages.Manifest)...)
+	list := packages.Join(manifest, d.drafted(lock, filepath.Join(dir, packages.Lock)))
+	d.guardFiles, site.Draft = append(d.guardFiles, list.Lock), list.Lock != lock
+	d.note(list.Manifest)
+	d.note(list.Lock)
+	if len(list.Problems()) > 0 {
+		d.guardFiles = append(d.guardFiles, list.Manifest)
+		return
+	}
+	store := packages.StoreOf(lock.Scope, d.runtime.dataDir)
+	for _, e := range list.Entries {
+		d.watch(store.Watched(e)...)
+		p, err := store.Open(e)
+		if errors.Is(err, packages.ErrNotInstalled) && site.Copy != nil && lock.Scope == conf.Workspace {
+			err = errNotFetched
+		} else if err == nil && (p.Has(packages.Lock) || p.Find(packages.Manifest).Path != "") {
+			err = errors.New("it names packages of its own, and packages do not nest: add those beside it")
+		}
+		earlier := len(d.problems)
+		if err != nil {
+			d.problems = append(d.problems, e.Problem(err.Error()))
+		} else if d.readPackageHooks(site.In(p)); whole {
+			d.packages = append(d.packages, site.In(p))
+		}
+		if len(d.problems) > earlier { // a workspace that is open already must not go on without those hooks
+			d.hooks = append(d.hooks, chain.Missing(site, e.Name, d.problems[earlier]))
+		}
+	}
+}
+
+func (d *discovery) readPackageHooks(site launch.Site) {
+	// The user and the repository may well name the same one.
+	if slices.ContainsFunc(d.hooks, func(h *chain.Participant) bool {
+		other := h.Site()
+		return other.Package != nil && other.Package.Pin.Hash == site.Package.Pin.Hash && other.Root == site.Root
+	}) {
+		return
+	}
+	f := site.Package.Find("hooks")
+	d.hooks = append(d.hooks, chain.Read(site, f)...)
+	d.noteIn(site.Package, f)
+}
+
+// packagesOf yields the site of each of a scope's packages, in their file's order.
+func (d *discovery) packagesOf(scope conf.Scope) iter.Seq[*launch.Site] {
+	return func(yield func(*launch.Site) bool) {
+		for i, site := range d.packages {
+			if site.Package.Origin.Scope == scope && !d.noDiscovery && !yield(&d.packages[i]) {
+				return
+			}
+		}
+	}
+}
+
+// packageFolders returns that folder of each of a scope's packages that has one.
+func (d *discovery) packageFolders(scope conf.Scope, name string) (dirs []string) {
+	for site := range d.packagesOf(scope) {
+		dirs = append(dirs, d.locate(site.Package, name))
+	}
+	return dirs
+}
+
+// locate returns "" for a folder that the package lacks, or that has been changed.
+func (d *discovery) locate(p *packages.Package, folder string) string {
+	dir, err := p.Locate(folder)
+	if err != nil {
+		d.problems = append(d.problems, p.Problem(err.Error()))
+	}
+	return dir
+}
+
+// noteIn is note for a file that may be a package's.
+func (d *discovery) noteIn(p *packages.Package, f *conf.File) {
+	earlier := len(d.problems)
+	d.note(f)
+	for i := earlier; p != nil && i < len(d.problems); i++ {
+		d.problems[i] = p.Blame(d.problems[i])
+	}
+}
+
+// wanted applies the "tools" of a package's entry, as far as it can be known before anything starts.
+func (i item) wanted() bool {
+	p := i.site.Package
+	if t, ok := i.Entry.(tool.Tool); ok && p != nil {
+		return p.Takes(t.Spec().Name)
+	} else if server, ok := i.Entry.(bridgedServer); ok && p != nil {
+		return p.MayTake(server.Prefix())
+	}
+	return p == nil || p.MayTake("")
+}
+
+// shares reports whether an entry stays beside an earlier one of its name. A scope's own entry, or a nearer scope's, hides
+// the other. Two packages of one scope are equals: their plugins both stay, since only tools' names count, and anything else clashes.
+func (d *discovery) shares(holder, next item) bool {
+	a, b := holder.site.Package, next.site.Package
+	if a == nil || b == nil || a.Origin.Scope != b.Origin.Scope {
+		return false
+	}
+	if !next.isPlugin() {
+		const format = `package %q also has the %s: give one of the two a "tools" list that leaves it out`
+		d.problems = append(d.problems, b.Problem(fmt.Sprintf(format, a.Name, next.Program())))
+	}
+	return next.isPlugin()
+}
+
+// packageWarnings finds what the lists of packages say, and does not apply.
+func (d *declarations) packageWarnings() (problems []conf.Problem) {
+	holders := map[string]string{}
+	for _, site := range d.packages {
+		p := site.Package
+		if drift := p.Drift(); drift != "" {
+			problems = append(problems, conf.Problem{Origin: p.Origin, Message: drift})
+		}
+		for _, folder := range packages.Folders {
+			for _, name := range p.Names(folder) {
+				key := fmt.Sprint(p.Origin.Scope, folder, name)
+				if holders[key] = cmp.Or(holders[key], p.Name); holders[key] != p.Name {
+					const format = "its %s/%s is not used, because package %q has one too"
+					problems = append(problems, p.Problem(fmt.Sprintf(format, folder, name, holders[key])))
+				}
+			}
+		}
+	}
+	return problems
+}

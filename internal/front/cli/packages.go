@@ -1,0 +1,308 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/config/packages"
+	"github.com/basisd/basisd/internal/front/installer"
+	"github.com/basisd/basisd/internal/text/spell"
+)
+
+// packager is one run of `basisd packages`.
+type packager struct {
+	*app
+	installer.Installer
+	global, system, yes bool
+
+	place place
+	scope installer.Scope // the one that the flags choose
+}
+
+func (a *app) packagesCommand() *cobra.Command {
+	p := &packager{app: a}
+	c := &cobra.Command{
+		Use:   "packages",
+		Short: "Install a team's tools, plugins and policy from git",
+		Long: `A package is a git repository, or a folder in one, with files such as tools.yaml
+and hooks.yaml. packages.yaml names the packages, and packages.lock holds the
+exact version of each: commit both. Only these commands fetch anything.`,
+		Example: "  basisd packages add https://git.example/platform/agent-kit\n  basisd packages sync\n  basisd packages update",
+		Args:    cobra.NoArgs,
+		RunE:    func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
+	c.PersistentFlags().BoolVar(&p.global, "global", false, "work on your own packages, which apply in every workspace")
+	c.PersistentFlags().BoolVar(&p.system, "system", false, "work on those of every user of this machine")
+	c.AddCommand(p.addCommand(), p.syncCommand(), p.updateCommand(), p.removeCommand(), p.listCommand())
+	return c
+}
+
+// run wraps a subcommand's work.
+func (p *packager) run(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(c *cobra.Command, args []string) (err error) {
+		switch {
+		case p.global && p.system:
+			return usagef("give --global or --system, not both")
+		case p.noDiscovery:
+			return usagef("--no-discovery would hide the packages: leave it out")
+		}
+		if p.place, err = p.here(); err != nil {
+			return err
+		}
+		p.Installer = p.installer(p.place)
+		scopes := p.place.scopes()
+		switch p.scope = scopes[len(scopes)-1]; {
+		case p.system:
+			p.scope = scopes[0]
+		case p.global && scopes[1].Lock.Scope != conf.Global:
+			_, err := folders.Config()
+			return err
+		case p.global:
+			p.scope = scopes[1]
+		}
+		if err := p.scope.Err(); err != nil {
+			return err
+		}
+		return work(c.Context(), args)
+	}
+}
+
+// scopes returns all whose packages apply here: the system's, the user's, those of the workspaces around this one, and its own.
+func (p place) scopes() []installer.Scope {
+	scopes := []installer.Scope{installer.Read(folders.System, conf.System, nil)}
+	if dir, err := folders.Config(); err == nil {
+		scopes = append(scopes, installer.Read(dir, conf.Global, nil))
+	}
+	for _, h := range p.hooks {
+		var remembered *conf.File
+		if h.Lock.Remembered {
+			remembered = h.Lock.File
+		}
+		scopes = append(scopes, installer.Read(filepath.Join(h.Root, ".basis"), conf.Workspace, remembered))
+	}
+	return scopes
+}
+
+func (a *app) installer(p place) installer.Installer {
+	var shown int64
+	received := func(size int64) {
+		if size>>20 > shown && isTerminal(os.Stderr) { // and not while it stands still, when git may be asking something
+			fmt.Fprintf(os.Stderr, "%d MiB\r", size>>20)
+		}
+		shown = size >> 20
+	}
+	return installer.Installer{DataDir: p.dataDir, Log: a.stderr, Received: received, Terminal: isTerminal(os.Stdin)}
+}
+
+func (p *packager) find(name string) (packages.Entry, error) {
+	if i := p.scope.Index(name); i >= 0 {
+		return p.scope.Entries[i], nil
+	}
+	var names []string
+	for _, s := range p.place.scopes() {
+		if i := s.Index(name); i >= 0 {
+			return packages.Entry{}, usagef("package %q belongs to %s: see %s", name, s.Dir, s.Entries[i].Command("list"))
+		}
+	}
+	for _, e := range p.scope.Entries {
+		names = append(names, e.Name)
+	}
+	if len(names) == 0 {
+		return packages.Entry{}, usagef("there are no packages in %s", p.scope.Dir)
+	}
+	return packages.Entry{}, usagef("there is no package %.80q: %s", name, spell.Hint(name, names))
+}
+
+// inPackage says which package an error is about.
+func inPackage(e packages.Entry, err error) error {
+	if _, located := errors.AsType[*host.ConfigError](err); err == nil || located {
+		return err
+	}
+	return fmt.Errorf("package %q: %w", e.Name, err)
+}
+
+func (p *packager) addCommand() *cobra.Command {
+	var from packages.Source
+	var name string
+	var tools []string
+	c := &cobra.Command{
+		Use:     "add URL",
+		Short:   "Install a package, and lock its version",
+		Example: "  basisd packages add https://git.example/platform/agent-kit --rev v1.4.0\n  basisd packages add ../kits --path go --global",
+		Args:    cobra.ExactArgs(1),
+		RunE: p.run(func(ctx context.Context, args []string) error {
+			from.Git, from.Path = args[0], packages.CleanPath(from.Path)
+			e := p.scope.NewEntry(cmp.Or(name, usualName(from)), from, tools)
+			if problems := packages.Check(e.Name, e.Wanted).Problems("cannot add it"); len(problems) > 0 {
+				return usagef("%s", problems[0].Message)
+			}
+			return inPackage(e, p.add(ctx, e))
+		}),
+	}
+	c.Flags().StringVar(&from.Rev, "rev", "", "the tag, branch or commit, as `REV` (default: the highest version tag, or the main branch)")
+	c.Flags().StringVar(&from.Path, "path", "", "the `FOLDER` of the repository that is the package")
+	c.Flags().StringVar(&name, "name", "", "call it `NAME` (default: the last part of the path or the URL)")
+	c.Flags().StringSliceVar(&tools, "tools", nil, "take only the tools that match these `GLOBS`")
+	c.Flags().BoolVarP(&p.yes, "yes", "y", false, "trust its programs without being asked")
+	return c
+}
+
+func usualName(from packages.Source) string {
+	name := cmp.Or(from.Path, strings.TrimSuffix(strings.TrimRight(from.Git, "/"), ".git"))
+	if dir, err := folders.Canonical(name); err == nil && from.Path == "" {
+		name = dir
+	}
+	return strings.TrimLeft(strings.NewReplacer(".", "-", " ", "-").Replace(path.Base(name[strings.LastIndex(name, ":")+1:])), "-")
+}
+
+func (p *packager) add(ctx context.Context, e packages.Entry) error {
+	add := func(s installer.Scope) (installer.Scope, error) {
+		if s.Index(e.Name) >= 0 {
+			return s, usagef("there is one of that name already: use %s, or choose another --name", e.Command("update "+e.Name))
+		}
+		return s.With(e)
+	}
+	if _, err := add(p.scope); err != nil {
+		return err
+	}
+	added, _, err := p.Resolve(ctx, p.scope, e, e.Wanted.Rev == "")
+	if err != nil {
+		return err
+	}
+	e = added.Entry
+	if _, err := p.try(added); err != nil {
+		return err
+	}
+	if err := p.Download(ctx, added); err != nil {
+		return err
+	}
+	fmt.Fprintf(p.stdout, "%s %s has:\n", e.Name, e.Pin.Version())
+	installer.Compare(p.stdout, nil, added)
+	if err := p.offerConsent(ctx, added); err != nil {
+		return err
+	}
+	if err := p.scope.Save(ctx, add); err != nil {
+		return err
+	}
+	fmt.Fprintf(p.stdout, "Added %s%s\n", e.Name, p.saved())
+	p.remind(added)
+	return nil
+}
+
+// saved ends the sentence that tells of a change.
+func (p *packager) saved() string {
+	if p.scope.Lock.Scope != conf.Workspace {
+		return " in " + p.scope.Dir + "."
+	}
+	return fmt.Sprintf(". Commit %s and %s.", shorten(p.scope.ManifestPath()), packages.Lock)
+}
+
+// try returns the workspace as it would be with a version of a package, unless that would break it.
+func (p *packager) try(version *packages.Package) (host.WorkspaceBuilder, error) {
+	changed, err := p.scope.With(version.Entry)
+	if err = cmp.Or(installer.CheckUseful(version), err); err != nil {
+		return host.WorkspaceBuilder{}, err
+	}
+	builder := changed.Draft(p.place.builder)
+	before, err := p.place.builder.Inspect()
+	after, unread := builder.Inspect()
+	if err = cmp.Or(err, unread); err != nil {
+		return builder, err
+	}
+	var faults []string
+	for _, problem := range after.Errors {
+		if !slices.ContainsFunc(before.Errors, func(old host.Problem) bool { return old.Message == problem.Message }) {
+			faults = append(faults, strings.TrimPrefix(problem.Message, fmt.Sprintf("package %q: ", version.Name)))
+		}
+	}
+	if len(faults) > 0 {
+		return builder, fmt.Errorf("nothing was changed, because the workspace would not open:\n  %s", strings.Join(faults, "\n  "))
+	}
+	return builder, nil
+}
+
+func (p *packager) syncCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "sync",
+		Short: "Install exactly what the lock says",
+		Long: `Installs the workspace's packages and your own, and mends any whose files have
+changed. It fetches only what is missing, and never changes the lock.`,
+		Example: "  basisd packages sync\n  basisd packages sync --trust   # in CI",
+		Args:    cobra.NoArgs,
+		RunE:    p.run(func(ctx context.Context, _ []string) error { return p.sync(ctx) }),
+	}
+	c.Flags().BoolVarP(&p.yes, "yes", "y", false, "trust their programs without being asked")
+	return c
+}
+
+func (p *packager) sync(ctx context.Context) error {
+	scopes := []installer.Scope{p.scope}
+	if !p.global && !p.system {
+		scopes = p.place.scopes()[1:]
+	}
+	var errs []error
+	for _, s := range scopes {
+		if err := s.Err(); err != nil {
+			return err
+		}
+		for _, e := range s.Entries {
+			errs = append(errs, inPackage(e, p.syncOne(ctx, s, e))) // one that fails holds up no other
+		}
+	}
+	if len(errs) == 0 {
+		fmt.Fprintln(p.stdout, "There are no packages here. `basisd packages add URL` adds one.")
+	}
+	return errors.Join(errs...)
+}
+
+func (p *packager) syncOne(ctx context.Context, s installer.Scope, e packages.Entry) error {
+	installed, err := p.Sync(ctx, s, e)
+	if err != nil {
+		return err
+	}
+	if err := p.Download(ctx, installed); err != nil {
+		return err
+	}
+	if err := p.offerConsent(ctx, installed); err != nil {
+		return err
+	}
+	fmt.Fprintf(p.stdout, "%s %s is installed.\n", e.Name, e.Pin.Version())
+	if drift := e.Drift(); drift != "" {
+		p.log.Warn(drift)
+	}
+	p.remind(installed)
+	return nil
+}
+
+func (p *packager) removeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove NAME",
+		Aliases: []string{"rm"},
+		Short:   "Take a package out, with its tools and its hooks",
+		Example: "  basisd packages remove agent-kit",
+		Args:    cobra.ExactArgs(1),
+		RunE: p.run(func(ctx context.Context, args []string) error {
+			e, err := p.find(args[0])
+			if err != nil {
+				return err
+			}
+			if err := p.scope.Save(ctx, func(s installer.Scope) (installer.Scope, error) { return s.Without(e.Name) }); err != nil {
+				return err
+			}
+			fmt.Fprintf(p.stdout, "Removed %s%s\n", e.Name, p.saved())
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,171 @@
+package installer
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/packages"
+	"github.com/basisd/basisd/internal/text/plain"
+	"github.com/basisd/basisd/internal/text/plural"
+)
+
+// Contents is what a package declares, as it is written.
+type Contents []item
+
+type item struct {
+	kind, name string
+	fields     []field
+}
+
+type field struct{ key, value string }
+
+func (i item) String() string { return i.kind + " " + plain.Line(i.name) }
+
+func (i item) get(key string) string {
+	if at := slices.IndexFunc(i.fields, func(f field) bool { return f.key == key }); at >= 0 {
+		return i.fields[at].value
+	}
+	return ""
+}
+
+// runs is true of all but rules.
+func (i item) runs() bool { return i.kind != "rule" }
+
+// ContentsOf reads a package, which may be nil.
+func ContentsOf(p *packages.Package) (c Contents) {
+	if p == nil {
+		return nil
+	}
+	add := func(f *conf.File, kind, name string, n *conf.Node) {
+		i := item{kind: kind, name: name}
+		for key, value := range n.Members() {
+			if key != "name" {
+				i.fields = append(i.fields, field{key, spelt(value)})
+			}
+		}
+		if passed := f.Root.Get("pass_env"); passed != nil && i.runs() {
+			i.fields = append(i.fields, field{"pass_env", string(passed.JSON())})
+		}
+		c = append(c, i)
+	}
+	named := func(file, key, kind string) {
+		f := p.Find(file)
+		for name, n := range f.Root.Get(key).Members() {
+			add(f, kind, path.Join(strings.TrimPrefix(path.Dir(file), "bundles/"), name), n)
+		}
+	}
+	named("tools", "tools", "tool")
+	named("plugins", "plugins", "plugin")
+	named("mcp", "mcpServers", "server")
+	hooks := p.Find("hooks")
+	for _, n := range hooks.Root.Get("hooks").Items() {
+		kind := "hook"
+		if n.Get("command") == nil && n.Get("url") == nil {
+			kind = "rule"
+		}
+		add(hooks, kind, n.Get("name").Text(), n)
+	}
+	for _, bundle := range p.Names("bundles") {
+		named("bundles/"+bundle+"/tools", "tools", "bundle's tool")
+	}
+	return c
+}
+
+// spelt gives text without the quotes and escapes that would make a rule hard to read.
+func spelt(n *conf.Node) string {
+	if n.IsList() || n.IsObject() {
+		return string(n.JSON())
+	}
+	return strings.TrimSpace(n.Text())
+}
+
+// HasPrograms reports whether the package would start or contact anything.
+func (c Contents) HasPrograms() bool { return slices.ContainsFunc(c, item.runs) }
+
+// HasHookPrograms reports whether it would do so to judge a call.
+func (c Contents) HasHookPrograms() bool {
+	return slices.ContainsFunc(c, func(i item) bool { return i.kind == "hook" })
+}
+
+// Programs describes all that the package would run, a line each, for a user who is asked to consent.
+func (c Contents) Programs() (lines []string) {
+	for _, i := range c {
+		if !i.runs() {
+			continue
+		}
+		lines = append(lines, i.String())
+		for _, f := range i.fields {
+			if !slices.Contains([]string{"description", "input_schema", "timeout_ms", "side_effect"}, f.key) {
+				lines = append(lines, "    "+plain.Line(f.key+": "+f.value))
+			}
+		}
+	}
+	return lines
+}
+
+// Compare writes what sets one version of a package apart from an older one, which may be nil.
+func Compare(w io.Writer, older, newer *packages.Package) {
+	before, after := ContentsOf(older), ContentsOf(newer)
+	find := func(c Contents, i item) int {
+		return slices.IndexFunc(c, func(other item) bool { return other.String() == i.String() })
+	}
+	for _, i := range after {
+		if at := find(before, i); at < 0 {
+			summary := cmp.Or(i.get("description"), i.get("reason"), i.get("when"), i.get("command"), i.get("url"))
+			fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  + %s  %s", i, plain.Cut(summary, 100)), " "))
+		} else if !slices.Equal(before[at].fields, i.fields) {
+			fmt.Fprintf(w, "  ~ %s\n", i)
+			compareFields(w, before[at], i)
+		}
+	}
+	for _, i := range before {
+		if find(after, i) < 0 {
+			fmt.Fprintf(w, "  - %s\n", i)
+		}
+	}
+	if older == nil {
+		for _, folder := range packages.Folders {
+			for _, name := range newer.Names(folder) {
+				fmt.Fprintf(w, "  + %s %s\n", strings.TrimSuffix(folder, "s"), plain.Line(name))
+			}
+		}
+	} else if changed := newer.Changes(older); len(changed) > 0 {
+		fmt.Fprintf(w, "  %s changed: %s\n", plural.Count(len(changed), "file"), plain.Cut(strings.Join(changed, ", "), 400))
+	}
+}
+
+func compareFields(w io.Writer, before, after item) {
+	var keys []string
+	for _, f := range slices.Concat(after.fields, before.fields) {
+		if slices.Contains(keys, f.key) || before.get(f.key) == after.get(f.key) {
+			continue
+		}
+		keys = append(keys, f.key)
+		for _, side := range []field{{"-", before.get(f.key)}, {"+", after.get(f.key)}} {
+			if side.value != "" {
+				fmt.Fprintf(w, "      %s %s\n", side.key, plain.Line(f.key+": "+side.value))
+			}
+		}
+	}
+}
+
+// CheckUseful refuses a package in which basisd finds nothing, since its user must have meant another folder.
+func CheckUseful(p *packages.Package) error {
+	manifests := []string{"tools", "plugins", "mcp", "hooks"}
+	if slices.ContainsFunc(packages.Folders, p.Has) || slices.ContainsFunc(manifests, func(name string) bool { return p.Find(name).Path != "" }) {
+		return nil
+	}
+	advice := "name the package's folder with --path"
+	for _, file := range p.Files(".") {
+		if extension := path.Ext(file); slices.Contains(conf.Extensions, extension) && slices.Contains(manifests, strings.TrimSuffix(path.Base(file), extension)) {
+			advice = "did you mean --path " + path.Join(p.Pin.Path, path.Dir(file)) + "?"
+			break
+		}
+	}
+	return fmt.Errorf("it has no file of tools, plugins, mcp or hooks, and no skills/, templates/ or bundles/: %s", advice)
+}
