@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -158,6 +159,9 @@ func (e *entry) run(ctx context.Context, call tool.Call) (result tool.Result, er
 		err = fmt.Errorf("tool %q returned structured output that is not a JSON object", e.info.Name)
 	case len(result.Content) == 0: // for the clients that read only text
 		result.Content = tool.Text(string(result.Structured)).Content
+	}
+	if e.program.Kind == launch.Tool || e.info.Source == builtinSource && e.info.Name == builtin.Execute {
+		return result, err // a program's stdout and stderr have each been checked for binary data already
 	}
 	result.Content = slices.Clone(result.Content) // which may be the tool's own
 	for i, c := range result.Content {

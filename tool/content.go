@@ -40,21 +40,23 @@ const (
 )
 
 type block struct {
-	Type     ContentType `json:"type"`
-	Text     *string     `json:"text,omitempty"`
-	Data     []byte      `json:"data,omitempty"`
-	MIMEType string      `json:"mimeType,omitempty"`
+	Type     ContentType   `json:"type"`
+	Text     *rawjson.Text `json:"text,omitempty"`
+	Data     []byte        `json:"data,omitempty"`
+	MIMEType string        `json:"mimeType,omitempty"`
 }
 
 // MarshalJSON encodes the content as a block. One that was decoded, and not changed since, comes out as it came in.
-func (c Content) MarshalJSON() ([]byte, error) {
+func (c Content) MarshalJSON() ([]byte, error) { return rawjson.Marshal(c.block()) }
+
+func (c Content) block() any {
 	switch {
 	case c.unchanged():
-		return c.decoded.raw, nil
+		return c.decoded.raw
 	case c.Type == ImageContent || c.Type == "audio":
-		return rawjson.Marshal(block{Type: c.Type, Data: c.Data, MIMEType: c.MIMEType})
+		return block{Type: c.Type, Data: c.Data, MIMEType: c.MIMEType}
 	}
-	return rawjson.Marshal(block{Type: TextContent, Text: &c.Text})
+	return block{Type: TextContent, Text: new(rawjson.Text(c.Text))}
 }
 
 func (c Content) unchanged() bool {

@@ -46,6 +46,15 @@ func (r Result) Text() string {
 	return strings.Join(parts, "\n")
 }
 
+// Blocks returns values that encode as the content does, but share its memory where MarshalJSON has to return a copy.
+func (r Result) Blocks() []any {
+	blocks := make([]any, len(r.Content))
+	for i, c := range r.Content {
+		blocks[i] = c.block()
+	}
+	return blocks
+}
+
 // wrappers are how servers begin an object that only holds their text. Any
 // other key could say something itself, and a post hook must get to read that.
 var wrappers = []string{`{"content":`, `{"result":`, `{"text":`}

@@ -4,15 +4,16 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/tool"
-	"github.com/mark3labs/mcp-go/mcp"
 )
 
 // callResult has a result's content as the tool gave it, which mcp-go's own type would encode anew.
 type callResult struct {
 	mcp.Result
-	Content    []tool.Content  `json:"content"`
+	Content    []any           `json:"content"`
 	Structured json.RawMessage `json:"structuredContent,omitempty"`
 	IsError    bool            `json:"isError,omitempty"`
 }
@@ -48,5 +49,5 @@ func resultOf(result tool.Result, err error) (mcp.ResultMetadata, error) {
 	} else if err != nil {
 		result = tool.Errorf("%v", err)
 	}
-	return &callResult{Content: append([]tool.Content{}, result.Content...), Structured: result.Structured, IsError: result.IsError}, nil
+	return &callResult{Content: result.Blocks(), Structured: result.Structured, IsError: result.IsError}, nil
 }

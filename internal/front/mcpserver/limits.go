@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"slices"
 	"time"
 )
 
@@ -46,15 +45,4 @@ func (t *Transport) readAll(w http.ResponseWriter, r *http.Request) ([]byte, err
 	}
 	_ = connection.SetReadDeadline(time.Time{}) // or it would cancel a long call
 	return body.Bytes(), nil
-}
-
-// write gives the client a deadline for each part.
-func write(w http.ResponseWriter, parts ...[]byte) {
-	connection := http.NewResponseController(w)
-	for _, part := range parts {
-		for piece := range slices.Chunk(part, 1<<20) {
-			_ = connection.SetWriteDeadline(time.Now().Add(clientTimeout))
-			_, _ = w.Write(piece) // it fails only if the client has gone, which cancels its request
-		}
-	}
 }

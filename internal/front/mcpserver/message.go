@@ -3,23 +3,21 @@ package mcpserver
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
+	"io"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/mark3labs/mcp-go/mcp"
 )
 
 // message is a request, a notification or a response from a client.
 type message struct {
-	Version string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id"`
-	Method  mcp.MCPMethod   `json:"method"`
-	Params  json.RawMessage `json:"params"`
-	Result  json.RawMessage `json:"result"`
-	Error   json.RawMessage `json:"error"`
+	Version string
+	ID      json.RawMessage
+	Method  mcp.MCPMethod
+	Params  json.RawMessage
+	Result  json.RawMessage
+	Error   json.RawMessage
 
 	raw       []byte
 	params    params
@@ -28,56 +26,31 @@ type message struct {
 
 // params are those of all the methods that we read ourselves.
 type params struct {
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
+	Name      string
+	Arguments json.RawMessage
 
-	ClientInfo    clientInfo             `json:"clientInfo"`
-	Capabilities  capabilities           `json:"capabilities"`
-	RequestID     json.RawMessage        `json:"requestId"`
-	Notifications mcp.SubscriptionFilter `json:"notifications"`
+	ClientInfo    clientInfo
+	Capabilities  capabilities
+	RequestID     json.RawMessage
+	Notifications mcp.SubscriptionFilter
 
-	RequestState   string                     `json:"requestState"`
-	InputResponses map[string]json.RawMessage `json:"inputResponses"`
+	RequestState   string
+	InputResponses map[string]json.RawMessage
 
 	Meta struct {
 		ProgressToken json.RawMessage `json:"progressToken"`
 		Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 		ClientInfo    clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
 		Capabilities  *capabilities   `json:"io.modelcontextprotocol/clientCapabilities"`
-	} `json:"_meta"`
+	}
 }
 
-// lenient lets an ambiguous input through to the pipeline, which refuses it and logs it.
-var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-// decode returns a message, or else the response that refuses it.
-func decode(data []byte) (*message, *response) {
-	m := &message{raw: data}
-	if jsonv2.Unmarshal(data, m, lenient) != nil {
-		return nil, failure(nil, mcp.PARSE_ERROR, "the message is not one JSON-RPC object")
-	}
-	switch kind := jsontext.Value(m.ID).Kind(); {
-	case m.ID != nil && kind != '"' && kind != '0' && (kind != 'n' || !m.isResponse()):
-		return nil, failure(nil, mcp.INVALID_REQUEST, "an id must be a string or a number")
-	case m.Version != mcp.JSONRPC_VERSION:
-		return nil, failure(m.ID, mcp.INVALID_REQUEST, `a message needs "jsonrpc": "2.0"`)
-	case ambiguous(data, "jsonrpc", "id", "method", "params"), ambiguous(m.Params, "name", "arguments", "_meta"):
-		return nil, failure(m.ID, mcp.INVALID_REQUEST, "the message repeats a key, or has one of the protocol's in another case")
-	case m.Params != nil:
-		m.badParams = jsonv2.Unmarshal(m.Params, &m.params, lenient) != nil
-	}
-	return m, nil
-}
-
-// ambiguous reports whether a proxy in front of us could read other values at these keys than we do.
-func ambiguous(object []byte, keys ...string) bool {
-	members, repeated := rawjson.LeadingMembers(object)
-	for given := range members {
-		if slices.ContainsFunc(keys, func(key string) bool { return given != key && strings.EqualFold(given, key) }) {
-			return true
-		}
-	}
-	return repeated != nil
+// field returns where a key's value is decoded to, or nil. The arguments may be large, and stay where they are.
+func (p *params) field(key string) any {
+	return map[string]any{
+		"name": &p.Name, "clientInfo": &p.ClientInfo, "capabilities": &p.Capabilities, "requestId": &p.RequestID,
+		"notifications": &p.Notifications, "requestState": &p.RequestState, "inputResponses": &p.InputResponses, "_meta": &p.Meta,
+	}[key]
 }
 
 func (m *message) isResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
@@ -127,13 +100,18 @@ func (send sender) notify(method string, params any) {
 	send(outgoing{Version: mcp.JSONRPC_VERSION, Method: method, Params: params})
 }
 
-// encode returns a message as one line. It is empty for a notification that JSON cannot hold, such as a progress of NaN.
-func encode(message any) []byte {
-	line, err := json.Marshal(message)
+// line is a message that is ready to be written.
+type line struct{ rawjson.Stream }
+
+// encode returns nil for a notification that JSON cannot hold, such as a progress of NaN.
+func encode(message any) *line {
+	stream, err := rawjson.NewStream(message)
 	if r, ok := message.(*response); ok && err != nil {
 		return encode(failure(r.ID, mcp.INTERNAL_ERROR, "the result is not JSON: %v", err))
 	} else if err != nil {
 		return nil
 	}
-	return append(line, '\n')
+	return &line{stream}
 }
+
+func (l *line) write(w io.Writer) error { return l.WriteLine(w, true) }

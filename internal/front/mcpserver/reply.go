@@ -1,9 +1,11 @@
 package mcpserver
 
 import (
+	"io"
 	"net/http"
 	"sync"
-	"time"
+
+	"github.com/basisd/basisd/internal/front/deadline"
 )
 
 // maxUnsent is how many messages may wait for a slow HTTP client. Later ones are dropped, so that it holds up no tool.
@@ -11,12 +13,16 @@ const maxUnsent = 1024
 
 // httpReply is the reply to one HTTP request: plain JSON, or an event stream if anything precedes the response.
 type httpReply struct {
-	w http.ResponseWriter
+	w deadline.Writer // a write fails only if the client has gone, which cancels its request
 
 	mu       sync.Mutex
-	unsent   chan []byte // nil until the stream starts
+	unsent   chan *line // nil until the stream starts
 	writer   sync.WaitGroup
 	finished bool
+}
+
+func newReply(w http.ResponseWriter) *httpReply {
+	return &httpReply{w: deadline.Writer{ResponseWriter: w, Timeout: clientTimeout}}
 }
 
 // send queues a message. With nil, it only starts the stream.
@@ -27,7 +33,7 @@ func (r *httpReply) send(message any) {
 		return
 	}
 	if r.unsent == nil {
-		r.unsent = make(chan []byte, maxUnsent+1) // and one for the response
+		r.unsent = make(chan *line, maxUnsent+1) // and one for the response
 		r.writer.Go(r.stream)
 	}
 	if message != nil && len(r.unsent) < maxUnsent {
@@ -40,13 +46,13 @@ func (r *httpReply) notifyChange(method string) { sender(r.send).notify(method, 
 func (r *httpReply) stream() {
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("Cache-Control", "no-cache")
-	connection := http.NewResponseController(r.w)
-	_ = connection.SetWriteDeadline(time.Now().Add(clientTimeout))
-	_ = connection.Flush()
+	r.w.Flush()
 	for line := range r.unsent {
-		if len(line) > 0 {
-			write(r.w, []byte("event: message\ndata: "), line, []byte("\n"))
-			_ = connection.Flush()
+		if line != nil {
+			_, _ = io.WriteString(r.w, "event: message\ndata: ")
+			_ = line.write(r.w)
+			_, _ = io.WriteString(r.w, "\n")
+			r.w.Flush()
 		}
 	}
 }
@@ -59,7 +65,7 @@ func (r *httpReply) finish(answer *response, status int) {
 	if r.unsent == nil {
 		r.w.Header().Set("Content-Type", "application/json")
 		r.w.WriteHeader(status)
-		write(r.w, encode(answer))
+		_ = encode(answer).write(r.w)
 		return
 	}
 	if answer != nil {
@@ -67,5 +73,5 @@ func (r *httpReply) finish(answer *response, status int) {
 	}
 	close(r.unsent)
 	r.writer.Wait()
-	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(clientTimeout)) // for the end of a stream that has long been quiet
+	r.w.Extend()
 }

@@ -9,8 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/basisd/basisd/internal/text/lines"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/text/lines"
 )
 
 const (
@@ -120,9 +121,12 @@ func (c *stdio) finish() <-chan struct{} {
 
 func (c *stdio) send(message any) {
 	line := encode(message)
+	if line == nil {
+		return
+	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if _, err := c.out.Write(line); err != nil {
+	if err := line.write(c.out); err != nil {
 		c.fail(err)
 	}
 }

@@ -10,10 +10,21 @@ import (
 
 // ServeHTTP speaks streamable HTTP.
 func (t *Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	t.serve(w, r, func() ([]byte, error) { return t.readAll(w, r) })
+}
+
+// ServeWithBody is ServeHTTP for a caller that has read the body already, under its own limits.
+func (t *Transport) ServeWithBody(w http.ResponseWriter, r *http.Request, body []byte) {
+	t.serve(w, r, func() ([]byte, error) { return body, nil })
+}
+
+func (t *Transport) serve(w http.ResponseWriter, r *http.Request, read func() ([]byte, error)) {
 	version, id := r.Header.Get(mcp.HeaderProtocolVersion), r.Header.Get(mcp.HeaderSessionID)
 	switch {
 	case r.Method == http.MethodPost:
-		t.post(w, r)
+		if body, ok := readBody(w, r, read); ok {
+			t.post(w, r, body)
+		}
 	case r.Method == http.MethodHead:
 	case r.Method != http.MethodGet && r.Method != http.MethodDelete:
 		http.NotFound(w, r)
@@ -41,18 +52,14 @@ func knownVersion(w http.ResponseWriter, version string) bool {
 }
 
 func streamChanges(w http.ResponseWriter, r *http.Request, c *conn) {
-	out := &httpReply{w: w}
+	out := newReply(w)
 	defer out.finish(nil, http.StatusOK)
 	out.send(nil)
 	c.follow(r.Context(), c.changes, out.notifyChange)
 }
 
-func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
-	body, ok := t.readBody(w, r)
-	if !ok {
-		return
-	}
-	out, version := &httpReply{w: w}, r.Header.Get(mcp.HeaderProtocolVersion)
+func (t *Transport) post(w http.ResponseWriter, r *http.Request, body []byte) {
+	out, version := newReply(w), r.Header.Get(mcp.HeaderProtocolVersion)
 	m, refusal := decode(body)
 	if refusal != nil {
 		status := http.StatusBadRequest
@@ -99,14 +106,14 @@ func (t *Transport) post(w http.ResponseWriter, r *http.Request) {
 	out.finish(answer, http.StatusOK)
 }
 
-func (t *Transport) readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+func readBody(w http.ResponseWriter, r *http.Request, read func() ([]byte, error)) (body []byte, ok bool) {
 	if media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); media != "application/json" {
 		http.Error(w, "the Content-Type must be application/json", http.StatusBadRequest)
 		return nil, false
 	}
-	body, err := t.readAll(w, r)
+	body, err := read()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		(&httpReply{w: w}).finish(failure(nil, mcp.INVALID_REQUEST, "%v", errTooLarge), http.StatusRequestEntityTooLarge)
+		newReply(w).finish(failure(nil, mcp.INVALID_REQUEST, "%v", errTooLarge), http.StatusRequestEntityTooLarge)
 	} else if err != nil {
 		http.Error(w, "the body did not arrive whole and in time", http.StatusBadRequest)
 	}

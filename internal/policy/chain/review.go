@@ -45,11 +45,11 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 // which looks only at "output" misses nothing.
 func outputOf(result tool.Result) json.RawMessage {
 	text := result.Text()
-	for _, c := range result.Content {
+	for _, c := range result.Blocks() {
 		var block struct {
 			Meta json.RawMessage `json:"_meta"`
 		}
-		if json.Unmarshal(rawjson.Must(c), &block) == nil && block.Meta != nil {
+		if raw, decoded := c.(json.RawMessage); decoded && json.Unmarshal(raw, &block) == nil && block.Meta != nil {
 			text += "\n" + string(block.Meta)
 		}
 	}

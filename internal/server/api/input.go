@@ -39,6 +39,13 @@ func (r *request) body(limit int64) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
 }
 
+// peek returns the start of the body, and leaves it to be read again. That reader also gets any error.
+func (r *request) peek(limit int64) []byte {
+	start, _ := io.ReadAll(io.LimitReader(r.Body, limit))
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
+	return start
+}
+
 // decode reads a JSON object that has no key but those of into. No body counts as an empty object.
 func (r *request) decode(limit int64, into any) error {
 	const hint = "/v1/openapi.yaml describes the body"

@@ -1,10 +1,8 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"net/http"
@@ -13,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/basisd/basisd/internal/server/tenancy"
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/mark3labs/mcp-go/mcp"
 	"golang.org/x/time/rate"
+
+	"github.com/basisd/basisd/internal/front/mcpserver"
+	"github.com/basisd/basisd/internal/server/tenancy"
 )
 
 // Cost is which of an address's allowances a request draws on. Limits go by address, since a visitor's key is free.
@@ -29,8 +27,8 @@ const (
 	AMessage
 	aKibibyte
 
-	// Free is never refused for load. It is for what ends work or answers a question, since those are how load is shed,
-	// and for what a page needs before it can say that a limit was reached.
+	// Free is never refused for load, but may wait its turn. It is for what ends work or answers a question,
+	// since those are how load is shed, and for what a page needs before it can say that a limit was reached.
 	Free
 )
 
@@ -38,6 +36,7 @@ const (
 	tenantRequests  = 500 // open at once, and as many again to tools; each may be a process
 	visitorRequests = 20
 	visitorBody     = 64 << 10 // it may end up in the audit log
+	freeRequests    = 20       // worked on at once, for each route
 	freeBody        = 64 << 10 // since nothing bounds how many are read at once
 )
 
@@ -67,11 +66,12 @@ type limits struct {
 	mu      sync.Mutex
 	buckets map[allowance]*rate.Limiter
 	open    map[holder]int
+	queues  map[queueKey]*queue
 	swept   time.Time
 }
 
 func newLimits() *limits {
-	return &limits{buckets: map[allowance]*rate.Limiter{}, open: map[holder]int{}}
+	return &limits{buckets: map[allowance]*rate.Limiter{}, open: map[holder]int{}, queues: map[queueKey]*queue{}}
 }
 
 func (l *limits) spend(r *request, c Cost, n int) error {
@@ -119,7 +119,15 @@ func (l *limits) enter(r *request, route route) (release func(), err error) {
 		r.w.Header().Del("Retry-After")
 	}
 	r.Body = http.MaxBytesReader(r.w, r.Body, freeBody)
-	return func() {}, nil
+	if route.public || r.caller.Admin {
+		return func() {}, nil
+	}
+	r.peek(freeBody + 1) // first, so that a stalled upload holds nobody's turn
+	key := queueKey{holder{tenant: r.caller.Tenant}, route.method + " " + route.path}
+	if r.caller.IsVisitor() {
+		key.holder = holder{network: r.network()}
+	}
+	return l.awaitTurn(r.ctx, key)
 }
 
 func (l *limits) count(r *request, route route) (release func(), err error) {
@@ -155,18 +163,12 @@ func (l *limits) count(r *request, route route) (release func(), err error) {
 	}, nil
 }
 
-// cancelsCall reports whether the body is an MCP cancellation, and leaves it to be read again.
+// cancelsCall reports whether the body is an MCP cancellation.
 func cancelsCall(r *request) bool {
 	const longest = 4 << 10
 	if r.ContentLength > longest {
 		return false
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, longest+1))
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	var message struct {
-		Method mcp.MCPMethod `json:"method"`
-	}
-	// Unlike encoding/json, this takes no second "method", in any letter case, for the first.
-	return err == nil && len(body) <= longest && jsonv2.Unmarshal(body, &message) == nil &&
-		message.Method == mcp.MethodNotificationCancelled
+	body := r.peek(longest + 1)
+	return len(body) <= longest && mcpserver.IsCancellation(body)
 }

@@ -35,13 +35,18 @@ func (s *Server) MountMissing(p Page) {
 	show := s.pageHandler(p)
 	for _, pattern := range []string{"/{first}", "/{first}/{rest...}"} {
 		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if r.PathValue("first") != "v1" && strings.Contains(r.Header.Get("Accept"), "text/html") {
+			if wantsPage(r) {
 				show(w, r)
 			} else {
 				refuse(w, errNoRoute)
 			}
 		})
 	}
+}
+
+// wantsPage reports whether a browser is asking for something outside the API.
+func wantsPage(r *http.Request) bool {
+	return !strings.HasPrefix(r.URL.Path+"/", "/v1/") && strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
 func (s *Server) pageHandler(p Page) http.HandlerFunc {

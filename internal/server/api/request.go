@@ -28,7 +28,7 @@ type request struct {
 func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 	ctx, cancel := context.WithCancel(req.Context())
 	defer cancel()
-	r := &request{Request: req.WithContext(ctx), Server: s, ctx: ctx, w: &response{ResponseWriter: w}}
+	r := &request{Request: req.WithContext(ctx), Server: s, ctx: ctx, w: newResponse(w)}
 	var err error
 	if !route.public {
 		r.caller, err = s.service.Authenticate(ctx, bearer(req))
@@ -42,7 +42,7 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 		defer release()
 		err = route.handle(r)
 	}
-	r.w.extend() // for the end of a stream that has long been quiet
+	r.w.Extend()
 	refusal, refused := errors.AsType[*tenancy.Error](err)
 	switch {
 	case err == nil:

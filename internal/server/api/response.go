@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"slices"
 	"time"
 
+	"github.com/basisd/basisd/internal/front/deadline"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
@@ -39,33 +39,27 @@ type object = map[string]any
 
 // response knows whether it is too late for a refusal.
 type response struct {
-	http.ResponseWriter
+	deadline.Writer
 	begun bool
 }
 
-func (w *response) Write(b []byte) (written int, err error) {
+func newResponse(w http.ResponseWriter) *response {
+	return &response{Writer: deadline.Writer{ResponseWriter: w, Timeout: writeTimeout}}
+}
+
+func (w *response) Write(b []byte) (int, error) {
 	w.begun = true
-	for piece := range slices.Chunk(b, 256<<10) {
-		w.extend()
-		n, err := w.ResponseWriter.Write(piece)
-		if written += n; err != nil {
-			return written, err
-		}
-	}
-	return written, nil
+	return w.Writer.Write(b)
 }
-
-func (w *response) extend() {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(writeTimeout))
-}
-
-func (w *response) Flush()                      { _ = http.NewResponseController(w.ResponseWriter).Flush() }
-func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func send(w http.ResponseWriter, status int, body any) error {
+	stream, err := rawjson.NewStream(body)
+	if err != nil {
+		return err
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	return rawjson.Write(w, body)
+	return stream.WriteLine(w, false)
 }
 
 func refuse(w http.ResponseWriter, e *tenancy.Error) {

@@ -14,9 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/tracing"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 // Options say how the server is reached.
@@ -68,14 +69,16 @@ var errNoRoute = &tenancy.Error{Code: tenancy.NotFound, Message: "there is no su
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	switch {
+	switch clean := path.Clean("/" + r.URL.Path); {
 	case (s.Loopback || s.service.Open) && !s.ownHost(r.Host):
 		const hint = "use localhost or 127.0.0.1; behind a proxy, start `basisd serve` with --public-url"
 		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "this server does not answer to that Host", Hint: hint})
 	case !s.ownOrigin(r):
 		const hint = "behind a proxy, start the server with --public-url"
 		refuse(w, &tenancy.Error{Code: tenancy.Forbidden, Message: "requests from another site's pages are refused", Hint: hint})
-	case path.Clean(r.URL.Path) != r.URL.Path:
+	case clean != r.URL.Path && r.Method == http.MethodGet && wantsPage(r):
+		http.Redirect(w, r, (&url.URL{Path: clean, RawQuery: r.URL.RawQuery}).String(), http.StatusFound)
+	case clean != r.URL.Path:
 		refuse(w, errNoRoute)
 	default:
 		if parent := r.Header.Get("Traceparent"); parent != "" {

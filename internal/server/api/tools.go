@@ -1,35 +1,34 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/front/mcpserver"
 	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 
 // Report is how a call ended, as the API and `basisd call --json` give it.
 type Report struct {
 	Outcome    host.Outcome    `json:"outcome"`
-	Output     string          `json:"output"`
+	Output     rawjson.Text    `json:"output"`
 	Structured json.RawMessage `json:"structured,omitempty"`
-	Content    []tool.Content  `json:"content,omitempty"` // when text is not all of it
+	Content    []any           `json:"content,omitempty"` // when text is not all of it
 }
 
 // ReportOf reports what [host.Workspace.Call] returned.
 func ReportOf(result tool.Result, err error) Report {
-	r := Report{Outcome: host.OutcomeOf(result, err), Output: result.Text(), Structured: result.Structured}
+	r := Report{Outcome: host.OutcomeOf(result, err), Output: rawjson.Text(result.Text()), Structured: result.Structured}
 	if err != nil {
-		r.Output = err.Error()
+		r.Output = rawjson.Text(err.Error())
 	}
 	if slices.ContainsFunc(result.Content, func(c tool.Content) bool { return c.Type != tool.TextContent }) {
-		r.Content = result.Content
+		r.Content = result.Blocks()
 	}
 	return r
 }
@@ -62,7 +61,6 @@ func serveMCP(r *request, o *tenancy.OpenSession) error {
 		defer context.AfterFunc(r.service.Drained(), cancel)()
 		defer context.AfterFunc(o.Life, cancel)()
 	}
-	r.Body = io.NopCloser(bytes.NewReader(message))
-	transport.(http.Handler).ServeHTTP(r.w, r.WithContext(ctx))
+	transport.(*mcpserver.Transport).ServeWithBody(r.w, r.WithContext(ctx), message)
 	return nil
 }

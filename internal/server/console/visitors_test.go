@@ -7,11 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/internal/test/testkit/hosttest"
-	"github.com/hashicorp/go-hclog"
 )
 
 func TestAModelsErrorIsForTheOperator(t *testing.T) {
@@ -62,6 +63,19 @@ func TestARefusalIsAPageForABrowserAndJSONForAProgram(t *testing.T) {
 	b.ask("GET", "/sesions/1", "", "Accept", "text/html").is(404, "no page at this address")
 	b.ask("GET", "/v1/nothing", "", "Accept", "text/html").is(404, `"not_found"`)
 	b.get("/sesions").is(404, `"not_found"`)
+}
+
+func TestABrowserIsSentToTheCleanPath(t *testing.T) {
+	b := start(t, project, playground)
+	for path, want := range map[string]string{
+		"/sessions/": "/sessions", "/calls//?tool=a%20b": "/calls?tool=a%20b", "//sessions/": "/sessions", "/%5Csessions/": "/%5Csessions",
+	} {
+		if got := b.ask("GET", path, "", "Accept", "text/html").is(302).header.Get("Location"); got != want {
+			t.Errorf("%s leads to %s, want %s", path, got, want)
+		}
+	}
+	b.ask("GET", "/v1/tenants/", "", "Accept", "text/html").is(404, `"not_found"`)
+	b.get("/sessions/").is(404, `"not_found"`)
 }
 
 func TestAVisitorAtItsLimitCanStillEndItsWork(t *testing.T) {

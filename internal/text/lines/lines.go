@@ -28,20 +28,29 @@ func NewReader(in io.Reader, limit int) *Reader {
 
 // Next returns the next line that is not blank, without the space around it. The last line needs no newline.
 func (r *Reader) Next() ([]byte, error) {
-	for line := []byte(nil); ; {
-		chunk, err := r.in.ReadSlice('\n')
-		if line = append(line, chunk...); len(line) > r.limit {
+	for {
+		line, err := r.read()
+		if len(line) > r.limit {
 			r.long = line
 			return nil, ErrTooLong
-		}
-		if errors.Is(err, bufio.ErrBufferFull) {
-			continue
 		}
 		if line = bytes.TrimSpace(line); len(line) > 0 {
 			return line, nil
 		} else if err != nil {
 			return nil, err
 		}
+	}
+}
+
+// read stops at the end of a line, or past the limit. It joins the chunks once, since a slice that grows leaves much behind.
+func (r *Reader) read() ([]byte, error) {
+	var chunks [][]byte
+	for size := 0; ; {
+		chunk, err := r.in.ReadSlice('\n')
+		if size += len(chunk); size > r.limit || !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.Join(append(chunks, chunk), nil), err
+		}
+		chunks = append(chunks, bytes.Clone(chunk))
 	}
 }
 

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/lines"
-	"github.com/hashicorp/go-hclog"
 )
 
 // maxMessage bounds what a server sends at once. It is mcp-go's own limit over HTTP.
@@ -21,7 +23,7 @@ const maxMessage = 32 << 20
 type pipes struct {
 	process  *child.Service
 	messages *lines.Reader
-	unread   []byte // of the current message
+	unread   net.Buffers // of the current message, which it lets go of once that is read
 	lost     func(error)
 	outbox   chan []byte
 }
@@ -49,10 +51,9 @@ func (p *pipes) Read(b []byte) (int, error) {
 			p.lost(p.ending(err))
 			return 0, io.EOF
 		}
-		p.unread = append(message, '\n')
+		p.unread = net.Buffers{message, []byte("\n")}
 	}
-	n := copy(b, p.unread)
-	p.unread = p.unread[n:]
+	n, _ := p.unread.Read(b) // its only error is the message's end
 	return n, nil
 }
 

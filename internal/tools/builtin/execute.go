@@ -41,10 +41,10 @@ type executeRequest struct {
 }
 
 type execution struct {
-	ExitCode int    `json:"exit_code"`
-	Stdout   string `json:"stdout"`
-	Stderr   string `json:"stderr"`
-	TimedOut bool   `json:"timed_out,omitempty"`
+	ExitCode int          `json:"exit_code"`
+	Stdout   rawjson.Text `json:"stdout"`
+	Stderr   rawjson.Text `json:"stderr"`
+	TimedOut bool         `json:"timed_out,omitempty"`
 }
 
 func (r executeRequest) check() error {
@@ -76,7 +76,7 @@ func (r executeRequest) run(ctx context.Context, w workspace) (tool.Result, erro
 	case out.Stopped && ctx.Err() != nil:
 		return tool.Result{}, context.Cause(ctx)
 	}
-	result := structured(execution{out.ExitCode, out.Stdout.String(), out.Stderr.String(), out.Stopped})
+	result := structured(execution{out.ExitCode, rawjson.Text(out.Stdout.String()), rawjson.Text(out.Stderr.String()), out.Stopped})
 	result.IsError = out.Stopped
 	return result, nil
 }
@@ -87,7 +87,8 @@ func (r executeRequest) meantForShell() bool {
 
 // structured returns an object both ways, since some clients read only the text.
 func structured(object any) tool.Result {
-	raw := rawjson.Must(object)
+	stream, _ := rawjson.NewStream(object) // our own types, which always encode
+	raw := stream.Bytes()
 	result := tool.Text(string(raw))
 	result.Structured = raw
 	return result

@@ -16,10 +16,10 @@ func Readable(tool, output string) (text string, exitCode int) {
 		return output, 0
 	}
 	if ran.Stdout != "" {
-		text = strings.TrimSuffix(ran.Stdout, "\n") + "\n"
+		text = strings.TrimSuffix(string(ran.Stdout), "\n") + "\n"
 	}
 	if ran.Stderr != "" {
-		text += "[stderr]\n" + strings.TrimSuffix(ran.Stderr, "\n") + "\n"
+		text += "[stderr]\n" + strings.TrimSuffix(string(ran.Stderr), "\n") + "\n"
 	}
 	if ran.TimedOut {
 		return text + "[timed out]", ran.ExitCode
