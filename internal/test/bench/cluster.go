@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -135,12 +136,17 @@ func talk(session string) error {
 
 var keepAlive = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clusterClients}}
 
-func request(method, url, body string) (*http.Response, error) {
+// request takes further headers as names and values.
+func request(method, url, body string, headers ...string) (*http.Response, error) {
 	r, err := http.NewRequest(method, url, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	r.Header.Set("Authorization", "Bearer "+modeltest.Key)
+	r.Header.Set("Content-Type", "application/json")
+	for header := range slices.Chunk(headers, 2) {
+		r.Header.Set(header[0], header[1])
+	}
 	return keepAlive.Do(r)
 }
 

@@ -19,9 +19,12 @@ func (l *lab) start(server *exec.Cmd) error {
 	if err := server.Start(); err != nil {
 		return err
 	}
-	l.closers = append(l.closers, func() { _, _ = server.Process.Signal(syscall.SIGTERM), server.Wait() })
+	l.closers = append(l.closers, func() { stop(server) })
 	return nil
 }
+
+// stop ends a server, unless it has ended.
+func stop(server *exec.Cmd) { _, _ = server.Process.Signal(syscall.SIGTERM), server.Wait() }
 
 // listen starts one of basisd's HTTP servers, and returns the first address that it announces.
 func (l *lab) listen(server *exec.Cmd) (*url.URL, error) {
