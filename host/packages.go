@@ -48,14 +48,12 @@ func (d *discovery) readPackages(site launch.Site, dir string, lock *conf.File, 
 		d.guardFiles = append(d.guardFiles, list.Manifest)
 		return
 	}
-	store := packages.StoreOf(lock.Scope, d.runtime.dataDir)
+	store := packages.StoreOf(lock.Scope, d.runtime.packagesFrom)
 	for _, e := range list.Entries {
 		d.watch(store.Watched(e)...)
 		p, err := store.Open(e)
 		if errors.Is(err, packages.ErrNotInstalled) && site.Copy != nil && lock.Scope == conf.Workspace {
 			err = errNotFetched
-		} else if err == nil && (p.Has(packages.Lock) || p.Find(packages.Manifest).Path != "") {
-			err = errors.New("it names packages of its own, and packages do not nest: add those beside it")
 		}
 		earlier := len(d.problems)
 		if err != nil {

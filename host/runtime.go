@@ -8,6 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/time/rate"
+
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/internal/config/folders"
@@ -17,8 +20,6 @@ import (
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/tools/builtin"
-	"github.com/hashicorp/go-hclog"
-	"golang.org/x/time/rate"
 )
 
 // Runtime is what workspaces share: the name ledger, global tools,
@@ -33,11 +34,12 @@ type Runtime struct {
 	store        agent.Store
 	configDir    string
 	dataDir      string
+	packagesFrom string   // the data folder whose store is read
 	folders      []string // all of basisd's own
 	audit        *audit.Writer
 	looks        *rate.Limiter // at files, by Watch
 	log          hclog.Logger
-	lastGood     *sync.Map // folder to its last good file of hooks; may be nil
+	lastGood     *sync.Map // a folder and a list to its last good file; may be nil
 	programs     sync.Map  // a Sandbox.MaxPrograms to its places
 
 	mu   sync.Mutex
@@ -65,6 +67,9 @@ func (b RuntimeBuilder) build() (*Runtime, error) {
 	}
 	if r.dataDir, err = folderOr(b.dataDir, folders.Data); err != nil {
 		return nil, fmt.Errorf("finding a folder for the audit log: %w", err)
+	}
+	if r.packagesFrom, err = filepath.Abs(cmp.Or(b.packagesFrom, r.dataDir)); err != nil {
+		return nil, err
 	}
 	if b.retention < 0 {
 		return nil, errors.New("the audit log's retention is negative")

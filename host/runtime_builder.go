@@ -5,13 +5,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/tool"
-	"github.com/hashicorp/go-hclog"
 )
 
 // RuntimeBuilder is the recipe for a Runtime. It is a value: each With method returns a changed copy.
@@ -21,6 +22,7 @@ type RuntimeBuilder struct {
 	interceptors []hooks.Interceptor
 	configDir    string
 	dataDir      string
+	packagesFrom string
 	retention    time.Duration
 	log          hclog.Logger
 	observer     func(Observation)
@@ -60,9 +62,15 @@ func (b RuntimeBuilder) WithConfigDir(dir string) RuntimeBuilder {
 	return b
 }
 
-// WithDataDir sets the folder that holds the audit log and the workspaces' memories.
+// WithDataDir sets the folder that holds the audit log, the workspaces' memories and the installed packages.
 func (b RuntimeBuilder) WithDataDir(dir string) RuntimeBuilder {
 	b.dataDir = dir
+	return b
+}
+
+// WithPackagesFrom finds installed packages in another data folder, such as one that several runtimes share.
+func (b RuntimeBuilder) WithPackagesFrom(dataDir string) RuntimeBuilder {
+	b.packagesFrom = dataDir
 	return b
 }
 

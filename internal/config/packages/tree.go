@@ -68,9 +68,18 @@ type index string
 
 // under returns the lines of a file, or of all that a folder holds.
 func (x index) under(name string) (lines []string) {
-	quoted := strings.TrimSuffix(strconv.QuoteToASCII(name), `"`)
-	for line := range strings.Lines(strings.TrimPrefix(string(x), heading)) {
-		if rest, ok := strings.CutPrefix(line, quoted); name == "." || ok && strings.IndexAny(rest, `/"`) == 0 {
+	prefix := strings.TrimSuffix(strconv.QuoteToASCII(name), `"`)
+	if name == "." {
+		prefix = `"`
+	}
+	start := strings.Index(string(x), "\n"+prefix)
+	if start < 0 {
+		return nil
+	}
+	for line := range strings.Lines(string(x[start+1:])) {
+		if rest, ok := strings.CutPrefix(line, prefix); !ok {
+			break // the lines are in order
+		} else if name == "." || strings.IndexAny(rest, `/"`) == 0 {
 			lines = append(lines, line)
 		}
 	}
@@ -103,6 +112,9 @@ func (x index) verify(dir, name string, see func(path string)) error {
 
 // difference returns the paths whose lines are not the same in both.
 func difference(a, b []string) (paths []string) {
+	if slices.Equal(a, b) {
+		return nil
+	}
 	count := map[string]int{}
 	for _, line := range slices.Concat(a, b) {
 		count[line]++

@@ -212,7 +212,7 @@ func (p *packager) saved() string {
 // try returns the workspace as it would be with a version of a package, unless that would break it.
 func (p *packager) try(version *packages.Package) (host.WorkspaceBuilder, error) {
 	changed, err := p.scope.With(version.Entry)
-	if err = cmp.Or(installer.CheckUseful(version), err); err != nil {
+	if err = cmp.Or(installer.CheckLayout(version), err); err != nil {
 		return host.WorkspaceBuilder{}, err
 	}
 	builder := changed.Draft(p.place.builder)

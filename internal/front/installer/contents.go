@@ -2,6 +2,7 @@ package installer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -154,18 +155,21 @@ func compareFields(w io.Writer, before, after item) {
 	}
 }
 
-// CheckUseful refuses a package in which basisd finds nothing, since its user must have meant another folder.
-func CheckUseful(p *packages.Package) error {
-	manifests := []string{"tools", "plugins", "mcp", "hooks"}
-	if slices.ContainsFunc(packages.Folders, p.Has) || slices.ContainsFunc(manifests, func(name string) bool { return p.Find(name).Path != "" }) {
+var manifests = []string{"tools", "plugins", "mcp", "hooks"}
+
+// CheckLayout refuses a package that names others, whose hooks would be missing, and one in which basisd finds nothing.
+func CheckLayout(p *packages.Package) error {
+	has := func(manifest string) bool { return slices.ContainsFunc(conf.Spellings("", manifest), p.Has) }
+	if has(packages.Manifest) || p.Has(packages.Lock) {
+		return errors.New("it names packages of its own, and packages do not nest: its authors must remove that list")
+	} else if slices.ContainsFunc(packages.Folders, p.Has) || slices.ContainsFunc(manifests, has) {
 		return nil
 	}
-	advice := "name the package's folder with --path"
+	const nothing = "it has no file of tools, plugins, mcp or hooks, and no skills/, templates/ or bundles/: "
 	for _, file := range p.Files(".") {
-		if extension := path.Ext(file); slices.Contains(conf.Extensions, extension) && slices.Contains(manifests, strings.TrimSuffix(path.Base(file), extension)) {
-			advice = "did you mean --path " + path.Join(p.Pin.Path, path.Dir(file)) + "?"
-			break
+		if slices.ContainsFunc(manifests, func(name string) bool { return slices.Contains(conf.Spellings("", name), path.Base(file)) }) {
+			return fmt.Errorf(nothing+"did you mean --path %s?", path.Join(p.Pin.Path, path.Dir(file)))
 		}
 	}
-	return fmt.Errorf("it has no file of tools, plugins, mcp or hooks, and no skills/, templates/ or bundles/: %s", advice)
+	return errors.New(nothing + "name the package's folder with --path")
 }

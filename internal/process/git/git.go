@@ -58,9 +58,7 @@ func (r Repo) Init(ctx context.Context, options ...string) error {
 // Fetch runs git fetch for as long as fits says yes to the size of the repository, which it is told many times a second.
 func (r Repo) Fetch(ctx context.Context, fits func(size int64) bool, args ...string) error {
 	var watcher sync.WaitGroup
-	defer watcher.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	watcher.Go(func() {
 		for tick := time.Tick(20 * time.Millisecond); fits(sizeOf(r.Dir)); {
 			select {
@@ -73,6 +71,10 @@ func (r Repo) Fetch(ctx context.Context, fits func(size int64) bool, args ...str
 	})
 	onePack := []string{"-c", "fetch.unpackLimit=1"} // whose growth is easy to watch
 	_, err := r.Run(ctx, slices.Concat(onePack, strings.Fields("fetch --quiet --no-tags --no-recurse-submodules --no-auto-gc"), args)...)
+	stop(nil)
+	if watcher.Wait(); err == nil && !fits(sizeOf(r.Dir)) { // it was over between two looks
+		return ErrTooLarge
+	}
 	return err
 }
 

@@ -16,7 +16,7 @@ func (c Config) InspectOperator() (host.Report, error) {
 	if err := os.MkdirAll(blank, 0o700); err != nil {
 		return host.Report{}, err
 	}
-	return c.Workspace(blank).WithRuntimeBuilder(c.Runtime).Inspect()
+	return c.Workspace(blank).WithRuntimeBuilder(c.Runtime.WithPackagesFrom(c.DataDir)).Inspect()
 }
 
 // Bundles lists those that every session can use. A copy may bring more.

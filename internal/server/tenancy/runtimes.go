@@ -41,7 +41,8 @@ func (s *Service) runtimeOf(tenant string) (*host.Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := s.Runtime.WithDataDir(dir.Name()).WithStore(s.store).WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
+	b := s.Runtime.WithDataDir(dir.Name()).WithPackagesFrom(s.DataDir).WithStore(s.store)
+	b = b.WithObserver(s.metrics.observe).WithLogger(s.Log.With("tenant", tenant))
 	if tenant == PlaygroundTenant {
 		b = b.WithAuditRetention(playgroundLife)
 	}

@@ -33,3 +33,17 @@ func GitServer(t testing.TB, dir string) *httptest.Server {
 	t.Cleanup(server.Close)
 	return server
 }
+
+// Release writes an archive's files into a repository, which it makes if need be, commits and tags them, and returns dir.
+func Release(t testing.TB, dir, tag, archive string) string {
+	t.Helper()
+	Write(t, dir, archive)
+	const script = `git init -q -b main && git add -A &&
+		git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m "$1" && git tag -f "$1"`
+	release := exec.Command("sh", "-c", script, "sh", tag)
+	release.Dir = dir
+	if out, err := release.CombinedOutput(); err != nil {
+		t.Fatalf("releasing %s: %v\n%s", tag, err, out)
+	}
+	return dir
+}
