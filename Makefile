@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/front/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install dist demo test test-cluster race race-all lint interop interop-firefox interop-claude interop-agents bench soak proto
+.PHONY: build install dist demo test test-cluster test-cgroup race race-all lint interop interop-firefox interop-claude interop-agents bench soak proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -24,6 +24,9 @@ CLUSTERED := ./agent/sqlstore ./internal/server/api ./internal/server/records ./
 test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs Debian's postgresql
 	go test -tags cluster $(CLUSTERED)
 	go test -tags cluster -run Cluster ./internal/front/cli
+
+test-cgroup: ## the sandbox's cgroups, in a virtual machine; needs qemu-system-x86, busybox-static, bubblewrap, and Linux 6.7 as KERNEL
+	scripts/test-cgroup.sh
 
 race: ## the tool host under the race detector
 	CGO_ENABLED=1 go test -race ./audience ./host ./internal/server/pool ./internal/policy/chain ./internal/tools/pluginhost ./internal/tools/bridge ./internal/front/mcpserver

@@ -81,7 +81,7 @@ func (c PrivateCopy) prepare(r *Runtime) (*launch.Copy, error) {
 	snapshot, snapshotErr := folders.Canonical(c.Snapshot)
 	scratch, scratchErr := folders.Canonical(c.Scratch)
 	box := sandbox.New(s.Kind, s.Network, s.Expose, slices.Concat(s.Hide, r.folders, []string{c.Scratch}))
-	limits := sandbox.Limits{Memory: s.MaxMemory, Processes: s.MaxProcesses}
+	limits := sandbox.Limits{Memory: s.MaxMemory, Processes: s.MaxProcesses, Tenant: c.Tenant, Session: scratch}
 	if min(s.MaxMemory, int64(s.MaxProcesses), int64(s.MaxPrograms)) < 0 {
 		return nil, errors.New("a limit of its sandbox is negative")
 	} else if s.MaxPrograms > 0 {

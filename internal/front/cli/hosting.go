@@ -12,6 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/conf"
@@ -21,7 +24,6 @@ import (
 	"github.com/basisd/basisd/internal/run/providers"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/database"
-	"github.com/spf13/cobra"
 )
 
 // hostingFlags are those of the commands that make private copies.
@@ -30,19 +32,35 @@ type hostingFlags struct {
 	sandbox             host.Sandbox
 	memoryMiB           uint
 	processes, programs uint
+	given               *pflag.FlagSet
 }
 
 func (f *hostingFlags) register(c *cobra.Command) {
 	f.modelFlags.register(c)
 	set := c.Flags()
+	f.given = set
 	set.StringVar(&f.sandbox.Kind, "sandbox", os.Getenv("BASIS_SANDBOX"),
 		"confine a copy's programs by this `KIND`: bubblewrap, landlock or none (or BASIS_SANDBOX)")
 	set.BoolVar(&f.sandbox.Network, "sandbox-network", false, "let a copy's programs use the network, and contact the URLs that it names")
 	set.StringSliceVar(&f.sandbox.Env, "sandbox-env", nil, "let a copy's files read the variables that match these `GLOBS`")
 	set.StringSliceVar(&f.sandbox.Expose, "sandbox-expose", nil, "let a copy's programs also read these `DIRS`")
-	set.UintVar(&f.memoryMiB, "sandbox-memory", 4096, "let each of a copy's processes allocate this many `MIB`; 0 for no limit")
-	set.UintVar(&f.processes, "sandbox-processes", 512, "let each of a copy's programs have `N` processes and threads; 0 for no limit")
+	set.UintVar(&f.memoryMiB, "sandbox-memory", 4096, "let a session (without a cgroup, a process) use this many `MIB`; 0 for no limit")
+	set.UintVar(&f.processes, "sandbox-processes", 512,
+		"let a session (without a cgroup, a program) have `N` processes and threads; 0 for no limit")
 	set.UintVar(&f.programs, "sandbox-programs", 32, "run `N` of a tenant's commands and hooks at once; 0 for no limit")
+}
+
+// limits returns those on memory and processes. One that was not given is lowered to fit what the server is allowed.
+func (f hostingFlags) limits() (memory int64, processes int) {
+	l := sandbox.Limits{Memory: int64(min(f.memoryMiB, math.MaxInt32)) << 20, Processes: int(min(f.processes, math.MaxInt32))}
+	fitted := sandbox.Defaults(l)
+	if !f.given.Changed("sandbox-memory") {
+		l.Memory = fitted.Memory
+	}
+	if !f.given.Changed("sandbox-processes") {
+		l.Processes = fitted.Processes
+	}
+	return l.Memory, l.Processes
 }
 
 // openService opens the tenants for a command that only looks after them.
@@ -91,8 +109,8 @@ func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy
 	c.MaxBytes, c.MaxFiles, c.Budget, c.Approver = int64(megabytes)<<20, files, f.budget, a.standingAnswer()
 	c.Runtime, c.Sandbox = runtime.WithConfig(providers.Env()).WithLastGoodHooks(), f.sandbox
 	c.Sandbox.Kind, c.Sandbox.Expose = kind, nil
-	c.Sandbox.MaxMemory = int64(min(f.memoryMiB, math.MaxInt32)) << 20
-	c.Sandbox.MaxProcesses, c.Sandbox.MaxPrograms = int(min(f.processes, math.MaxInt32)), int(min(f.programs, math.MaxInt32))
+	c.Sandbox.MaxMemory, c.Sandbox.MaxProcesses = f.limits()
+	c.Sandbox.MaxPrograms = int(min(f.programs, math.MaxInt32))
 	for _, dir := range f.sandbox.Expose {
 		if dir, err = filepath.Abs(dir); err != nil {
 			return c, err

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/internal/process/sandbox"
 	"github.com/basisd/basisd/internal/server/api"
 	"github.com/basisd/basisd/internal/server/console"
 	"github.com/basisd/basisd/internal/server/tenancy"
-	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
 
 const shortestAdminToken = 16
@@ -27,7 +27,6 @@ type serveFlags struct {
 	dev                 bool
 	playground, proxied bool
 	drain, idle         time.Duration
-	given               *pflag.FlagSet
 }
 
 func (a *app) devCommand() *cobra.Command {
@@ -64,7 +63,6 @@ func (a *app) serverCommand(f *serveFlags, c *cobra.Command) *cobra.Command {
 	c.Args = cobra.MatchAll(cobra.NoArgs, func(c *cobra.Command, _ []string) error { return f.check(c) })
 	c.RunE = func(c *cobra.Command, _ []string) error { return a.serve(c.Context(), *f) }
 	f.register(c)
-	f.given = c.Flags()
 	c.Flags().Bool("workspace-paths", false, "let sessions copy folders: on but in a playground (or BASIS_WORKSPACE_PATHS)")
 	c.Flags().Bool("workspace-git", false, "let sessions clone git URLs (or BASIS_WORKSPACE_GIT)")
 	c.Flags().Bool("parent-dynamic-roles", false, "let a parent invent roles: on in dev and a playground (or BASIS_PARENT_DYNAMIC_ROLES)")
@@ -128,6 +126,10 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	options.Loopback = address.IP.IsLoopback()
+	var noCgroup error
+	if f.sandbox.Kind != sandbox.None {
+		noCgroup = sandbox.TakeCgroup()
+	}
 	config, err := a.hosting(ctx, f.hostingFlags, policy, !f.dev)
 	config.AdminToken, config.IdleAfter = token, f.idle
 	if err == nil && f.dev {
@@ -155,6 +157,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if box := s.Sandbox; box.Kind != "" {
 		limits := sandbox.Limits{Memory: box.MaxMemory, Processes: box.MaxProcesses}
 		fmt.Fprintf(a.stderr, "Sandbox: %s, with %s.\n", box.Kind, limits.Describe(box.Kind))
+		if noCgroup != nil && box.Kind != sandbox.None {
+			fmt.Fprintf(a.stderr, "Sessions get no cgroup: %v.\n", noCgroup)
+		}
 	}
 	fmt.Fprintf(a.stderr, "Serving at http://%s/\n", listener.Addr())
 	defer context.AfterFunc(ctx, func() {

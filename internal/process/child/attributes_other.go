@@ -2,7 +2,10 @@
 
 package child
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // Only Linux can end a child when its parent is killed.
-func attributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func attributes(*os.File) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

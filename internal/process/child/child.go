@@ -53,6 +53,9 @@ type Process struct {
 	status *os.File
 	leader int
 	ran    func() bool
+
+	cgroup      Cgroup // may be nil
+	outOfMemory bool
 }
 
 // Start starts a command with a pipe for each of its standard streams.
@@ -60,25 +63,26 @@ func Start(c Command) (*Process, error) {
 	p := &Process{exited: make(chan struct{})}
 	var err error
 	if c.Sandbox == nil {
-		err = p.start(c)
+		err = p.start(c, nil)
 	} else {
 		err = p.startConfined(c)
 	}
 	if err != nil {
 		closeAll(p.Stdin, p.Stdout, p.Stderr, p.status)
+		p.removeCgroup()
 		return nil, cannotStart(c, err)
 	}
 	return p, nil
 }
 
-func (p *Process) start(c Command, extra ...*os.File) error {
+func (p *Process) start(c Command, cgroup *os.File, extra ...*os.File) error {
 	theirs, err := p.pipes()
 	defer closeAll(theirs...)
 	if err != nil {
 		return err
 	}
 	started := make(chan error)
-	go p.watch(c, slices.Concat(theirs, extra), started)
+	go p.watch(c, cgroup, slices.Concat(theirs, extra), started)
 	return <-started
 }
 
@@ -91,11 +95,11 @@ func (p *Process) pipes() (theirs []*os.File, err error) {
 	return theirs, errors.Join(errs[:]...)
 }
 
-func (p *Process) watch(c Command, files []*os.File, started chan<- error) {
+func (p *Process) watch(c Command, cgroup *os.File, files []*os.File, started chan<- error) {
 	// Linux ends the child when the thread that started it ends, so hold that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	sys := attributes()
+	sys := attributes(cgroup)
 	sys.Setsid = !c.Terminal
 	process, err := os.StartProcess(c.Path, c.Args, &os.ProcAttr{
 		Dir: c.Dir, Env: append([]string{}, c.Env...), Files: files, Sys: sys, // a nil Env would inherit ours
@@ -111,6 +115,7 @@ func (p *Process) watch(c Command, files []*os.File, started chan<- error) {
 	started <- nil
 
 	p.state, _ = process.Wait()
+	p.outOfMemory = p.cgroup != nil && p.state != nil && !p.state.Success() && p.cgroup.OutOfMemory()
 	deadline := time.Now().Add(drainGrace)
 	_ = p.Stdin.SetWriteDeadline(time.Now())
 	_ = p.Stdout.SetReadDeadline(deadline)
@@ -138,7 +143,9 @@ func (p *Process) ExitCode() int {
 
 // Ending waits for the child and says how it ended: "exited with code 1".
 func (p *Process) Ending() string {
-	if <-p.exited; p.state != nil {
+	if <-p.exited; p.outOfMemory {
+		return "was killed because its sandbox ran out of memory"
+	} else if p.state != nil {
 		if status := p.state.Sys().(syscall.WaitStatus); status.Signaled() {
 			return fmt.Sprintf("was ended by signal %d (%s)", status.Signal(), status.Signal())
 		}
@@ -166,6 +173,7 @@ func (p *Process) Stop() {
 	}
 	p.finish()
 	<-p.exited
+	p.removeCgroup()
 }
 
 // Close stops the child and closes its pipes.

@@ -43,10 +43,19 @@ type Wrapper struct {
 	Orders    []string // what it reads from descriptor 3, each ended by a NUL
 	Extra     *os.File // its descriptor 5, which Start closes; may be nil
 
+	NewCgroup func() (Cgroup, error) // makes the one that it starts in; may be nil
+
 	// These read what it reports on descriptor 4.
 
 	Started func(io.Reader) (leader int, err error) // leader heads the program's process group, if that is not the wrapper's
 	Ran     func() bool                             // after it has exited: did the program ever run? May be nil.
+}
+
+// Cgroup holds one program, and all that it starts.
+type Cgroup interface {
+	Open() (*os.File, error)
+	OutOfMemory() bool // has Linux killed something in it for that?
+	Remove()           // kills what is left in it; may be called again
 }
 
 // Files returns the disk as the command would see it.
@@ -70,7 +79,7 @@ func (p *Process) startConfined(c Command) error {
 	if err != nil {
 		return err
 	} else if w == nil {
-		return p.start(c)
+		return p.start(c, nil)
 	}
 	defer closeAll(w.Extra)
 	if err := c.format(); err != nil {
@@ -80,7 +89,7 @@ func (p *Process) startConfined(c Command) error {
 	status, theirStatus, statusErr := os.Pipe()
 	p.status, p.ran = status, w.Ran
 	if err = errors.Join(err, statusErr); err == nil {
-		err = p.start(Command{Path: w.Path, Args: w.Args, Env: w.Env, Dir: "/"}, theirOrders, theirStatus, w.Extra)
+		err = p.startWrapper(w, theirOrders, theirStatus)
 	}
 	closeAll(theirOrders, theirStatus)
 	if err == nil {
@@ -96,6 +105,26 @@ func (p *Process) startConfined(c Command) error {
 		err = sandboxFailure(c, collect(p.Stderr, quoteLength))
 	}
 	return err
+}
+
+func (p *Process) startWrapper(w *Wrapper, orders, status *os.File) (err error) {
+	var cgroup *os.File
+	if w.NewCgroup != nil {
+		if p.cgroup, err = w.NewCgroup(); err != nil {
+			return err
+		}
+		if cgroup, err = p.cgroup.Open(); err != nil {
+			return err
+		}
+		defer cgroup.Close()
+	}
+	return p.start(Command{Path: w.Path, Args: w.Args, Env: w.Env, Dir: "/"}, cgroup, orders, status, w.Extra)
+}
+
+func (p *Process) removeCgroup() {
+	if p.cgroup != nil {
+		p.cgroup.Remove()
+	}
 }
 
 // neverRan reports that an exit code is the wrapper's own.

@@ -25,6 +25,8 @@ func explain(c Command, err error) string {
 	switch {
 	case errors.Is(err, syscall.E2BIG):
 		return "its arguments are too long for the system: pass large values on standard input"
+	case errors.Is(err, syscall.EAGAIN):
+		return "the limit on processes is reached: try again when other programs have ended"
 	case errors.Is(err, syscall.ENOEXEC):
 		return fmt.Sprintf("it is not a program for %s/%s: rebuild it or, if it is a script, start it with a #! line",
 			runtime.GOOS, runtime.GOARCH)

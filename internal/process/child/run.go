@@ -32,6 +32,7 @@ type Output struct {
 	ExitCode       int
 	Ending         string // "exited with code 1", "timed out after 5s"
 	Stopped        bool   // by the timeout or the context
+	OutOfMemory    bool   // it was killed for that, as Ending says
 }
 
 // OK reports whether the job ran to its end and succeeded.
@@ -93,7 +94,7 @@ func Run(ctx context.Context, job Job) (Output, error) {
 	defer timeout.Stop()
 	select {
 	case <-p.exited:
-		out.Ending = p.Ending()
+		out.Ending, out.OutOfMemory = p.Ending(), p.outOfMemory
 	case <-timeout.C:
 		out.Stopped, out.Ending = true, TimeoutError(job.Timeout).Error()
 	case <-ctx.Done():

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,9 +10,11 @@ import (
 
 // Limits are what a box's programs may use. A zero is no limit.
 type Limits struct {
-	Memory    int64         // bytes that each process may allocate
-	Processes int           // processes and threads of one program
+	Memory    int64         // bytes for a session in a cgroup; otherwise for each process
+	Processes int           // processes and threads of a session in a cgroup; otherwise of one program
 	Programs  chan struct{} // has a place for each program that may be running to its end; boxes share it
+
+	Tenant, Session string // boxes with the same share a cgroup
 }
 
 // WithLimits returns the box with limits on its programs.
@@ -38,6 +41,15 @@ func (l Limits) Describe(kind string) string {
 	if kind != Bubblewrap && kind != Landlock {
 		return "no limit on memory or processes"
 	}
+	if t := taken.Load(); t != nil {
+		amount := func(memory int64, processes int) string {
+			return fmt.Sprintf("%d MiB and %d processes", memory>>20, processes)
+		}
+		memory, processes := tenantShare(t.memory, l.Memory), tenantShare(t.processes, l.Processes)
+		return fmt.Sprintf("cgroups: %s for each session, %s for each tenant, and %s for all",
+			amount(min(cmp.Or(l.Memory, memory), memory), min(cmp.Or(l.Processes, processes), processes)),
+			amount(memory, processes), amount(t.memory, t.processes))
+	}
 	parts := []string{fmt.Sprintf("%d MiB for each process", l.Memory>>20), fmt.Sprintf("%d processes for each program", l.Processes)}
 	if l.Memory == 0 {
 		parts[0] = "no limit on memory"
@@ -46,7 +58,7 @@ func (l Limits) Describe(kind string) string {
 	case l.Processes == 0:
 		parts[1] = "no limit on processes"
 	case kind == Landlock:
-		parts[1] = "NO limit on processes, which needs bubblewrap"
+		parts[1] = "NO limit on processes, which needs bubblewrap or a cgroup"
 	case os.Getuid() == 0:
 		parts[1] = "NO limit on processes, since Linux exempts root"
 	}

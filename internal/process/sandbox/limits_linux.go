@@ -21,3 +21,9 @@ func (l Limits) apply(pid int) error {
 	}
 	return nil
 }
+
+// hasClone3 looks for the call that starts a process in a cgroup, which a container's seccomp filter may refuse.
+func hasClone3() bool {
+	_, _, errno := unix.RawSyscall(unix.SYS_CLONE3, 0, 0, 0)
+	return errno == unix.EINVAL
+}

@@ -62,6 +62,18 @@ func (b *Box) Wrap(c child.Command) (*child.Wrapper, error) {
 	if err := errors.Join(os.MkdirAll(b.Home, 0o700), os.MkdirAll(b.View[b.Temp].source, 0o700)); err != nil {
 		return nil, fmt.Errorf("making its home: %w", err)
 	}
+	t := taken.Load()
+	if t == nil || b.limits.Session == "" {
+		return b.wrap(c)
+	}
+	w, err := b.WithLimits(Limits{}).wrap(c) // no rlimits
+	if w != nil {
+		w.NewCgroup = func() (child.Cgroup, error) { return t.add(b.limits) }
+	}
+	return w, err
+}
+
+func (b *Box) wrap(c child.Command) (*child.Wrapper, error) {
 	switch b.kind {
 	case Bubblewrap:
 		return b.bubblewrap(c)

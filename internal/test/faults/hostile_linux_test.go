@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ func unprivileged(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
 	return cmd
 }
 
-// tenantSession is a new tenant's one session.
+// tenantSession is a session, and its tenant's key.
 type tenantSession struct {
 	dataServer
 	path string
@@ -46,15 +47,22 @@ type tenantSession struct {
 func newTenantSession(admin dataServer, tenant string) tenantSession {
 	var made struct {
 		Key string `json:"api_key"`
-		ID  string `json:"session_id"`
 	}
 	_, text := admin.ask("POST", "/v1/tenants", fmt.Sprintf(`{"id": %q}`, tenant))
 	must(admin.t, json.Unmarshal([]byte(text), &made))
 	admin.key = made.Key
-	sessions := "/v1/tenants/" + tenant + "/sessions"
-	_, text = admin.ask("POST", sessions, "")
-	must(admin.t, json.Unmarshal([]byte(text), &made))
-	return tenantSession{admin, sessions + "/" + made.ID}
+	return tenantSession{admin, "/v1/tenants/" + tenant + "/sessions/"}.another()
+}
+
+// another returns a new session of the same tenant.
+func (s tenantSession) another() tenantSession {
+	var made struct {
+		ID string `json:"session_id"`
+	}
+	sessions := path.Dir(s.path)
+	_, text := s.ask("POST", sessions, "")
+	must(s.t, json.Unmarshal([]byte(text), &made))
+	return tenantSession{s.dataServer, sessions + "/" + made.ID}
 }
 
 func shellInput(script string) string {

@@ -16,6 +16,7 @@ type dataServer struct {
 	*exec.Cmd
 	t        *testing.T
 	url, key string
+	said     string // before it listened
 }
 
 var dataServerFlags = []string{"--addr", "127.0.0.1:0", "--sandbox", "none"}
@@ -26,11 +27,11 @@ func startDataServer(t *testing.T, cmd *exec.Cmd, key string) dataServer {
 	stderr, err := cmd.StderrPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	s, said := dataServer{cmd, t, "", key}, ""
+	s, said := dataServer{Cmd: cmd, t: t, key: key}, ""
 	t.Cleanup(s.kill)
 	for lines := bufio.NewScanner(stderr); lines.Scan(); said += lines.Text() + "\n" {
 		if url, ok := strings.CutPrefix(lines.Text(), "Serving at "); ok {
-			s.url = strings.TrimSuffix(url, "/")
+			s.url, s.said = strings.TrimSuffix(url, "/"), said
 			go func() { _, _ = io.Copy(io.Discard, stderr) }()
 			if strings.Contains(said, "[ERROR]") {
 				t.Errorf("the server started with:\n%s", said)

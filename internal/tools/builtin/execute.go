@@ -76,8 +76,12 @@ func (r executeRequest) run(ctx context.Context, w workspace) (tool.Result, erro
 	case out.Stopped && ctx.Err() != nil:
 		return tool.Result{}, context.Cause(ctx)
 	}
-	result := structured(execution{out.ExitCode, rawjson.Text(out.Stdout.String()), rawjson.Text(out.Stderr.String()), out.Stopped})
-	result.IsError = out.Stopped
+	stderr := out.Stderr.String()
+	if out.OutOfMemory {
+		stderr += "\n[the program " + out.Ending + "]"
+	}
+	result := structured(execution{out.ExitCode, rawjson.Text(out.Stdout.String()), rawjson.Text(stderr), out.Stopped})
+	result.IsError = out.Stopped || out.OutOfMemory
 	return result, nil
 }
 
