@@ -50,17 +50,20 @@ func (f *hostingFlags) register(c *cobra.Command) {
 	set.UintVar(&f.programs, "sandbox-programs", 32, "run `N` of a tenant's commands and hooks at once; 0 for no limit")
 }
 
-// limits returns those on memory and processes. One that was not given is lowered to fit what the server is allowed.
-func (f hostingFlags) limits() (memory int64, processes int) {
-	l := sandbox.Limits{Memory: int64(min(f.memoryMiB, math.MaxInt32)) << 20, Processes: int(min(f.processes, math.MaxInt32))}
-	fitted := sandbox.Defaults(l)
+// limit sets a sandbox's limits. One that was not given is lowered to fit what the server is allowed.
+func (f hostingFlags) limit(s *host.Sandbox) {
+	s.MaxMemory = int64(min(f.memoryMiB, math.MaxInt32)) << 20
+	s.MaxProcesses, s.MaxPrograms = int(min(f.processes, math.MaxInt32)), int(min(f.programs, math.MaxInt32))
+	memory, processes, programs := sandbox.Fit(s.Kind, s.MaxMemory, s.MaxProcesses, s.MaxPrograms)
 	if !f.given.Changed("sandbox-memory") {
-		l.Memory = fitted.Memory
+		s.MaxMemory = memory
 	}
 	if !f.given.Changed("sandbox-processes") {
-		l.Processes = fitted.Processes
+		s.MaxProcesses = processes
 	}
-	return l.Memory, l.Processes
+	if !f.given.Changed("sandbox-programs") {
+		s.MaxPrograms = programs
+	}
 }
 
 // openService opens the tenants for a command that only looks after them.
@@ -109,8 +112,7 @@ func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy
 	c.MaxBytes, c.MaxFiles, c.Budget, c.Approver = int64(megabytes)<<20, files, f.budget, a.standingAnswer()
 	c.Runtime, c.Sandbox = runtime.WithConfig(providers.Env()).WithLastGoodHooks(), f.sandbox
 	c.Sandbox.Kind, c.Sandbox.Expose = kind, nil
-	c.Sandbox.MaxMemory, c.Sandbox.MaxProcesses = f.limits()
-	c.Sandbox.MaxPrograms = int(min(f.programs, math.MaxInt32))
+	f.limit(&c.Sandbox)
 	for _, dir := range f.sandbox.Expose {
 		if dir, err = filepath.Abs(dir); err != nil {
 			return c, err

@@ -157,6 +157,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if box := s.Sandbox; box.Kind != "" {
 		limits := sandbox.Limits{Memory: box.MaxMemory, Processes: box.MaxProcesses}
 		fmt.Fprintf(a.stderr, "Sandbox: %s, with %s.\n", box.Kind, limits.Describe(box.Kind))
+		if box.MaxPrograms > 0 {
+			fmt.Fprintf(a.stderr, "A tenant may run %d programs at once.\n", box.MaxPrograms)
+		}
 		if noCgroup != nil && box.Kind != sandbox.None {
 			fmt.Fprintf(a.stderr, "Sessions get no cgroup: %v.\n", noCgroup)
 		}

@@ -93,7 +93,9 @@ func keptBySystemd(dir string) bool {
 // isStranger is false for this process, and for the one that started it in [child.Init].
 func isStranger(pid string) bool {
 	if pid == "1" && os.Getppid() == 1 {
-		return read("/proc/1/cmdline") != read("/proc/self/cmdline")
+		theirs, _ := os.Stat("/proc/1/exe")
+		ours, _ := os.Stat("/proc/self/exe")
+		return !os.SameFile(theirs, ours)
 	}
 	return pid != strconv.Itoa(os.Getpid())
 }

@@ -32,15 +32,18 @@ func room() (memory int64, processes int) {
 	return memory / 4 * 3, int(max(tasks-ownThreads, tasks/2) / 2)
 }
 
-// Defaults lowers the usual limits to fit what we are allowed. It comes after [TakeCgroup].
-func Defaults(usual Limits) Limits {
+// Fit lowers default limits to suit what we are allowed. It comes after [TakeCgroup].
+func Fit(kind string, memory int64, processes, programs int) (int64, int, int) {
 	const fewest = 8 // for a shell's pipeline
-	memory, processes := room()
-	usual.Processes = min(usual.Processes, max(processes/4, fewest)) // half of what a tenant gets
+	allMemory, allProcesses := room()
+	processes = min(processes, max(allProcesses/4, fewest)) // half of what a tenant gets
 	if taken.Load() != nil {
-		usual.Memory = min(usual.Memory, memory/2)
+		memory = min(memory, allMemory/2)
+	} else if kind == Bubblewrap && os.Getuid() != 0 && processes > 0 {
+		// An rlimit counts each program apart, so only their number keeps one tenant to three quarters of our tasks.
+		programs = min(programs, max(allProcesses/2*3/processes, 1))
 	}
-	return usual
+	return memory, processes, programs
 }
 
 // cgroupOf returns the path of our cgroup for a controller of version 1 or, given "", in version 2. It is "" if there is none.

@@ -133,8 +133,9 @@ func TestCgroupKeepsHarmToTheSession(t *testing.T) {
 				}
 				quiet.works()
 				hostile.another().works()
-				if swap := testkit.Read(filepath.Dir(u.below(2)[0]), "memory.swap.max"); swap != "0\n" {
-					t.Errorf("a session may swap %q", swap)
+				memory, swap := u.get("basisd-sandboxes/memory.max"), u.get("basisd-sandboxes/memory.swap.max")
+				if memory != fmt.Sprint(600<<20) || swap != "0" {
+					t.Errorf("all sandboxes may use %s bytes, and %s of swap", memory, swap)
 				}
 
 				for range 4 {
@@ -148,10 +149,9 @@ func TestCgroupKeepsHarmToTheSession(t *testing.T) {
 				if status, text := admin.ask("GET", "/readyz", ""); status != 200 {
 					t.Errorf("with all sandboxes full, the server answers %d %s", status, text)
 				}
-				if refused := u.get("basisd-server/pids.events"); refused != "max 0" {
-					t.Errorf("the server was refused threads: %s", refused)
+				if all, theirs := u.get("pids.peak"), u.get("basisd-sandboxes/pids.peak"); all == "200" || theirs != "84" {
+					t.Errorf("there were up to %s tasks, %s of them in sandboxes", all, theirs)
 				}
-				t.Logf("at most %s tasks, %s of them in sandboxes", u.get("pids.peak"), u.get("basisd-sandboxes/pids.peak"))
 			})
 		})
 	}
@@ -193,9 +193,12 @@ func TestCgroupThatIsNotOursIsLeftAlone(t *testing.T) {
 	t.Run("not delegated", func(t *testing.T) {
 		u := newUnit(t)
 		admin := u.start(u.command("nobody"))
-		leftAlone(u, admin, "rlimits: 4096 MiB for each process, and 21 processes for each program", "not delegated")
-		if got := newTenantSession(admin, "hostile").hold("loop", forkLoop); got != "" {
-			t.Fatalf("the fork loop ended: %s", got)
+		leftAlone(u, admin, "rlimits: 4096 MiB for each process, and 21 processes for each program", "6 programs at once", "not delegated")
+		hostile := newTenantSession(admin, "hostile")
+		for i := range 6 {
+			if got := hostile.hold(fmt.Sprint("loop", i), forkLoop); got != "" {
+				t.Fatalf("the fork loop ended: %s", got)
+			}
 		}
 		newTenantSession(admin, "quiet").works()
 		testkit.Contains(t, u.get("pids.events"), "max 0")
