@@ -83,10 +83,11 @@ func (u unit) start(cmd *exec.Cmd) dataServer {
 	return startDataServer(u.t, cmd, hostileAdmin)
 }
 
-// hold runs a script whose leftovers then stay. It returns when they do, or with the answer if the call has ended.
-func (s tenantSession) hold(name, script string) (answer string) {
+// hold forks until that fails, and keeps the processes. It returns when it has them, or with the answer if the call has ended.
+func (s tenantSession) hold(name string) (answer string) {
+	const script = `sh -c 'while :; do sleep 600 & done'; echo holding > %s; exec sleep 600`
 	var ended atomic.Pointer[string]
-	go func() { ended.Store(new(s.sh(fmt.Sprintf("%s; echo holding > %s; exec sleep 600", script, name)))) }()
+	go func() { ended.Store(new(s.sh(fmt.Sprintf(script, name)))) }()
 	testkit.Eventually(s.t, name+" holds or has ended", func() bool {
 		if text := ended.Load(); text != nil {
 			answer = *text
@@ -102,8 +103,6 @@ func (s tenantSession) works() {
 	s.t.Helper()
 	testkit.Contains(s.t, s.sh("echo fine | cat"), `"stdout":"fine\n"`)
 }
-
-const forkLoop = `sh -c 'while :; do sleep 600 & done'`
 
 func TestCgroupKeepsHarmToTheSession(t *testing.T) {
 	for _, user := range []string{"root", "nobody"} {
@@ -125,11 +124,11 @@ func TestCgroupKeepsHarmToTheSession(t *testing.T) {
 					t.Errorf("with no program running, there is %v", left)
 				}
 
-				if got := hostile.hold("first", forkLoop); got != "" {
+				if got := hostile.hold("first"); got != "" {
 					t.Fatalf("the fork loop ended: %s", got)
 				}
 				for i := range 10 { // with a limit for each program, these would add up to all 200
-					hostile.hold(fmt.Sprint("more", i), forkLoop)
+					hostile.hold(fmt.Sprint("more", i))
 				}
 				quiet.works()
 				hostile.another().works()
@@ -139,12 +138,12 @@ func TestCgroupKeepsHarmToTheSession(t *testing.T) {
 				}
 
 				for range 4 {
-					hostile.another().hold("loop", forkLoop)
+					hostile.another().hold("loop")
 				}
 				quiet.works()
 
 				for i := range 9 {
-					newTenantSession(admin, fmt.Sprint("crowd", i)).hold("loop", forkLoop)
+					newTenantSession(admin, fmt.Sprint("crowd", i)).hold("loop")
 				}
 				if status, text := admin.ask("GET", "/readyz", ""); status != 200 {
 					t.Errorf("with all sandboxes full, the server answers %d %s", status, text)
@@ -161,7 +160,7 @@ func TestCgroupIsSweptAfterAKill(t *testing.T) {
 	u := newUnit(t)
 	admin := u.start(u.delegate(u.command("root", "--sandbox", "landlock")))
 	testkit.Contains(t, admin.said, "cgroups: 300 MiB and 21 processes for each session")
-	newTenantSession(admin, "acme").hold("loop", forkLoop)
+	newTenantSession(admin, "acme").hold("loop")
 	admin.kill()
 	testkit.Contains(t, u.get("basisd-sandboxes/cgroup.events"), "populated 1")
 
@@ -196,7 +195,7 @@ func TestCgroupThatIsNotOursIsLeftAlone(t *testing.T) {
 		leftAlone(u, admin, "rlimits: 4096 MiB for each process, and 21 processes for each program", "6 programs at once", "not delegated")
 		hostile := newTenantSession(admin, "hostile")
 		for i := range 6 {
-			if got := hostile.hold(fmt.Sprint("loop", i), forkLoop); got != "" {
+			if got := hostile.hold(fmt.Sprint("loop", i)); got != "" {
 				t.Fatalf("the fork loop ended: %s", got)
 			}
 		}
