@@ -59,6 +59,7 @@ type Action struct {
 	Writes   []string   `json:"writes"`
 	Removes  []string   `json:"removes"` // those of Writes that are deleted with all that is in them
 	Opaque   bool       `json:"opaque"`  // which program will run cannot be known
+	Hosts    []string   `json:"hosts"`   // that the call names, in lower case and without a port
 }
 
 // Answer is a participant's reply.

@@ -61,6 +61,9 @@ func (a Approval) String() string {
 	if len(a.Action.Writes) > 0 {
 		line("writes", rawjson.Must(a.Action.Writes))
 	}
+	if len(a.Action.Hosts) > 0 {
+		line("hosts", rawjson.Must(a.Action.Hosts))
+	}
 	return b.String()
 }
 

@@ -228,6 +228,19 @@ func TestCopysURLsNeedTheNetwork(t *testing.T) {
 	}
 }
 
+func TestCopysHTTPToolsNeedTheNetwork(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	tools := fmt.Sprintf("-- .basis/tools.yaml --\nschema: 1\ntools: {web: {description: d, http: {url: %q}}}\n", server.URL)
+	newCopy(t, sandbox.None, tools).open().Want(host.Failed, "web", `{}`, "--sandbox-network")
+	c := newCopy(t, sandbox.None, tools)
+	c.Sandbox.Network = true
+	if c.open().Want(host.OK, "web", `{}`); requests.Load() != 1 {
+		t.Errorf("it was contacted %d times, want once", requests.Load())
+	}
+}
+
 func TestCopyTellsNothingOfWhatIsOutside(t *testing.T) {
 	sandboxtest.Each(t, everyKind, func(t *testing.T, kind string) {
 		c := newCopy(t, kind, `-- .basis/tools.yaml --

@@ -69,6 +69,7 @@ func TestSchemasHaveTheLoadersKeys(t *testing.T) {
 		{"tools", "", "%s"},
 		{"tools", "/$defs/tool", "tools: {t: {%s}}"},
 		{"tools", "/$defs/group", "tools: {t: {command: [x, {%s}]}}"},
+		{"tools", "/$defs/http", "tools: {t: {http: {%s}}}"},
 		{"config", "", "%s"},
 		{"plugins", "", "%s"},
 		{"plugins", "/$defs/plugin", "plugins: {p: {%s}}"},
@@ -111,6 +112,14 @@ func TestSchemasAndLoadersAgreeOnValues(t *testing.T) {
 		valid           bool
 	}{
 		{"tools", "{t: {description: d, command: [sleep, 1], env: {N: 1}, cwd: x, timeout_ms: 86400000, side_effect: external}}", true},
+		{"tools", "{t: {description: d, http: {url: 'https://a.example', method: PUT, headers: {A: 1}, query: {b: c}, body: [1]}}}", true},
+		{"tools", "{t: {description: d, http: {url: '${BASE}/a'}}}", true},
+		{"tools", "{t: {description: d, http: {url: 'https://a.example'}, command: [x]}}", false},
+		{"tools", "{t: {description: d, http: {url: 'https://a.example'}, cwd: x}}", false},
+		{"tools", "{t: {description: d, http: {url: 'https://a.example', method: FETCH}}}", false},
+		{"tools", "{t: {description: d, http: {url: a.example}}}", false},
+		{"tools", "{t: {description: d, http: {}}}", false},
+		{"tools", "{t: {description: d}}", false},
 		{"tools", "{t: {command: [x]}}", false},
 		{"tools", "{t: {description: d, command: x}}", false},
 		{"tools", "{t: {description: d, command: []}}", false},

@@ -16,6 +16,7 @@ type Action struct {
 	Writes   []string   `json:"writes"`
 	Removes  []string   `json:"removes"`
 	Opaque   bool       `json:"opaque"`
+	Hosts    []string   `json:"hosts"`
 }
 
 // Past any of these limits an action is opaque. They keep the work linear in the size of the call.
@@ -40,19 +41,25 @@ func InCopy(plan tool.Plan, root string) Action { return of(plan, root, root, tr
 
 func of(plan tool.Plan, dir, root string, private bool) Action {
 	if kind(plan) == "other" {
-		return empty(plan)
+		return untraced(plan)
 	}
 	return trace(plan, dir, root, private).Action
 }
 
-func empty(plan tool.Plan) Action {
-	return Action{
+// untraced is as much of an action as the plan says outright.
+func untraced(plan tool.Plan) Action {
+	a := Action{
 		Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}, Opaque: plan.Opaque,
+		Hosts: []string{},
 	}
+	for _, address := range plan.URLs {
+		a.contact(address)
+	}
+	return a
 }
 
 func trace(plan tool.Plan, dir, root string, private bool) *tracer {
-	t := &tracer{Action: empty(plan), root: root, private: private, seen: map[string]bool{}, functions: map[string]function{}}
+	t := &tracer{Action: untraced(plan), root: root, private: private, seen: map[string]bool{}, functions: map[string]function{}}
 	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
 	t.dir, t.stdin = word{text: dir}, piped
 	argument := func(text string) word { return word{text: text} }

@@ -79,7 +79,7 @@ func TestPlans(t *testing.T) {
 
 func TestAnEmptyPlanHasEmptyLists(t *testing.T) {
 	got, _ := json.Marshal(Of(tool.Plan{}, "/"))
-	if want := `{"kind":"other","commands":[],"reads":[],"writes":[],"removes":[],"opaque":false}`; string(got) != want {
+	if want := `{"kind":"other","commands":[],"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[]}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

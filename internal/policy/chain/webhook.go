@@ -1,14 +1,9 @@
 package chain
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
-
-	"github.com/basisd/basisd/tool"
 )
 
 // A redirect would take the request, and its credentials, to an address that nobody agreed to.
@@ -24,32 +19,15 @@ func (w webhook) ask(ctx context.Context, r Request) (reply, error) {
 	}
 	ctx, cancel := w.withTimeout(ctx)
 	defer cancel()
-	status, body, err := post(ctx, endpoint.URL, endpoint.Headers, r.line(""))
+	answer, err := endpoint.Send(ctx, webClient, http.MethodPost, r.line(""))
 	switch {
 	case err != nil:
-		return reply{}, cmp.Or(context.Cause(ctx), endpoint.Explain(err))
-	case status != http.StatusOK:
-		return reply{}, &failure{fmt.Sprintf("answered with HTTP status %d, and only 200 will do", status), endpoint.Secrets.Quote(body)}
-	case len(body) > tool.MaxOutput:
+		return reply{}, err
+	case answer.Status != http.StatusOK:
+		what := fmt.Sprintf("answered with HTTP status %d, and only 200 will do", answer.Status)
+		return reply{}, &failure{what, endpoint.Secrets.Quote(answer.Body)}
+	case answer.Cut:
 		return reply{}, errTooLong
 	}
-	return readAnswer(body, endpoint.Secrets)
-}
-
-func post(ctx context.Context, url string, headers map[string]string, line []byte) (status int, body []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(line))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	for name, value := range headers {
-		request.Header.Set(name, value)
-	}
-	response, err := webClient.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, tool.MaxOutput+1))
-	return response.StatusCode, body, err
+	return readAnswer(answer.Body, endpoint.Secrets)
 }

@@ -6,6 +6,7 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+
 	"github.com/basisd/basisd/internal/policy/action"
 )
 
@@ -51,6 +52,8 @@ func (f *Facts) named(name string) any {
 		return f.Writes
 	case "removes":
 		return f.Removes
+	case "hosts":
+		return f.Hosts
 	case "opaque":
 		return f.Opaque
 	case "tool":

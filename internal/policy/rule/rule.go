@@ -14,6 +14,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 	"cel.dev/cel-go/interpreter"
+
 	"github.com/basisd/basisd/internal/text/spell"
 )
 
@@ -25,7 +26,7 @@ var texts = cel.ListType(cel.StringType)
 var variables = map[string]*cel.Type{
 	"kind": cel.StringType, "commands": cel.ListType(texts), "reads": texts, "writes": texts, "removes": texts, "opaque": cel.BoolType,
 	"tool": cel.StringType, "input": cel.MapType(cel.StringType, cel.DynType), "workspace": cel.StringType, "agent": cel.StringType,
-	"basisd_folders": texts,
+	"hosts": texts, "basisd_folders": texts,
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {

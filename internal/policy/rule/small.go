@@ -32,7 +32,7 @@ func (smallSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode
 
 func (f *Facts) small() bool {
 	if f.isSmall == nil {
-		f.isSmall = new(allSmall([]any{f.Commands, f.Reads, f.Writes, f.Removes, f.Input, f.Tool, f.Workspace, f.Agent}))
+		f.isSmall = new(allSmall([]any{f.Commands, f.Reads, f.Writes, f.Removes, f.Hosts, f.Input, f.Tool, f.Workspace, f.Agent}))
 	}
 	return *f.isSmall
 }

@@ -22,7 +22,7 @@ type card struct {
 func (c card) Withheld() bool {
 	const markup = 16 // around each word
 	effects := 0
-	for _, words := range append([][]string{c.Action.Writes, c.Action.Removes}, c.Action.Commands...) {
+	for _, words := range append([][]string{c.Action.Writes, c.Action.Removes, c.Action.Hosts}, c.Action.Commands...) {
 		for _, word := range words {
 			effects += len(word) + markup
 		}

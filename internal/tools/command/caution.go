@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +15,12 @@ import (
 )
 
 // Warnings says what may not work as its author means it to.
-func (c *Tool) Warnings() []error { return append(c.cautions(), c.site.Probe(c.program)) }
+func (c *Tool) Warnings() []error {
+	if c.request != nil {
+		return slices.Concat(c.cautions(), c.requestCautions())
+	}
+	return append(c.cautions(), c.site.Probe(c.program))
+}
 
 // cautions reports what is valid in the declaration, but unsafe or unlikely to be meant.
 func (c *Tool) cautions() []error {
@@ -24,19 +30,43 @@ func (c *Tool) cautions() []error {
 	for i := 1; i < len(argv); i++ {
 		isShell := slices.Contains([]string{"sh", "bash", "dash", "zsh"}, path.Base(argv[0]))
 		isScript := isShell && strings.HasPrefix(argv[i-1], "-") && strings.HasSuffix(argv[i-1], "c")
-		near := nearPlaceholder.FindStringSubmatch(placeholder.ReplaceAllString(argv[i], ""))
+		mistyped := c.mistyped(argv[i])
 		switch {
 		case isScript && placeholder.MatchString(argv[i]):
 			const asCode = `the shell will run the input as code: pass it as an argument, as in [sh, -c, 'echo "$1"', sh, "{{input.NAME}}"]`
 			cautions = append(cautions, errors.New(asCode))
-		case near != nil && members(members(schema)["properties"])[near[1]+near[2]] != nil:
-			cautions = append(cautions, fmt.Errorf("%s is passed as plain text: did you mean {{input.%s}}?", near[0], near[1]+near[2]))
+		case mistyped != nil:
+			cautions = append(cautions, mistyped)
 		case slices.Contains([]string{"|", "&&", "||", ">", ">>", "2>&1"}, argv[i]):
 			const noShell = "%s is passed as an argument, since there is no shell: use a script, or [sh, -c, …]"
 			cautions = append(cautions, fmt.Errorf(noShell, argv[i]))
 		}
 	}
 	return cautions
+}
+
+func (c *Tool) requestCautions() (cautions []error) {
+	v := c.site.Vars(c.program)
+	for _, f := range c.request.fields() {
+		v.Expand(f.text)
+		cautions = append(cautions, c.mistyped(f.text))
+	}
+	if c.request.Method == "" && c.request.body != nil {
+		cautions = append(cautions, errors.New("the body is sent with GET, and most servers ignore it: set the method"))
+	}
+	return append(cautions, cmp.Or(v.Err(), c.site.Probe(c.program)))
+}
+
+// mistyped finds what looks like a placeholder for one of the properties, and is not one.
+func (c *Tool) mistyped(text string) error {
+	near := nearPlaceholder.FindStringSubmatch(placeholder.ReplaceAllString(text, ""))
+	if near == nil {
+		return nil
+	}
+	if _, known := c.inputs.known[near[1]+near[2]]; !known {
+		return nil
+	}
+	return fmt.Errorf("%s is passed as plain text: did you mean {{input.%s}}?", near[0], near[1]+near[2])
 }
 
 var nearPlaceholder = regexp.MustCompile(`\{\{\s*(?:\.?[iI]nputs?\.|args\.)?(\w+)\s*\}\}|\$?\{inputs?\.(\w+)\}`)

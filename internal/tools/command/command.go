@@ -1,4 +1,4 @@
-// Package command makes tools of declared commands: it reads their manifests, builds each call's command line and runs it.
+// Package command makes declared tools: it reads their manifests, and runs each call's command line or sends its HTTP request.
 package command
 
 import (
@@ -18,34 +18,43 @@ type Tool struct {
 	site    launch.Site
 	spec    tool.Spec
 	program launch.Program
+	inputs  inputs
 	line    line
+	request *request // in place of line
 	timeout time.Duration
 }
 
 // Spec describes the tool.
 func (c *Tool) Spec() tool.Spec { return c.spec }
 
-// Program returns what the tool would start.
+// Program returns what the tool would start, or contact.
 func (c *Tool) Program() launch.Program { return c.program }
 
 // Digest identifies the declaration, wherever it was written.
 func (c *Tool) Digest() string {
+	if c.request != nil {
+		return launch.Digest(c.spec, c.timeout, c.request.HTTP)
+	}
 	return launch.Digest(c.spec, c.timeout, c.line.source, c.program.Dir, c.program.Env, c.program.PassEnv)
 }
 
-// Plan fills in the defaults that the command needs, and builds its command
-// line. A ${VAR} stays as written, since hooks and approvers read the plan.
+// Plan fills in the defaults that the call needs, and builds its command line
+// or its URL. A ${VAR} stays as written, since hooks and approvers read the plan.
 func (c *Tool) Plan(in tool.Input) (tool.Plan, error) {
-	in, err := c.line.withDefaults(in)
+	in, err := c.inputs.withDefaults(in)
 	if err != nil {
 		return tool.Plan{}, err
 	}
 	mask := c.site.Vars(c.program).Mask
+	if c.request != nil {
+		m, err := c.request.render(in, mask)
+		return tool.Plan{Input: in, URLs: []string{m.url}, Masked: true}, err
+	}
 	argv, err := c.line.render(in, mask)
 	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask), Masked: true}, err
 }
 
-// Call runs the command.
+// Call runs the command, or sends the request.
 func (c *Tool) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	result, err := c.run(ctx, call.Input)
 	if err != nil {
@@ -58,6 +67,9 @@ func (c *Tool) run(ctx context.Context, input json.RawMessage) (tool.Result, err
 	in, err := tool.ParseInput(input)
 	if err != nil {
 		return tool.Result{}, err
+	}
+	if c.request != nil {
+		return c.send(ctx, in)
 	}
 	command, err := c.site.CommandWith(c.program, func(expand func(string) string) ([]string, error) {
 		return c.line.render(in, expand)

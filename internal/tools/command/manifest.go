@@ -22,7 +22,7 @@ func Read(site launch.Site, f *conf.File) []*Tool {
 	var commands []*Tool
 	section, passEnv := f.Section("tools")
 	for name, n := range section.Members() {
-		if n.Object("description", "input_schema", "command", "cwd", "env", "timeout_ms", "side_effect") == nil {
+		if n.Object("description", "input_schema", "command", "http", "cwd", "env", "timeout_ms", "side_effect") == nil {
 			continue
 		}
 		c, faults := Check(site, declared.Tool{
@@ -30,6 +30,7 @@ func Read(site launch.Site, f *conf.File) []*Tool {
 			Description: n.Get("description").Text(),
 			InputSchema: n.Get("input_schema").JSON(),
 			Command:     readCommand(n.Get("command")),
+			HTTP:        readHTTP(n.Get("http")),
 			Dir:         n.Get("cwd").Text(),
 			Env:         n.Get("env").TextMap(),
 			PassEnv:     passEnv,
@@ -60,6 +61,20 @@ func readCommand(n *conf.Node) []declared.Args {
 		command = append(command, group)
 	}
 	return command
+}
+
+func readHTTP(n *conf.Node) *declared.HTTP {
+	if n == nil {
+		return nil
+	}
+	n = n.Object("url", "method", "headers", "query", "body")
+	return &declared.HTTP{
+		URL:     n.Get("url").Text(),
+		Method:  n.Get("method").Text(),
+		Headers: n.Get("headers").TextMap(),
+		Query:   n.Get("query").TextMap(),
+		Body:    n.Get("body").JSON(),
+	}
 }
 
 // Check binds a declaration to a workspace, and says what is wrong with it.
@@ -93,7 +108,11 @@ func Check(site launch.Site, t declared.Tool, origin conf.Origin) (*Tool, conf.F
 		c.program.Argv = append(c.program.Argv, args.Words...)
 		c.program.Terms = append(c.program.Terms, launch.Term("if "+string(rawjson.Must(args.If)), args.Words, args.If != "")...)
 	}
-	site.Check(c.program, &faults)
+	if t.HTTP != nil {
+		c.bindRequest(t, &faults)
+	} else {
+		site.Check(c.program, &faults)
+	}
 
 	schema, err := tool.CompileSchema(c.spec.InputSchema)
 	if broken, ok := errors.AsType[*tool.SchemaError](err); ok {
@@ -102,7 +121,25 @@ func Check(site launch.Site, t declared.Tool, origin conf.Origin) (*Tool, conf.F
 		}
 		return c, faults
 	}
-	c.line = parseLine(t.Command, c.spec.InputSchema, &faults)
-	c.line.checkDefaults(schema, &faults)
+	if c.inputs = inputsOf(c.spec.InputSchema); c.request != nil {
+		c.request.check(c.inputs, &faults)
+	}
+	c.line = parseLine(t.Command, c.inputs, &faults)
+	c.inputs.checkDefaults(schema, &faults)
 	return c, faults
+}
+
+// bindRequest makes the tool an HTTP one. Consent covers all that shapes the request.
+func (c *Tool) bindRequest(t declared.Tool, faults *conf.Faults) {
+	switch {
+	case len(c.program.Argv) > 0:
+		faults.Add("http", "give a command or http, not both")
+	case t.Dir != "" || len(t.Env) > 0:
+		faults.Add("http", "cwd and env are for a command: remove them, and write ${VAR} where the request needs a variable")
+	}
+	r := newRequest(*t.HTTP, faults)
+	c.request, c.spec.SideEffect = r, cmp.Or(t.SideEffect, tool.External)
+	c.program.URL, c.program.Headers, c.program.PassEnv = r.URL, r.Headers, nil
+	c.program.Terms = slices.Concat(
+		launch.Term("method", r.method(), true), launch.Term("query", r.Query, len(r.Query) > 0), launch.Term("body", r.body, r.body != nil))
 }

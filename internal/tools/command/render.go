@@ -2,27 +2,10 @@ package command
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
-
-// withDefaults adds the absent properties that the command line names and that have a default.
-func (l line) withDefaults(in tool.Input) (tool.Input, error) {
-	raw := in.JSON()
-	for _, name := range slices.Sorted(maps.Keys(l.used)) {
-		if _, given := in.Fields()[name]; !given && l.used[name].fallback != nil {
-			raw = rawjson.With(raw, name, rawjson.Must(l.used[name].fallback))
-		}
-	}
-	if len(raw) == len(in.JSON()) {
-		return in, nil
-	}
-	return tool.ParseInput(raw)
-}
 
 // render builds the arguments. Only the manifest's own text goes through
 // expand: a value from the input is never split or scanned.
@@ -90,12 +73,4 @@ func (r *renderer) add(w word, values []any) {
 
 func (r *renderer) refuse(name, message string) {
 	r.problem = &tool.Problem{Path: []string{name}, Message: message}
-}
-
-// argument renders a value: a string as itself, anything else as its JSON.
-func argument(value any) string {
-	if s, ok := value.(string); ok {
-		return s
-	}
-	return string(rawjson.Must(value))
 }
