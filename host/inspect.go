@@ -39,7 +39,8 @@ type Report struct {
 	Warnings []Problem // what would fail a call, or never apply
 	Entries  []Entry   // what a Gate would be asked about
 	Bundles  []Bundle
-	Hooks    int // how many there are, in every scope
+	Tools    []string // the names in use, apart from those that only a plugin or a server can tell
+	Hooks    int      // how many there are, in every scope
 }
 
 // Inspect reads the files that Open would, and starts nothing.
@@ -84,6 +85,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 			r.add(*b.site, t.Program(), t.Warnings()...)
 		}
 	}
+	r.Tools = names
 	r.Warnings = append(r.Warnings, misspeltRosters(d.bundles, names)...)
 	for _, h := range d.hooks {
 		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, morePossible))
