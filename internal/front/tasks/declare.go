@@ -1,11 +1,10 @@
 package tasks
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,8 +81,7 @@ func (l *List) entry(t task, dir string) entry {
 // isIn reports whether one of the tools, under whatever name, already runs the same command in the same folder.
 func (e entry) isIn(tools *conf.Node) bool {
 	for _, n := range tools.Members() {
-		var command []any
-		if json.Unmarshal(n.Get("command").JSON(), &command) == nil && reflect.DeepEqual(command, e.Command) && runsIn(n, e.Dir) {
+		if bytes.Equal(n.Get("command").JSON(), rawjson.Must(e.Command)) && runsIn(n, e.Dir) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/basisd/basisd/internal/config/conf"
@@ -14,7 +15,7 @@ func FuzzAnyFileGivesLegalNames(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, format := range formats {
 			l := &List{root: "/none", dir: "/none", name: "file.json", files: make([]string, maxFiles)} // so that it opens no other
-			if format.read(l, text) != nil {
+			if format.read(l, strings.ToValidUTF8(text, "?")) != nil {
 				continue
 			}
 			_, added, err := l.Declare(&conf.File{Path: "tools.yaml"}, nil)

@@ -29,6 +29,11 @@ type schema struct {
 	Additional *bool               `json:"additionalProperties,omitempty"`
 }
 
+type group struct {
+	If   string   `json:"if"`
+	Args []string `json:"args"`
+}
+
 // inputOf returns the schema of a task's input, and the arguments that pass it on.
 func inputOf(params []param) (input schema, args []any) {
 	input = schema{Type: "object", Properties: map[string]schema{}, Dependent: map[string][]string{}, Additional: new(false)}
@@ -44,7 +49,7 @@ func inputOf(params []param) (input schema, args []any) {
 			if gap != "" {
 				input.Dependent[p.name] = []string{gap}
 			}
-			gap, args = p.name, append(args, map[string]any{"if": p.name, "args": []any{word}})
+			gap, args = p.name, append(args, group{p.name, []string{word}})
 		}
 		input.Properties[p.name] = property
 	}

@@ -132,11 +132,10 @@ func (m *makefile) target(name string) *target {
 }
 
 func (m *makefile) assign(name, operator, value string) {
-	const longest = 16 << 10 // a few lines that each double a value would otherwise fill the memory
 	old, isSet := m.variables[name]
 	switch value = m.expand(value); {
 	case operator == "?" && isSet:
-	case operator == "!" || len(old)+len(value) > longest:
+	case operator == "!":
 		m.variables[name] = unknown
 	case operator == "+":
 		m.variables[name] = old + " " + value
@@ -147,9 +146,11 @@ func (m *makefile) assign(name, operator, value string) {
 
 // expand replaces the variables whose values are plain, from the inside out.
 func (m *makefile) expand(text string) string {
+	room := 16 << 10 // a few lines that each double a value would otherwise fill the memory
 	for range 16 {
 		text = makeVariable.ReplaceAllStringFunc(text, func(reference string) string {
-			if value, ok := m.variables[reference[2:len(reference)-1]]; ok && !makeVariable.MatchString(value) {
+			if value, ok := m.variables[reference[2:len(reference)-1]]; ok && len(value) <= room {
+				room -= len(value)
 				return value
 			}
 			return unknown

@@ -82,6 +82,9 @@ func (l *List) open(path string) (string, error) {
 	}
 	l.files = append(l.files, path)
 	text, err := conf.ReadText(target)
+	if slices.Contains(text, '\r') && !slices.Contains(text, '\n') {
+		return "", errors.New("its lines end in carriage returns alone: save it with LF line ends")
+	}
 	return strings.ToValidUTF8(strings.ReplaceAll(string(text), "\r\n", "\n"), "\uFFFD"), err
 }
 
