@@ -9,6 +9,9 @@ import (
 
 // inYAML writes anew only the lines of the entry that it changes, since yaml.v3 would drop blank lines and refold text.
 func (c change) inYAML(text string) string {
+	if yaml.Unmarshal(c.fields, new(yaml.Node)) != nil {
+		return text // YAML refuses a few characters that JSON allows; the caller finds that nothing has changed
+	}
 	var doc yaml.Node
 	_ = yaml.Unmarshal([]byte(text), &doc) // the caller has parsed it
 	lines, top := slices.Collect(strings.Lines(text)), doc.Content[0]

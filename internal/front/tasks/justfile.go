@@ -20,6 +20,7 @@ var (
 	justBody      = regexp.MustCompile(`^(?:\n*[ \t].*)*`)
 	interpolation = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 	justWord      = regexp.MustCompile(justName)
+	justIsName    = regexp.MustCompile(`^` + justName + `$`).MatchString
 	justQuoted    = regexp.MustCompile(`quote\(\s*` + justName + `\s*\)`)
 )
 
@@ -163,7 +164,7 @@ func (j justfile) recipe(tokens []string, body string, above preamble) {
 	}
 	name := j.module + tokens[0]
 	switch arg := above.attributes["arg"]; {
-	case isPrivate(tokens[0]) || !justWord.MatchString(tokens[0]):
+	case isPrivate(tokens[0]) || !justIsName(tokens[0]):
 	case above.has("confirm"):
 		j.skip(name, asksFirst)
 	case slices.Contains(arg, "long") || slices.Contains(arg, "short"):
@@ -180,7 +181,7 @@ func justParams(tokens []string, body string) (params []param) {
 	var p param
 	for len(tokens) > 0 && tokens[0] != ":" {
 		token := tokens[0]
-		if tokens = tokens[1:]; !justWord.MatchString(token) {
+		if tokens = tokens[1:]; !justIsName(token) {
 			p.many, p.optional = p.many || token == "+" || token == "*", p.optional || token == "*"
 			continue
 		}

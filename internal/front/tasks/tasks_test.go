@@ -29,7 +29,8 @@ func declare(t *testing.T, root, file string) (tools *conf.File, added, notes []
 
 // Each archive has what must be declared in "want", and in "calls" what the tools must print with the real runner.
 func TestFormats(t *testing.T) {
-	for runner, file := range map[string]string{"make": "Makefile", "npm": "web/package.json", "just": "justfile", "task": "Taskfile.ci.yml"} {
+	files := map[string]string{"make": "Makefile", "npm": "web/package.json", "just": "justfile", "task": "Taskfile.ci.yml"}
+	for runner, file := range files {
 		t.Run(runner, func(t *testing.T) {
 			b := hosttest.New(t, testkit.Read("testdata", runner+".txtar")+"-- web/.npmrc --\nupdate-notifier=false\n")
 			tools, added, notes := declare(t, b.Dir, file)

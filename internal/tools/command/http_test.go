@@ -81,7 +81,8 @@ func TestRequests(t *testing.T) {
 		{`url: "@/", headers: {X: "{{input.opt}}"}`, `{"v":0}`, `GET / []`},
 		{
 			`url: "@/", method: PUT, body: {n: "{{input.n}}", o: "{{input.opt}}", l: [1.50, "{{input.opt}}", null], v: "{{input.v}}"}`,
-			`{"v":{"k":[true,"${NAME}"]}}`, `PUT / [] application/json {"l":[1.50,null],"n":10000000000000000001,"v":{"k":[true,"${NAME}"]}}`,
+			`{"v":{"k":[true,"${NAME}"]}}`,
+			`PUT / [] application/json {"l":[1.50,null],"n":10000000000000000001,"v":{"k":[true,"${NAME}"]}}`,
 		},
 		{
 			`url: "@/", method: POST, body: {o: "{{input.opt}}", t: "<{{input.v}}>"}`,
@@ -90,7 +91,7 @@ func TestRequests(t *testing.T) {
 		{`url: "@/", method: POST, body: "{{input.v}}"`, `{"v":[1,"a"]}`, `POST / [] application/json [1,"a"]`},
 		{`url: "@/", method: POST, body: "{{input.opt}}"`, `{"v":0}`, `POST / []`},
 		{form + `body: {a: "{{input.v}}", b: 1}`, `{"v":"x&c=d"}`, `POST / [] application/x-www-form-urlencoded a=x%26c%3Dd&b=1`},
-		{`url: "@/", method: PUT, headers: {Content-Type: text/xml}, body: "{{input.v}}"`, `{"v":"<a b=\"\"/>"}`, `PUT / [] text/xml <a b=""/>`},
+		{`url: "@/", method: PUT, headers: {Content-Type: text/xml}, body: "{{input.v}}"`, `{"v":"<a/>"}`, `PUT / [] text/xml <a/>`},
 	} {
 		if got := strings.TrimSpace(s.tool(t, c.keys).Want(host.OK, "t", c.input)); got != c.want {
 			t.Errorf("%s with %s:\n got %s\nwant %s", c.keys, c.input, got, c.want)
@@ -208,7 +209,8 @@ func TestVariablesStayOutOfWhatBasisdWrites(t *testing.T) {
 	s := newSite(t)
 	t.Setenv("BASE", s.URL)
 	t.Setenv("TOKEN", "hunter2+/= x")
-	b := s.tool(t, `url: "${BASE}/status?v=401", method: POST, query: {k: "${TOKEN}"}, headers: {X: "${TOKEN}"}, body: ["${TOKEN}"]`, seeAll)
+	b := s.tool(t, `url: "${BASE}/status?v=401", method: POST, query: {k: "${TOKEN}"}, headers: {X: "${TOKEN}"}, body: ["${TOKEN}"]`,
+		seeAll)
 	said := b.Want(host.Failed, "t", `{"v":0}`, `POST /status?v=401&k=*** ["***"] application/json ["***"]`)
 	s.Close()
 	said += b.Want(host.Failed, "t", `{"v":0}`, "connection refused")

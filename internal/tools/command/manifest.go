@@ -141,5 +141,8 @@ func (c *Tool) bindRequest(t declared.Tool, faults *conf.Faults) {
 	c.request, c.spec.SideEffect = r, cmp.Or(t.SideEffect, tool.External)
 	c.program.URL, c.program.Headers, c.program.PassEnv = r.URL, r.Headers, nil
 	c.program.Terms = slices.Concat(
-		launch.Term("method", r.method(), true), launch.Term("query", r.Query, len(r.Query) > 0), launch.Term("body", r.body, r.body != nil))
+		launch.Term("method", r.method(), true),
+		launch.Term("query", r.Query, len(r.Query) > 0),
+		launch.Term("body", r.body, r.body != nil),
+	)
 }

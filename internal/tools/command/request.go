@@ -42,7 +42,7 @@ func newRequest(h declared.HTTP, faults *conf.Faults) *request {
 	r := &request{HTTP: h, mediaType: jsonType}
 	switch w := parseWord(h.URL, ""); {
 	case len(w.names) > 0 && !pastHost(w.texts[0]):
-		faults.Add("http url", "the scheme, host and port cannot come from the input: name them here, with a / before {{input.%s}}", w.names[0])
+		faults.Add("http url", "the scheme, host and port cannot come from the input: name them here, and put a / before the placeholder")
 	case !urlStart.MatchString(h.URL):
 		faults.Add("http url", "a url is needed that starts with https:// or http://")
 	case strings.Contains(h.URL, "#"):
@@ -89,7 +89,7 @@ func (r *request) readBody(faults *conf.Faults) {
 		faults.Add("http body", "%v", err)
 	case r.mediaType == jsonType:
 		if isText && !w.standsAlone() {
-			faults.Add("http body", "write a JSON body as an object or a list, without quotes around it; for text, set the Content-Type header")
+			faults.Add("http body", "write JSON as an object or a list, without quotes around it; for text, set a Content-Type")
 		}
 	case r.mediaType == formType:
 		if members(r.body) == nil {
@@ -155,7 +155,8 @@ func (r *request) check(in inputs, faults *conf.Faults) {
 			case f.isName:
 				faults.AddAt(f.at, "a name cannot come from the input: put {{input.%s}} in a value", name)
 			case p.mayBeAbsent() && (!f.optional || !w.standsAlone()):
-				faults.AddAt(f.at, "%q may be absent: make it required, give it a default, or make it a whole value in query, headers or body", name)
+				faults.AddAt(f.at, "%q may be absent: make it required, give it a default, or make it a whole parameter, header or member",
+					name)
 			case p.isArray && (!f.takesArray || !w.standsAlone()):
 				faults.AddAt(f.at, "%q is an array, so {{input.%[1]s}} must be a whole value in query or body", name)
 			}
