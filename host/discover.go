@@ -175,7 +175,8 @@ func (d *discovery) readHooks() {
 			for _, found := range lasting.Find(d.hookMemory, d.site.Root, d.watch) {
 				site := d.site
 				site.Root = found.Root // those of a workspace around this one work from their own root
-				d.readPackages(site, filepath.Join(site.Root, ".basis"), found.Lock.File, site.Root == d.site.Root && !found.Lock.Remembered)
+				whole := site.Root == d.site.Root && !found.Lock.Remembered
+				d.readPackages(site, filepath.Join(site.Root, ".basis"), found.Lock.File, whole)
 				add(site, found.Own.File)
 				if err := errors.Join(found.Own.Keep(), found.Lock.Keep()); err != nil {
 					site.Log.Warn("the hooks could not be remembered, so they would go with their file", "error", err)

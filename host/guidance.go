@@ -39,15 +39,14 @@ func (d *discovery) guidePlaces() guide.Places {
 	if b.copy != nil {
 		home, outward, b.memory = "", outward[:1], Lookup{Only: true}
 	}
-	withPackages := func(name string, workspace, user []string) []string {
-		return slices.Concat(workspace, d.packageFolders(conf.Workspace, name),
-			user, d.packageFolders(conf.Global, name), d.packageFolders(conf.System, name))
+	usual := func(name, inRoot, inHome string) []string {
+		return slices.Concat([]string{under(ours, name), inRoot}, d.packageFolders(conf.Workspace, name),
+			[]string{under(global, name), inHome}, d.packageFolders(conf.Global, name), d.packageFolders(conf.System, name))
 	}
 	p := guide.Places{
 		Instructions: b.context.in(root, append(outward, global)...), InstructionNames: b.contextNames,
-		Skills: b.skills.in(root, withPackages("skills", []string{under(ours, "skills"), under(root, ".agents/skills")},
-			[]string{under(global, "skills"), under(home, ".agents/skills")})...),
-		Templates: b.templates.in(root, withPackages("templates", []string{under(ours, "templates")}, []string{under(global, "templates")})...),
+		Skills:    b.skills.in(root, usual("skills", under(root, ".agents/skills"), under(home, ".agents/skills"))...),
+		Templates: b.templates.in(root, usual("templates", "", "")...),
 		Memory:    b.memory.in(root, under(d.dataFolder(), "memory"), under(global, "memory")),
 		Within:    root,
 	}

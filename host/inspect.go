@@ -121,7 +121,8 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 
 // unread finds what its author meant to apply, and does not.
 func (l *loader) unread(d *declarations) []Problem {
-	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), configError(slices.Concat(d.guide.Problems, d.packageWarnings())).Problems)
+	skipped := configError(slices.Concat(d.guide.Problems, d.packageWarnings())).Problems
+	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), skipped)
 }
 
 // strayFiles finds files that look like ours but are not read, such as hook.yaml: their guards would silently be absent.

@@ -7,7 +7,7 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 )
 
-// WithLastGoodHooks keeps the global and system hooks, and packages, in force for workspaces that open while a file of them is empty or gone.
+// WithLastGoodHooks keeps the global and system hooks and packages in force for workspaces that open while their file is empty or gone.
 // All runtimes built from the result share the last good text, in memory. To remove the hooks, write an empty list in the file.
 func (b RuntimeBuilder) WithLastGoodHooks() RuntimeBuilder {
 	b.lastGood = new(sync.Map)
@@ -29,6 +29,7 @@ func (d *discovery) lastGood(f *conf.File, list string) *conf.File {
 		return nil
 	}
 	good := kept.(*conf.File)
-	d.site.Log.Warn(fmt.Sprintf("%s is missing or empty, so its last good %s still apply: to remove them, %s", good.Path, list, toEmpty[list]))
+	const format = "%s is missing or empty, so its last good %s still apply: to remove them, %s"
+	d.site.Log.Warn(fmt.Sprintf(format, good.Path, list, toEmpty[list]))
 	return conf.Parse(good.Path, good.Scope, good.Text)
 }

@@ -10,7 +10,8 @@ import (
 )
 
 func TestAnEditKeepsTheRestOfTheText(t *testing.T) {
-	const two = "# top\nschema: 1\nkits:\n    # about a\n    a: {rev: v1, x: '1'} # why\n\n    b:\n        rev: v1 # pinned\n\n# end\nmore: 1\n"
+	const two = "# top\nschema: 1\nkits:\n    # about a\n    a: {rev: v1, x: '1'} # why\n" +
+		"\n    b:\n        rev: v1 # pinned\n\n# end\nmore: 1\n"
 	for _, tc := range []struct{ file, text, name, fields, want string }{
 		{"k.yaml", "", "a", `{"rev": "1.10", "run": ["${X}", "b"]}`, "schema: 1\nkits:\n  a:\n    rev: \"1.10\"\n    run: ['${X}', b]\n"},
 		{"k.yaml", "# only this", "a", `{"rev": "v1"}`, "# only this\nschema: 1\nkits:\n  a:\n    rev: v1\n"},

@@ -44,7 +44,9 @@ type Pin struct {
 
 // Version names the pin for a person.
 func (p Pin) Version() string {
-	if p.Rev == "" || strings.HasPrefix(p.Commit, p.Rev) {
+	if p.Commit == "" {
+		return p.Rev
+	} else if p.Rev == "" || strings.HasPrefix(p.Commit, p.Rev) {
 		return fmt.Sprintf("%.10s", p.Commit)
 	}
 	return fmt.Sprintf("%s (%.10s)", p.Rev, p.Commit)
@@ -118,7 +120,8 @@ func readEntries(f *conf.File, keys ...string) (entries []Entry) {
 		e.Wanted = Source{n.Get("git").Text(), n.Get("rev").Text(), CleanPath(n.Get("path").Text())}
 		faults := Check(name, e.Wanted)
 		if slices.Contains(keys, "hash") {
-			if e.Pin = (Pin{e.Wanted, n.Get("commit").Text(), n.Get("hash").Text()}); !pinForm().MatchString(e.Pin.Commit + " " + e.Pin.Hash) {
+			e.Pin = Pin{e.Wanted, n.Get("commit").Text(), n.Get("hash").Text()}
+			if !pinForm().MatchString(e.Pin.Commit + " " + e.Pin.Hash) {
 				faults.Add("", "its commit or its hash is damaged: take the file back from git")
 			}
 		}

@@ -143,7 +143,7 @@ func (p *Package) local(path string) string {
 func (p *Package) Blame(problem conf.Problem) conf.Problem {
 	if problem.File != "" {
 		problem.File = p.local(problem.File)
-		problem.Message = problem.Origin.String() + ": " + problem.Message
+		problem.Message = problem.String() + ": " + problem.Message
 	}
 	return p.Problem(problem.Message)
 }

@@ -140,7 +140,7 @@ func (p *packager) addCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:     "add URL",
 		Short:   "Install a package, and lock its version",
-		Example: "  basisd packages add https://git.example/platform/agent-kit --rev v1.4.0\n  basisd packages add ../kits --path go --global",
+		Example: "  basisd packages add https://git.example/platform/agent-kit --rev v1.4.0\n  basisd packages add ../kits --path go",
 		Args:    cobra.ExactArgs(1),
 		RunE: p.run(func(ctx context.Context, args []string) error {
 			from.Git, from.Path = args[0], packages.CleanPath(from.Path)

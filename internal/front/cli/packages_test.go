@@ -132,7 +132,8 @@ func TestTheExamplePackageWorks(t *testing.T) {
 	testkit.Release(t, m.Dir, "first", "-- main.go --\n// TODO: write it")
 	m.packages("add", testkit.Release(t, repository, "v1", ""), "--name", "team")
 	for command, want := range map[string]string{
-		"check": "0 errors, 0 warnings", "policy test": "4 passed", "call todos": "main.go:1:", "call load_skill {\"name\":\"tidy\"}": "Call `todos`",
+		"check": "0 errors, 0 warnings", "policy test": "4 passed", "call todos": "main.go:1:",
+		"call load_skill {\"name\":\"tidy\"}": "Call `todos`",
 	} {
 		out, _ := m.Command(strings.Fields(command)...).CombinedOutput()
 		testkit.Contains(t, string(out), want)

@@ -53,7 +53,8 @@ func (a *app) testPolicy(ctx context.Context, p place, w *host.Workspace) error 
 	}
 	for _, version := range p.installed() {
 		if f := version.Find(trial.CasesFile); f.Path != "" {
-			if err := trial.Alone(ctx, p.runtime, gate, version.Entry, func(w *host.Workspace) error { return t.runFile(ctx, w, f) }); err != nil {
+			run := func(w *host.Workspace) error { return t.runFile(ctx, w, f) }
+			if err := trial.Alone(ctx, p.runtime, gate, version.Entry, run); err != nil {
 				return err
 			}
 		}

@@ -139,7 +139,8 @@ func (p place) gate(e host.Entry) error {
 	case err != nil || grants.Has(e.Digest):
 		return err
 	case e.Kind == launch.Package:
-		return fmt.Errorf("this version of package %q is not trusted yet: the user must review it, with `basisd trust` in %s", e.Name, p.root)
+		const format = "this version of package %q is not trusted yet: the user must review it, with `basisd trust` in %s"
+		return fmt.Errorf(format, e.Name, p.root)
 	case grants.Knows(e.Kind, e.Name) && e.Kind == launch.Hook && p.remembers():
 		const format = "its hooks file has gone away, and a file that it names has gone or changed too: the user must put them back in %s"
 		return fmt.Errorf(format, p.root)

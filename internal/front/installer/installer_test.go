@@ -48,7 +48,8 @@ func TestTheHashOfAPackageIsFixed(t *testing.T) {
 	testkit.Must(t, exec.Command("ln", "-s", "a.b", dir+"/link").Run())
 	_, p, err := resolve(t, testkit.Release(t, dir, "v1", ""))
 	testkit.Must(t, err)
-	if want := "sha256:5107c6fffad6255fc9f7eda7bd975498b6471d08ad084e54f560e8910dcf4bc6"; p.Pin.Hash != want || testkit.Read(p.Dir(), "a.b") != "1\n" {
+	const want = "sha256:5107c6fffad6255fc9f7eda7bd975498b6471d08ad084e54f560e8910dcf4bc6"
+	if p.Pin.Hash != want || testkit.Read(p.Dir(), "a.b") != "1\n" {
 		t.Errorf("got %s, for\n%s", p.Pin.Hash, testkit.Read(p.Dir(), "../index"))
 	}
 }
@@ -79,12 +80,12 @@ func TestEntriesThatNoCheckoutWouldMakeAreRefused(t *testing.T) {
 	for entries, want := range map[string]string{
 		`040000 tree $tree\t..`:                            "leaves the package",
 		`040000 tree $tree\t.GIT`:                          "git's own",
-		`160000 commit $blob\tvendor`:                      "is a submodule",
+		`160000 commit $other\tvendor`:                     "is a submodule",
 		`120000 blob $blob\tsame\n040000 tree $tree\tsame`: "file exists",
 	} {
 		dir := testkit.Dir(t, "")
-		craft := exec.Command("sh", "-c", `git init -q && blob=$(printf .. | git hash-object -w --stdin) &&
-			tree=$(printf "100644 blob $blob\tout" | git mktree) && top=$(printf "`+strings.Replace(entries, "commit $blob", "commit 1${blob#?}", 1)+`" |
+		craft := exec.Command("sh", "-c", `git init -q && other=$(printf %040d 1) && blob=$(printf .. | git hash-object -w --stdin) &&
+			tree=$(printf "100644 blob $blob\tout" | git mktree) && top=$(printf "`+entries+`" |
 			git mktree) && git tag v1 $(git -c user.name=a -c user.email=a@example.com commit-tree -m crafted $top)`)
 		craft.Dir = dir
 		testkit.Must(t, craft.Run())

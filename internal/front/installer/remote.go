@@ -103,9 +103,9 @@ func (r *remote) unknown(rev string) error {
 	for _, name := range slices.Sorted(maps.Keys(r.refs)) {
 		names = append(names, strings.TrimPrefix(strings.TrimPrefix(name, tags), branches))
 	}
-	hint := "it has " + strings.Join(slices.DeleteFunc([]string{r.newestTag(), r.head}, func(name string) bool { return name == "" }), " and ")
-	if meant := spell.Closest(rev, names); meant != "" || r.usualRev() == "" {
-		hint = spell.Hint(rev, names)
+	hint := "has it been pushed?"
+	if meant := cmp.Or(spell.Closest(rev, names), r.usualRev()); meant != "" {
+		hint = fmt.Sprintf("did you mean %q?", meant)
 	}
 	return fmt.Errorf("%s has no tag, branch or commit %q: %s", r.Git, rev, hint)
 }

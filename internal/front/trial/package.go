@@ -24,7 +24,8 @@ func Alone(ctx context.Context, runtime host.RuntimeBuilder, gate host.Gate, e p
 		return err
 	}
 	config := filepath.Join(root, "config")
-	dir := map[conf.Scope]string{conf.Workspace: filepath.Join(root, ".basis"), conf.Global: config, conf.System: folders.System}[e.Origin.Scope]
+	dirs := map[conf.Scope]string{conf.Workspace: filepath.Join(root, ".basis"), conf.Global: config, conf.System: folders.System}
+	dir := dirs[e.Origin.Scope]
 	w, err := host.NewWorkspaceBuilder(root).WithRuntimeBuilder(runtime.WithConfigDir(config)).WithGate(gate).WithLazyStart().
 		WithPackagesDraft(filepath.Join(dir, packages.Manifest+".yaml"), "").
 		WithPackagesDraft(filepath.Join(dir, packages.Lock), packages.LockText([]packages.Entry{e})).Open(ctx)

@@ -44,7 +44,7 @@ func TestACopyGetsTheOperatorsPackages(t *testing.T) {
 	n := s.tenant("acme", "").open()
 	n.call("list_files", "{}").has(200, `"outcome":"ok"`)
 	addPackage(t, s.service.DataDir, s.service.ConfigDir, conf.Global, "ops", strings.ReplaceAll(kit, "NAME", "ops"))
-	testkit.Eventually(t, "the open session has them", func() bool { return strings.Contains(n.call("list_files", "{}").body, "ops says no") })
+	testkit.Eventually(t, "the session has them", func() bool { return strings.Contains(n.call("list_files", "{}").body, "ops says no") })
 	n.call("ops", "{}").has(200, `from ops\nread-only\n1\n`)
 	n.get("/tools").has(200, "package:ops/declared").lacks(s.service.DataDir)
 }

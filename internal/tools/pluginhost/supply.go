@@ -71,7 +71,7 @@ func checkSupply(site launch.Site, p *plugins.Plugin, faults *conf.Faults) launc
 		p.Command = []string{"./bin/" + p.Name}
 	}
 	if len(p.Platforms) > 0 && (!strings.Contains(p.Command[0], "/") || !filepath.IsLocal(p.Command[0]) || p.Command[0][0] == '$') {
-		faults.Add("command", "a download is saved as the command's first word, so make that a path in the package, such as ./bin/%s", p.Name)
+		faults.Add("command", "a download is saved as the command's first word, so make that a relative path, such as ./bin/%s", p.Name)
 	}
 	if !supplied(site, *p) {
 		return site
