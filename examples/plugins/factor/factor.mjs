@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-// A plugin in JavaScript, with one tool that finds prime factors. docs/plugins.md says how to run it.
+// A plugin in JavaScript, with one tool that finds prime factors. To run it, copy plugins/proto/plugin.proto into this
+// folder, run `npm install`, and give this file as the `command` of a plugin.
 import { setImmediate } from "node:timers/promises";
 import { serve } from "./serve.mjs";
 

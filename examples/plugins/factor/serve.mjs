@@ -1,7 +1,9 @@
 // The plugin's side of basisd's protocol, which is the same for any tools. It reads plugin.proto from this folder.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import grpc from "@grpc/grpc-js";
-import { loadSync } from "@grpc/proto-loader";
+import { fromJSON } from "@grpc/proto-loader";
+import protobuf from "protobufjs";
 
 const maxMessage = 32 << 20;
 
@@ -50,7 +52,9 @@ export function serve(setup) {
     stream.end();
   }
 
-  const protocol = loadSync(join(import.meta.dirname, "plugin.proto"), { defaults: true });
+  // A bundle has no file beside it, so its bundler defines PLUGIN_PROTO as the text.
+  const source = globalThis.PLUGIN_PROTO ?? readFileSync(join(import.meta.dirname, "plugin.proto"), "utf8");
+  const protocol = fromJSON(protobuf.parse(source).root.toJSON(), { defaults: true });
   const server = new grpc.Server({ "grpc.max_receive_message_length": maxMessage });
   server.addService(protocol["basisd.plugin.v1.Plugin"], { open, call });
   const socket = join(process.env.PLUGIN_UNIX_SOCKET_DIR, "plugin.sock");

@@ -22,7 +22,7 @@ var layers = []string{
 	"agent agent/model/... declared hooks plugins plugins/sdk plugins/proto",
 	"internal/process/... internal/config/...",
 	"tool",
-	"internal/text/... internal/tracing/...",
+	"internal/text/... internal/tracing/... github.com/basisd/basisd",
 }
 
 // These hold through any number of imports.
