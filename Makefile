@@ -44,7 +44,8 @@ lint: ## needs golangci-lint 2 and Node.js 24
 
 interop: ## outside MCP clients and a browser against the built binary; needs Node.js 24, chromium, nginx and openssl
 	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts
-	go mod graph >/dev/null # fetches the go.mod files that a plugin's `go get` reads, since the tests fetch nothing
+	# Fetches what a plugin's `go mod tidy` reads, since the tests fetch nothing.
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./cmd/basisd plugin new p -C "$$dir" >/dev/null && go -C "$$dir/p" mod tidy
 	go test -tags interop -count 1 ./internal/test/interop
 
 interop-firefox: ## one pass of the console in Firefox; needs Node.js 24, firefox-esr, nginx and openssl

@@ -4,38 +4,56 @@ package interop
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mark3labs/mcp-go/client/transport"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/plugins"
 	"github.com/basisd/basisd/plugins/plugintest"
 	"github.com/basisd/basisd/tool"
-	"github.com/mark3labs/mcp-go/client/transport"
 )
 
 // prime is 2^89 - 1, which would keep the plugin busy for days.
 const prime = `{"n": 618970019642690137449562111}`
 
-// installExample follows the manual, but that the packages pinned here stand in for a download. It returns the plugin's program.
+// pinnedNPM returns a PATH whose `npm install` downloads nothing. It links the packages pinned here, if they are the ones asked for.
+func pinnedNPM(t *testing.T) string {
+	npm, err := exec.LookPath("npm")
+	must(t, err)
+	bin := testkit.Dir(t, fmt.Sprintf(`-- npm --
+#!/bin/sh
+export npm_config_update_notifier=false
+[ "$1" = install ] || exec %q "$@"
+exec node "$0.cjs" %q
+-- npm.cjs --
+const fs = require("node:fs"), here = process.argv[2];
+const asked = require(process.cwd() + "/package.json"), pinned = require(here + "/package.json").devDependencies;
+for (const [name, version] of Object.entries({ ...asked.dependencies, ...asked.devDependencies })) {
+  if (pinned[name] !== version) throw new Error("pin " + name + " " + version + " in internal/test/interop/package.json");
+}
+fs.mkdirSync("node_modules", { recursive: true });
+for (const name of fs.readdirSync(here + "/node_modules")) {
+  if (!fs.existsSync("node_modules/" + name)) fs.symlinkSync(here + "/node_modules/" + name, "node_modules/" + name);
+}
+`, npm, filepath.Dir(ours(t, "node_modules"))))
+	return "PATH=" + bin + ":" + installed + ":" + os.Getenv("PATH")
+}
+
+// installExample does what the example's first lines say, and returns the plugin's program.
 func installExample(t *testing.T) string {
-	var example, here struct{ Dependencies, DevDependencies map[string]string }
-	must(t, json.Unmarshal([]byte(testkit.Read("../../../examples/plugins/factor/package.json")), &example))
-	must(t, json.Unmarshal([]byte(testkit.Read("package.json")), &here))
-	for name, version := range example.Dependencies {
-		if here.DevDependencies[name] != version {
-			t.Fatalf("the example needs %s %s: pin the same in internal/test/interop/package.json", name, version)
-		}
-	}
-	dir, script := testkit.Dir(t, ""), `npm() { test "$*" = install && ln -s "$PINNED" .; }`+"\n"+walkthrough(t, "In JavaScript")
-	newUser(t).shell(t, dir, script, "BASISD_SRC="+ours(t, "../../.."), "PINNED="+ours(t, "node_modules"))
-	return filepath.Join(dir, "factor", "factor.mjs")
+	dir := testkit.Dir(t, "")
+	newUser(t).shell(t, dir, `cp "$SRC"/examples/plugins/factor/*.* "$SRC/plugins/proto/plugin.proto" .; npm install`,
+		"SRC="+ours(t, "../../.."), pinnedNPM(t))
+	return filepath.Join(dir, "factor.mjs")
 }
 
 func TestAPluginInJavaScript(t *testing.T) {

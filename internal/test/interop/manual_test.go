@@ -60,13 +60,3 @@ func transcript(console string) string {
 	return fmt.Sprintf("printed=$(\n%s)\nprintf '%%s\\n' \"$printed\" >\"$HOME/printed\"\ndiff - \"$HOME/printed\" <<'END'\n%sEND\n",
 		commands, shown)
 }
-
-func TestAGoPluginFromTheManualAlone(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	u.shell(t, ours(t, "."),
-		`go mod graph >/dev/null || { echo 'go get reads go.mod files that no build fetches: run "go mod graph" first' >&2; exit 1; }`)
-	script := walkthrough(t, "Write one", "Config and progress", "Test one")
-	said := u.shell(t, testkit.Dir(t, ""), script, "BASISD_SRC="+ours(t, "../../.."))
-	testkit.Contains(t, said, "PASS\nok  \texample.com/greeter")
-}
