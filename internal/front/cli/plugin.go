@@ -50,7 +50,7 @@ func (a *app) newPlugin(name, lang string) error {
 		return err
 	}
 	quoted, _ := syntax.Quote(dir, syntax.LangBash) // it fails only on a NUL, which no path has
-	fmt.Fprintf(a.stdout, "Wrote a plugin in %s. Build it, test it and call it:\n\n  cd %s\n  %s\n\nIts README.md says how to release it.\n",
+	fmt.Fprintf(a.stdout, "Wrote a plugin in %s. Build it, test it and call it:\n\n  cd %s\n  %s\n\nREADME.md says how to release it.\n",
 		dir, quoted, strings.Join(next, "\n  "))
 	return nil
 }

@@ -38,7 +38,7 @@ func goSDK() (sdk, error) {
 		}
 		return err
 	})
-	// Not `go get`, which asks the proxy about our module even though it is replaced.
+	// Not `go get`, which may ask the proxy about our module even though it is replaced.
 	return sdk{copied, needs, []string{"go mod edit -replace " + module + "=./" + SDKFolder, "go mod tidy"}}, err
 }
 

@@ -52,7 +52,11 @@ func Of(dir string) (Language, error) {
 			return l, nil
 		}
 	}
-	return Language{}, errors.New("found no go.mod or package.json: run this at the top of your project, or start one with `basisd plugin new`")
+	return Language{}, noProject("go.mod or package.json")
+}
+
+func noProject(missing string) error {
+	return fmt.Errorf("found no %s: run this at the top of your project, or start one with `basisd plugin new`", missing)
 }
 
 func (l Language) isProject(dir string) bool {

@@ -29,7 +29,7 @@ type sdk struct {
 // WriteSDK puts the SDK into the project at dir, in place of any earlier copy. It returns the commands that make the project use it.
 func (l Language) WriteSDK(dir string) (next []string, _ error) {
 	if !l.isProject(dir) {
-		return nil, fmt.Errorf("found no %s: run this at the top of your project, or start one with `basisd plugin new`", l.project)
+		return nil, noProject(l.project)
 	}
 	sdk, err := l.sdk()
 	if err != nil {
