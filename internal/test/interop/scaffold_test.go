@@ -3,17 +3,14 @@
 package interop
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
-
-	"gopkg.in/yaml.v3"
 
 	"github.com/basisd/basisd/internal/test/testkit"
 )
@@ -44,8 +41,7 @@ func TestAGoPluginFromTheManualAlone(t *testing.T) {
 		testkit.Contains(t, said, "--- PASS: TestGreet", "--- PASS: TestThroughBasisd")
 		dir = filepath.Join(dir, "greeter")
 		u.shell(t, dir, `cp go.mod "$HOME"; go mod tidy; diff go.mod "$HOME"; test -z "$(gofmt -l .)"`, env...)
-		platform := runtime.GOOS + "/" + runtime.GOARCH
-		u.releases(t, dir, "./release.sh https://example.com/v1/ "+platform, platform, env)
+		u.installs(t, dir, runtime.GOOS+"/"+runtime.GOARCH, env)
 	})
 
 	t.Run("in an existing module", func(t *testing.T) {
@@ -58,39 +54,32 @@ func TestAJavaScriptPluginFromTheManualAlone(t *testing.T) {
 	t.Parallel()
 	u, dir, env := newUser(t), testkit.Dir(t, ""), []string{pinnedNPM(t)}
 	testkit.Contains(t, u.shell(t, dir, walkthrough(t, "In JavaScript"), env...), " pass 2\n", " skipped 0\n")
-	u.releases(t, filepath.Join(dir, "greeter"), "./release.sh https://example.com/v1/", "*", env)
+	u.installs(t, filepath.Join(dir, "greeter"), "", env)
 }
 
-// releases runs the release script, and commits. A clone must then work both ways: with the download, and with its own build.
-func (u user) releases(t *testing.T, dir, release, platform string, env []string) {
-	committed := u.shell(t, dir, release+` >/dev/null
-		git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm Release; git ls-files`, env...)
-	for file := range strings.Lines(committed) {
-		if top, _, _ := strings.Cut(file, "/"); top == "bin" || top == "dist" || top == "node_modules" {
-			t.Errorf("git has %s", file)
-		}
-	}
-	var manifest struct {
-		Plugins map[string]struct {
-			Command, Build []string
-			Platforms      map[string]struct{ URL, SHA256 string }
-		}
-	}
-	must(t, yaml.Unmarshal([]byte(testkit.Read(dir, "plugins.yaml")), &manifest))
-	entry := manifest.Plugins["greeter"]
-	file := filepath.Join(dir, "dist", strings.TrimPrefix(entry.Platforms[platform].URL, "https://example.com/v1/"))
-	program, err := os.ReadFile(file)
-	must(t, err)
-	if sum := fmt.Sprintf("%x", sha256.Sum256(program)); len(entry.Platforms) != 1 || entry.Platforms[platform].SHA256 != sum {
-		t.Errorf("%s has the checksum %s, but the manifest says %v", file, sum, entry.Platforms)
-	}
+// installs commits the plugin in dir, before and after a release. Another user must be able to install it both times.
+func (u user) installs(t *testing.T, dir, platforms string, env []string) {
+	var downloads atomic.Int32
+	dist := http.StripPrefix("/v1", http.FileServer(http.Dir(filepath.Join(dir, "dist"))))
+	uploaded := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		downloads.Add(1)
+		dist.ServeHTTP(w, r)
+	}))
+	defer uploaded.Close()
 
-	for way, script := range map[string]string{
-		"download": fmt.Sprintf("mkdir bin; cp '%s' %s", file, entry.Command[0]),
-		"build":    "'" + strings.Join(entry.Build, "' '") + "'",
-	} {
-		said := u.shell(t, testkit.Dir(t, ""), `git clone -q "$ORIGIN" .; `+script+`
-			export BASIS_CONFIG_DIR="$PWD"; basisd check; basisd call greet '{"name": "`+way+`"}'`, append(env, "ORIGIN="+dir)...)
-		testkit.Contains(t, said, "0 errors, 0 warnings", "Hello, "+way+"!")
+	for version, step := range []string{"git init -q", "./release.sh " + uploaded.URL + "/v1/ " + platforms} {
+		committed := u.shell(t, dir, fmt.Sprintf(`%s >/dev/null
+			git add .; git -c user.name=test -c user.email=test@example.com commit -qm Work
+			git tag v%d.1.0; git ls-files`, step, version), env...)
+		for file := range strings.Lines(committed) {
+			if top, _, _ := strings.Cut(file, "/"); top == "bin" || top == "dist" || top == "node_modules" {
+				t.Errorf("git has %s", file)
+			}
+		}
+		said := newUser(t).shell(t, testkit.Dir(t, ""), `basisd packages add --yes "file://$ORIGIN"; basisd call greet '{"name": "you"}'`,
+			append(env, "ORIGIN="+dir)...)
+		if got := int(downloads.Load()); got != version || !strings.HasSuffix(said, "Hello, you!") {
+			t.Errorf("after %s, there were %d downloads, and basisd said:\n%s", step, got, said)
+		}
 	}
 }
