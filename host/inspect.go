@@ -145,6 +145,8 @@ func (l *loader) strayFiles() (strays []Problem) {
 			meant := spell.Closest(stem, read)
 			if stem == "policy" || stem == "rules" {
 				meant = "hooks"
+			} else if f.Name() == "package.json" { // npm's, beside a plugin in JavaScript
+				continue
 			}
 			extension := "." + strings.TrimSuffix(strings.ToLower(rest), ".txt")
 			found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant+extension)
