@@ -42,8 +42,13 @@ func isolate() error {
 	if output, err := exec.Command("go", "build", "-o", dir, "../../../../cmd/basisd").CombinedOutput(); err != nil {
 		return fmt.Errorf("building basisd: %w\n%s", err, output)
 	}
+	settings, err := exec.Command("go", "env", "-json", "GOROOT", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
+	if err != nil {
+		return err
+	}
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
-	tests.Env, tests.Stdout, tests.Stderr = []string{"INSTALLED=" + dir, "PATH=" + os.Getenv("PATH")}, os.Stdout, os.Stderr
+	tests.Env = []string{"INSTALLED=" + dir, "PATH=" + os.Getenv("PATH"), "GO_SETTINGS=" + string(settings)}
+	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	tests.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	if os.Getuid() != 0 {
 		tests.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
