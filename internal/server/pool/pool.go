@@ -11,8 +11,14 @@ import (
 // ErrClosed is a pool that has been closed.
 var ErrClosed = errors.New("the pool is closed")
 
+// Value is what a pool keeps.
+type Value interface {
+	comparable
+	Close() error
+}
+
 // Pool has at most one open value for each key. It is safe for concurrent use.
-type Pool[T interface{ Close() error }] struct {
+type Pool[T Value] struct {
 	idleAfter time.Duration
 	open      sync.WaitGroup // the entries, until they have closed
 
@@ -32,7 +38,7 @@ type entry[T any] struct {
 }
 
 // New returns a pool that closes a value when it has had no user for idleAfter.
-func New[T interface{ Close() error }](idleAfter time.Duration) *Pool[T] {
+func New[T Value](idleAfter time.Duration) *Pool[T] {
 	return &Pool[T]{idleAfter: idleAfter, entries: map[string]*entry[T]{}}
 }
 
@@ -122,15 +128,28 @@ func (p *Pool[T]) close(e *entry[T]) {
 // Evict closes a key's value, whoever is using it.
 func (p *Pool[T]) Evict(key string) { p.close(p.remove(key, func(*entry[T]) bool { return true })) }
 
+// Retire is Evict for one value. It spares a newer one, which someone who found the same fault may have opened.
+func (p *Pool[T]) Retire(key string, value T) {
+	p.close(p.remove(key, func(e *entry[T]) bool { return e.isOpen() && e.value == value }))
+}
+
+// isOpen is for an entry in the map, which one that failed has left by the time that opened is closed.
+func (e *entry[T]) isOpen() bool {
+	select {
+	case <-e.opened:
+		return true
+	default:
+		return false
+	}
+}
+
 // Values returns those that have finished opening.
 func (p *Pool[T]) Values() (values []T) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, e := range p.entries {
-		select {
-		case <-e.opened: // one that failed is out of the map by then
+		if e.isOpen() {
 			values = append(values, e.value)
-		default:
 		}
 	}
 	return values

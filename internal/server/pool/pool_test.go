@@ -101,3 +101,15 @@ func TestEvictAndCloseDoNotWaitForUsers(t *testing.T) {
 		}
 	})
 }
+
+func TestRetiringAValueAgainSparesItsSuccessor(t *testing.T) {
+	inPool(t, func(t *testing.T, p *Pool[*thing]) {
+		old, _, _ := p.Use(t.Context(), "a", slowly)
+		p.Retire("a", old)
+		time.AfterFunc(time.Millisecond, func() { p.Retire("a", old) }) // as the next one opens
+		next, _, err := p.Use(t.Context(), "a", slowly)
+		if p.Retire("a", old); err != nil || old.closed.Load() != 1 || next.closed.Load() != 0 {
+			t.Errorf("the old one is %v, and the next %v, %v", old, next, err)
+		}
+	})
+}

@@ -24,10 +24,16 @@ func (s *Service) markRoots(settings Settings) error {
 	return folders.WritePrivate(s.rootsMark(), nil)
 }
 
-// evictIfOutdated closes a workspace whose sandbox shows what has since become a tenant's root, or whose copy another process has deleted.
 func (s *Service) evictIfOutdated(ctx context.Context, o *OpenSession) (evicted bool) {
+	if evicted = s.outdated(ctx, o); evicted {
+		s.open.Retire(o.session.ID, o)
+	}
+	return evicted
+}
+
+// outdated finds a workspace whose sandbox shows what has since become a tenant's root, or whose copy another process has deleted.
+func (s *Service) outdated(ctx context.Context, o *OpenSession) bool {
 	if _, err := os.Stat(o.Root()); errors.Is(err, fs.ErrNotExist) {
-		s.open.Evict(o.session.ID)
 		return true
 	} else if o.roots.Load().Holds() {
 		return false
@@ -43,7 +49,6 @@ func (s *Service) evictIfOutdated(ctx context.Context, o *OpenSession) (evicted 
 		return !slices.Contains(o.hidden, root) && !errors.Is(err, sandbox.ErrOutside)
 	}
 	if slices.ContainsFunc(unseen, shown) {
-		s.open.Evict(o.session.ID)
 		return true
 	}
 	o.roots.Store(&now)
