@@ -93,6 +93,28 @@ func TestARunCanDieAtEveryWrite(t *testing.T) {
 	}
 }
 
+func TestACallWhoseDriverDiedBeforeItWasAllowedNeverRan(t *testing.T) {
+	const careful = "-- .basis/hooks.yaml --\n{schema: 1, hooks: [{name: careful, when: 'true', decision: ask}]}"
+	for last, want := range map[agent.EventType]string{agent.PermissionRequested: "not run", agent.PermissionResolved: "may or may not"} {
+		ran, left := false, new(atomic.Int32)
+		r := newRig(t, careful, hosttest.Replying(calls("effect"), "done"))
+		r.with("effect", func(context.Context) string { ran = true; return "did it" })
+		left.Store(1000)
+		r.store, r.onEvent = dying{r.store, left}, func(e agent.Event) {
+			if e.Type == last {
+				left.Store(0)
+			}
+		}
+		r.prepare(host.RunOptions{Approver: func(context.Context, host.Approval) (bool, error) { return true, nil }})
+		_, _ = r.try(t.Context(), "go")
+		left.Store(1000)
+		r.send("go on", agent.OK)
+		testkit.Contains(t, results(r.last())[0], want)
+		allowed := last == agent.PermissionResolved
+		equal(t, []bool{ran, len(r.of(agent.Notice)) > 0}, []bool{allowed, allowed})
+	}
+}
+
 func TestAConversationHasOneDriverAndSeesTheOthersWork(t *testing.T) {
 	r := newRig(t, "", hosttest.Replying(calls("rival"), "one", "two", "three"))
 	var rival agent.Session

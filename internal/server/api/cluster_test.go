@@ -8,12 +8,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/basisd/basisd/agent"
+	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/internal/test/testkit/pgtest"
+	"github.com/basisd/basisd/internal/text/ident"
 )
 
 func init() { postgres = new(pgtest.Shared) }
@@ -78,4 +81,25 @@ func TestADatabaseThatSaysNothingGives503(t *testing.T) {
 
 	_, err := s.database().Exec(t.Context(), `SELECT pg_sleep(600)`)
 	equal(t, database.IsDown(err), true)
+}
+
+func TestANodeThatStartsClosesOnlyTheQuestionsOfItsLastLife(t *testing.T) {
+	first := start(t)
+	acme := first.tenant("acme", "")
+	n := acme.open()
+	for _, node := range []string{"sécond", "sécond too"} { // each has been killed
+		rows := records.New(first.database())
+		rows.Node = node
+		q := records.Approval{ID: ident.New(), Session: n.id, Tool: "of " + node, Input: []byte("{}"), Asked: time.Now()}
+		must(t, rows.Ask(t.Context(), records.Scope{Tenant: "acme", Session: n.id}, q))
+	}
+	_, err := first.database().Exec(t.Context(), `UPDATE approvals SET expires = expires * 2`) // so that time closes neither
+	must(t, err)
+	start(t, func(c *setup) { c.DataDir, c.Node = first.service.DataDir, "sécond" })
+	left, err := records.New(first.database()).Waiting(t.Context(), records.Scope{Tenant: "acme"})
+	if len(left) != 1 || left[0].Tool != "of sécond too" {
+		t.Errorf("these are open: %v, %v", left, err)
+	}
+	testkit.Eventually(t, "it is in the log", func() bool { return strings.Contains(acme.get("/calls").body, "it never ran") })
+	acme.get("/calls").has(200, `"of sécond"`).lacks("too\"")
 }

@@ -34,16 +34,29 @@ type Scope struct{ Tenant, Visitor, Session string }
 // Ask stores a question.
 func (s Store) Ask(ctx context.Context, in Scope, a Approval) error {
 	insert := `INSERT INTO approvals (id, session, tenant, visitor, body, expires) VALUES ($1, $2, $3, $4, $5, ` + s.db.Clock() + ` + $6)`
-	return s.exec(ctx, insert, a.ID, in.Session, in.Tenant, in.Visitor, string(rawjson.Must(a)), approvalLife.Microseconds())
+	body := s.signature() + string(rawjson.Must(a)[1:])
+	return s.exec(ctx, insert, a.ID, in.Session, in.Tenant, in.Visitor, body, approvalLife.Microseconds())
 }
 
-// Poll returns a question's answer, or nil if it has none yet, and keeps it open.
+// signature starts the body of each question that is asked here. A column would shut out the nodes of an earlier release.
+func (s Store) signature() string {
+	if s.Node == "" {
+		return "{"
+	}
+	return `{"node":` + string(rawjson.Must(s.Node)) + ","
+}
+
+// Poll keeps a question open until it has an answer, and then takes it away. So no call has run whose question is still there.
 // One whose run has been taken over expires at 0, for good.
 func (s Store) Poll(ctx context.Context, id string) (allowed *bool, err error) {
 	// Hundreds may be polling each second, so most polls only read.
 	var due bool
 	look := `SELECT allowed = 1, expires < ` + s.db.Clock() + ` + $2 FROM approvals WHERE id = $1 AND expires > 0`
-	if err = s.db.QueryRow(ctx, look, id, approvalLife.Microseconds()*2/3).Scan(&allowed, &due); err == nil && due && allowed == nil {
+	switch err = s.db.QueryRow(ctx, look, id, approvalLife.Microseconds()*2/3).Scan(&allowed, &due); {
+	case err != nil:
+	case allowed != nil:
+		err = s.change(ctx, `DELETE FROM approvals WHERE id = $1 AND expires > 0`, id)
+	case due:
 		renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 AND expires > 0`
 		err = s.change(ctx, renew, id, approvalLife.Microseconds())
 	}
@@ -62,13 +75,13 @@ const (
 	ProofOfLife = 3 * time.Second
 )
 
-// DoubtAskers closes every question until its asker's next Poll. Those with no such Poll soon count as abandoned.
+// DoubtAskers closes each of this node's questions until its asker's next Poll. Those with no such Poll soon count as abandoned.
 func (s Store) DoubtAskers(ctx context.Context) error {
-	doubt := `UPDATE approvals SET expires = ` + s.db.Clock() + ` - $1 WHERE expires > 0`
-	return s.exec(ctx, doubt, (abandonedAfter - ProofOfLife).Microseconds())
+	doubt := `UPDATE approvals SET expires = ` + s.db.Clock() + ` - $1 WHERE expires > 0 AND substr(body, 1, length($2)) = $2`
+	return s.exec(ctx, doubt, (abandonedAfter - ProofOfLife).Microseconds(), s.signature())
 }
 
-// Abandoned is a question that was never answered, and whose asker has died.
+// Abandoned is a question whose asker died before it had an answer, though one may have been given.
 type Abandoned struct {
 	Approval
 	Tenant string
@@ -76,7 +89,7 @@ type Abandoned struct {
 
 // TakeAbandoned removes what dead askers have left. Each question goes to just one of those who call.
 func (s Store) TakeAbandoned(ctx context.Context) (all []Abandoned, err error) {
-	take := `DELETE FROM approvals WHERE expires <= ` + s.db.Clock() + ` - $1 RETURNING tenant, body, allowed IS NULL`
+	take := `DELETE FROM approvals WHERE expires <= ` + s.db.Clock() + ` - $1 RETURNING tenant, body`
 	err = s.db.Write(ctx, func(tx *sql.Tx) error {
 		rows, err := tx.QueryContext(ctx, take, abandonedAfter.Microseconds())
 		if err != nil {
@@ -86,8 +99,7 @@ func (s Store) TakeAbandoned(ctx context.Context) (all []Abandoned, err error) {
 		for all = nil; rows.Next(); {
 			var q Abandoned
 			var body []byte
-			var unanswered bool
-			if rows.Scan(&q.Tenant, &body, &unanswered) == nil && unanswered && json.Unmarshal(body, &q.Approval) == nil {
+			if rows.Scan(&q.Tenant, &body) == nil && json.Unmarshal(body, &q.Approval) == nil {
 				all = append(all, q)
 			}
 		}

@@ -13,10 +13,13 @@ import (
 var ErrNotFound = sql.ErrNoRows
 
 // Store reads and writes the tables. It is safe for concurrent use.
-type Store struct{ db *database.DB }
+type Store struct {
+	db   *database.DB
+	Node string // this machine's name, if others share the database
+}
 
 // New returns the store in a database.
-func New(db *database.DB) Store { return Store{db} }
+func New(db *database.DB) Store { return Store{db: db} }
 
 // Ping fails if the tables cannot be written, or are damaged. It is cheap enough for anyone to cause.
 func (s Store) Ping(ctx context.Context) error { return s.db.Check(ctx) }

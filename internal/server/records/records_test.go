@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -131,8 +132,28 @@ func TestAQuestionTakesOneAnswerFromItsOwner(t *testing.T) {
 	if allowed, err := s.Poll(ctx, "q"); !errors.Is(second, ErrNotFound) || allowed == nil || *allowed {
 		t.Errorf("a second answer gave %v, and left %v, %v", second, allowed, err)
 	}
-	must(t, s.Withdraw(ctx, "q"))
-	if _, err := s.Poll(ctx, "q"); !errors.Is(err, ErrNotFound) {
-		t.Errorf("once withdrawn it gives %v", err)
+	must(t, s.Ask(ctx, owner, Approval{ID: "withdrawn"}), s.Withdraw(ctx, "withdrawn"))
+	for _, id := range []string{"q", "withdrawn"} {
+		if _, err := s.Poll(ctx, id); !errors.Is(err, ErrNotFound) {
+			t.Errorf("%s is still there: %v", id, err)
+		}
+	}
+}
+
+func TestAQuestionIsAbandonedUnlessItsAskerTookTheAnswer(t *testing.T) {
+	s, ctx, owner := open(t), t.Context(), Scope{Tenant: "acme"}
+	for _, id := range []string{"allowed", "ran", "unanswered"} {
+		must(t, s.Ask(ctx, owner, Approval{ID: id}))
+	}
+	must(t, s.Answer(ctx, owner, "allowed", true), s.Answer(ctx, owner, "ran", true))
+	_, err := s.Poll(ctx, "ran")
+	must(t, err, s.exec(ctx, `UPDATE approvals SET expires = 1`))
+	abandoned, err := s.TakeAbandoned(ctx)
+	var ids []string
+	for _, q := range abandoned {
+		ids = append(ids, q.ID)
+	}
+	if slices.Sort(ids); !slices.Equal(ids, []string{"allowed", "unanswered"}) {
+		t.Errorf("got %v, %v", ids, err)
 	}
 }

@@ -84,9 +84,6 @@ func (s *Service) sweep(ctx context.Context, tenant string) {
 // recover ends the runs that nobody is driving, and removes the sessions that were half made or half removed.
 func (s *Service) recover(ctx context.Context) error {
 	running, err := s.records.Sessions(ctx, records.Running(""))
-	if s.DatabaseURL == "" { // in a cluster they are mostly other nodes', and a dead node's expire
-		err = errors.Join(err, s.records.DoubtAskers(ctx))
-	}
 	for _, n := range running {
 		if failure := loop.Settle(ctx, s.store, n.ID); !errors.Is(failure, agent.ErrBusy) {
 			err = errors.Join(err, failure)

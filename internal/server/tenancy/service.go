@@ -20,6 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
@@ -30,7 +32,6 @@ import (
 	"github.com/basisd/basisd/internal/server/runner"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/store/eventstore"
-	"github.com/hashicorp/go-hclog"
 )
 
 // Config is what the operator has chosen. It is not changed after Open.
@@ -132,6 +133,7 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 // joinCluster makes all the changes that sharing a database with other machines calls for.
 func (s *Service) joinCluster() {
 	s.runner = runner.Cluster(s.node, performer{s}, s.db, &s.news, s.Log)
+	s.records.Node = s.Node
 	s.auditPath = filepath.Join("nodes", s.Node) // on a network's disk, two machines' appends to one file can overwrite each other
 	s.awaitNews = s.news.Relay(s.life, s.db, func(topic string) {
 		if session, ok := strings.CutPrefix(topic, deleted); ok {
@@ -151,12 +153,13 @@ func (s *Service) Start(ctx context.Context) (err error) {
 	if err = cmp.Or(err, s.checkVolume(ctx)); err != nil {
 		return err
 	}
+	left := s.records.DoubtAskers(ctx) // before any run can ask
 	if err := s.runner.Start(ctx); err != nil {
 		return err
 	}
 	s.watchOperator()
 	go s.evictOutdated()
-	if left := s.recover(ctx); left != nil {
+	if left = errors.Join(left, s.recover(ctx)); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
 	}
 	go s.recordAbandoned()

@@ -8,15 +8,24 @@ import (
 	"github.com/basisd/basisd/internal/test/testkit"
 )
 
+const (
+	askAboutAll = "-- .basis/hooks.yaml --\n{schema: 1, hooks: [{name: careful, when: 'true', decision: ask}]}"
+	devTenant   = "/v1/tenants/dev"
+)
+
+func startDev(t *testing.T, m testkit.Machine) dataServer {
+	return startDataServer(t, m.Command(append([]string{"dev"}, dataServerFlags...)...), "")
+}
+
+func startDevSession(t *testing.T, m testkit.Machine) (s dataServer, session string) {
+	s = startDev(t, m)
+	made := s.expect(201, "POST", devTenant+"/sessions", fmt.Sprintf(`{"workspace": %q}`, m.Dir))
+	return s, devTenant + "/sessions/" + jsonField(made, "session_id")
+}
+
 func TestACallThatWaitedWhenTheServerWasKilledIsClosedAndRecorded(t *testing.T) {
-	m := testkit.NewMachine(t, "-- .basis/hooks.yaml --\n{schema: 1, hooks: [{name: careful, when: 'true', decision: ask}]}")
-	start := func() dataServer {
-		return startDataServer(t, m.Command(append([]string{"dev"}, dataServerFlags...)...), "")
-	}
-	first := start()
-	const tenant = "/v1/tenants/dev"
-	made := first.expect(201, "POST", tenant+"/sessions", fmt.Sprintf(`{"workspace": %q}`, m.Dir))
-	session := tenant + "/sessions/" + jsonField(made, "session_id")
+	m := testkit.NewMachine(t, askAboutAll)
+	first, session := startDevSession(t, m)
 	go first.ask("POST", session+"/tools/list_files", "{}")
 	var waiting string
 	testkit.Eventually(t, "the call waits", func() bool {
@@ -25,11 +34,34 @@ func TestACallThatWaitedWhenTheServerWasKilledIsClosedAndRecorded(t *testing.T) 
 	})
 	first.kill()
 
-	second := start()
+	second := startDev(t, m)
 	_, rest, _ := strings.Cut(waiting, `"id":"`)
 	id, _, _ := strings.Cut(rest, `"`)
 	testkit.Contains(t, second.expect(200, "GET", session+"/approvals", ""), `"approvals":[]`)
 	second.expect(404, "POST", session+"/approvals/"+id, `{"allow": true}`)
-	testkit.Eventually(t, "it is in the log", func() bool { return strings.Contains(second.expect(200, "GET", tenant+"/calls", ""), id) })
-	testkit.Contains(t, second.expect(200, "GET", tenant+"/calls", ""), `"outcome":"interrupted"`, "it never ran")
+	testkit.Eventually(t, "it is in the log", func() bool {
+		return strings.Contains(second.expect(200, "GET", devTenant+"/calls", ""), id)
+	})
+	testkit.Contains(t, second.expect(200, "GET", devTenant+"/calls", ""), `"outcome":"interrupted"`, "it never ran")
+}
+
+func TestARunsCallThatWaitedWhenTheServerWasKilledNeverRan(t *testing.T) {
+	m := testkit.NewMachine(t, killRepo+askAboutAll)
+	m.Env = append(m.Env, startMarkingModel(t)...)
+	first, session := startDevSession(t, m)
+	first.expect(202, "POST", session+"/messages", `{"text": "hello"}`)
+	testkit.Eventually(t, "the call waits", func() bool {
+		return strings.Contains(first.expect(200, "GET", session+"/events", ""), "permission_requested")
+	})
+	first.kill()
+
+	second := startDev(t, m)
+	testkit.Contains(t, second.expect(200, "GET", session+"/approvals", ""), `"approvals":[]`)
+	events := second.expect(200, "GET", session+"/events", "")
+	if testkit.Contains(t, events, "not run: the run was stopped while"); strings.Contains(events, "its effect") {
+		t.Errorf("it may have run, by these events: %s", events)
+	}
+	testkit.Eventually(t, "it is in the log", func() bool {
+		return strings.Contains(second.expect(200, "GET", devTenant+"/calls", ""), "it never ran")
+	})
 }
