@@ -1,18 +1,21 @@
 package mcpserver
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/internal/test/testkit/hosttest"
-	"github.com/mark3labs/mcp-go/mcp"
 )
 
 func postTo(h http.Handler, session, body string) *httptest.ResponseRecorder {
@@ -39,7 +42,26 @@ func TestTheLongestIdleSessionMakesRoom(t *testing.T) {
 	}
 }
 
-func TestStalledUploadsHoldLittleAndEnd(t *testing.T) {
+func TestStalledUploadsHoldFewPlacesAndNoSmallRequest(t *testing.T) {
+	transport := New(hosttest.Open(t, "").Workspace, "").Transport(false)
+	defer transport.Close()
+	rest, upload := io.Pipe()
+	defer upload.Close()
+	var stalled sync.WaitGroup
+	for range 3 * largeBodies {
+		r := httptest.NewRequest(http.MethodPost, "/", io.MultiReader(bytes.NewReader(make([]byte, smallBody)), rest))
+		r.Header.Set("Content-Type", "application/json")
+		stalled.Go(func() { transport.ServeHTTP(httptest.NewRecorder(), r) })
+	}
+	testkit.Eventually(t, "they have every place", func() bool { return len(transport.uploads) == largeBodies })
+	session := transport.begin(transport.server.newConn(&transport.inFlight))
+	testkit.Contains(t, postTo(transport, session, ping).Body.String(), `"result"`)
+	_ = upload.CloseWithError(io.ErrUnexpectedEOF)
+	stalled.Wait()
+	testkit.Contains(t, postTo(transport, session, ping+strings.Repeat(" ", smallBody)).Body.String(), `"result"`)
+}
+
+func TestStalledUploadsEnd(t *testing.T) {
 	usual := clientTimeout
 	defer func() { clientTimeout = usual }()
 	clientTimeout = 2 * time.Second
@@ -55,14 +77,10 @@ func TestStalledUploadsHoldLittleAndEnd(t *testing.T) {
 		fmt.Fprintf(c, "POST / HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: 999999\r\n\r\n%*s", smallBody+1, "")
 		stalled = append(stalled, c)
 	}
-	testkit.Eventually(t, "they have every place", func() bool { return len(transport.uploads) == largeBodies })
-	session := transport.begin(transport.server.newConn(&transport.inFlight))
-	testkit.Contains(t, postTo(transport, session, ping).Body.String(), `"result"`)
 	for _, c := range stalled {
 		reply, _ := io.ReadAll(c)
 		testkit.Contains(t, string(reply), "400 Bad Request")
 	}
-	testkit.Contains(t, postTo(transport, session, ping+strings.Repeat(" ", smallBody)).Body.String(), `"result"`)
 }
 
 func TestRequestsInFlightAreCappedAcrossSessions(t *testing.T) {

@@ -1,9 +1,6 @@
 package api
 
-import (
-	"testing"
-	"time"
-)
+import "time"
 
 func init() { recheck = 100 * time.Millisecond }
 
@@ -15,9 +12,8 @@ func Routes() (all []string) {
 	return all
 }
 
-// SetWriteTimeout changes it for one test.
-func SetWriteTimeout(t *testing.T, d time.Duration) {
-	usual := writeTimeout
-	t.Cleanup(func() { writeTimeout = usual })
-	writeTimeout = d
+// SetWriteTimeout changes it for the requests that begin from now on.
+func SetWriteTimeout(d time.Duration) (was time.Duration) {
+	was, writeTimeout = writeTimeout, d
+	return was
 }

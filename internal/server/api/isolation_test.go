@@ -15,6 +15,7 @@ import (
 	"github.com/basisd/basisd/internal/process/sandbox/sandboxtest"
 	"github.com/basisd/basisd/internal/server/api"
 	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/store/eventstore"
 	"github.com/basisd/basisd/internal/test/testkit"
 )
 
@@ -72,14 +73,16 @@ exec "$SELF" testplugin
 }
 
 func TestStalledReadersDoNotHoldATenantsDiffs(t *testing.T) {
-	api.SetWriteTimeout(t, time.Second)
 	n := start(t).tenant("acme", "").open()
 	n.call("execute", `{"argv": ["sh", "-c", "for f in a b c d e f g h; do seq 1000000000000 1000000200000 > $f; done"]}`).has(200)
+	usual := api.SetWriteTimeout(time.Second)
+	defer api.SetWriteTimeout(usual)
 	for range 2 {
 		stalled, err := n.request(http.MethodGet, "/diff", nil)
 		must(t, err)
 		defer stalled.Body.Close()
 	}
+	api.SetWriteTimeout(usual) // only those two are in a hurry
 	n.call("execute", `{"argv": ["rm", "a", "b", "c", "d", "e", "f", "g"]}`).has(200)
 	n.get("/diff").has(200, "+1000000200000")
 }
@@ -96,12 +99,19 @@ func TestARunThatCannotStoreItsEventsStillEnds(t *testing.T) {
 	must(t, err)
 	close(s.release)
 	s.awaitMetric(`basisd_runs_total{status="` + string(agent.Failed) + `"} 1`)
+	rival, err := eventstore.New(t.Context(), db)
+	must(t, err)
+	var driver agent.Driver // as of a next run, which is there at the first retry and stores nothing either
+	testkit.Eventually(t, "the run lets go", func() bool { driver, err = rival.Drive(t.Context(), n.id); return err == nil })
+	time.Sleep(3 * time.Second)
+	driver.Release()
 	_, err = db.Exec(t.Context(), `DROP TRIGGER broken`)
 	must(t, err)
 	end := events.until(agent.RunFinished)
 	equal(t, end.Status, agent.Failed)
 	testkit.Contains(t, end.Error, "could not store its events")
-	equal(t, n.run("again").Status, agent.OK)
+	testkit.Eventually(t, "whoever stored the end lets go", func() bool { return n.send("again").status == 202 })
+	equal(t, events.until(agent.RunFinished).Status, agent.OK)
 }
 
 // waitingCall starts a call that needs approval. The channel gets its answer.

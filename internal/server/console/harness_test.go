@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/audience"
 	"github.com/basisd/basisd/host"
@@ -24,7 +26,6 @@ import (
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/internal/test/testkit/hosttest"
-	"github.com/hashicorp/go-hclog"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -186,7 +187,13 @@ func (a answer) find(pattern string) string {
 
 func (b *browser) await(path, text string) (a answer) {
 	b.t.Helper()
-	testkit.Eventually(b.t, path+" shows "+text, func() bool { a = b.get(path); return strings.Contains(a.text(), text) })
+	var pause time.Duration
+	testkit.Eventually(b.t, path+" shows "+text, func() bool {
+		time.Sleep(pause)
+		pause = min(pause+10*time.Millisecond, 250*time.Millisecond) // or a long wait would spend a visitor's allowance of requests
+		a = b.get(path)
+		return strings.Contains(a.text(), text)
+	})
 	return a
 }
 

@@ -72,11 +72,8 @@ func (n *Session) Send(ctx context.Context, text string) (runID string, err erro
 
 // allowRun says why a tenant with so many runs going may not have another.
 func (t *Tenant) allowRun(going int) error {
-	switch {
-	case going >= t.MaxRuns:
+	if going >= t.MaxRuns {
 		return &Error{OverLimit, fmt.Sprintf("the tenant has its limit of %d runs going", t.MaxRuns), "wait for one to end"}
-	case t.exhausted():
-		return t.errExhausted()
 	}
 	return nil
 }
@@ -145,6 +142,6 @@ func (p performer) finishLater(n *Session, r records.Run) {
 	why := errors.New("the run was stopped, because the server could not store its events: send a message to go on")
 	go stamp.Retry(p.life, func() bool {
 		err := p.abandon(p.life, n, r, why)
-		return err == nil || errors.Is(err, agent.ErrNotFound) || errors.Is(err, agent.ErrBusy) // the next run has ended it
+		return err == nil || errors.Is(err, agent.ErrNotFound) // not if it is busy: that run may fail to store anything too
 	})
 }
