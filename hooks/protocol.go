@@ -60,6 +60,7 @@ type Action struct {
 	Removes  []string   `json:"removes"` // those of Writes that are deleted with all that is in them
 	Opaque   bool       `json:"opaque"`  // which program will run cannot be known
 	Hosts    []string   `json:"hosts"`   // that the call names, in lower case and without a port
+	Env      []string   `json:"env"`     // each NAME=value that the call sets, with unknown parts as written
 }
 
 // Answer is a participant's reply.

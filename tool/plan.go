@@ -14,7 +14,8 @@ type Plan struct {
 	Command []string // the program and arguments that it would start, if any
 	Shell   string   // in place of Command: text that a shell would run
 	Dir     string   // where the command would start; empty for the workspace root
-	Masked  bool     // a ${VAR} in Command, Dir or URLs stands for a value that is kept back
+	Env     []string // each NAME=value that is set for the command
+	Masked  bool     // a ${VAR} in Command, Env, Dir or URLs stands for a value that is kept back
 	Opaque  bool     // Shell is in a language that is only partly understood, so it may run anything
 
 	URLs []string // the addresses that it would contact

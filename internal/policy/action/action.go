@@ -5,6 +5,8 @@ package action
 import (
 	"path"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/basisd/basisd/tool"
 )
 
@@ -17,17 +19,22 @@ type Action struct {
 	Removes  []string   `json:"removes"`
 	Opaque   bool       `json:"opaque"`
 	Hosts    []string   `json:"hosts"`
+	Env      []string   `json:"env"`
+
+	// Stdin is the text that a command is given, by its index in Commands. Unknown parts are as written.
+	Stdin map[int]string `json:"-"`
 }
 
 // Past any of these limits an action is opaque. They keep the work linear in the size of the call.
 const (
-	maxScript = 1 << 20 // bytes of shell text
-	maxBytes  = 8 << 20 // of all the text that is read or made on the way
-	maxDepth  = 16      // shells and wrappers inside one another
-	maxBraces = 1024    // words from one word's braces
-	maxPlaces = 32      // folders that the shell may be in at one point
-	maxLooks  = 20_000  // files and folder entries looked at
-	maxWalked = 500_000 // folder entries that a file tool's patterns are tried on
+	maxScript    = 1 << 20 // bytes of shell text
+	maxBytes     = 8 << 20 // of all the text that is read or made on the way
+	maxDepth     = 16      // shells and wrappers inside one another
+	maxBraces    = 1024    // words from one word's braces
+	maxPlaces    = 32      // folders that the shell may be in at one point
+	maxVariables = 256     // that the text sets
+	maxLooks     = 20_000  // files and folder entries looked at
+	maxWalked    = 500_000 // folder entries that a file tool's patterns are tried on
 )
 
 // Of returns the action of a plan, in the workspace whose canonical path is root. No list in it is nil.
@@ -50,7 +57,7 @@ func of(plan tool.Plan, dir, root string, private bool) Action {
 func untraced(plan tool.Plan) Action {
 	a := Action{
 		Kind: kind(plan), Commands: [][]string{}, Reads: []string{}, Writes: []string{}, Removes: []string{}, Opaque: plan.Opaque,
-		Hosts: []string{},
+		Hosts: []string{}, Env: append([]string{}, plan.Env...),
 	}
 	for _, address := range plan.URLs {
 		a.contact(address)
@@ -59,7 +66,7 @@ func untraced(plan tool.Plan) Action {
 }
 
 func trace(plan tool.Plan, dir, root string, private bool) *tracer {
-	t := &tracer{Action: untraced(plan), root: root, private: private, seen: map[string]bool{}, functions: map[string]function{}}
+	t := &tracer{Action: untraced(plan), root: root, workspace: dir, private: private, seen: map[string]bool{}}
 	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
 	t.dir, t.stdin = word{text: dir}, piped
 	argument := func(text string) word { return word{text: text} }
@@ -106,27 +113,34 @@ type tracer struct {
 	Action
 	scope
 	root      string
+	workspace string // the root of the workspace that the call is made in
 	private   bool
 	checkouts []string // the tops of the repository's, the root's own first; read when a path first needs them
 	listed    map[listing]bool
-	found     []word // what the last command printed, if it was a find
+	made      map[string]bool      // folders that the text makes
+	outputs   map[syntax.Node]word // what each substitution printed, when it last ran
 
 	patches   []Patch
-	functions map[string]function
-	seen      map[string]bool // the commands that are listed
+	functions map[string]*function
+	postponed []postponed
+	seen      map[string]bool // the commands and settings that are listed
 	repeats   int             // above 0 while going over text again
 
-	bytes, depth, looks, walked int // spent, of the limits
+	bytes, depth, looks, walked, rounds int // spent, of the limits
 }
 
 // scope is the state that a subshell inherits and cannot hand back.
 type scope struct {
-	place           // where the command in hand starts
-	after  outcome  // of the last command
-	tested bool     // a failure here is looked at, so set -e lets it pass
-	left   *[]place // where the loop or function in hand was cut short
+	place            // where the command in hand starts
+	after  outcome   // of the last command
+	tested bool      // a failure here is looked at, so set -e lets it pass
+	left   *[]place  // where the loop or function in hand was cut short
+	locals *[]string // the variables of the function in hand
 	stdin  word
-	source string // the shell text being read
+	stdout *output // nil if nothing reads it
+	hole   *hole   // that find or xargs fills in the text being read
+	remote bool    // this runs on another machine, or in a container
+	source string  // the shell text being read
 }
 
 // named lists the files of a file tool. Some tools clean link/../x before they open it and some do not, so both count.
@@ -142,7 +156,7 @@ func (t *tracer) named(files []string, how use) {
 // subshell undoes what fn does to the scope.
 func (t *tracer) subshell(fn func()) {
 	outer := t.scope
-	t.left = nil
+	t.left, t.locals = nil, nil
 	fn()
 	t.scope = outer
 }

@@ -79,7 +79,7 @@ func TestPlans(t *testing.T) {
 
 func TestAnEmptyPlanHasEmptyLists(t *testing.T) {
 	got, _ := json.Marshal(Of(tool.Plan{}, "/"))
-	if want := `{"kind":"other","commands":[],"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[]}`; string(got) != want {
+	if want := `{"kind":"other","commands":[],"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[],"env":[]}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -108,7 +108,7 @@ func TestFiles(t *testing.T) {
 		`cp a b; cp c src; cp -t x d; mv e f/`:            "<a <c <d >b >src/c >x/d >f/e >e",
 		`ln -s a link; chmod 600 b; chmod -x c`:           ">link >b >c",
 		`git -C src rm -r a; git rm --cached b`:           ">src/a !src/a",
-		`. a; bash b c`:                                   "<a <b",
+		`. a; bash b c`:                                   "<b",
 		`find src -delete; find -name '*.o' -delete`:      ">src >**/*.o !src !**/*.o",
 		`find a b -mtime 1 -exec cat {} +`:                "<a/**/* <b/**/*",
 		`find a -name x | xargs cat; ls | xargs -I% rm %`: "<a/**/x >$input",

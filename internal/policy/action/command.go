@@ -4,7 +4,6 @@ import "strings"
 
 // run lists a simple command, and follows it if it is of a program that we know.
 func (t *tracer) run(argv []word) {
-	t.found = nil
 	if len(argv) == 0 || !t.within(t.depth, maxDepth) {
 		return
 	}
@@ -17,16 +16,37 @@ func (t *tracer) run(argv []word) {
 			command, size = append(command, arg.text), size+len(arg.text)+1
 		}
 	}
-	if !t.spend(size) {
+	if !t.spend(size + len(t.stdin.text)) {
 		return
 	}
-	if key := strings.Join(command, "\x00"); t.repeats == 0 || !t.seen[key] {
-		t.Commands, t.seen[key] = append(t.Commands, command), true
-	}
+	t.listCommand(command)
 
+	printed := t.stdout.len()
 	t.depth++
 	t.follow(name, args)
 	t.depth--
+	if t.stdout != nil && t.stdout.len() == printed && !silent.has(name) { // what it runs has not spoken for it
+		t.print(t.printed(name, args))
+	}
+}
+
+func (t *tracer) listCommand(command []string) {
+	key, stdin := strings.Join(command, "\x00"), t.stdin.text
+	if stdin == piped.text {
+		stdin = ""
+	} else if stdin != "" {
+		key += "\x00<" + stdin
+	}
+	if t.repeats > 0 && t.seen[key] {
+		return
+	}
+	if stdin != "" {
+		if t.Stdin == nil {
+			t.Stdin = map[int]string{}
+		}
+		t.Stdin[len(t.Commands)] = stdin
+	}
+	t.Commands, t.seen[key] = append(t.Commands, command), true
 }
 
 func (t *tracer) follow(name string, args []word) {
@@ -35,21 +55,34 @@ func (t *tracer) follow(name string, args []word) {
 		t.navigate(name, args)
 	case "set":
 		t.setOptions(args)
+		t.setArguments(args)
 		t.after = either(t.place)
+	case "shift":
+		t.shift(args)
+	case "read", "mapfile", "readarray", "getopts", "unset":
+		t.input(name, args)
+	case "printf":
+		if len(args) > 1 && args[0].text == "-v" {
+			t.forget(args[1].text)
+		}
+	case "mkdir":
+		_, dirs := allOptions(args, "-m --mode")
+		for _, dir := range dirs {
+			t.makeFolder(dir)
+		}
 	case "exit":
 		t.after = outcome{}
 	case "break", "continue", "return":
 		t.leave()
 	case "eval":
-		t.Opaque = true
 		t.script(joined(args))
 	case "trap":
 		if _, operands := leadingOptions(args, ""); len(operands) > 1 && operands[0].text != "-" {
-			t.subshell(func() { t.script(operands[0]) })
+			t.postpone(func() { t.script(operands[0]) })
 		}
 	case "source", ".":
 		if len(args) > 0 {
-			t.scriptFile(args[0])
+			t.sourceFile(args[0])
 		}
 	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh":
 		t.subshell(func() { t.shell(args) })
@@ -84,6 +117,7 @@ func (t *tracer) follow(name string, args []word) {
 
 func (t *tracer) shell(args []word) {
 	t.errexit, t.tested = false, false
+	t.inherit()
 	t.setOptions(args)
 	opts, operands := leadingOptions(plusAsMinus(args), "-o -O --rcfile --init-file")
 	if len(operands) > 0 && operands[0].text == "-" {
@@ -92,6 +126,10 @@ func (t *tracer) shell(args []word) {
 	switch {
 	case opts.has("-n --version --help"): // it runs nothing
 	case opts.has("-c"):
+		if len(operands) > 1 {
+			t.set("0", operands[1])
+			t.set(arguments, operands[2:]...)
+		}
 		if len(operands) > 0 {
 			t.script(operands[0])
 		}
@@ -115,6 +153,17 @@ func plusAsMinus(args []word) []word {
 	return respelled
 }
 
+// sourceFile loads a file without showing it, so that is no read.
+func (t *tracer) sourceFile(file word) {
+	switch {
+	case file.setup:
+	case isStream(file):
+		t.scriptFile(file)
+	default:
+		t.forgetAll()
+	}
+}
+
 // scriptFile does not look inside a file: a script is a program like any other.
 func (t *tracer) scriptFile(file word) {
 	switch {
@@ -130,7 +179,7 @@ func (t *tracer) scriptFile(file word) {
 func (t *tracer) scriptOnStdin() {
 	text := t.stdin
 	t.stdin = word{}
-	if text.text == piped.text {
+	if text.text == piped.text && !text.setup {
 		t.Opaque = true
 	} else {
 		t.script(text)

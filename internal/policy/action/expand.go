@@ -1,7 +1,6 @@
 package action
 
 import (
-	"os"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -19,11 +18,12 @@ const (
 
 // fields returns the arguments that words become. Globs are left for touch, since few arguments are files.
 func (t *tracer) fields(words []*syntax.Word) []word {
-	fields := make([]word, 0, len(words))
+	e := expansion{t: t, splits: true, fields: make([]word, 0, len(words))}
 	for _, w := range words {
 		split := *w
 		if !syntax.SplitBraces(&split) {
-			fields = append(fields, t.expand(w, bare))
+			e.parts(w, bare)
+			e.endField()
 			continue
 		}
 		n := 0
@@ -32,22 +32,51 @@ func (t *tracer) fields(words []*syntax.Word) []word {
 				t.Opaque = true
 				break
 			}
-			if field := t.expand(each, bare); field.text != "" {
-				fields = append(fields, field)
-			}
+			e.parts(each, bare)
+			e.endField()
 		}
 	}
-	return fields
+	if t.hole != nil {
+		return substitute(e.fields, t.hole.mark, t.hole.value)
+	}
+	return e.fields
 }
 
+// expand returns a word that is not split, such as the value in an assignment.
 func (t *tracer) expand(w *syntax.Word, q quoting) word {
 	e := expansion{t: t}
+	e.parts(w, q)
+	if t.hole != nil {
+		return substitute([]word{e.finish()}, t.hole.mark, t.hole.value)[0]
+	}
+	return e.finish()
+}
+
+// expansion is a word in the making.
+type expansion struct {
+	t      *tracer
+	splits bool // unquoted values may make several fields of it
+	fields []word
+
+	word         word
+	whole        word // the value that it starts with, which it is if nothing follows
+	text, glob   []byte
+	wild, quoted bool
+}
+
+func (e *expansion) parts(w *syntax.Word, q quoting) {
 	for i, part := range w.Parts {
 		if lit, ok := part.(*syntax.Lit); ok && i == 0 && q == bare {
 			e.literal(e.tilde(lit.Value), q)
 		} else {
 			e.part(part, q)
 		}
+	}
+}
+
+func (e *expansion) finish() word {
+	if len(e.text) > 0 && len(e.text) == len(e.whole.text) {
+		return e.whole
 	}
 	e.word.text = string(e.text)
 	if e.wild && e.word.known() && hasWildcard(e.word.text) {
@@ -56,12 +85,12 @@ func (t *tracer) expand(w *syntax.Word, q quoting) word {
 	return e.word
 }
 
-// expansion is a word in the making.
-type expansion struct {
-	t          *tracer
-	word       word
-	text, glob []byte
-	wild       bool
+// endField drops a field that is empty and has no quotes.
+func (e *expansion) endField() {
+	if (len(e.text) > 0 || e.quoted) && e.t.spend(8) {
+		e.fields = append(e.fields, e.finish())
+	}
+	e.word, e.whole, e.text, e.glob, e.wild, e.quoted = word{}, word{}, e.text[:0], e.glob[:0], false, false
 }
 
 func (e *expansion) part(part syntax.WordPart, q quoting) {
@@ -74,7 +103,9 @@ func (e *expansion) part(part syntax.WordPart, q quoting) {
 			text, _ = expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{p}})
 		}
 		e.add(word{text: text})
+		e.quoted = true
 	case *syntax.DblQuoted:
+		e.quoted = e.quoted || len(p.Parts) == 0
 		for _, inner := range p.Parts {
 			e.part(inner, doubleQuotes)
 		}
@@ -83,23 +114,77 @@ func (e *expansion) part(part syntax.WordPart, q quoting) {
 			e.literal(".", bare)
 		}
 		e.literal("*", bare)
+	case *syntax.ParamExp:
+		values := e.t.parameter(p)
+		if list := isList(p); !e.splits || !list || q != bare && strings.Contains(e.t.written(p), "*") {
+			values = []word{joined(values)}
+		}
+		for i, value := range values {
+			if i > 0 {
+				e.endField()
+			}
+			e.value(value, q)
+		}
+	case *syntax.CmdSubst:
+		e.value(e.t.substitution(p), q)
+	case *syntax.ProcSubst:
+		file := unknown(e.t.written(p))
+		file.pipe, file.setup = true, e.t.outputs[p].setup
+		e.value(file, doubleQuotes)
 	default:
-		_, e.word.pipe = part.(*syntax.ProcSubst)
-		e.add(e.t.value(e.t.written(part)))
+		e.add(unknown(e.t.written(part)))
 	}
 }
 
-// value knows the few expansions that say where a path starts.
-func (t *tracer) value(written string) word {
-	switch written {
-	case "~", "$HOME", "${HOME}":
-		if home := os.Getenv("HOME"); home != "" {
-			return word{text: home}
-		}
-	case "~+", "$PWD", "${PWD}", "$(pwd)", "`pwd`":
-		return t.dir
+// substitution returns what $(…) stands for.
+func (t *tracer) substitution(n *syntax.CmdSubst) word {
+	out, ran := t.outputs[n]
+	if text := strings.TrimRight(out.text, "\n"); ran && (out.known() || out.tail < len(text) && !strings.Contains(text, piped.text)) {
+		return word{text: text, tail: out.tail, adrift: out.adrift}
 	}
-	return unknown(written)
+	asWritten := unknown(t.written(n))
+	asWritten.files, asWritten.setup = out.files, out.setup
+	return asWritten
+}
+
+// value appends the value of a variable or a substitution. Outside quotes, what is known of it is split and may be a glob.
+func (e *expansion) value(w word, q quoting) {
+	separators := " \t\n"
+	if ifs := e.t.vars.find("IFS"); ifs != nil && len(ifs.values) == 1 && ifs.values[0].known() && len(ifs.values[0].text) < 16 {
+		separators = ifs.values[0].text
+	}
+	if q != bare || !e.splits || w.tail == len(w.text) || !strings.ContainsAny(w.text, separators+"*?[") {
+		if len(e.text) == 0 {
+			e.whole = w
+		}
+		e.add(w)
+		e.quoted = e.quoted || q != bare
+		return
+	}
+	start := max(strings.IndexAny(w.text[:w.tail], "$`"), 0)
+	e.split(w.text[:start], separators)
+	e.add(unknown(w.text[start:w.tail]))
+	e.split(w.text[w.tail:], separators)
+}
+
+func (e *expansion) split(text, separators string) {
+	for {
+		at := strings.IndexAny(text, separators)
+		if at < 0 {
+			e.unquoted(text)
+			return
+		}
+		e.unquoted(text[:at])
+		e.endField()
+		text = text[at+1:]
+	}
+}
+
+func (e *expansion) unquoted(text string) {
+	if e.t.spend(len(text)) {
+		e.text, e.glob = append(e.text, text...), append(e.glob, text...)
+		e.wild = e.wild || strings.ContainsAny(text, "*?[")
+	}
 }
 
 func (t *tracer) written(node syntax.Node) string {
@@ -116,7 +201,13 @@ func (e *expansion) tilde(text string) string {
 		return text
 	}
 	prefix, _, _ := strings.Cut(text, "/")
-	e.add(e.t.value(prefix))
+	home := unknown(prefix)
+	if name := map[string]string{"~": "HOME", "~+": "PWD"}[prefix]; name != "" {
+		if value := e.t.value(name); value.text != "$"+name {
+			home = value
+		}
+	}
+	e.add(home)
 	return text[len(prefix):]
 }
 
@@ -125,9 +216,8 @@ func (e *expansion) literal(text string, q quoting) {
 		plain, rest, escape := strings.Cut(text, `\`)
 		if q != bare {
 			e.add(word{text: plain})
-		} else if e.t.spend(len(plain)) {
-			e.text, e.glob = append(e.text, plain...), append(e.glob, plain...)
-			e.wild = e.wild || strings.ContainsAny(plain, "*?[")
+		} else {
+			e.unquoted(plain)
 		}
 		if escape && rest != "" && (q == bare || strings.Contains(string(q), rest[:1])) {
 			e.add(word{text: rest[:1]})

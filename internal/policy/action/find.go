@@ -45,9 +45,11 @@ func (t *tracer) find(args []word) {
 	for _, command := range commands {
 		t.subshell(func() { t.run(substitute(command, "{}", word{files: found})) })
 	}
+	printed := piped
 	if len(commands) == 0 && !slices.Contains(tests, "-printf") {
-		t.found = found
+		printed.files = found
 	}
+	t.print(printed)
 }
 
 func splitExpression(args []word) (tests []string, commands [][]word) {

@@ -5,12 +5,6 @@ import "mvdan.cc/sh/v3/syntax"
 // repeatCost is charged for going over a statement again, so that repeats inside repeats come to an end.
 const repeatCost = 256
 
-// function is a shell function, and the text that its positions refer to.
-type function struct {
-	body   *syntax.Stmt
-	source string
-}
-
 // from follows statements, each from every place where the shell may be by then.
 func (t *tracer) from(places []place, stmts ...*syntax.Stmt) outcome {
 	t.after = outcome{ok: places}
@@ -21,6 +15,9 @@ func (t *tracer) from(places []place, stmts ...*syntax.Stmt) outcome {
 }
 
 func (t *tracer) statement(stmt *syntax.Stmt) {
+	if t.bytes > maxBytes {
+		return
+	}
 	places := t.places()
 	if len(places) == 0 { // it seems out of reach, and is listed all the same
 		t.subshell(func() { t.step(stmt, t.place) })
@@ -29,7 +26,7 @@ func (t *tracer) statement(stmt *syntax.Stmt) {
 	t.step(stmt, places[0])
 	all := t.after
 	for _, p := range places[1:] {
-		t.repeat(func() { t.step(stmt, p) })
+		t.perhaps(func() { t.repeat(func() { t.step(stmt, p) }) })
 		all = t.merge(all, t.after)
 	}
 	t.after = all
@@ -52,11 +49,16 @@ func (t *tracer) test(stmts ...*syntax.Stmt) outcome {
 }
 
 func (t *tracer) andOr(n *syntax.BinaryCmd) {
+	stdout, printed := t.stdout, t.stdout.len()
 	first := t.test(n.X)
 	if n.Op == syntax.AndStmt {
 		t.after = t.merge(t.from(first.ok, n.Y), outcome{failed: first.failed})
 	} else {
-		t.after = t.merge(outcome{ok: first.ok}, t.from(first.failed, n.Y))
+		if stdout.len() > printed { // the first is taken to have worked, as in $(git rev-parse --show-toplevel || pwd)
+			t.stdout = nil
+		}
+		t.perhaps(func() { t.after = t.merge(outcome{ok: first.ok}, t.from(first.failed, n.Y)) })
+		t.stdout = stdout
 	}
 }
 
@@ -85,32 +87,8 @@ func (t *tracer) cases(n *syntax.CaseClause) {
 	t.after = all
 }
 
-// loop follows up to two rounds. If the second still reaches a new folder, the shell may end up anywhere.
-func (t *tracer) loop(cond, body []*syntax.Stmt) {
-	places := t.places()
-	round := func() (moved bool) {
-		before := len(places)
-		t.after = either(places...)
-		t.leavable(func() {
-			t.test(cond...)
-			places = t.union(places, t.places())
-			t.from(t.places(), body...)
-		})
-		places = t.union(places, t.places())
-		return len(places) > before
-	}
-	if round() {
-		t.repeat(func() {
-			if round() {
-				places = t.union(places, []place{{dir: unknown("$PWD")}})
-			}
-		})
-	}
-	t.after = either(places...)
-}
-
-// leavable follows a body that break, continue or return may cut short.
-func (t *tracer) leavable(body func()) {
+// leavable follows a body that break, continue or return may cut short, and returns where that may happen.
+func (t *tracer) leavable(body func()) (left []place) {
 	outer := t.left
 	t.left = new([]place)
 	body()
@@ -118,30 +96,13 @@ func (t *tracer) leavable(body func()) {
 	if outer != nil { // the jump may have been out of that one too
 		*outer = t.union(*outer, *t.left)
 	}
-	t.left = outer
+	left, t.left = *t.left, outer
+	return left
 }
 
 func (t *tracer) leave() {
 	if t.left != nil {
 		*t.left = t.union(*t.left, t.places())
 		t.after = outcome{}
-	}
-}
-
-// call follows a simple command, and also the function of that name if one may have been defined.
-func (t *tracer) call(argv []word) {
-	start, source := t.place, t.source
-	t.run(argv)
-	if len(argv) > 0 && t.within(t.depth, maxDepth) {
-		if f, ok := t.functions[argv[0].text]; ok {
-			plain := t.after
-			t.depth, t.source = t.depth+1, f.source
-			t.repeat(func() { t.leavable(func() { t.from([]place{start}, f.body) }) })
-			t.depth, t.source = t.depth-1, source
-			t.after = t.merge(plain, t.after)
-		}
-	}
-	if start.errexit && !t.tested {
-		t.after.failed = nil
 	}
 }

@@ -12,9 +12,12 @@ type place struct {
 	oldDir  word    // for cd -
 	pushed  *folder // for popd
 	errexit bool    // set -e
+	vars    variables
 }
 
-func (p place) equal(q place) bool {
+func (p place) equal(q place) bool { return p.vars.sum == q.vars.sum && p.sameFolder(q) }
+
+func (p place) sameFolder(q place) bool {
 	return p.dir.text == q.dir.text && p.dir.tail == q.dir.tail &&
 		p.oldDir.text == q.oldDir.text && p.pushed == q.pushed && p.errexit == q.errexit
 }
@@ -30,9 +33,21 @@ type outcome struct{ ok, failed []place }
 
 func either(places ...place) outcome { return outcome{places, places} }
 
-func (t *tracer) union(a, b []place) []place {
+// maxApart is how many places are kept apart for their variables alone, since each branch may double them.
+const maxApart = 12
+
+func (t *tracer) union(a, b []place) []place { return t.gather(a, b, maxApart) }
+
+// gather adds places to a. Past the number apart, one that differs only in its variables is blurred into another.
+func (t *tracer) gather(a, b []place, apart int) []place {
 	for _, p := range b {
-		if !slices.ContainsFunc(a, p.equal) && t.within(len(a)+1, maxPlaces) {
+		if slices.ContainsFunc(a, p.equal) {
+			continue
+		}
+		if at := slices.IndexFunc(a, p.sameFolder); at >= 0 && len(a) >= apart {
+			a = slices.Clone(a)
+			a[at].vars = t.blur(a[at].vars, p.vars)
+		} else if t.within(len(a)+1, maxPlaces) {
 			a = append(slices.Clip(a), p)
 		}
 	}
@@ -57,7 +72,7 @@ func (t *tracer) navigate(name string, args []word) {
 	case len(operands) > 0 && operands[0].text != "-":
 		to = operands[0]
 	case len(operands) == 0 && name == "cd":
-		to = t.value("$HOME")
+		to = t.value("HOME")
 	case t.oldDir.text != "":
 		to = t.oldDir
 	}
@@ -73,6 +88,9 @@ func (t *tracer) navigate(name string, args []word) {
 
 // stillThere reports whether dir is a folder now, and no earlier command has moved or deleted it.
 func (t *tracer) stillThere(dir word) bool {
+	if dir.known() && t.made != nil && t.made[t.locate(dir, read)] {
+		return true
+	}
 	if !dir.known() || !t.isFolder(dir) {
 		return false
 	}
@@ -82,6 +100,16 @@ func (t *tracer) stillThere(dir word) bool {
 		}
 	}
 	return true
+}
+
+// makeFolder notes a folder that a later cd will find.
+func (t *tracer) makeFolder(dir word) {
+	if dir = dir.under(t.dir); dir.known() && !t.remote && t.spend(len(dir.text)) {
+		if t.made == nil {
+			t.made = map[string]bool{}
+		}
+		t.made[t.locate(dir, read)] = true
+	}
 }
 
 // chdir cleans the path as a shell does, before links are resolved.

@@ -21,7 +21,7 @@ func (t *tracer) matches(arg word) []word {
 		return slices.Clip(arg.files)
 	}
 	var files []word
-	if arg.pattern != "" && len(arg.pattern) <= maxPath && (t.dir.known() || path.IsAbs(arg.text)) {
+	if arg.pattern != "" && !t.remote && len(arg.pattern) <= maxPath && (t.dir.known() || path.IsAbs(arg.text)) {
 		for _, name := range t.glob(arg) {
 			files = append(files, word{text: name})
 		}

@@ -46,7 +46,7 @@ func (t *tracer) patch(text string) bool {
 	for line := range strings.Lines(text) {
 		if _, file, ok := PatchHeader(line); ok {
 			if strings.HasPrefix(file, "~/") {
-				file = t.value("~").text + file[1:]
+				file = t.value("HOME").text + file[1:]
 			}
 			files = append(files, file)
 		}

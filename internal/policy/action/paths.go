@@ -42,6 +42,9 @@ func (t *tracer) touchAll(args []word, how use) {
 
 // touch lists the files that an argument names.
 func (t *tracer) touch(arg word, how use) {
+	if t.remote || how == 0 {
+		return
+	}
 	files := t.matches(arg)
 	for _, file := range arg.files {
 		if file.search != nil && file.search.worthListing(how) {
@@ -51,6 +54,9 @@ func (t *tracer) touch(arg word, how use) {
 	if how == remove && arg.pattern != "" { // so that a rule can tell rm -r * from a choice of files
 		files = append(files, word{text: arg.text})
 	}
+	if how == remove && arg.origin != "" {
+		files = append(files, word{text: arg.origin})
+	}
 	for _, file := range files {
 		if file.text == "" || file.text == "/dev/null" || isStream(file) {
 			continue
@@ -59,6 +65,9 @@ func (t *tracer) touch(arg word, how use) {
 			return
 		}
 		name := t.locate(file.under(t.dir), how)
+		if how&unlink == unlink {
+			delete(t.made, name)
+		}
 		t.list(&t.Reads, name, how&read)
 		t.list(&t.Writes, name, how&write)
 		t.list(&t.Removes, name, how&whole)

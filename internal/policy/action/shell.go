@@ -12,7 +12,10 @@ var piped = unknown("$input")
 // script follows shell text. Text that is partly unknown, or that breaks off, is opaque, and
 // what can be read of it is still listed, so that a rule that would deny it does.
 func (t *tracer) script(text word) {
-	t.Opaque = t.Opaque || !text.known()
+	if text.setup {
+		return
+	}
+	t.Opaque = t.Opaque || !text.known() && text.hole == nil
 	if !t.within(len(text.text), maxScript) || !t.spend(len(text.text)) {
 		return
 	}
@@ -25,10 +28,11 @@ func (t *tracer) script(text word) {
 		}
 		stmts = append(stmts, stmt)
 	}
-	outer := t.source
-	t.source = text.text
+	source, hole, postponed := t.source, t.hole, len(t.postponed)
+	t.source, t.hole = text.text, text.hole
 	t.from([]place{t.place}, stmts...)
-	t.source = outer
+	t.catchUp(postponed)
+	t.source, t.hole = source, hole
 }
 
 // step follows a statement from one place.
@@ -45,7 +49,7 @@ func (t *tracer) step(stmt *syntax.Stmt, start place) {
 	if stmt.Cmd != nil {
 		syntax.Walk(stmt.Cmd, t.visit)
 	}
-	t.stdin, t.tested = outer.stdin, outer.tested
+	t.stdin, t.stdout, t.tested = outer.stdin, outer.stdout, outer.tested
 	if stmt.Negated {
 		t.after = outcome{ok: t.after.failed, failed: t.after.ok}
 	}
@@ -60,13 +64,7 @@ func (t *tracer) visit(node syntax.Node) bool {
 	case *syntax.Stmt:
 		t.statement(n)
 	case *syntax.CallExpr:
-		for _, assign := range n.Assigns {
-			syntax.Walk(assign, t.visit)
-		}
-		for _, arg := range n.Args {
-			syntax.Walk(arg, t.visit)
-		}
-		t.call(t.fields(n.Args))
+		t.simple(n)
 	case *syntax.DeclClause:
 		t.declare(n)
 	case *syntax.BinaryCmd:
@@ -76,65 +74,57 @@ func (t *tracer) visit(node syntax.Node) bool {
 			t.andOr(n)
 		}
 	case *syntax.IfClause:
-		t.ifElse(n)
+		t.perhaps(func() { t.ifElse(n) })
 	case *syntax.CaseClause:
-		t.cases(n)
+		t.perhaps(func() { t.cases(n) })
 	case *syntax.WhileClause:
-		t.loop(n.Cond, n.Do)
+		t.perhaps(func() { t.loop(func() { t.test(n.Cond...) }, n.Do) })
 	case *syntax.ForClause:
-		syntax.Walk(n.Loop, t.visit)
-		t.loop(nil, n.Do)
+		t.perhaps(func() { t.forEach(n) })
 	case *syntax.Subshell:
 		t.subshell(func() { t.from(t.places(), n.Stmts...) })
 	case *syntax.CmdSubst:
-		t.subshell(func() { t.test(n.Stmts...) }) // bash turns set -e off here
+		t.substituted(n, n.Stmts, t.stdin)
 	case *syntax.ProcSubst:
-		t.subshell(func() {
-			if n.Op == syntax.CmdOut {
-				t.stdin = piped
-			}
-			t.test(n.Stmts...)
-		})
-	case *syntax.FuncDecl:
-		t.subshell(func() { t.leavable(func() { t.statement(n.Body) }) })
-		if n.Name != nil {
-			t.functions[n.Name.Value] = function{n.Body, t.source}
+		if n.Op == syntax.CmdOut {
+			t.substituted(n, n.Stmts, piped)
+		} else {
+			t.substituted(n, n.Stmts, t.stdin)
 		}
+	case *syntax.FuncDecl:
+		t.define(n)
+	case *syntax.UnaryArithm, *syntax.BinaryArithm, *syntax.LetClause:
+		t.arithmetic(n)
+		return true
 	default:
 		return true
 	}
 	return false
 }
 
-func (t *tracer) pipe(from, to *syntax.Stmt) {
-	t.subshell(func() { t.statement(from) })
-	t.subshell(func() {
-		t.stdin = piped
-		if _, simple := from.Cmd.(*syntax.CallExpr); simple {
-			t.stdin.files = t.found
+// substituted follows the commands of a substitution, and keeps what they print for when its word is expanded.
+func (t *tracer) substituted(node syntax.Node, stmts []*syntax.Stmt, stdin word) {
+	if t.outputs == nil {
+		t.outputs = map[syntax.Node]word{}
+	}
+	t.outputs[node] = t.capture(func() {
+		t.stdin = stdin
+		t.test(stmts...)                            // bash turns set -e off here
+		if len(stmts) == 1 && stmts[0].Cmd == nil { // $(<file)
+			t.print(piped)
 		}
-		t.statement(to)
 	})
 }
 
-// declare lists export and its like, which the parser does not count as calls.
-func (t *tracer) declare(n *syntax.DeclClause) {
-	argv := []word{{text: n.Variant.Value}}
-	for _, assign := range n.Args {
-		syntax.Walk(assign, t.visit)
-		var text string
-		if assign.Name != nil {
-			text = assign.Name.Value
-		}
-		if !assign.Naked {
-			text += "="
-		}
-		if assign.Value != nil {
-			text += t.expand(assign.Value, bare).text
-		}
-		argv = append(argv, word{text: text})
+func (t *tracer) pipe(from, to *syntax.Stmt) {
+	text := t.capture(func() { t.statement(from) })
+	if text.text == "" {
+		text = piped
 	}
-	t.run(argv)
+	t.subshell(func() {
+		t.stdin = text
+		t.statement(to)
+	})
 }
 
 func (t *tracer) redirect(r *syntax.Redirect) {
@@ -144,7 +134,7 @@ func (t *tracer) redirect(r *syntax.Redirect) {
 	case syntax.Hdoc, syntax.DashHdoc:
 		input = t.hereDocument(r)
 	case syntax.WordHdoc:
-		input = t.expand(r.Word, bare)
+		input = t.expand(r.Word, bare).plus(word{text: "\n"})
 	case syntax.DplIn:
 		input = piped
 	case syntax.RdrIn, syntax.RdrInOut:
@@ -156,12 +146,18 @@ func (t *tracer) redirect(r *syntax.Redirect) {
 			if isStream(file) {
 				input = piped
 			}
+			if out := t.outputs[r.Word.Parts[0]]; file.pipe && out.text != "" {
+				input = out
+			}
 		}
 	default:
 		for _, file := range t.fields([]*syntax.Word{r.Word}) {
 			if descriptor := r.Op == syntax.DplOut && strings.Trim(file.text, "0123456789-") == ""; !descriptor {
 				t.touch(file, write)
 			}
+		}
+		if r.N == nil || r.N.Value == "1" {
+			t.stdout = nil
 		}
 		return
 	}

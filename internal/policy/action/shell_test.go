@@ -69,11 +69,11 @@ func TestCommands(t *testing.T) {
 }
 
 var opaqueCases = []string{
-	`eval a`, `$CMD`, `"$(a)" b`, `$(echo /bin/a)`, `/bin/gi?`, `sudo $CMD`, `env "$@"`, `a 'open`,
+	`eval $a`, `$CMD`, `"$(a)" b`, `$(a /bin/b)`, `/bin/gi?`, `sudo $CMD`, `env "$@"`, `a 'open`,
 	`sh`, `bash -i`, `a | sh`, `a | sudo bash -`, `a | (b; sh)`, `a | bash /dev/stdin`, `a > >(sh)`, `a | sudo -s`,
 	`sh <(a)`, `sh < <(a)`, `source <(a)`, `sh -c "$x"`, `sh -c "a $x"`, `sh $flag a`, `sh <<< $x`, "sh <<E\na $x\nE",
 	`a | fish`, `a | su`, `a | parallel`, `a | apply_patch`, `apply_patch "$P"`, `apply_patch < a`,
-	`xargs env`, `xargs sh -c`, `xargs -I{} sh -c 'a {}'`, `find -exec {} \;`,
+	`xargs env`, `xargs sh -c`, `xargs -I{} sh -c '{} a'`, `find -exec {} \;`,
 }
 
 func TestOpaque(t *testing.T) {

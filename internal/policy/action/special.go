@@ -7,8 +7,10 @@ import (
 
 // This file has the programs whose arguments do not fit the table in programs.go.
 
+const gitValued names = "-C -c --git-dir --work-tree --namespace"
+
 func (t *tracer) git(args []word) {
-	opts, command := leadingOptions(args, "-C -c --git-dir --work-tree --namespace")
+	opts, command := leadingOptions(args, gitValued)
 	if len(command) == 0 {
 		return
 	}

@@ -16,6 +16,15 @@ type word struct {
 	document string  // a here-document as it is written
 	search   *search // the find whose results it stands for
 	files    []word  // what it stands for, if it is a placeholder for what a find finds
+	origin   string  // the glob that gave it to a loop
+	hole     *hole   // if that is all that is unknown in it
+	setup    bool    // it is the shell text that a well-known tool prints to set itself up
+}
+
+// hole is a mark, such as {}, in whose place find or xargs puts a value.
+type hole struct {
+	mark  string
+	value word
 }
 
 func unknown(text string) word { return word{text: text, tail: len(text), adrift: true} }
@@ -59,15 +68,43 @@ func (w word) under(dir word) word {
 	return joined
 }
 
+// isList reports whether w may stand for any number of arguments.
+func (w word) isList() bool {
+	return w.implied || w.pattern != "" || !w.known() && (strings.Contains(w.text, "$@") || strings.Contains(w.text, "[@]"))
+}
+
+// names returns the files that w lists, if it is input that is known or comes from a find.
+func (w word) names() (files []word) {
+	if !w.known() || len(w.text) > maxPath {
+		return w.files
+	}
+	for name := range strings.FieldsFuncSeq(w.text, func(r rune) bool { return r <= ' ' }) {
+		files = append(files, word{text: name})
+	}
+	return files
+}
+
+func (w word) plus(rest word) word { return join([]word{w, rest}, "") }
+
 // joined returns words as the one line of shell text that eval or watch makes of them.
 func joined(words []word) word {
-	var line strings.Builder
-	tail := 0
-	for _, w := range words {
-		if !w.known() {
-			tail = line.Len() + w.tail
-		}
-		line.WriteString(w.text + " ")
+	if len(words) == 1 {
+		return words[0]
 	}
-	return word{text: line.String(), tail: tail}
+	return join(words, " ")
+}
+
+func join(words []word, separator string) (all word) {
+	var text strings.Builder
+	for i, w := range words {
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		if !w.known() {
+			all.tail, all.adrift = text.Len()+w.tail, all.adrift || w.adrift && text.Len() == 0
+		}
+		text.WriteString(w.text)
+	}
+	all.text = text.String()
+	return all
 }

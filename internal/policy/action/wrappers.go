@@ -92,10 +92,11 @@ func (t *tracer) runWrapped(w wrapper, opts options, command []word) {
 		return
 	}
 	command = command[min(w.skip, len(command)):]
+	outer := t.scope
 	for w.assigns && len(command) > 0 && isAssignment(command[0]) {
+		t.setenv(command[0])
 		command = command[1:]
 	}
-	outer := t.scope
 	for _, dir := range opts.values(w.chdir) {
 		t.chdir(dir)
 	}

@@ -11,7 +11,7 @@ func (t *tracer) xargs(args []word) {
 		return
 	}
 	input := piped
-	input.files = t.stdin.files
+	input.files = t.stdin.names()
 	for _, file := range opts.values("-a --arg-file") {
 		t.touch(file, read)
 		input.files = nil
@@ -23,7 +23,7 @@ func (t *tracer) xargs(args []word) {
 		command = append(slices.Clone(command), input)
 	}
 	t.subshell(func() {
-		t.stdin = word{}
+		t.stdin, t.stdout = word{}, nil
 		t.run(command)
 	})
 }
@@ -42,6 +42,9 @@ func substitute(command []word, mark string, value word) []word {
 			}
 		} else if at := strings.LastIndex(arg.text, mark); at >= 0 {
 			command[i].tail = max(arg.tail, at+len(mark))
+			if arg.known() {
+				command[i].hole = &hole{mark, value}
+			}
 		}
 	}
 	return command
@@ -62,7 +65,7 @@ func (t *tracer) parallel(args []word) {
 	}
 	line := joined(command)
 	if !strings.Contains(line.text, "{}") {
-		line.text += "{}"
+		line.text += " {}"
 	}
 	for _, value := range values {
 		if t.spend(len(line.text) + strings.Count(line.text, "{}")*len(value.text)) {

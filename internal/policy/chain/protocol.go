@@ -46,8 +46,15 @@ func (r *Request) seenFrom(outer string) {
 }
 
 func (r *Request) does(a action.Action) {
-	r.Action = hooks.Action(a)
+	r.Action = published(a)
 	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: r.plan.Input.Fields()}
+}
+
+// published is the part of an action that programs and people get.
+func published(a action.Action) hooks.Action {
+	return hooks.Action{
+		Kind: a.Kind, Commands: a.Commands, Reads: a.Reads, Writes: a.Writes, Removes: a.Removes, Opaque: a.Opaque, Hosts: a.Hosts, Env: a.Env,
+	}
 }
 
 func (r *Request) actionOf(plan tool.Plan) action.Action {

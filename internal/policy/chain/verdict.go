@@ -40,8 +40,8 @@ func (v Verdict) Mask(input json.RawMessage) json.RawMessage {
 
 // Explain returns the verdict on r as a person or an embedder gets it.
 func (v Verdict) Explain(r Request) hooks.Verdict {
-	a := clone(hooks.Action(r.actionOf(v.Plan)))
-	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes, a.Hosts}) {
+	a := clone(published(r.actionOf(v.Plan)))
+	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes, a.Hosts, a.Env}) {
 		for i := range words {
 			words[i] = v.secrets.Hide(words[i])
 		}
@@ -53,7 +53,7 @@ func (v Verdict) Explain(r Request) hooks.Verdict {
 }
 
 func clone(a hooks.Action) hooks.Action {
-	a.Commands, a.Reads = slices.Clone(a.Commands), slices.Clone(a.Reads)
+	a.Commands, a.Reads, a.Env = slices.Clone(a.Commands), slices.Clone(a.Reads), slices.Clone(a.Env)
 	a.Writes, a.Removes, a.Hosts = slices.Clone(a.Writes), slices.Clone(a.Removes), slices.Clone(a.Hosts)
 	for i, argv := range a.Commands {
 		a.Commands[i] = slices.Clone(argv)

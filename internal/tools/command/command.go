@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +52,12 @@ func (c *Tool) Plan(in tool.Input) (tool.Plan, error) {
 		return tool.Plan{Input: in, URLs: []string{m.url}, Masked: true}, err
 	}
 	argv, err := c.line.render(in, mask)
-	return tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask), Masked: true}, err
+	plan := tool.Plan{Input: in, Command: argv, Dir: c.site.StartDir(c.program, mask), Masked: true}
+	for name, value := range c.program.Env {
+		plan.Env = append(plan.Env, name+"="+value)
+	}
+	slices.Sort(plan.Env)
+	return plan, err
 }
 
 // Call runs the command, or sends the request.
