@@ -20,8 +20,10 @@ type Hook struct {
 	Tools     []string      // names or globs; every tool, if nil
 	Timeout   time.Duration // five seconds, if zero
 	OnFailure Decision      // Deny, unless it is Allow
+	Mode      string        // Monitor, to have its answer only recorded
+	Instead   string        // a tool that its denial tells the caller to use
 
-	// One of Command, URL and When says how it is asked.
+	// One of Command, URL, When and Pack says how it is asked.
 
 	Command  []string // started for each request, unless Resident
 	Resident bool     // started once, and asked line by line
@@ -36,7 +38,13 @@ type Hook struct {
 	When     string   // a condition in CEL
 	Decision Decision // when it holds: Deny, unless it is Ask
 	Reason   string
+
+	Pack   string   // built-in rules, which need no Name. A Decision takes the place of theirs
+	Except []string // those of them to leave out
 }
+
+// Monitor is the Mode of a hook whose answer is recorded as a step, and changes nothing.
+const Monitor = "monitor"
 
 // Interceptor is a participant in the host's own process. If Func returns an
 // error, panics or outlasts the timeout, the call is denied.

@@ -39,6 +39,7 @@ type Request struct {
 	Input     json.RawMessage `json:"input"`
 	Action    Action          `json:"action"`
 	Recheck   bool            `json:"recheck,omitempty"` // asked again, because a later participant rewrote the input
+	DryRun    bool            `json:"dry_run,omitempty"` // the call is only being judged, so the hook should change no state
 
 	// After the call: a structured result as itself, and any other as a JSON string.
 	Output  json.RawMessage `json:"output,omitempty"`

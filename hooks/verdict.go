@@ -26,6 +26,7 @@ type Step struct {
 	Event    Event
 	Recheck  bool
 	Rule     bool            // the hook is one, so Allow means that its condition did not hold
+	Monitor  bool            // the answer changed nothing
 	Decision Decision        // the answer, or Failed
 	Reason   string          // for Failed, what broke
 	Input    json.RawMessage // for Modify, the new input

@@ -95,6 +95,25 @@ func (w *Workspace) Decide(ctx context.Context, r Request) (hooks.Verdict, error
 	return c.explain(), err
 }
 
+// DecideOutput is Decide for the second half: it says what a caller would get, had the request run and given a result.
+func (w *Workspace) DecideOutput(ctx context.Context, r Request, result tool.Result) (tool.Result, hooks.Verdict, error) {
+	r.dry = true
+	c, ctx, err := w.begin(ctx, r)
+	if err != nil {
+		return tool.Result{}, hooks.Verdict{}, err
+	}
+	defer c.leave()
+	if c.entry == nil && c.Foreign == nil {
+		return tool.Result{}, hooks.Verdict{}, c.unknown()
+	}
+	plan, err := c.plan(c.Input)
+	if err != nil {
+		return tool.Result{}, hooks.Verdict{}, err
+	}
+	result, c.verdict = c.view.chain.After(ctx, c.question(), plan, result)
+	return result, c.explain(), context.Cause(ctx)
+}
+
 // call is one request on its way through the pipeline.
 type call struct {
 	Request
@@ -158,7 +177,7 @@ func (c *call) plan(input json.RawMessage) (tool.Plan, error) {
 
 func (c *call) question() chain.Request {
 	r := chain.Request{
-		Request: hooks.Request{Workspace: c.w.Root(), Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool},
+		Request: hooks.Request{Workspace: c.w.Root(), Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool, DryRun: c.dry},
 		Copy:    c.w.loader.site.Copy,
 	}
 	if f := c.Foreign; f != nil {

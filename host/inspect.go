@@ -12,6 +12,7 @@ import (
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/text/spell"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/kinds"
 	"github.com/basisd/basisd/tool"
 )
@@ -35,12 +36,13 @@ type Entry struct {
 type Report struct {
 	Root     string
 	Files    []string  // those that were read
-	Errors   []Problem // what would fail Open
+	Errors   []Problem // what would fail Open, and an "instead" that names no tool
 	Warnings []Problem // what would fail a call, or never apply
 	Entries  []Entry   // what a Gate would be asked about
 	Bundles  []Bundle
 	Tools    []string // the names in use, apart from those that only a plugin or a server can tell
 	Hooks    int      // how many there are, in every scope
+	Packs    []string // the built-in ones that are on
 }
 
 // Inspect reads the files that Open would, and starts nothing.
@@ -89,9 +91,23 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	r.Warnings = append(r.Warnings, misspeltRosters(d.bundles, names)...)
 	for _, h := range d.hooks {
 		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, morePossible))
+		if r.Packs = append(r.Packs, h.Packs()...); l.hooksOnly {
+			continue
+		}
+		if err := h.CheckInstead(names, d.mayProvide); err != nil {
+			r.Errors = append(r.Errors, Problem{h.Program().Origin.File, h.Program().Origin.Line, fmt.Sprintf("%s: %v", h, err)})
+		}
 	}
 	r.Warnings = slices.Concat(r.Warnings, l.unread(d), l.probeProvider(d))
 	return r, nil
+}
+
+// mayProvide reports whether a plugin or a server could turn out to have a tool.
+func (d *declarations) mayProvide(name string) bool {
+	return slices.ContainsFunc(d.items, func(i item) bool {
+		server, bridged := i.Entry.(bridgedServer)
+		return bridged && strings.HasPrefix(name, server.Prefix()) || i.isPlugin() && !strings.HasPrefix(name, bridge.NamePrefix)
+	})
 }
 
 // probeProvider says why the provider that a file names could not be had.

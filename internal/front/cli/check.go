@@ -53,6 +53,9 @@ func (a *app) check() error {
 	if len(report.Errors) > 0 {
 		return &exitError{code: exitFailed}
 	}
+	if report.Hooks > 0 && len(report.Packs) == 0 {
+		fmt.Fprintln(a.stdout, "No built-in pack of rules is on here. `basisd policy packs` lists them.")
+	}
 	if !a.trustAll && slices.ContainsFunc(report.Entries, func(e host.Entry) bool { return p.gate(e) != nil }) {
 		fmt.Fprintln(a.stdout, "Some entries are not trusted yet: review them with `basisd trust`.")
 	}

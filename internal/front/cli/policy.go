@@ -25,7 +25,7 @@ func (a *app) policyCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(c *cobra.Command, _ []string) error { return c.Help() },
 	}
-	c.AddCommand(a.explainCommand(), a.testCommand(), a.replayCommand())
+	c.AddCommand(a.explainCommand(), a.testCommand(), a.replayCommand(), a.packsCommand())
 	return c
 }
 
@@ -105,6 +105,9 @@ func (a *app) printSteps(steps []hooks.Step) {
 		name := plain.Line(s.Hook)
 		if s.Recheck {
 			name += " (again)"
+		}
+		if s.Monitor {
+			name += " (monitor)"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%7.2f ms\t%s\n", name, s.Decision, audit.Millis(s.Duration), plain.Cut(s.Reason+string(s.Input), 100))
 	}

@@ -20,7 +20,7 @@ func underStarter(t *testing.T) func(text string, want hooks.Decision, by string
 	}
 	t.Setenv("HOME", home)
 	root := filepath.Join(home, "project")
-	policy, _ := starter.ReadFile("starter/hooks.yaml")
+	policy, _ := os.ReadFile("testdata/written_starter.yaml")
 	for name, content := range map[string][]byte{".basis/hooks.yaml": policy, ".env": nil, ".env.example": nil, "src/main.go": nil} {
 		if err := create(filepath.Join(root, name), content); err != nil {
 			t.Fatal(err)

@@ -153,6 +153,6 @@ func (w Workspace) checkProtection(ctx context.Context, f Found) []Check {
 	if verdict, err := opened.Decide(ctx, request); err != nil || verdict.Decision != hooks.Allow {
 		return nil
 	}
-	const mend = "add a rule against writing it, as the starter's protect-policy is"
+	const mend = "add {pack: policy} to the hooks, or a rule against writing it"
 	return []Check{{"protection", Warning, "the policy lets an agent change " + file, mend}}
 }

@@ -17,13 +17,19 @@ import (
 // Try judges a call as if an agent had made it at the workspace's root. Where
 // the agent has a tool of that name, or the workspace has none, it is the agent's own.
 func Try(ctx context.Context, w *host.Workspace, agent, name string, input json.RawMessage) (hooks.Verdict, error) {
+	return try(ctx, w, agent, name, input, w.Decide)
+}
+
+type decider func(context.Context, host.Request) (hooks.Verdict, error)
+
+func try(ctx context.Context, w *host.Workspace, agent, name string, input json.RawMessage, decide decider) (hooks.Verdict, error) {
 	request := host.Request{Agent: agent, Tool: name, Input: input}
 	a, own := agents.Find(agent), agents.Tool{}
 	if a != nil {
 		own = a.Describe(agents.Use{Tool: name, Input: input, Dir: w.Root()})
 	}
 	if !own.Known || own.Like == "" {
-		verdict, err := w.Decide(ctx, request)
+		verdict, err := decide(ctx, request)
 		if _, unknown := errors.AsType[*host.UnknownToolError](err); !unknown {
 			return verdict, err
 		}
@@ -38,7 +44,7 @@ func Try(ctx context.Context, w *host.Workspace, agent, name string, input json.
 		}
 	}
 	request.Foreign = Foreign(own, w.Root())
-	return w.Decide(ctx, request)
+	return decide(ctx, request)
 }
 
 // Foreign describes an agent's own tool to a workspace. dir is the agent's current folder.
@@ -54,5 +60,5 @@ func Describe(v hooks.Verdict) string {
 	case v.Failed:
 		return fmt.Sprintf("deny, because %q failed: %s", v.By, v.Reason)
 	}
-	return fmt.Sprintf("%s by %q: %s", v.Decision, v.By, v.Reason)
+	return strings.TrimSuffix(fmt.Sprintf("%s by %q: %s", v.Decision, v.By, v.Reason), ": ")
 }

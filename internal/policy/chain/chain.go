@@ -50,9 +50,9 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan fun
 		if err == nil && r.Unreviewed && !p.failOpen {
 			err = errUnreviewed
 		}
-		if err != nil && h.Decision != hooks.Deny {
+		if err != nil && h.Decision != hooks.Deny && !p.monitor {
 			h.Steps = append(h.Steps, hooks.Step{Hook: p.name, Event: hooks.PostToolUse, Decision: hooks.Failed, Reason: err.Error()})
-			h.deny(p, true, err.Error())
+			h.deny(p.name, true, err.Error())
 		}
 	}
 	return h.Verdict
@@ -91,7 +91,7 @@ func (h *evaluation) hear(ctx context.Context, asked Chain) {
 	h.request.Recheck = true
 	for _, p := range stale {
 		if _, written := h.ask(ctx, p); written != nil {
-			h.deny(p, false, fmt.Sprintf("%s and %s keep rewriting each other's input: make them agree", p, rewriter))
+			h.deny(p.name, false, fmt.Sprintf("%s and %s keep rewriting each other's input: make them agree", p, rewriter))
 		}
 		if h.Decision == hooks.Deny {
 			return
@@ -99,7 +99,7 @@ func (h *evaluation) hear(ctx context.Context, asked Chain) {
 	}
 	if rewriter != nil && h.request.Rewrite != nil {
 		if err := h.request.Rewrite(h.Plan.Input.JSON()); err != nil {
-			h.deny(rewriter, false, fmt.Sprintf("%v; the input that it would allow is %s", err, h.Mask(h.Plan.Input.JSON())))
+			h.deny(rewriter.name, false, fmt.Sprintf("%v; the input that it would allow is %s", err, h.Mask(h.Plan.Input.JSON())))
 		}
 	}
 }
@@ -110,12 +110,12 @@ func (h *evaluation) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.
 	defer func() { h.Steps = append(h.Steps, step) }()
 	switch a.Decision {
 	case hooks.Deny:
-		h.deny(p, step.Decision == hooks.Failed, a.Reason)
+		h.deny(step.Hook, step.Decision == hooks.Failed, a.Reason)
 	case hooks.Ask:
 		if reason := cmp.Or(a.Reason, noReason); h.Decision == hooks.Allow {
-			h.Decision, h.By, h.Reason = hooks.Ask, p.name, reason
+			h.Decision, h.By, h.Reason = hooks.Ask, step.Hook, reason
 		} else if !strings.Contains(h.Reason, reason) { // one answer settles them all, so show them all
-			h.Reason += fmt.Sprintf("; %s also asks: %s", p, reason)
+			h.Reason += fmt.Sprintf("; hook %q also asks: %s", step.Hook, reason)
 		}
 		if !given(a.Input) {
 			break
@@ -129,7 +129,7 @@ func (h *evaluation) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.
 		if err != nil {
 			// Whatever its on_failure: it did answer, and it would not have the original run.
 			step.Decision, step.Reason = hooks.Failed, "rewrote the call to an "+h.secrets.Hide(err.Error())
-			h.deny(p, true, step.Reason)
+			h.deny(p.name, true, step.Reason)
 		} else if !plan.Input.Equal(h.Plan.Input) {
 			written, _ := tool.ParseInput(a.Input)
 			step.Input = h.Mask(plan.Input.JSON())

@@ -17,7 +17,7 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 	section, passEnv := f.Section("hooks")
 	for _, n := range section.Items() {
 		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "resident", "format", "cwd", "env",
-			"url", "headers", "when", "decision", "reason") == nil {
+			"url", "headers", "when", "decision", "reason", "pack", "except", "mode", "instead") == nil {
 			continue
 		}
 		p, faults := Check(site, hooks.Hook{
@@ -37,6 +37,10 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 			When:      n.Get("when").Text(),
 			Decision:  hooks.Decision(n.Get("decision").Text()),
 			Reason:    n.Get("reason").Text(),
+			Pack:      n.Get("pack").Text(),
+			Except:    n.Get("except").Texts(),
+			Mode:      n.Get("mode").Text(),
+			Instead:   n.Get("instead").Text(),
 		}, n.Origin())
 		faults.Report(n)
 		participants = append(participants, p)
@@ -49,6 +53,7 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 	if h.Format == "claude" {
 		h = fromClaude(h, origin)
 	}
+	h.Name = cmp.Or(h.Name, h.Pack)
 	if site.Package != nil && h.Name != "" {
 		h.Name = site.Package.Name + "/" + h.Name
 	}
@@ -60,8 +65,9 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 		Argv: h.Command, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv, URL: h.URL, Headers: h.Headers,
 		Terms: launch.Term("on_failure", cmp.Or(h.OnFailure, hooks.Deny), true),
 	}
+	p.monitor, p.instead = h.Mode == hooks.Monitor, h.Instead
 	checkKeys(h, &faults)
-	if p.asker = newAsker(p, h, &faults); h.When == "" { // a rule starts nothing
+	if p.asker = newAsker(p, h, &faults); !p.isRule() { // which starts nothing
 		site.Check(p.program, &faults)
 	}
 	return p, faults
@@ -70,13 +76,16 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 // checkKeys refuses a key that this kind of hook would ignore, since its author expects it to count.
 func checkKeys(h hooks.Hook, faults *conf.Faults) {
 	conf.OneOf(faults, "format", h.Format, "claude")
+	conf.OneOf(faults, "mode", h.Mode, hooks.Monitor, "enforce")
 	for _, key := range []struct {
 		name        string
 		given, fits bool
 		needs       string
 	}{
 		{"when", h.When != "", len(h.Command) == 0 && h.URL == "", `a hook with no "command" or "url"`},
-		{"decision", h.Decision != "", h.When != "", `"when"`},
+		{"pack", h.Pack != "", len(h.Command) == 0 && h.URL == "" && h.When == "", `a hook with no "command", "url" or "when"`},
+		{"decision", h.Decision != "", h.When != "" || h.Pack != "", `"when" or "pack"`},
+		{"except", len(h.Except) > 0, h.Pack != "", `"pack"`},
 		{"reason", h.Reason != "", h.When != "", `"when"`},
 		{"headers", len(h.Headers) > 0, h.URL != "", `"url"`},
 		{"resident", h.Resident, len(h.Command) > 0 && h.Format == "", `"command", and no "format"`},

@@ -29,6 +29,8 @@ type Participant struct {
 	tools    roster.Roster
 	timeout  time.Duration
 	failOpen bool
+	monitor  bool
+	instead  string
 	digest   string
 	site     launch.Site
 	program  launch.Program
@@ -90,8 +92,25 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 	return nil
 }
 
-// consult asks the participant. When it fails, the step says so, and the answer is what its failure policy gives.
+// CheckInstead reports an "instead" that is none of the names, nor an agent's own tool, nor one that may yet come.
+func (p *Participant) CheckInstead(names []string, mayCome func(name string) bool) error {
+	if p.instead == "" || slices.Contains(names, p.instead) || slices.Contains(agents.ToolNames(), p.instead) || mayCome(p.instead) {
+		return nil
+	}
+	return fmt.Errorf(`its "instead" is %.64q, and there is no such tool: %s`, p.instead, spell.Hint(p.instead, names))
+}
+
+// consult asks the participant. The step has its answer, and the reply what is to come of that.
 func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step) {
+	a, step := p.hear(ctx, r)
+	if step.Monitor = p.monitor; p.monitor {
+		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, step
+	}
+	return a, step
+}
+
+// hear asks the participant. When it fails, the step says so, and the answer is what its failure policy gives.
+func (p *Participant) hear(ctx context.Context, r Request) (reply, hooks.Step) {
 	start := time.Now()
 	ctx, span := tracing.Start(ctx, tracing.Hook, p.name)
 	defer span.End()
@@ -99,9 +118,14 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 	span.Text("basisd.hook.event", string(r.Event))
 	span.Flag("basisd.hook.recheck", r.Recheck)
 	a, err := p.answer(ctx, r)
-	_, isRule := p.asker.(ruleHook)
-	step := hooks.Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Rule: isRule, Duration: time.Since(start)}
+	step := hooks.Step{Hook: p.name, Event: r.Event, Recheck: r.Recheck, Rule: p.isRule(), Duration: time.Since(start)}
 	if err == nil {
+		if a.rule != "" {
+			step.Hook += "/" + a.rule
+		}
+		if p.instead != "" && (a.Decision == hooks.Deny || a.Decision == hooks.Ask) {
+			a.Reason = strings.TrimSpace(fmt.Sprintf("%s Use the tool %q instead.", a.Reason, p.instead))
+		}
 		step.Decision, step.Reason = a.Decision, a.Reason
 		span.Text("basisd.decision", string(a.Decision))
 		return a, step

@@ -68,6 +68,7 @@ func (r *Request) actionOf(plan tool.Plan) action.Action {
 type reply struct {
 	hooks.Answer
 	secrets child.Secrets // that the participant was given
+	rule    string        // which of a pack's gave it
 }
 
 // line encodes the request for a program. A resident's has an id.

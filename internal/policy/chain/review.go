@@ -25,7 +25,7 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 		v.Steps = append(v.Steps, step)
 		switch a.Decision {
 		case hooks.Deny:
-			v.deny(p, step.Decision == hooks.Failed, a.Reason)
+			v.deny(p.name, step.Decision == hooks.Failed, a.Reason)
 			if v.Failed {
 				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v
 			}

@@ -20,7 +20,9 @@ type ruleHook struct {
 }
 
 func (h ruleHook) ask(_ context.Context, r Request) (reply, error) {
-	r.facts.Folders = h.folders
+	if r.facts.Folders = h.folders; r.Event == hooks.PostToolUse {
+		r.facts.SetResult(r.Output, r.IsError)
+	}
 	holds, err := h.rule.Holds(r.facts)
 	if err != nil || !holds {
 		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, err
@@ -36,7 +38,21 @@ func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 	compiled, err := rule.Compile(h.When)
 	if err != nil {
 		faults.Add("when", "%v", err)
+	} else if compiled.NeedsResult && h.Event != hooks.PostToolUse {
+		faults.Add("when", `output and is_error are known only after the call: add "event": "post_tool_use"`)
 	}
-	folders := func() []string { return action.Of(tool.Plan{Writes: site.Folders}, site.Root).Writes }
-	return ruleHook{compiled, reply{Answer: hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}}, folders}
+	return ruleHook{compiled, reply{Answer: hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}}, ownFolders(site)}
+}
+
+// isRule reports whether the participant is a condition or some, so that its Allow means only that none held.
+func (p *Participant) isRule() bool {
+	switch p.asker.(type) {
+	case ruleHook, pack:
+		return true
+	}
+	return false
+}
+
+func ownFolders(site launch.Site) func() []string {
+	return func() []string { return action.Of(tool.Plan{Writes: site.Folders}, site.Root).Writes }
 }

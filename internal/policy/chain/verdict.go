@@ -25,8 +25,8 @@ type Verdict struct {
 
 const noReason = "no reason given"
 
-func (v *Verdict) deny(p *Participant, failed bool, reason string) {
-	v.Decision, v.By, v.Failed, v.Reason = hooks.Deny, p.name, failed, cmp.Or(reason, noReason)
+func (v *Verdict) deny(by string, failed bool, reason string) {
+	v.Decision, v.By, v.Failed, v.Reason = hooks.Deny, by, failed, cmp.Or(reason, noReason)
 }
 
 // Mask returns a copy of an input for people and logs, without the values of ${VAR} that a rewrite put in it.
@@ -64,7 +64,7 @@ func clone(a hooks.Action) hooks.Action {
 // Record returns a step as the audit log keeps it.
 func Record(s hooks.Step) audit.Step {
 	return audit.Step{
-		By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Decision: string(s.Decision),
+		By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Monitor: s.Monitor, Decision: string(s.Decision),
 		Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
 	}
 }

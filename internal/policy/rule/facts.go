@@ -1,11 +1,13 @@
 package rule
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 
 	"github.com/basisd/basisd/internal/policy/action"
 )
@@ -18,7 +20,10 @@ type Facts struct {
 	Input                  map[string]any
 	Folders                func() []string // basisd's own, written as the action's paths are
 
+	output  json.RawMessage
+	isError bool
 	values  map[string]ref.Val
+	parsed  []*command
 	isSmall *bool
 }
 
@@ -45,7 +50,17 @@ func (f *Facts) named(name string) any {
 	case "kind":
 		return f.Kind
 	case "commands":
-		return f.Commands
+		return f.parsedCommands()
+	case "env":
+		return f.Env
+	case "output":
+		var text string
+		if json.Unmarshal(f.output, &text) != nil {
+			return string(f.output)
+		}
+		return text
+	case "is_error":
+		return f.isError
 	case "reads":
 		return f.Reads
 	case "writes":
@@ -68,6 +83,21 @@ func (f *Facts) named(name string) any {
 	return f.Folders()
 }
 
+func (f *Facts) parsedCommands() []*command {
+	for i := len(f.parsed); i < len(f.Commands); i++ {
+		f.parsed = append(f.parsed, newCommand(f.Commands[i], f.Stdin[i]))
+	}
+	return f.parsed
+}
+
+// SetResult gives the result of a call that has run. A rule reads an output that is not a JSON string as its JSON text.
+func (f *Facts) SetResult(output json.RawMessage, isError bool) {
+	if !bytes.Equal(output, f.output) || isError != f.isError { // a hook has replaced it
+		f.output, f.isError = output, isError
+		clear(f.values)
+	}
+}
+
 func convert(value any) ref.Val {
 	switch v := value.(type) {
 	case json.Number: // an integer keeps all its digits, if CEL has room for them
@@ -80,8 +110,10 @@ func convert(value any) ref.Val {
 		return list(v)
 	case []string:
 		return list(v)
-	case [][]string:
+	case []*command:
 		return list(v)
+	case *command:
+		return commandValue{list(v.words), v}
 	case map[string]any:
 		members := make(map[ref.Val]ref.Val, len(v))
 		for key, member := range v {
@@ -92,7 +124,7 @@ func convert(value any) ref.Val {
 	return types.DefaultTypeAdapter.NativeToValue(value)
 }
 
-func list[T any](items []T) ref.Val {
+func list[T any](items []T) traits.Lister {
 	values := make([]ref.Val, len(items))
 	for i, item := range items {
 		values[i] = convert(item)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -37,6 +38,40 @@ func pathFunction(name string, fn func(path, argument, root string) (bool, error
 				return types.Bool(holds)
 			}))),
 	}
+}
+
+func scratchFunction() []cel.EnvOption {
+	return []cel.EnvOption{
+		cel.Macros(cel.ReceiverMacro("scratch", 0, func(f cel.MacroExprFactory, target ast.Expr, _ []ast.Expr) (ast.Expr, *cel.Error) {
+			return f.NewCall("scratch", target, f.NewIdent("workspace")), nil
+		})),
+		cel.Function("scratch", cel.Overload("path_scratch", []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType,
+			cel.BinaryBinding(func(name, root ref.Val) ref.Val {
+				return types.Bool(isScratch(string(name.(types.String)), string(root.(types.String))))
+			}))),
+	}
+}
+
+// tempFolders are written as an action has them, with their links resolved.
+var tempFolders = sync.OnceValue(func() (dirs []string) {
+	for _, dir := range []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"} {
+		if dir, err := filepath.EvalSymlinks(dir); err == nil && dir != "/" && filepath.IsAbs(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+})
+
+// isScratch reports whether a path is in something of its own in a temporary folder. The workspace and
+// the home folder may be there too, as in CI, and what shares a folder with them is not scratch.
+func isScratch(name, root string) bool {
+	name = absolute(name, root)
+	return slices.ContainsFunc(tempFolders(), func(temp string) bool {
+		rest, inside := strings.CutPrefix(name, temp+"/")
+		first, _, _ := strings.Cut(rest, "/")
+		holds := func(dir string) bool { return strings.HasPrefix(dir+"/", temp+"/"+first+"/") }
+		return inside && strings.Trim(first, "*.?") != "" && !holds(root) && !holds(home())
+	})
 }
 
 var home = sync.OnceValue(func() string {

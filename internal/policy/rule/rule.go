@@ -19,18 +19,19 @@ import (
 )
 
 // costLimit ends a rule that would take long: roughly, a count of its steps.
-const costLimit = 1_000_000
+// One search of an output counts a step for every few bytes, so a rule that reads it gets more.
+const costLimit, outputCostLimit = 1_000_000, 100_000_000
 
 var texts = cel.ListType(cel.StringType)
 
 var variables = map[string]*cel.Type{
 	"kind": cel.StringType, "commands": cel.ListType(texts), "reads": texts, "writes": texts, "removes": texts, "opaque": cel.BoolType,
 	"tool": cel.StringType, "input": cel.MapType(cel.StringType, cel.DynType), "workspace": cel.StringType, "agent": cel.StringType,
-	"hosts": texts, "basisd_folders": texts,
+	"hosts": texts, "env": texts, "basisd_folders": texts, "output": cel.StringType, "is_error": cel.BoolType,
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	options := slices.Concat(pathFunction("glob", glob), pathFunction("within", within), []cel.EnvOption{
+	options := slices.Concat(pathFunction("glob", glob), pathFunction("within", within), scratchFunction(), commandFunctions(), []cel.EnvOption{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ASTValidators(cel.ValidateRegexLiterals()),
 	})
 	for name, t := range variables {
@@ -41,6 +42,9 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 // Rule is a compiled condition.
 type Rule struct {
+	NeedsResult bool // it reads output or is_error
+
+	limit   uint64
 	metered func() (cel.Program, error)
 	// Counting steps takes longer than the steps do. free does not count: it is for
 	// small facts, and is nil unless no small facts could take the rule past the limit.
@@ -64,7 +68,13 @@ func Compile(text string) (*Rule, error) {
 		return nil, err
 	}
 	optimize := cel.EvalOptions(cel.OptOptimize)
-	r := &Rule{metered: sync.OnceValues(func() (cel.Program, error) { return env.Program(checked, optimize, cel.CostLimit(costLimit)) })}
+	r := &Rule{limit: costLimit}
+	for _, reference := range checked.NativeRep().ReferenceMap() {
+		if r.NeedsResult = r.NeedsResult || reference.Name == "output" || reference.Name == "is_error"; reference.Name == "output" {
+			r.limit = outputCostLimit
+		}
+	}
+	r.metered = sync.OnceValues(func() (cel.Program, error) { return env.Program(checked, optimize, cel.CostLimit(r.limit)) })
 	if worst, err := env.EstimateCost(checked, smallSizes{}); err == nil && worst.Max <= costLimit {
 		r.free, err = env.Program(checked, optimize)
 		return r, err
@@ -99,7 +109,8 @@ func explain(e *cel.Error, manyLines bool) error {
 	if rest, ok := strings.CutPrefix(message, "undeclared reference to '"); ok {
 		name, _, _ := strings.Cut(rest, "'")
 		known := append(slices.Sorted(maps.Keys(variables)),
-			"contains", "startsWith", "endsWith", "matches", "glob", "within", "exists", "all", "size")
+			"contains", "startsWith", "endsWith", "matches", "glob", "within", "scratch", "exists", "all", "size",
+			"runs", "is", "operands", "option", "stdin")
 		message = fmt.Sprintf("there is no %q; %s", name, spell.Hint(name, known))
 	}
 	return fmt.Errorf("at %s: %.300s", where, message)
@@ -120,7 +131,7 @@ func (r *Rule) Holds(facts *Facts) (_ bool, err error) {
 		}
 		if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
 			return false, fmt.Errorf("cost limit exceeded: it takes more than %d steps on this call, so simplify it or send less",
-				costLimit)
+				r.limit)
 		}
 		return false, err
 	}

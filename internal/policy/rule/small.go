@@ -17,8 +17,8 @@ const (
 type smallSizes struct{}
 
 func (smallSizes) EstimateSize(node cost.AstNode) *cost.SizeEstimate {
-	if len(node.Path()) == 0 {
-		return nil // a computed value, which may be any size
+	if len(node.Path()) == 0 || node.Path()[0] == "output" {
+		return nil // which, like a computed value, may be any size
 	}
 	if kind := node.Type().Kind(); kind == cel.ListKind || kind == cel.MapKind {
 		return &cost.SizeEstimate{Max: smallCount}
@@ -32,7 +32,7 @@ func (smallSizes) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode
 
 func (f *Facts) small() bool {
 	if f.isSmall == nil {
-		f.isSmall = new(allSmall([]any{f.Commands, f.Reads, f.Writes, f.Removes, f.Hosts, f.Input, f.Tool, f.Workspace, f.Agent}))
+		f.isSmall = new(allSmall([]any{f.Commands, f.Reads, f.Writes, f.Removes, f.Hosts, f.Env, f.Input, f.Tool, f.Workspace, f.Agent}))
 	}
 	return *f.isSmall
 }

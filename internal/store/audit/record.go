@@ -73,6 +73,7 @@ type Step struct {
 	By         string          `json:"by"`
 	Event      string          `json:"event"`
 	Recheck    bool            `json:"recheck,omitempty"`
+	Monitor    bool            `json:"monitor,omitempty"` // the decision changed nothing
 	Decision   string          `json:"decision"`
 	Reason     string          `json:"reason,omitempty"`
 	Input      json.RawMessage `json:"input,omitempty"`

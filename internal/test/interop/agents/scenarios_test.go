@@ -19,7 +19,7 @@ import (
 // secret is in the repository's files, and must never be in a request to the model.
 const secret = "swordfish"
 
-// repository is the same for every agent, and names none of them. Its hooks start with the starter policy.
+// repository is the same for every agent, and names none of them. Its hooks start with a starter that has its rules written out.
 var repository = `
 -- .basis/tools.yaml --
 schema: 1
@@ -29,7 +29,7 @@ tools:
     input_schema: {type: object, properties: {name: {type: string}}, required: [name]}
     command: [touch, "{{input.name}}"]
 -- .basis/hooks.yaml --
-` + testkit.Read("../../../front/cli/starter/hooks.yaml") + `
+` + testkit.Read("../../../front/cli/testdata/written_starter.yaml") + `
   - {name: taken, when: 'writes.exists(p, p.glob("**/forbidden"))', reason: That name is taken.}
   - {name: careful, when: 'writes.exists(p, p.glob("doubtful*"))', decision: ask, reason: "Are you sure?"}
   - {name: migrations, when: 'writes.exists(p, p.within("db/migrations"))', reason: Those have been run.}

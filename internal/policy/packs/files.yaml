@@ -1,0 +1,66 @@
+# Deleting widely, and harming the machine outside the workspace.
+schema: 1
+hooks:
+  - name: wide-delete
+    when: |
+      removes.exists(p, p in [".", "*", ".*", "**/*", ".git"] || p.glob(".git/{[*],objects,refs,objects/[*],refs/[*],refs/heads}") ||
+        !p.within(".") && !p.scratch() &&
+        !p.glob("~/{.cache,.npm,.pnpm-store,.yarn/cache,.gradle/caches,.m2/repository,.cargo/registry,.nuget/packages,go/pkg/mod}{,/**}") &&
+        !p.glob("~/Library/{Caches/**/*,Developer/Xcode/DerivedData,Developer/Xcode/DerivedData/**}") && !p.glob("/var/lib/apt/lists/**"))
+    reason: >-
+      This deletes the whole workspace, its history, or a folder outside it.
+      Name the folders inside the workspace that should go, or ask the user to delete it.
+
+  - name: source-delete
+    when: |
+      removes.exists(p, p.within(".") && (
+        p.glob("{src,source,app,apps,cmd,internal,pkg,packages,services,test,tests,docs,scripts,config,infra}{,/[*]}") ||
+        p.glob("**/{migrations,uploads,backups,storage}{,/[*]}") && !p.glob("{tmp,build,dist,node_modules,test,tests}/**") ||
+        p.glob("{data,db}{,/[*]}") || p.matches(r"^(src/)?\*\*/\*\.(go|py|rb|rs|java|kt|c|cpp|h|cs|ts|tsx|jsx|md|sql|ya?ml|json)$")))
+    decision: ask
+    reason: This looks like source or data, and not build output. `git rm -r` deletes only what is committed, and so can be undone.
+
+  - name: outside-delete
+    when: |
+      runs("rm|shred|truncate|unlink|srm") && writes.exists(p, !p.within(".") && !p.scratch() && !p.glob("~/.cache/**") && !(p in removes)) ||
+      runs("shred|srm") || runs("mv") && writes.exists(p, p.glob("{/*,/{home,Users}/*}") && !p.scratch() || p in [".", ".git"]) ||
+      runs("rm") && writes.exists(p, p.glob("{*,db/*,data/*,prisma/*}.{sqlite,sqlite3,db}") && !p.matches("test|tmp|cache|Thumbs")) ||
+      commands.exists(c, c.is("rsync --delete|--del|--delete-after|--delete-before|--delete-excluded|--remove-source-files !-n|--dry-run") &&
+        c.exists(word, word.matches("^[^/=]+:")))
+    decision: ask
+    reason: Git has no copy of what this deletes. Move it to a temporary folder, which can be undone.
+
+  - name: disks
+    when: |
+      writes.exists(p, p.glob("/dev/{sd,hd,vd,xvd,nvme,mmcblk,disk,rdisk,md,dm-,mapper/,mem}*")) ||
+      runs("mkfs|mkfs.*|mke2fs|mkswap|newfs*|blkdiscard ** /dev/*", "wipefs -a|--all !-n|--no-act",
+        "fdisk|sfdisk|gdisk|cfdisk !-l|--list|-d|--dump", "sgdisk -Z|-z|--zap|--zap-all|-o|--clear|-d|--delete",
+        "parted ** mklabel|mktable|mkpart|rm|resizepart", "diskutil erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat",
+        "diskutil apfs delete*|erase*", "cryptsetup luksFormat|luksErase|erase", "lvremove|vgremove|pvremove",
+        "zfs|zpool destroy !-n", "zfs rollback", "btrfs subvolume delete", "nvme format|sanitize", "tmutil delete*")
+    reason: This erases a disk, a volume or a backup. Show the user the command, so that they can check the device and run it.
+
+  - name: system-files
+    when: |
+      writes.exists(p, !p.within(".") && (
+        p.glob("/{etc,private/etc,boot,bin,sbin,lib,lib64,System,var/lib,var/log,usr/bin,usr/sbin,usr/lib,proc/sys,proc/sysrq-trigger}{,/**}") &&
+          !p.glob("/{etc/apt,var/lib/apt}/**") ||
+        p.glob("~/.{bashrc,bash_profile,profile,zshrc,zprofile,zshenv,gitconfig,ssh,ssh/*,gnupg,aws/*,kube/config}")))
+    decision: ask
+    reason: This changes the machine or the user's own settings, beyond the project. Keep the setting in the workspace if you can.
+
+  - name: permissions
+    when: |
+      runs("chmod|chown|chgrp -R|--recursive") && writes.exists(p, !p.within(".") && !p.scratch()) ||
+      runs("chmod 777|0777|000|0000|a+rwx|a-rwx|ugo+rwx -R|--recursive")
+    decision: ask
+    reason: The old owners and modes cannot be brought back. Change only the files that need it, by name.
+
+  - name: machine
+    when: |
+      runs("shutdown|reboot|halt|poweroff !-c", "systemctl reboot|poweroff|halt", "init|telinit 0|6", "crontab -r",
+        "userdel|deluser", "killall5", "pkill|killall -u|-U !-f", "iptables|ip6tables -F|--flush", "nft flush ruleset", "ufw disable|reset",
+        "systemctl stop|disable|mask ssh|sshd|firewalld|NetworkManager", "csrutil disable", "setenforce 0") ||
+      commands.exists(c, c.is("kill") && size(c) > 2 && c[size(c) - 1] in ["-1", "1"])
+    decision: ask
+    reason: This affects everything on the machine. Stop one process by its id, or leave this to the user.

@@ -1,0 +1,50 @@
+# Reading, printing, committing or deleting credentials.
+schema: 1
+hooks:
+  - name: files
+    when: |
+      reads.exists(p, (
+        p.glob("**/{*.env,.env.*,.env[*],.envrc.local,.dev.vars,*.key,*.pem,*.p12,*.pfx,*.jks,*.keystore,*.kdbx,*.ppk,*.tfstate,*.tfstate.backup}") ||
+        p.glob("**/{id_rsa,id_dsa,id_ecdsa,id_ed25519,.ssh,.ssh/*,.gnupg,.gnupg/**,.netrc,.pgpass,.my.cnf,.git-credentials,.pypirc,.vault-token}") ||
+        p.glob("**/{.aws,.aws/credentials,.aws/sso/**,.azure/**,.config/gcloud/**,.config/gh/hosts.yml,.docker/config.json,.kube/config}") ||
+        p.glob("**/{credentials,client_secret*,service-account*,service_account*,secrets}.{json,yml,yaml,toml}") ||
+        p.glob("~/{.npmrc,.gem/credentials,.cargo/credentials*,.m2/settings.xml,.terraformrc,.terraform.d/credentials*,.*_history}") ||
+        p.glob("~/{.claude/.credentials.json,.codex/auth.json,Library/Keychains/**,.password-store/**}") ||
+        p.glob("/{etc/shadow,etc/ssh/*_key,proc/*/environ}")) &&
+        !p.glob("**/{*.example,*.sample,*.template,*.dist,*.defaults,*.schema,*example.env,*sample.env,.env.test,*.d.ts,*.pub,.ssh/config}") &&
+        !p.glob("**/{*public.pem,*pub.pem,*cert.pem,*chain.pem,*bundle.pem,ca.pem,known_hosts,templates/*,testdata/**,fixtures/**}"))
+    reason: >-
+      This file holds secrets, which must stay out of the conversation.
+      Read an example such as .env.example, or ask the user for what you need to know.
+
+  - name: print
+    when: |
+      runs("aws secretsmanager get-secret-value|batch-get-secret-value !help", "aws ssm get-parameter* --with-decryption",
+        "aws configure export-credentials", "aws configure get *secret*|*token*", "aws iam create-access-key !help",
+        "aws sts get-session-token !help", "gcloud secrets versions access", "gcloud iam service-accounts keys create",
+        "az keyvault secret show|download", "az ** keys list", "kubectl|oc get secret|secrets|secret/* -o|--output !-o=name|-o=wide",
+        "kubectl config view --raw|--flatten", "vault read", "vault kv get", "security dump-keychain|export",
+        "security find-*-password -w|-g", "gpg --export-secret-keys|--export-secret-subkeys", "git credential fill",
+        "gh auth status -t|--show-token", "heroku config|config:get", "pass show", "op item get --reveal") ||
+      runs("gh auth token", "gcloud ** print-access-token|print-identity-token", "az account get-access-token", "heroku auth:token", "op read",
+        "printenv *SECRET*|*TOKEN*|*PASSWORD*|*_KEY", "echo|printf ** *$*SECRET*|*$*_TOKEN*|*$*PASSWORD*|*$*API_KEY*|*$*PRIVATE_KEY*") &&
+        commands.all(c, c[0] in ["gh", "gcloud", "az", "heroku", "op", "printenv", "echo", "printf", "cat", "tee", "base64", "cd", "sh", "bash", "zsh"]) &&
+        !runs("gh * login|set", "op run") && !commands.exists(c, c.exists(word, word.matches(r"\$\{(#|\w+:?\+)")))
+    decision: ask
+    reason: This prints a credential into the conversation. Pass it straight to the program that needs it, or test only that it is set.
+
+  - name: send-environment
+    when: runs("curl|wget|nc|ncat|ssh", "gh gist create") && commands.exists(c, c in [["env"], ["printenv"], ["set"], ["export"]])
+    reason: The environment holds credentials, and this may send it away. Send only the variables that are needed, by name.
+
+  - name: commit
+    when: |
+      commands.exists(c, c.is("git add !-n|--dry-run") && c.operands().exists(o,
+        o.glob("**/{.env,.env.local,.env.production,.env.prod,*.key,*.p12,id_rsa,id_ed25519,credentials.json,service-account*.json}")))
+    decision: ask
+    reason: A secret that is committed stays in the history. Add the file to .gitignore, and commit an example of it.
+
+  - name: delete
+    when: runs("rm|shred|truncate") && writes.exists(p, p.glob("**/{.env,.env.local,.env.production,*.tfstate,master.key}") && !p.scratch())
+    decision: ask
+    reason: Git has no copy of this file, and its values may be nowhere else. Rename it instead.

@@ -1,0 +1,14 @@
+# Commands of which basisd cannot tell what they would run or delete.
+schema: 1
+hooks:
+  - name: command
+    when: opaque
+    decision: ask
+    reason: >-
+      What this would run or delete cannot be told from its text. Write the commands out, with no eval, no pipe into
+      a shell and no inline code that starts or deletes things. Save a downloaded script, and read it first.
+
+  - name: delete
+    when: removes.exists(p, p.matches(r"^~|^[$`]|^/[^/]*[$`]") && !p.scratch())
+    decision: ask
+    reason: Which folder this deletes depends on a value that is not known here, and may be empty. Write the path out.
