@@ -7,8 +7,8 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 )
 
-// WithLastGoodHooks keeps the global and system hooks and packages in force for workspaces that open while their file is empty or gone.
-// All runtimes built from the result share the last good text, in memory. To remove the hooks, write an empty list in the file.
+// WithLastGoodHooks keeps the global and system hooks, and their packages' hooks, in force for workspaces that open while their file is
+// empty or gone. All runtimes built from the result share the last good text, in memory. To remove the hooks, write an empty list there.
 func (b RuntimeBuilder) WithLastGoodHooks() RuntimeBuilder {
 	b.lastGood = new(sync.Map)
 	return b

@@ -48,6 +48,7 @@ func (d *discovery) readPackages(site launch.Site, dir string, lock *conf.File, 
 		d.guardFiles = append(d.guardFiles, list.Manifest)
 		return
 	}
+	whole = whole && manifest.Root.Get(packages.Key) != nil // only that says which tools to take
 	store := packages.StoreOf(lock.Scope, d.runtime.packagesFrom)
 	for _, e := range list.Entries {
 		d.watch(store.Watched(e)...)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -74,9 +75,9 @@ func (p *Package) MayTake(prefix string) bool {
 // Has reports whether the package came with a file or a folder.
 func (p *Package) Has(name string) bool { return len(p.index.under(name)) > 0 }
 
-// Files lists those in a folder, at any depth.
-func (p *Package) Files(folder string) (paths []string) {
-	for _, line := range p.index.under(folder) {
+// Files lists all that it came with.
+func (p *Package) Files() (paths []string) {
+	for _, line := range p.index.under(".") {
 		paths = append(paths, pathOf(line))
 	}
 	return paths
@@ -85,14 +86,15 @@ func (p *Package) Files(folder string) (paths []string) {
 // Folders are those of a package that hold one thing under each name.
 var Folders = []string{"skills", "templates", "bundles"}
 
-// Names lists what is directly in a folder.
+// Names lists what is directly in a folder. It looks at the disk, since the folder may be a link.
 func (p *Package) Names(folder string) (names []string) {
-	for _, path := range p.Files(folder) {
-		if parts := strings.SplitN(path, "/", 3); len(parts) > 1 && !strings.HasPrefix(parts[1], ".") {
-			names = append(names, parts[1])
+	entries, _ := os.ReadDir(filepath.Join(p.own.files(), folder))
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), ".") {
+			names = append(names, e.Name())
 		}
 	}
-	return slices.Compact(names)
+	return names
 }
 
 // Changes lists the files that are not the same in another version.

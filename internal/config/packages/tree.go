@@ -130,18 +130,23 @@ func difference(a, b []string) (paths []string) {
 
 // describe returns the index's lines for a file or a folder in dir, as it is now.
 func describe(dir, name string, see func(path string)) (lines []string, _ error) {
-	err := filepath.Walk(filepath.Join(dir, name), func(path string, info fs.FileInfo, err error) error {
-		if see(path); err != nil || info.IsDir() {
+	// Not Walk, which lists a folder before it visits it.
+	err := filepath.WalkDir(filepath.Join(dir, name), func(path string, entry fs.DirEntry, err error) error {
+		if see(path); err != nil || entry.IsDir() {
 			return err
 		}
-		kind, sum, err := identify(path, info)
+		kind, sum, err := identify(path)
 		lines = append(lines, fmt.Sprintf("%+q %s %x\n", strings.TrimPrefix(path, dir+"/"), kind, sum))
 		return err
 	})
 	return lines, err
 }
 
-func identify(path string, info fs.FileInfo) (kind string, sum []byte, _ error) {
+func identify(path string) (kind string, sum []byte, _ error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return "", nil, err
+	}
 	var content io.Reader = new(bytes.Buffer)
 	switch mode := info.Mode(); {
 	case mode.Type() == fs.ModeSymlink:
@@ -162,6 +167,6 @@ func identify(path string, info fs.FileInfo) (kind string, sum []byte, _ error) 
 		kind = "special"
 	}
 	h := sha256.New()
-	_, err := io.Copy(h, io.LimitReader(content, max(info.Size(), 0)+1)) // the limit sizes the buffer
+	_, err = io.Copy(h, io.LimitReader(content, max(info.Size(), 0)+1)) // the limit sizes the buffer
 	return kind, h.Sum(nil), err
 }

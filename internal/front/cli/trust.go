@@ -61,7 +61,7 @@ func (a *app) revoke(p place) error {
 			if err := p.consentTo(consent).Revoke(); err != nil {
 				return err
 			}
-			shared = append(shared, e.Name)
+			shared = append(shared, e.Name+" "+e.Pin.Version())
 		}
 	}
 	fmt.Fprintf(a.stdout, "Nothing in %s is trusted now.\n", p.root)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,15 +55,14 @@ func ContentsOf(p *packages.Package) (c Contents) {
 		}
 		c = append(c, i)
 	}
-	named := func(file, key, kind string) {
-		f := p.Find(file)
+	named := func(f *conf.File, key, kind, prefix string) {
 		for name, n := range f.Root.Get(key).Members() {
-			add(f, kind, path.Join(strings.TrimPrefix(path.Dir(file), "bundles/"), name), n)
+			add(f, kind, prefix+name, n)
 		}
 	}
-	named("tools", "tools", "tool")
-	named("plugins", "plugins", "plugin")
-	named("mcp", "mcpServers", "server")
+	named(p.Find("tools"), "tools", "tool", "")
+	named(p.Find("plugins"), "plugins", "plugin", "")
+	named(p.Find("mcp"), "mcpServers", "server", "")
 	hooks := p.Find("hooks")
 	for _, n := range hooks.Root.Get("hooks").Items() {
 		kind := "hook"
@@ -71,8 +71,10 @@ func ContentsOf(p *packages.Package) (c Contents) {
 		}
 		add(hooks, kind, n.Get("name").Text(), n)
 	}
-	for _, bundle := range p.Names("bundles") {
-		named("bundles/"+bundle+"/tools", "tools", "bundle's tool")
+	if dir, _ := p.Locate("bundles"); dir != "" { // as a workspace reads them: through any link
+		for _, bundle := range p.Names("bundles") {
+			named(conf.Find(filepath.Join(dir, bundle), "tools", p.Origin.Scope), "tools", "bundle's tool", bundle+"/")
+		}
 	}
 	return c
 }
@@ -166,7 +168,7 @@ func CheckLayout(p *packages.Package) error {
 		return nil
 	}
 	const nothing = "it has no file of tools, plugins, mcp or hooks, and no skills/, templates/ or bundles/: "
-	for _, file := range p.Files(".") {
+	for _, file := range p.Files() {
 		if slices.ContainsFunc(manifests, func(name string) bool { return slices.Contains(conf.Spellings("", name), path.Base(file)) }) {
 			return fmt.Errorf(nothing+"did you mean --path %s?", path.Join(p.Pin.Path, path.Dir(file)))
 		}

@@ -23,10 +23,10 @@ type Scope struct {
 	remembered *conf.File
 }
 
-// Read reads the packages that dir names. remembered, which may be nil, is the lock that applies while dir has none.
+// Read reads the packages that dir names. remembered, which may be nil, is the lock that applies while dir's is missing or empty.
 func Read(dir string, scope conf.Scope, remembered *conf.File) Scope {
 	lock := packages.ReadLock(dir, scope)
-	if remembered != nil && lock.Root == nil && len(lock.Problems) == 0 {
+	if remembered != nil && lock.Root.Get(packages.Key) == nil && len(lock.Problems) == 0 {
 		lock = conf.Parse(remembered.Path, scope, remembered.Text)
 	}
 	return Scope{packages.Join(conf.Find(dir, packages.Manifest, scope), lock), dir, remembered}

@@ -40,9 +40,14 @@ func (s Site) keepToPackage(p Program, faults *conf.Faults) {
 	}
 }
 
-// ownScript makes the script of [python3, lint.py] the package's own, or a tool would run the workspace's file of that name.
+// ownScript makes the script of [python3, -u, lint.py] the package's own, or a tool would run the workspace's file of that name.
 func (s Site) ownScript(p Program, path string, args []string) {
-	if s.Package != nil && runsScript(path, args) && slices.Contains(p.Argv, args[1]) && isRegular(s.files(p), within(s.Base, args[1])) {
-		args[1] = within(s.Base, args[1])
+	if s.Package == nil || !interpreter.MatchString(filepath.Base(path)) {
+		return
+	}
+	i := 1 + slices.IndexFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	isScript := i == 1 || i > 1 && slices.Contains(scriptExtensions, filepath.Ext(args[i])) // and not a flag's value, as in -m lint
+	if own := within(s.Base, args[i]); isScript && slices.Contains(p.Argv, args[i]) && isRegular(s.files(p), own) {
+		args[i] = own
 	}
 }

@@ -10,12 +10,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/front/mcpserver"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/internal/test/testkit/hosttest"
-	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 )
 
 func echoServer() *server.MCPServer {
@@ -116,5 +117,25 @@ func TestAWorkspaceDoesNotBridgeItself(t *testing.T) {
 	testkit.Write(t, b.Dir, file)
 	if err := b.Reload(t.Context()); err != nil || len(b.Names()) != 0 || b.Logged() != "" {
 		t.Errorf("got %v, the tools %v and the log %q", err, b.Names(), b.Logged())
+	}
+}
+
+// mcp-go's own client sees to this. One that took its place would hand the headers to any host.
+func TestARedirectStaysWithTheServer(t *testing.T) {
+	var strayed atomic.Int32
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strayed.Add(1) }))
+	defer other.Close()
+	routes := http.NewServeMux()
+	routes.Handle("/mcp", server.NewStreamableHTTPServer(echoServer()))
+	routes.Handle("/moved", http.RedirectHandler("/mcp", http.StatusTemporaryRedirect))
+	routes.Handle("/away", http.RedirectHandler(other.URL+"/?key=hunter2-token", http.StatusTemporaryRedirect))
+	web, _ := serve(t, routes)
+
+	hosttest.Open(t, at(web.URL+"/moved", "")).Want(host.OK, "mcp__s__echo", "")
+	for _, kind := range []string{"http", "sse"} {
+		logged := hosttest.Open(t, at(web.URL+"/away", `, "type": "`+kind+`"`)).Logged()
+		if testkit.Contains(t, logged, "redirect"); strayed.Load() > 0 || strings.Contains(logged, "hunter2") {
+			t.Errorf("%s: the other host got %d requests, and the log is %q", kind, strayed.Load(), logged)
+		}
 	}
 }
