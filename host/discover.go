@@ -171,6 +171,8 @@ func (d *discovery) readHooks() {
 			if good := d.lastGood(own, "hooks"); good != nil {
 				add(d.site, good)
 			}
+			d.keepIfGood(lock, packages.Key)
+			d.keepIfGood(own, "hooks")
 		default:
 			for _, found := range lasting.Find(d.hookMemory, d.site.Root, d.watch) {
 				site := d.site

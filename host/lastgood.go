@@ -16,15 +16,10 @@ func (b RuntimeBuilder) WithLastGoodHooks() RuntimeBuilder {
 
 // lastGood takes the operator's file of hooks or packages, and returns the one to read in its place, if there is one.
 func (d *discovery) lastGood(f *conf.File, list string) *conf.File {
-	memory, key := d.runtime.lastGood, [2]string{d.folder(f.Scope), list}
-	if memory == nil || f.Scope == conf.Workspace || len(f.Problems) > 0 {
+	if !d.mayRemember(f) || f.Root.Get(list) != nil {
 		return nil
 	}
-	if f.Root.Get(list) != nil {
-		memory.Store(key, f)
-		return nil
-	}
-	kept, ok := memory.Load(key)
+	kept, ok := d.runtime.lastGood.Load([2]string{d.folder(f.Scope), list})
 	if !ok {
 		return nil
 	}
@@ -32,4 +27,15 @@ func (d *discovery) lastGood(f *conf.File, list string) *conf.File {
 	const format = "%s is missing or empty, so its last good %s still apply: to remove them, %s"
 	d.site.Log.Warn(fmt.Sprintf(format, good.Path, list, toEmpty[list]))
 	return conf.Parse(good.Path, good.Scope, good.Text)
+}
+
+// keepIfGood remembers such a file, once its entries have been checked.
+func (d *discovery) keepIfGood(f *conf.File, list string) {
+	if d.mayRemember(f) && f.Root.Get(list) != nil {
+		d.runtime.lastGood.Store([2]string{d.folder(f.Scope), list}, f)
+	}
+}
+
+func (d *discovery) mayRemember(f *conf.File) bool {
+	return d.runtime.lastGood != nil && f.Scope != conf.Workspace && len(f.Problems) == 0
 }
