@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -133,74 +132,6 @@ func inPackage(e packages.Entry, err error) error {
 	return fmt.Errorf("package %q: %w", e.Name, err)
 }
 
-func (p *packager) addCommand() *cobra.Command {
-	var from packages.Source
-	var name string
-	var tools []string
-	c := &cobra.Command{
-		Use:     "add URL",
-		Short:   "Install a package, and lock its version",
-		Example: "  basisd packages add https://git.example/platform/agent-kit --rev v1.4.0\n  basisd packages add ../kits --path go",
-		Args:    cobra.ExactArgs(1),
-		RunE: p.run(func(ctx context.Context, args []string) error {
-			from.Git, from.Path = args[0], packages.CleanPath(from.Path)
-			e := p.scope.NewEntry(cmp.Or(name, usualName(from)), from, tools)
-			if problems := packages.Check(e.Name, e.Wanted).Problems("cannot add it"); len(problems) > 0 {
-				return usagef("%s", problems[0].Message)
-			}
-			return inPackage(e, p.add(ctx, e))
-		}),
-	}
-	c.Flags().StringVar(&from.Rev, "rev", "", "the tag, branch or commit, as `REV` (default: the highest version tag, or the main branch)")
-	c.Flags().StringVar(&from.Path, "path", "", "the `FOLDER` of the repository that is the package")
-	c.Flags().StringVar(&name, "name", "", "call it `NAME` (default: the last part of the path or the URL)")
-	c.Flags().StringSliceVar(&tools, "tools", nil, "take only the tools that match these `GLOBS`")
-	c.Flags().BoolVarP(&p.yes, "yes", "y", false, "trust its programs without being asked")
-	return c
-}
-
-func usualName(from packages.Source) string {
-	name := cmp.Or(from.Path, strings.TrimSuffix(strings.TrimRight(from.Git, "/"), ".git"))
-	if dir, err := folders.Canonical(name); err == nil && from.Path == "" {
-		name = dir
-	}
-	return strings.TrimLeft(strings.NewReplacer(".", "-", " ", "-").Replace(path.Base(name[strings.LastIndex(name, ":")+1:])), "-")
-}
-
-func (p *packager) add(ctx context.Context, e packages.Entry) error {
-	add := func(s installer.Scope) (installer.Scope, error) {
-		if s.Index(e.Name) >= 0 {
-			return s, usagef("there is one of that name already: use %s, or choose another --name", e.Command("update "+e.Name))
-		}
-		return s.With(e)
-	}
-	if _, err := add(p.scope); err != nil {
-		return err
-	}
-	added, _, err := p.Resolve(ctx, p.scope, e, e.Wanted.Rev == "")
-	if err != nil {
-		return err
-	}
-	e = added.Entry
-	if _, err := p.try(added); err != nil {
-		return err
-	}
-	if err := p.Download(ctx, added); err != nil {
-		return err
-	}
-	fmt.Fprintf(p.stdout, "%s %s has:\n", e.Name, e.Pin.Version())
-	installer.Compare(p.stdout, nil, added)
-	if err := p.offerConsent(ctx, added); err != nil {
-		return err
-	}
-	if err := p.scope.Save(ctx, add); err != nil {
-		return err
-	}
-	fmt.Fprintf(p.stdout, "Added %s%s\n", e.Name, p.saved())
-	p.remind(added)
-	return nil
-}
-
 // saved ends the sentence that tells of a change.
 func (p *packager) saved() string {
 	if p.scope.Lock.Scope != conf.Workspace {
@@ -231,59 +162,6 @@ func (p *packager) try(version *packages.Package) (host.WorkspaceBuilder, error)
 		return builder, fmt.Errorf("nothing was changed, because the workspace would not open:\n  %s", strings.Join(faults, "\n  "))
 	}
 	return builder, nil
-}
-
-func (p *packager) syncCommand() *cobra.Command {
-	c := &cobra.Command{
-		Use:   "sync",
-		Short: "Install exactly what the lock says",
-		Long: `Installs the workspace's packages and your own, and mends any whose files have
-changed. It fetches only what is missing, and never changes the lock.`,
-		Example: "  basisd packages sync\n  basisd packages sync --trust   # in CI",
-		Args:    cobra.NoArgs,
-		RunE:    p.run(func(ctx context.Context, _ []string) error { return p.sync(ctx) }),
-	}
-	c.Flags().BoolVarP(&p.yes, "yes", "y", false, "trust their programs without being asked")
-	return c
-}
-
-func (p *packager) sync(ctx context.Context) error {
-	scopes := []installer.Scope{p.scope}
-	if !p.global && !p.system {
-		scopes = p.place.scopes()[1:]
-	}
-	var errs []error
-	for _, s := range scopes {
-		if err := s.Err(); err != nil {
-			return err
-		}
-		for _, e := range s.Entries {
-			errs = append(errs, inPackage(e, p.syncOne(ctx, s, e))) // one that fails holds up no other
-		}
-	}
-	if len(errs) == 0 {
-		fmt.Fprintln(p.stdout, "There are no packages here. `basisd packages add URL` adds one.")
-	}
-	return errors.Join(errs...)
-}
-
-func (p *packager) syncOne(ctx context.Context, s installer.Scope, e packages.Entry) error {
-	installed, err := p.Sync(ctx, s, e)
-	if err != nil {
-		return err
-	}
-	if err := p.Download(ctx, installed); err != nil {
-		return err
-	}
-	if err := p.offerConsent(ctx, installed); err != nil {
-		return err
-	}
-	fmt.Fprintf(p.stdout, "%s %s is installed.\n", e.Name, e.Pin.Version())
-	if drift := e.Drift(); drift != "" {
-		p.log.Warn(drift)
-	}
-	p.remind(installed)
-	return nil
 }
 
 func (p *packager) removeCommand() *cobra.Command {
