@@ -9,20 +9,22 @@ import (
 	"github.com/basisd/basisd/internal/test/testkit"
 )
 
-func TestABrokenFileIsNotTheLastGoodOne(t *testing.T) {
+func TestADamagedLockIsNotTheLastGoodOne(t *testing.T) {
 	config := testkit.Dir(t, "")
 	runtime := host.NewRuntimeBuilder().WithConfigDir(config).WithLastGoodHooks()
-	inspect := func() host.Report {
+	problems := func() []host.Problem {
 		report, err := host.NewWorkspaceBuilder(t.TempDir()).WithRuntimeBuilder(runtime).Inspect()
 		testkit.Must(t, err)
-		return report
+		return report.Errors
 	}
-	for _, rule := range []string{"true", "no such"} {
-		testkit.Write(t, config, "-- hooks.yaml --\n{schema: 1, hooks: [{name: rule, when: '"+rule+"'}]}")
-		inspect()
+	for want, list := range []string{"{}", "{kit: {git: kit, commit: short}}"} {
+		testkit.Write(t, config, "-- packages.lock --\n{schema: 1, packages: "+list+"}")
+		if got := problems(); len(got) != want {
+			t.Fatalf("for %s, got %v", list, got)
+		}
 	}
-	testkit.Must(t, os.Remove(filepath.Join(config, "hooks.yaml")))
-	if report := inspect(); report.Hooks != 1 || len(report.Errors) > 0 {
-		t.Errorf("got %d hooks, and the errors %v", report.Hooks, report.Errors)
+	testkit.Must(t, os.Remove(filepath.Join(config, "packages.lock")))
+	if got := problems(); len(got) > 0 {
+		t.Errorf("got %v", got)
 	}
 }
