@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/folders"
@@ -16,7 +18,6 @@ import (
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/plural"
-	"github.com/spf13/cobra"
 )
 
 const (
@@ -158,6 +159,11 @@ func logLine(c audit.Call, withWorkspace bool) string {
 	}
 	if why := strings.TrimPrefix(c.DecidedBy+": "+c.Reason, ": "); why != "" {
 		line += "  [" + plain.Cut(why, 120) + "]"
+	}
+	for _, s := range c.Steps {
+		if s.Monitor && s.Decision != string(hooks.Allow) {
+			line += fmt.Sprintf("  [monitored: %s by %s]", plain.Line(s.Decision), plain.Cut(s.By, 64))
+		}
 	}
 	return line
 }

@@ -87,3 +87,7 @@ func (c *command) has(name string) bool {
 		return is && !strings.HasSuffix(o.text, "=false") && o.text != "--dry-run=none"
 	})
 }
+
+func (c *command) asksForHelp() bool {
+	return c.has("--help") || c.has("-help") || len(c.words) == 2 && c.words[1] == "--version"
+}

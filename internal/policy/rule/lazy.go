@@ -19,12 +19,9 @@ func NewLazy(text string) *Lazy {
 	return &Lazy{sync.OnceValue(func() need { return needOf(text) }), sync.OnceValues(func() (*Rule, error) { return Compile(text) })}
 }
 
-// Could is false only where the condition is.
-func (l *Lazy) Could(facts *Facts) bool { return l.could()(facts) }
-
 // Holds evaluates the condition.
 func (l *Lazy) Holds(facts *Facts) (bool, error) {
-	if !l.Could(facts) {
+	if !l.could()(facts) {
 		return false, nil
 	}
 	r, err := l.compiled()

@@ -12,6 +12,8 @@ type pattern struct {
 	program  choice
 	operands []choice // the first ones, in order
 	tests    []test
+
+	wantsHelp bool // otherwise a command that only asks for that does not match
 }
 
 // choice is words between which a pattern has a "|". In each, * stands for any text.
@@ -43,9 +45,7 @@ func parsePattern(text string) (p pattern, _ error) {
 			p.operands = append(p.operands, words)
 		}
 	}
-	if !strings.Contains(text, "-help") { // asking for help does nothing else
-		p.tests = append(p.tests, test{choice{"--help", "-help"}, true})
-	}
+	p.wantsHelp = slices.Contains(terms, "--help") || slices.Contains(terms, "--version")
 	return p, nil
 }
 
@@ -53,7 +53,10 @@ func isOption(word string) bool { return len(word) > 1 && word[0] == '-' }
 
 func (p pattern) matches(c *command) bool {
 	fails := func(t test) bool { return t.found(c) == t.negated }
-	return len(c.words) > 0 && p.program.matches(c.words[0]) && p.starts(c.operands) && !slices.ContainsFunc(p.tests, fails)
+	if len(c.words) == 0 || !p.program.matches(c.words[0]) || !p.wantsHelp && c.asksForHelp() {
+		return false
+	}
+	return p.starts(c.operands) && !slices.ContainsFunc(p.tests, fails)
 }
 
 // starts reports whether the operands begin as the pattern's do, once some that may be options' values are left out.
