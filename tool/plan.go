@@ -22,8 +22,9 @@ type Plan struct {
 
 	// Files, as the input names them: from the workspace root, or absolute.
 	Reads, Writes []string
-	Searches      bool // Reads are where it lists or searches, not files that it returns
-	Globs         bool // Reads may be patterns, which the tool expands
+	Searches      bool     // Reads are where it lists or searches, not files that it returns
+	Globs         bool     // Reads may be patterns, which the tool expands
+	Filters       []string // globs that pick the files whose text it searches, under Reads
 
 	// Unknown says why the fields above could not be worked out, if they could not. No hook can then judge the call.
 	Unknown error

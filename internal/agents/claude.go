@@ -19,7 +19,8 @@ var claude = &Agent{
 			"Edit":         {like: editFile, paths: filePath},
 			"MultiEdit":    {like: editFile, paths: filePath},
 			"NotebookEdit": {like: editFile, paths: []string{"notebook_path"}},
-			"Grep":         {like: search, paths: plainPath},
+			"Grep":         {like: search, paths: plainPath, filter: "glob"},
+			"WebFetch":     {urls: plainURL},
 			"Glob":         {like: listFiles, paths: plainPath},
 			"Artifact":     {reads: []string{"file_path", "file_paths"}, writes: []string{"out_dir"}},
 			"Projects":     {reads: []string{"local_path"}},
@@ -27,7 +28,7 @@ var claude = &Agent{
 		},
 		inert: `Agent AskUserQuestion CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree ListAgents
 			ListMcpResourcesTool PushNotification RemoteTrigger ReportFindings ScheduleWakeup SendMessage Skill Task TaskCreate TaskGet
-			TaskList TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch`,
+			TaskList TaskStop TaskUpdate TodoWrite ToolSearch WebSearch`,
 		spellings: func(path string) []string { return []string{strings.TrimSpace(path)} },
 	},
 

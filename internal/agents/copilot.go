@@ -29,12 +29,13 @@ var copilot = &Agent{
 				like: editFile, paths: plainPath, renames: map[string]string{"old_string": "old_str", "new_string": "new_str"},
 			},
 			"apply_patch": {like: editFile, text: "input", patches: true},
-			"grep":        {like: search, paths: []string{"paths", "path"}},
-			"rg":          {like: search, paths: []string{"paths", "path"}},
+			"grep":        {like: search, paths: []string{"paths", "path"}, filter: "glob"},
+			"rg":          {like: search, paths: []string{"paths", "path"}, filter: "glob"},
+			"web_fetch":   {urls: plainURL},
 			"glob":        {like: listFiles, paths: []string{"paths", "path"}},
 		},
 		inert: `ask_user fetch_copilot_cli_documentation list_agents list_bash read_agent report_intent session_store_sql skill sql task
-			task_complete web_fetch web_search write_agent`,
+			task_complete web_search write_agent`,
 		mcpSeparator: "-",
 	},
 

@@ -17,7 +17,7 @@ var cursor = &Agent{
 			"Read":   {like: readFile, paths: anyPath},
 			"Write":  {like: writeFile, paths: anyPath},
 			"Delete": {like: writeFile, paths: anyPath},
-			"Grep":   {like: search, paths: anyPath},
+			"Grep":   {like: search, paths: anyPath, filter: "glob"},
 		},
 		inert: "Task",
 		splitMCP: func(name string) (server, tool string) {

@@ -23,13 +23,14 @@ var gemini = &Agent{
 			"replace": {
 				like: editFile, paths: filePath, guesses: filesEndingIn, renames: map[string]string{"replace_all": "allow_multiple"},
 			},
-			"grep_search":         {like: search, paths: dirPath, renames: map[string]string{"glob": "include_pattern"}},
-			"search_file_content": {like: search, paths: dirPath},
+			"grep_search":         {like: search, paths: dirPath, filter: "include_pattern", renames: map[string]string{"glob": "include_pattern"}},
+			"search_file_content": {like: search, paths: dirPath, filter: "include"},
+			"web_fetch":           {urls: []string{"url", "prompt"}},
 			"glob":                {like: listFiles, paths: dirPath},
 			"list_directory":      {like: listFiles, paths: dirPath},
 		},
 		inert: `activate_skill ask_user complete_task enter_plan_mode exit_plan_mode get_internal_docs google_web_search invoke_agent
-			list_background_processes list_mcp_resources update_topic web_fetch write_todos`,
+			list_background_processes list_mcp_resources update_topic write_todos`,
 		spellings: geminiSpellings,
 		splitMCP: func(name string) (server, tool string) {
 			if rest, ok := strings.CutPrefix(name, "mcp_"); ok {

@@ -18,6 +18,7 @@ const (
 	shellNames  = "shell bash sh terminal command"
 	folderKeys  = "cwd workdir"
 	pathKeys    = "path paths file files filename filenames filepath filepaths dir directory folder source destination src dest"
+	urlKeys     = "url urls"
 	endKeys     = "from to target" // paths only beside one that says so, or in a tool that moves or copies
 	contentKeys = "content contents edits patch diff"
 	lookVerbs   = "read view get list ls search find grep glob show cat open inspect stat fetch"
@@ -59,6 +60,8 @@ func (g guess) plan(in tool.Input) (tool.Plan, error) {
 			texts = append(texts, commandsIn(object, last, values)...)
 		case oneOf(pathKeys, last) || slices.Equal(words[1:], []string{"file", "name"}) || strings.HasPrefix(values[0], "file://"):
 			paths = append(paths, values...)
+		case oneOf(urlKeys, last) && strings.Contains(values[0], "://"):
+			plan.URLs = append(plan.URLs, values...)
 		case oneOf(endKeys, last):
 			ends = append(ends, values...)
 		case strings.Contains(values[0], "*** Begin Patch"):

@@ -14,10 +14,11 @@ var opencode = &Agent{
 				"old_string": "oldString", "new_string": "newString", "replace_all": "replaceAll",
 			}},
 			"apply_patch": {like: editFile, text: "patchText", patches: true},
-			"grep":        {like: search, paths: plainPath, renames: map[string]string{"glob": "include"}},
+			"grep":        {like: search, paths: plainPath, filter: "include", renames: map[string]string{"glob": "include"}},
+			"webfetch":    {urls: plainURL},
 			"glob":        {like: listFiles, paths: plainPath},
 		},
-		inert:        "invalid question skill task todowrite webfetch websearch",
+		inert:        "invalid question skill task todowrite websearch",
 		mcpSeparator: "_",
 	},
 

@@ -12,7 +12,7 @@ var pi = &Agent{
 			"read":       {like: readFile, paths: plainPath},
 			"write":      {like: writeFile, paths: plainPath},
 			"edit":       {like: editFile, paths: plainPath},
-			"grep":       {like: search, paths: plainPath},
+			"grep":       {like: search, paths: plainPath, filter: "glob"},
 			"find":       {like: listFiles, paths: plainPath},
 			"ls":         {like: listFiles, paths: plainPath},
 		},

@@ -19,7 +19,7 @@ func (a *Agent) plan(n native, in map[string]any, dir string) (tool.Plan, error)
 	case n.like == "":
 		reads, readErr := a.files(n, n.reads, in, dir)
 		writes, writeErr := a.files(n, n.writes, in, dir)
-		return tool.Plan{Reads: reads, Writes: writes}, errors.Join(readErr, writeErr)
+		return tool.Plan{Reads: reads, Writes: writes, URLs: n.addresses(in)}, errors.Join(readErr, writeErr)
 	case n.like == execute:
 		return n.planShell(in, dir)
 	case n.patches:
@@ -32,13 +32,45 @@ func (a *Agent) plan(n native, in map[string]any, dir string) (tool.Plan, error)
 	case err != nil:
 		return tool.Plan{}, err
 	case n.searches() && len(paths) == 0:
-		return tool.Plan{Reads: []string{cmp.Or(dir, ".")}, Searches: true}, nil
+		return tool.Plan{Reads: []string{cmp.Or(dir, ".")}, Searches: true, Filters: n.filters(in)}, nil
 	case len(paths) == 0:
 		return tool.Plan{}, fmt.Errorf("the input names no file in %q", n.paths[0])
 	case n.like == writeFile || n.like == editFile:
 		return tool.Plan{Writes: paths}, nil
 	}
-	return tool.Plan{Reads: paths, Searches: n.searches(), Globs: n.globs}, nil
+	return tool.Plan{Reads: paths, Searches: n.searches(), Globs: n.globs, Filters: n.filters(in)}, nil
+}
+
+// filters returns the globs of a search. Some agents take several, with spaces or commas between.
+func (n native) filters(in map[string]any) (globs []string) {
+	for _, text := range scalars(in[n.filter]) {
+		for glob := range strings.FieldsSeq(text) {
+			if strings.Contains(glob, "{") {
+				globs = append(globs, glob)
+			} else {
+				globs = append(globs, strings.Split(glob, ",")...)
+			}
+		}
+	}
+	return globs
+}
+
+// addresses returns what a web tool fetches. Gemini CLI's takes its URLs from the words of a prompt.
+func (n native) addresses(in map[string]any) (urls []string) {
+	for _, key := range n.urls {
+		for _, text := range scalars(in[key]) {
+			if key != "prompt" {
+				urls = append(urls, strings.TrimSpace(text))
+				continue
+			}
+			for word := range strings.FieldsSeq(text) {
+				if strings.Contains(word, "://") {
+					urls = append(urls, strings.TrimRight(word, `,;!)>"'`))
+				}
+			}
+		}
+	}
+	return urls
 }
 
 func (n native) searches() bool { return n.like == search || n.like == listFiles }

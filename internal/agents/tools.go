@@ -22,7 +22,7 @@ const (
 // toolset is an agent's own tools.
 type toolset struct {
 	tools map[string]native
-	inert string // the names of those that run no command and name no file
+	inert string // the names of those that run no command, and name no file or host
 
 	// spellings returns the other paths that its file tools may take one for. It may be nil.
 	spellings func(path string) []string
@@ -40,6 +40,9 @@ type native struct {
 
 	reads, writes []string // for a tool like none of basisd's, the keys that may name files
 
+	filter string   // the key of a glob that narrows its search
+	urls   []string // the keys whose text holds the addresses that it fetches
+
 	patches    bool   // its text is a patch or, for a shell, may apply one
 	globs      bool   // its paths are patterns
 	powershell bool   // its text is not bash
@@ -56,6 +59,7 @@ type native struct {
 var (
 	filePath  = []string{"file_path"}
 	plainPath = []string{"path"}
+	plainURL  = []string{"url"}
 )
 
 // Tool is what is known of a tool that an agent runs itself.
@@ -134,7 +138,7 @@ func (a *Agent) Knows(name string) bool {
 	return acts || slices.Contains(strings.Fields(a.inert), name)
 }
 
-// Tools returns the names of the agent's tools that run commands or name files, sorted.
+// Tools returns the names of the agent's tools that run commands or name files or hosts, sorted.
 func (a *Agent) Tools() []string { return slices.Sorted(maps.Keys(a.tools)) }
 
 // ToolNames returns the name of every agent's every known tool, sorted.

@@ -33,6 +33,7 @@ const (
 	maxBraces    = 1024    // words from one word's braces
 	maxPlaces    = 32      // folders that the shell may be in at one point
 	maxVariables = 256     // that the text sets
+	maxHosts     = 1024
 	maxLooks     = 20_000  // files and folder entries looked at
 	maxWalked    = 500_000 // folder entries that a file tool's patterns are tried on
 )
@@ -69,6 +70,7 @@ func trace(plan tool.Plan, dir, root string, private bool) *tracer {
 	t := &tracer{Action: untraced(plan), root: root, workspace: dir, private: private, seen: map[string]bool{}}
 	// What arrives on stdin is unknown: an agent can type into a shell that it has left running.
 	t.dir, t.stdin = word{text: dir}, piped
+	t.stdin.terminal = true
 	argument := func(text string) word { return word{text: text} }
 	if plan.Masked {
 		argument = masked
@@ -77,6 +79,11 @@ func trace(plan tool.Plan, dir, root string, private bool) *tracer {
 	t.named(plan.Writes, write)
 	if plan.Globs {
 		t.globbed(plan.Reads)
+	}
+	for _, start := range plan.Reads {
+		for _, filter := range plan.Filters {
+			t.filtered(word{text: start}, word{text: filter})
+		}
 	}
 	if plan.Dir != "" {
 		t.chdir(argument(plan.Dir))

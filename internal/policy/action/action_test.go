@@ -68,6 +68,7 @@ func TestPlans(t *testing.T) {
 		{tool.Plan{Reads: []string{"{*ENV,x}"}, Globs: true}, "read", "<{*ENV,x} <.env", false},
 		{tool.Plan{Reads: []string{"SRC/.Hidden.go"}, Globs: true}, "read", "<SRC/.Hidden.go <src/.hidden.go", false},
 		{tool.Plan{Reads: []string{"{src/a,none}.go"}, Globs: true}, "read", "<{src/a,none}.go <src/a.go", false},
+		{tool.Plan{Reads: []string{"."}, Searches: true, Filters: []string{".env*"}}, "search", "<. <**/.env* <**/.env <.env", false},
 		{tool.Plan{Shell: "ls", Opaque: true}, "shell", "", true},
 		{tool.Plan{Shell: "cat ../.env", Dir: root + "/src"}, "shell", "<.env", false},
 	} {
@@ -121,7 +122,9 @@ func TestFiles(t *testing.T) {
 
 func FuzzOf(f *testing.F) {
 	root := workspace(f)
-	for text := range commandCases {
+	for _, text := range slices.Concat(
+		keys(commandCases), keys(variableCases), keys(fileCases), keys(wrapperCases), keys(hostCases), keys(inlineCases),
+	) {
 		f.Add(text)
 	}
 	for _, text := range opaqueCases {

@@ -203,3 +203,15 @@ func (t *tracer) shift(args []word) {
 		t.set(arguments, values[n:]...)
 	}
 }
+
+func (t *tracer) setBuiltin(args []word) {
+	t.setOptions(args)
+	t.setArguments(args)
+	t.after = either(t.place)
+}
+
+func (t *tracer) printfInto(args []word) {
+	if len(args) > 1 && args[0].text == "-v" {
+		t.forget(args[1].text)
+	}
+}

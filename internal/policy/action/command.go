@@ -49,72 +49,6 @@ func (t *tracer) listCommand(command []string) {
 	t.Commands, t.seen[key] = append(t.Commands, command), true
 }
 
-func (t *tracer) follow(name string, args []word) {
-	switch name {
-	case "cd", "pushd", "popd":
-		t.navigate(name, args)
-	case "set":
-		t.setOptions(args)
-		t.setArguments(args)
-		t.after = either(t.place)
-	case "shift":
-		t.shift(args)
-	case "read", "mapfile", "readarray", "getopts", "unset":
-		t.input(name, args)
-	case "printf":
-		if len(args) > 1 && args[0].text == "-v" {
-			t.forget(args[1].text)
-		}
-	case "mkdir":
-		_, dirs := allOptions(args, "-m --mode")
-		for _, dir := range dirs {
-			t.makeFolder(dir)
-		}
-	case "exit":
-		t.after = outcome{}
-	case "break", "continue", "return":
-		t.leave()
-	case "eval":
-		t.script(joined(args))
-	case "trap":
-		if _, operands := leadingOptions(args, ""); len(operands) > 1 && operands[0].text != "-" {
-			t.postpone(func() { t.script(operands[0]) })
-		}
-	case "source", ".":
-		if len(args) > 0 {
-			t.sourceFile(args[0])
-		}
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh":
-		t.subshell(func() { t.shell(args) })
-	case "find":
-		t.find(args)
-	case "xargs":
-		t.xargs(args)
-	case "git":
-		t.subshell(func() { t.git(args) })
-	case "apply_patch", "applypatch":
-		t.applyPatch(args)
-	case "su", "runuser":
-		t.subshell(func() { t.su(args) })
-	case "parallel":
-		t.parallel(args)
-	case "curl":
-		t.curl(args)
-	case "jq":
-		t.jq(args)
-	case "rsync":
-		t.rsync(args)
-	case "dd":
-		t.dd(args)
-	default:
-		if w, ok := wrappers[name]; ok {
-			t.unwrap(w, args)
-		} else if p, ok := programs[name]; ok {
-			t.operate(p, args)
-		}
-	}
-}
-
 func (t *tracer) shell(args []word) {
 	t.errexit, t.tested = false, false
 	t.inherit()
@@ -154,11 +88,11 @@ func plusAsMinus(args []word) []word {
 }
 
 // sourceFile loads a file without showing it, so that is no read.
-func (t *tracer) sourceFile(file word) {
+func (t *tracer) sourceFile(args []word) {
 	switch {
-	case file.setup:
-	case isStream(file):
-		t.scriptFile(file)
+	case len(args) == 0 || args[0].setup:
+	case isStream(args[0]):
+		t.scriptFile(args[0])
 	default:
 		t.forgetAll()
 	}

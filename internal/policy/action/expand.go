@@ -153,7 +153,7 @@ func (e *expansion) value(w word, q quoting) {
 	if ifs := e.t.vars.find("IFS"); ifs != nil && len(ifs.values) == 1 && ifs.values[0].known() && len(ifs.values[0].text) < 16 {
 		separators = ifs.values[0].text
 	}
-	if q != bare || !e.splits || w.tail == len(w.text) || !strings.ContainsAny(w.text, separators+"*?[") {
+	if q != bare || !e.splits || w.adrift && w.tail == len(w.text) || !strings.ContainsAny(w.text, separators+"*?[") {
 		if len(e.text) == 0 {
 			e.whole = w
 		}

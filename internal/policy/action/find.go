@@ -78,3 +78,54 @@ func narrowing(tests []string) string {
 	}
 	return "**/" + tests[at+1]
 }
+
+// visible is a test of our own, for fd, which passes over dot files.
+const visible = "-visible"
+
+var (
+	fdMarks  = strings.NewReplacer("{.}", "{}", "{/}", "{}", "{//}", "{}", "{/.}", "{}")
+	fdRegexp = strings.NewReplacer(".*", "*", `\.`, ".")
+)
+
+// fd is followed as the find that does the same.
+func (t *tracer) fd(args []word) {
+	var command []word
+	if at := slices.IndexFunc(args, func(w word) bool { return names("-x -X --exec --exec-batch").has(w.text) }); at >= 0 {
+		args, command = args[:at], slices.Clone(args[at+1:])
+	}
+	opts, operands := allOptions(args, "-e -t -d -E -S -j -c -o --extension --type --max-depth --min-depth --exclude --size --threads "+
+		"--color --owner --changed-within --changed-before --max-results --search-path")
+	name := "*"
+	if len(operands) > 0 {
+		name, operands = fdGlob(operands[0].text, opts.has("-g --glob")), operands[1:]
+	}
+	if extensions := opts.values("-e --extension"); len(extensions) == 1 && strings.HasSuffix(name, "*") {
+		name += "." + strings.TrimPrefix(extensions[0].text, ".")
+	}
+	find := slices.Concat(operands, opts.values("--search-path"), []word{{text: "-name"}, {text: name}})
+	if !opts.has("-H -u --hidden --unrestricted") {
+		find = append(find, word{text: visible})
+	}
+	if len(command) > 0 {
+		for i, arg := range command {
+			if arg.known() {
+				command[i].text = fdMarks.Replace(arg.text)
+			}
+		}
+		if !slices.ContainsFunc(command, func(w word) bool { return strings.Contains(w.text, "{}") }) {
+			command = append(command, word{text: "{}"})
+		}
+		find = slices.Concat(find, []word{{text: "-exec"}}, command)
+	}
+	t.find(find)
+}
+
+func fdGlob(pattern string, isGlob bool) string {
+	if isGlob {
+		return pattern
+	}
+	if pattern == "." || pattern == "" {
+		return "*"
+	}
+	return strings.NewReplacer("*^", "", "$*", "", "**", "*").Replace("*" + fdRegexp.Replace(pattern) + "*")
+}

@@ -102,6 +102,13 @@ func (t *tracer) stillThere(dir word) bool {
 	return true
 }
 
+func (t *tracer) mkdir(args []word) {
+	_, dirs := allOptions(args, "-m --mode")
+	for _, dir := range dirs {
+		t.makeFolder(dir)
+	}
+}
+
 // makeFolder notes a folder that a later cd will find.
 func (t *tracer) makeFolder(dir word) {
 	if dir = dir.under(t.dir); dir.known() && !t.remote && t.spend(len(dir.text)) {

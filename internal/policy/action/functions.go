@@ -96,3 +96,9 @@ func (t *tracer) enter(f *function, args []word) {
 	t.restore(outer.vars, locals...)
 	t.depth, t.source, t.locals, t.left = t.depth-1, outer.source, outer.locals, outer.left
 }
+
+func (t *tracer) trap(args []word) {
+	if _, operands := leadingOptions(args, ""); len(operands) > 1 && operands[0].text != "-" {
+		t.postpone(func() { t.script(operands[0]) })
+	}
+}

@@ -6,9 +6,14 @@ import "strings"
 type names string
 
 func (n names) has(name string) bool {
-	for each := range strings.SplitSeq(string(n), " ") {
-		if each == name {
-			return true
+	for from := 0; name != ""; {
+		at := strings.Index(string(n[from:]), name)
+		if at < 0 {
+			break
+		}
+		at += from
+		if from = at + len(name); (at == 0 || n[at-1] == ' ') && (from == len(n) || n[from] == ' ') {
+			return !strings.Contains(name, " ")
 		}
 	}
 	return false
@@ -59,6 +64,25 @@ func allOptions(args []word, valued names) (opts options, operands []word) {
 	return opts, operands
 }
 
+// readings calls try with a wrapper's options and what follows them. An option
+// that we do not know may have taken the next word, so that is tried too.
+func (t *tracer) readings(args []word, valued, flags names, try func(options, []word)) {
+	opts, rest := leadingOptions(args, valued)
+	try(opts, rest)
+	if len(opts) == 0 || len(rest) < 2 || !rest[1].known() || rest[1].pattern != "" || understood(rest[0].text) {
+		return
+	}
+	last := opts[len(opts)-1]
+	if last.value.text != "" || valued.has(last.name) || flags.has(last.name) || args[len(args)-len(rest)-1].text == "--" {
+		return
+	}
+	if t.within(t.depth, maxDepth) && t.spend(len(args)) {
+		t.depth++
+		t.repeat(func() { t.readings(args, valued+" "+names(last.name), flags, try) })
+		t.depth--
+	}
+}
+
 func isOption(w word) bool { return len(w.text) > 1 && w.text[0] == '-' }
 
 // take reads one long option or one cluster of short ones, and returns the arguments that are left.
@@ -75,6 +99,9 @@ func (o *options) take(args []word, valued names) []word {
 	}
 	if arg.text[1] == '-' {
 		name, _, _ := strings.Cut(arg.text, "=")
+		if len(name) == len("--C") { // from withValue
+			name = name[1:]
+		}
 		add(name, strings.IndexByte(arg.text, '=')+1)
 		return rest
 	}

@@ -203,6 +203,10 @@ func (t *tracer) topLevel(args []word) word {
 	for _, to := range opts.values("-C") {
 		dir = to.under(dir)
 	}
+	return t.topOf(dir)
+}
+
+func (t *tracer) topOf(dir word) word {
 	if !dir.known() || t.remote || len(dir.text) > maxPath || !t.look(16+strings.Count(dir.text, "/")) {
 		return piped
 	}
@@ -216,26 +220,4 @@ func (t *tracer) topLevel(args []word) word {
 		return word{text: t.workspace}
 	}
 	return piped
-}
-
-// setups are the commands that print shell text to set up a tool, by program. Any program's "completion" does too.
-var setups = map[string]names{
-	"ssh-agent": "", "dircolors": "", "keychain": "", "lesspipe": "", "dbus-launch": "", "register-python-argcomplete": "",
-	"pyenv": "init virtualenv-init", "rbenv": "init", "nodenv": "init", "goenv": "init", "jenv": "init", "plenv": "init",
-	"direnv": "hook export", "brew": "shellenv", "mise": "activate env", "rtx": "activate env", "fnm": "env", "opam": "env config",
-	"conda": "shell.bash shell.zsh shell.posix", "mamba": "shell", "micromamba": "shell", "pixi": "shell-hook", "devbox": "shellenv",
-	"starship": "init", "zoxide": "init", "atuin": "init", "fzf": "--bash --zsh", "luarocks": "path", "go": "env",
-	"minikube": "docker-env podman-env", "docker-machine": "env", "poetry": "env", "pdm": "venv", "nix": "print-dev-env",
-	"op": "signin", "aws": "configure", "asdf": "direnv", "uv": "generate-shell-completion",
-}
-
-func isSetup(name string, args []word) bool {
-	verbs, ok := setups[name]
-	if ok && verbs == "" {
-		return true
-	}
-	if len(args) == 0 || !args[0].known() {
-		return false
-	}
-	return ok && verbs.has(args[0].text) || names("completion completions --completion --completions").has(args[0].text)
 }

@@ -14,8 +14,9 @@ type use uint8
 const (
 	read use = 1 << iota
 	write
-	itself // to a link, and not to what it points at
-	whole  // to all that is in it
+	itself   // to a link, and not to what it points at
+	whole    // to all that is in it
+	checkout // to a worktree as such, and not to the file that every worktree has
 
 	unlink = write | itself
 	remove = unlink | whole
@@ -51,10 +52,10 @@ func (t *tracer) touch(arg word, how use) {
 			files = append(files, t.nearTop(file.search)...)
 		}
 	}
-	if how == remove && arg.pattern != "" { // so that a rule can tell rm -r * from a choice of files
+	if how&whole != 0 && arg.pattern != "" { // so that a rule can tell rm -r * from a choice of files
 		files = append(files, word{text: arg.text})
 	}
-	if how == remove && arg.origin != "" {
+	if how&whole != 0 && arg.origin != "" {
 		files = append(files, word{text: arg.origin})
 	}
 	for _, file := range files {
@@ -102,7 +103,10 @@ func (t *tracer) locate(file word, how use) string {
 		at = strings.LastIndexByte(certain[:at], '/') + 1
 		certain, rest = certain[:at], certain[at:]
 	}
-	name := t.inOwnCheckout(t.resolve(certain, how&itself == 0))
+	name := t.resolve(certain, how&itself == 0)
+	if how&checkout == 0 {
+		name = t.inOwnCheckout(name)
+	}
 	if rest != "" {
 		name = strings.TrimSuffix(name, "/") + "/" + rest
 	}

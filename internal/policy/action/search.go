@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A search stops quietly at these, so that a large repository does not make every find opaque.
@@ -135,6 +138,8 @@ func (e *expression) test(token string, reached bool) bool {
 		return strings.Contains(e.next(), fileTypes[e.info.Mode().Type()])
 	case "-empty":
 		return e.entries == 0 && (e.info.IsDir() || e.info.Size() == 0)
+	case visible:
+		return !strings.Contains(e.name, "/.")
 	case "-prune":
 		e.pruned = e.pruned || reached
 	}
@@ -152,4 +157,36 @@ var (
 func fits(pattern, name string) bool {
 	ok, _ := path.Match(findPattern.Replace(pattern), strings.ReplaceAll(name, "/", "\x00"))
 	return ok
+}
+
+// filtered lists the files that a search is narrowed to by a glob, as START/**/GLOB and as what matches near the top.
+func (t *tracer) filtered(start, filter word) {
+	if !filter.known() || strings.HasPrefix(filter.text, "!") || len(filter.text) > maxEdited || !t.spend(repeatCost) || !t.isFolder(start) {
+		return
+	}
+	w := &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: filter.text}}}
+	syntax.SplitBraces(w)
+	n := 0
+	for each, err := range expand.BracesSeq(nil, w) {
+		if n++; err != nil || !t.within(n, maxBraces) {
+			return
+		}
+		glob := strings.TrimPrefix(strings.TrimPrefix(each.Lit(), "/"), "**/")
+		name := path.Base(glob)
+		if strings.Trim(name, "*.") == "" { // it narrows to no kind of file
+			continue
+		}
+		below := glob
+		if !strings.Contains(each.Lit(), "/") || strings.HasPrefix(each.Lit(), "**/") {
+			below = "**/" + glob
+		}
+		t.touch(word{text: below}.under(start), read)
+		if name[0] == '.' && strings.HasSuffix(name, "*") && !strings.HasSuffix(name, ".*") { // .env* asks for .env, however deep it is
+			t.touch(word{text: strings.TrimRight(below, "*")}.under(start), read)
+		}
+		// To search every file of one type is still only to search.
+		if !strings.HasPrefix(name, "*.") || hasWildcard(name[1:]) {
+			t.touchAll(t.nearTop(&search{start, []string{"-name", name, "-path", "*" + strings.ReplaceAll(glob, "**/", "*")}}), read)
+		}
+	}
 }

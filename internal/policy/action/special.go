@@ -1,44 +1,12 @@
 package action
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
 
 // This file has the programs whose arguments do not fit the table in programs.go.
-
-const gitValued names = "-C -c --git-dir --work-tree --namespace"
-
-func (t *tracer) git(args []word) {
-	opts, command := leadingOptions(args, gitValued)
-	if len(command) == 0 {
-		return
-	}
-	for _, dir := range opts.values("-C") {
-		t.chdir(dir)
-	}
-	if p, ok := gitCommands[command[0].text]; ok {
-		t.operate(p, command[1:])
-	} else if command[0].text == "checkout" {
-		t.checkout(command[1:])
-	}
-}
-
-// checkout tells a file from a revision by a -- before it, or else by its being on disk.
-func (t *tracer) checkout(args []word) {
-	if at := slices.IndexFunc(args, func(w word) bool { return w.text == "--" }); at >= 0 {
-		t.touchAll(args[at+1:], write)
-		return
-	}
-	_, operands := allOptions(args, "-b -B --orphan")
-	for _, operand := range operands {
-		for _, file := range t.matches(operand) {
-			if _, err := t.lstat(file.under(t.dir).text); t.look(1) && err == nil {
-				t.touch(file, write)
-			}
-		}
-	}
-}
 
 func (t *tracer) dd(args []word) {
 	for _, arg := range args {
@@ -48,22 +16,6 @@ func (t *tracer) dd(args []word) {
 			t.touch(arg.from(len("of=")), write)
 		}
 	}
-}
-
-// curl sends the file that a value names as @FILE, NAME=@FILE or NAME=<FILE.
-func (t *tracer) curl(args []word) {
-	opts, _ := allOptions(args, curl.valued)
-	for _, value := range opts.values(curlData) {
-		at := strings.IndexAny(value.text, "@<")
-		if at == 0 || at > 0 && value.text[at-1] == '=' {
-			file := value.from(at + 1)
-			if file.known() {
-				file.text, _, _ = strings.Cut(file.text, ";")
-			}
-			t.touchAll([]word{file}, read)
-		}
-	}
-	t.operate(curl, args)
 }
 
 // jq has options that take two values.
@@ -76,6 +28,8 @@ func (t *tracer) jq(args []word) {
 			i += 2
 		case pair && names("--arg --argjson").has(args[i].text):
 			i += 2
+		case names("--args --jsonargs").has(args[i].text): // the operands after the filter are no files
+			i = len(args)
 		default:
 			rest = append(rest, args[i])
 		}
@@ -83,31 +37,103 @@ func (t *tracer) jq(args []word) {
 	t.operate(jq, rest)
 }
 
-// rsync is cp, but that it can empty its target, and that HOST:PATH is no file here.
-func (t *tracer) rsync(args []word) {
-	opts, operands := allOptions(args, "-e -f --rsh --filter --exclude --include --exclude-from --include-from --files-from")
-	if len(operands) < 2 || opts.has("-n --dry-run") {
-		return
+// yq may have a verb before its expression, or no expression.
+func (t *tracer) yq(args []word) {
+	opts, operands := allOptions(args, yq.valued)
+	if len(operands) > 0 && names("e eval ea eval-all").has(operands[0].text) {
+		operands = operands[1:]
 	}
-	how, target := write, operands[len(operands)-1]
-	if slices.ContainsFunc(opts, func(o option) bool { return strings.HasPrefix(o.name, "--del") }) {
-		how = remove
+	p := yq
+	if len(operands) == 1 && names(".yaml .yml").has(path.Ext(operands[0].text)) {
+		p.script = false
 	}
-	for _, source := range operands[:len(operands)-1] {
-		if !isRemote(source) {
-			t.touch(source, read)
+	t.operateWith(p, opts, operands)
+}
+
+// awk takes NAME=value among its files, and can start programs.
+func (t *tracer) awk(args []word) {
+	opts, operands := leadingOptions(args, awk.valued)
+	code := opts.values("-e --source")
+	if len(operands) > 0 && !opts.has(awk.scripted) {
+		code, operands = operands[:1], operands[1:]
+	}
+	for _, text := range code {
+		t.inline(awkCode, text)
+	}
+	p := awk
+	p.script = false
+	t.operateWith(p, opts, slices.DeleteFunc(slices.Clone(operands), isAssignment))
+}
+
+func (t *tracer) tar(args []word) {
+	if len(args) > 0 && !isOption(args[0]) { // in the old form, the values follow all the letters
+		var spelt []word
+		letters, rest := args[0].text, args[1:]
+		for _, letter := range letters[:min(len(letters), 32)] {
+			name := "-" + string(letter)
+			if spelt = append(spelt, word{text: name}); tarValued.has(name) && len(rest) > 0 {
+				spelt, rest = append(spelt, rest[0]), rest[1:]
+			}
+		}
+		args = append(spelt, rest...)
+	}
+	opts, members := allOptions(args, tarValued)
+	archive, dirs := opts.values("-f --file"), opts.values("-C --directory")
+	packs := opts.has("-c -r -u --create --append --update")
+	if packs {
+		t.touchAll(archive, write)
+	} else {
+		t.touchAll(archive, read)
+	}
+	t.subshell(func() {
+		for _, dir := range dirs {
+			t.chdir(dir)
 		}
 		switch {
-		case isRemote(target):
-		case strings.HasSuffix(source.text, "/"): // what is in it
-			t.touch(target, how&^itself)
-		default:
-			t.deliver([]word{source, target}, nil, how)
+		case packs && opts.has("--remove-files"):
+			t.touchAll(members, read|remove)
+		case packs:
+			t.touchAll(members, read)
+		case !opts.has("-x --extract --get") || opts.has("-O --to-stdout"):
+		case len(members) > 0:
+			t.touchAll(members, write)
+		case len(dirs) > 0:
+			t.touch(word{text: "."}, write)
 		}
+	})
+}
+
+const tarValued names = "-f -C -T -X -I -b -g -H -N --file --directory --files-from --exclude --exclude-from --transform " +
+	"--strip-components --use-compress-program --owner --group --mode --mtime --format --newer --sort"
+
+// zip takes the archive first, and any number of patterns after -x or -i.
+func (t *tracer) zip(args []word) {
+	if at := slices.IndexFunc(args, func(w word) bool { return names("-x -i --exclude --include").has(w.text) }); at >= 0 {
+		args = args[:at]
+	}
+	opts, operands := allOptions(args, "-b -n -t -P -Z -s -O --password --out")
+	if len(operands) == 0 {
+		return
+	}
+	t.touchAll(operands[:1], write)
+	if opts.has("-m --move") {
+		t.touchAll(operands[1:], read|remove)
+	} else if !opts.has("-d --delete") {
+		t.touchAll(operands[1:], read)
 	}
 }
 
-func isRemote(w word) bool {
-	first, _, _ := strings.Cut(w.text, "/")
-	return strings.Contains(first, ":")
+// httpie takes a method before its URL, and sends the files of NAME@FILE and NAME=@FILE after it.
+func (t *tracer) httpie(args []word) {
+	opts, operands := allOptions(args, "-a -A -o -p -s --auth --auth-type --output --print --style --session --timeout --verify --cert --proxy")
+	if len(operands) > 1 && names("GET HEAD POST PUT PATCH DELETE OPTIONS").has(strings.ToUpper(operands[0].text)) {
+		operands = operands[1:]
+	}
+	t.operateWith(program{addresses: firstOperand, writes: "-o --output"}, opts, operands)
+	for _, item := range operands[min(1, len(operands)):] {
+		if at := strings.IndexAny(item.text, "@=:"); at >= 0 && item.text[at] == '@' {
+			item = item.from(at)
+		}
+		t.send(item)
+	}
 }

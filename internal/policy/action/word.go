@@ -18,6 +18,7 @@ type word struct {
 	files    []word  // what it stands for, if it is a placeholder for what a find finds
 	origin   string  // the glob that gave it to a loop
 	hole     *hole   // if that is all that is unknown in it
+	terminal bool    // it is what may be typed later, and comes from no pipe
 	setup    bool    // it is the shell text that a well-known tool prints to set itself up
 }
 

@@ -1,132 +1,104 @@
 package action
 
-import (
-	"strings"
-)
-
-// wrapper describes a program that runs the command in its arguments.
-type wrapper struct {
-	valued  names // options that take a value
-	flags   names // long options that are known to take none
-	verbs   names // if it has any, it runs a command only after one of these
-	chdir   names // those whose value is where the command starts
-	text    names // those whose value is shell text
-	inert   names // options with which it runs nothing
-	shell   names // options with which, given no command, it starts a shell
-	skip    int   // operands before the command
-	assigns bool  // NAME=value may come before the command
-	joins   bool  // it joins the command into text for a shell
-	builtin bool  // the command runs in this shell, so a cd lasts
-}
-
 // The runners of package managers.
 var (
 	node = wrapper{
-		valued: "-p -c -w -C --package --call --workspace --filter --dir", flags: "--yes --no --no-install",
-		text: "-c --call", chdir: "-C --dir",
+		valued: "-p -c -w -C -F --package --call --workspace --filter --dir --cwd --prefix",
+		flags:  "-y -q -r -s --yes --no --no-install --quiet --silent --recursive --parallel --bun --workspaces --if-present",
+		text:   "-c --call", chdir: "-C --dir --cwd", packages: true,
 	}
-	python = wrapper{
-		valued: "-p -w --python --with --from --extra --group --project --directory",
-		flags:  "--frozen --locked --no-sync", chdir: "--directory",
+	// These run a package's program by its name alone.
+	pnpm = wrapper{valued: "-C -F --filter --dir --cwd", flags: node.flags + " -w", chdir: node.chdir, own: managerVerbs}
+	uv   = wrapper{
+		valued: "-p -w --python --with --with-requirements --from --extra --group --project --directory --package --env-file --spec",
+		flags:  "-m -q -v --frozen --locked --no-sync --no-project --no-dev --all-extras --isolated --quiet --active", chdir: "--directory",
+		packages: true,
 	}
+	conda = wrapper{valued: "-n -p --name --prefix --cwd", flags: "--no-capture-output --live-stream", chdir: "--cwd"}
+	mise  = wrapper{valued: "-c -C -j --command --cd", after: "--", text: "-c --command", chdir: "-C --cd"}
+	nix   = wrapper{after: "-c --command"}
+	env   = wrapper{
+		valued: "-u -C -S -P -a --unset --chdir --split-string", flags: "-i -0 -v --ignore-environment",
+		chdir: "-C --chdir", text: "-S --split-string", assigns: true,
+	}
+	dotenv  = wrapper{valued: "-e -f -v -p --file --env-file", flags: "-o --override --overload --no-override", sets: "-v"}
+	timeout = wrapper{valued: "-k -s --kill-after --signal", flags: "-v --foreground --preserve-status", skip: 1}
 )
 
-func (w wrapper) after(verbs names) wrapper {
-	w.verbs = verbs
-	return w
-}
+const managerVerbs names = "add audit bin build cache config create dedupe deploy dev env fetch global help i import info init install " +
+	"licenses link lint list login logout ls node outdated pack patch plugin pm prune publish rb rebuild remove rm root set setup " +
+	"start store t test un uninstall unlink up update upgrade version watch why workspaces"
 
+// Those that run a command elsewhere.
+var (
+	dockerExec = wrapper{
+		valued: "-e -u -w --env --env-file --user --workdir --detach-keys --index", sets: "-e --env", skip: 1, remote: true,
+		flags: "-d -i -t -T --detach --interactive --tty --no-tty --no-TTY --privileged",
+	}
+	dockerRun = wrapper{
+		valued: dockerExec.valued + " -a -c -h -l -m -p -v --name --volume --volumes-from --mount --publish --network --net --entrypoint " +
+			"--platform --pull --restart --hostname --label --memory --cpus --gpus --add-host --cap-add --cap-drop --device --dns " +
+			"--link --log-driver --log-opt --security-opt --shm-size --tmpfs --ulimit --pid --ipc --userns --group-add --expose " +
+			"--health-cmd --health-interval --health-retries --health-timeout --runtime --sysctl --pod",
+		flags: dockerExec.flags + " -P -q --rm --init --read-only --no-deps --build --service-ports --remove-orphans --publish-all",
+		sets:  dockerExec.sets, program: "--entrypoint", skip: 1, remote: true,
+	}
+	kubectl = wrapper{after: "--", remote: true}
+)
+
+// wrappers has the programs that run the command in their arguments, by name or by name and subcommand.
 var wrappers = map[string]wrapper{
-	"npx": node, "bunx": node, "pnpx": node, "uvx": python,
-	"npm": node.after("exec x"), "pnpm": node.after("exec dlx"), "yarn": node.after("exec dlx"), "bundle": {verbs: "exec"},
-	"uv": python.after("run"), "poetry": python.after("run"), "pipenv": python.after("run"), "pdm": python.after("run"),
+	"npx": node, "bunx": node, "pnpx": node, "npm exec": node, "npm x": node, "bun x": node,
+	"pnpm exec": node, "pnpm dlx": node, "yarn exec": node, "yarn dlx": node, "pnpm": pnpm, "yarn": pnpm, "yarn run": pnpm,
+	"yarn workspace": {skip: 1, own: managerVerbs},
+	"uvx":            uv, "uv run": uv, "uv tool run": uv, "pipx run": uv, "poetry run": uv, "pipenv run": uv, "pdm run": uv,
+	"hatch run": uv, "rye run": uv, "pixi run": {valued: "-e --environment --manifest-path"},
+	"conda run": conda, "mamba run": conda, "micromamba run": conda, "mise exec": mise, "mise x": mise,
+	"bundle exec": {}, "spring": {}, "asdf exec": {}, "pyenv exec": {}, "rbenv exec": {}, "composer exec": {}, "corepack": {packages: true},
+	"nix develop": nix, "nix shell": nix, "nix-shell": {valued: "--run --command", text: "--run --command", after: "--"},
+
+	"env": env, "cross-env": {assigns: true}, "cross-env-shell": {assigns: true, joins: true},
+	"dotenv": dotenv, "dotenv run": dotenv, "dotenvx run": dotenv, "direnv exec": {skip: 1},
+	"aws-vault exec": {valued: "-d -t --duration --region --mfa-token --prompt --backend", flags: "-n --no-session", skip: 1, mixed: true},
+	"op run":         {valued: "--env-file --account", flags: "--no-masking"},
+	"doppler run":    {valued: "-p -c --project --config --command", text: "--command"},
+
+	"git submodule foreach": {flags: "-q --quiet --recursive", joins: true},
+	"git rebase":            {valued: "-x --exec", text: "-x --exec", after: "--"},
+	"git bisect run":        {},
 
 	"builtin":    {builtin: true},
 	"busybox":    {},
-	"caffeinate": {valued: "-t -w"},
-	"chrt":       {skip: 1, inert: "-p"},
-	"command":    {inert: "-v -V", builtin: true},
-	"doas":       {valued: "-u -C", shell: "-s"},
-	"env":        {valued: "-u --unset -C --chdir -S --split-string", chdir: "-C --chdir", text: "-S --split-string", assigns: true},
-	"exec":       {valued: "-a"},
-	"flock":      {valued: "-w --timeout -E", skip: 1},
-	"ionice":     {valued: "-c -n --class --classdata", inert: "-p"},
-	"nice":       {valued: "-n --adjustment"},
+	"caffeinate": {valued: "-t -w", flags: "-d -i -m -s -u"},
+	"chrt":       {skip: 1, inert: "-p", flags: "-b -f -i -o -r"},
+	"command":    {inert: "-v -V", flags: "-p -v -V", builtin: true},
+	"doas":       {valued: "-u -C", flags: "-n -s", shell: "-s"},
+	"exec":       {valued: "-a", flags: "-c -l"},
+	"flock":      {valued: "-w -E -c --timeout --command", flags: "-n -s -x -o -u --nonblock", text: "-c --command", skip: 1, mixed: true},
+	"ionice":     {valued: "-c -n --class --classdata", flags: "-t", inert: "-p"},
+	"nice":       {valued: "-n --adjustment", flags: "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9"},
 	"nohup":      {},
-	"setsid":     {},
+	"setsid":     {flags: "-c -f -w"},
+	"shx":        {},
+	"sshpass":    {valued: "-p -f -d -P", flags: "-e"},
 	"stdbuf":     {valued: "-i -o -e --input --output --error"},
-	"strace":     {valued: "-e -o -p -s -u -E -P"},
+	"strace":     {valued: "-e -o -p -s -u -E -P", flags: "-c -f -t -T -v -y"},
 	"sudo": {
 		valued: "-u -g -h -p -r -t -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l", shell: "-s -i", assigns: true,
+		flags: "-A -b -E -H -i -k -l -n -P -s -S --preserve-env --non-interactive --login",
 	},
-	"taskset": {skip: 1, inert: "-p"},
-	"time":    {valued: "-f -o --format --output"},
-	"timeout": {valued: "-k -s --kill-after --signal", flags: "--foreground --preserve-status", skip: 1},
-	"watch":   {valued: "-n --interval", joins: true},
-}
+	"taskset": {skip: 1, inert: "-p", flags: "-a -c"},
+	"time":    {valued: "-f -o --format --output", flags: "-a -l -p -v"},
+	"timeout": timeout, "gtimeout": timeout,
+	"watch":    {valued: "-n --interval", flags: "-b -c -d -e -g -t -x --exec", joins: true},
+	"xvfb-run": {valued: "-e -f -n -s -w --server-args", flags: "-a --auto-servernum"},
 
-func (t *tracer) unwrap(w wrapper, args []word) {
-	opts, command := leadingOptions(args, w.valued)
-	if w.verbs != "" && len(command) > 0 && w.verbs.has(command[0].text) {
-		more, rest := leadingOptions(command[1:], w.valued)
-		opts, command = append(opts, more...), rest
-		t.runWrapped(w, opts, command)
-	} else if w.verbs == "" {
-		t.runWrapped(w, opts, command)
-	}
-	// A long option that we do not know may have taken the next word, so that is tried too.
-	if len(opts) > 0 && len(command) > 1 {
-		last := opts[len(opts)-1]
-		if strings.HasPrefix(last.name, "--") && last.value.text == "" &&
-			!(w.valued + " " + w.flags).has(last.name) && t.within(t.depth, maxDepth) {
-			w.valued += " " + names(last.name)
-			t.depth++
-			t.repeat(func() { t.unwrap(w, args) })
-			t.depth--
-		}
-	}
-}
-
-func (t *tracer) runWrapped(w wrapper, opts options, command []word) {
-	if opts.has(w.inert) {
-		return
-	}
-	command = command[min(w.skip, len(command)):]
-	outer := t.scope
-	for w.assigns && len(command) > 0 && isAssignment(command[0]) {
-		t.setenv(command[0])
-		command = command[1:]
-	}
-	for _, dir := range opts.values(w.chdir) {
-		t.chdir(dir)
-	}
-	switch text := opts.values(w.text); {
-	case len(text) > 0 || w.joins && !opts.has("-x --exec"):
-		t.script(joined(append(text, command...)))
-	case len(command) > 1 && command[0].text == "-c": // flock FILE -c TEXT
-		t.script(command[1])
-	case len(command) == 0 && opts.has(w.shell):
-		t.scriptOnStdin()
-	default:
-		t.run(command)
-	}
-	if !w.builtin {
-		t.scope = outer
-	}
-}
-
-// isAssignment also takes env's lone "-", which clears the environment.
-func isAssignment(w word) bool { return w.text == "-" || !w.adrift && strings.Contains(w.text, "=") }
-
-// su runs the text of its -c, wherever that stands, or else a shell.
-func (t *tracer) su(args []word) {
-	opts, operands := allOptions(args, "-c -g -G -s -u --command --group --shell --user")
-	switch text := opts.values("-c --command"); {
-	case len(text) > 0:
-		t.script(text[len(text)-1])
-	case opts.has("-u --user"): // runuser's other form
-		t.run(operands)
-	default:
-		t.scriptOnStdin()
-	}
+	"docker exec": dockerExec, "docker container exec": dockerExec, "docker compose exec": dockerExec, "docker-compose exec": dockerExec,
+	"docker run": dockerRun, "docker container run": dockerRun, "docker compose run": dockerRun, "docker-compose run": dockerRun,
+	"podman exec": dockerExec, "podman compose exec": dockerExec, "podman run": dockerRun, "podman compose run": dockerRun,
+	"kubectl exec": kubectl, "kubectl run": kubectl, "kubectl debug": kubectl, "oc exec": kubectl,
+	"heroku run":         {valued: "-a -r -s -e --app --remote --size --env", flags: "-x --exit-code --no-tty", joins: true, remote: true},
+	"vagrant ssh":        {valued: "-c --command", text: "-c --command", after: "--", remote: true},
+	"fly ssh console":    {valued: "-C --command", text: "-C --command", after: "--", remote: true},
+	"gcloud compute ssh": {valued: "--command", text: "--command", after: "--", remote: true},
 }

@@ -6,7 +6,12 @@ import (
 )
 
 func (t *tracer) xargs(args []word) {
-	opts, command := leadingOptions(args, "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars")
+	const valued = "-a -d -E -I -J -L -n -P -R -S -s --arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var"
+	t.readings(args, valued, "-0 -i -o -p -r -t -x --null --no-run-if-empty --verbose --replace", t.feed)
+}
+
+// feed runs a command with the names on stdin for arguments.
+func (t *tracer) feed(opts options, command []word) {
 	if len(command) == 0 {
 		return
 	}
@@ -50,26 +55,63 @@ func substitute(command []word, mark string, value word) []word {
 	return command
 }
 
-// parallel gives a shell its command once for each value after :::, or else is like xargs.
+// parallel runs its command once for each value after :::, or else is like xargs.
 func (t *tracer) parallel(args []word) {
-	_, command := leadingOptions(args, "-a -d -j -n -I -N -P -S --jobs --colsep --delay --halt --joblog --results --timeout")
-	values := []word{piped}
-	if at := slices.IndexFunc(command, func(w word) bool { return w.text == ":::" }); at >= 0 {
-		command, values = command[:at], command[at+1:]
-	} else if len(command) > 0 && !strings.Contains(command[0].text, " ") {
-		if slices.ContainsFunc(command, func(w word) bool { return strings.Contains(w.text, "{}") }) {
-			command = append([]word{{text: "-I{}"}}, command...)
+	const valued = "-a -d -j -n -I -L -N -P -S --jobs --colsep --delay --halt --joblog --results --timeout --max-args --retries --arg-file"
+	const flags = "-0 -k -m -q -u -v -X --quote --keep-order --bar --eta --progress --tag --null --line-buffer --will-cite --dry-run"
+	t.readings(args, valued, flags, func(opts options, command []word) {
+		if opts.has("--dry-run --version --help") {
+			return
 		}
-		t.xargs(command)
-		return
-	}
-	line := joined(command)
-	if !strings.Contains(line.text, "{}") {
-		line.text += " {}"
-	}
-	for _, value := range values {
-		if t.spend(len(line.text) + strings.Count(line.text, "{}")*len(value.text)) {
-			t.subshell(func() { t.script(word{text: strings.ReplaceAll(line.text, "{}", value.text), tail: line.tail}) })
+		mark := append(opts.values("-I"), word{text: "{}"})[0]
+		if mark.text == "" {
+			mark.text = "{}"
+		}
+		at := slices.IndexFunc(command, func(w word) bool { return w.text == ":::" })
+		values := []word{piped}
+		if at >= 0 {
+			command, values = command[:at], command[at+1:]
+		}
+		quoted := opts.has("-q --quote")
+		if !slices.ContainsFunc(command, func(w word) bool { return strings.Contains(w.text, mark.text) }) {
+			if at < 0 && len(command) > 0 && !strings.Contains(command[0].text, " ") {
+				t.feed(nil, command)
+				return
+			}
+			command = append(slices.Clip(command), mark)
+		}
+		if at < 0 && (quoted || len(command) > 1 && !strings.Contains(command[0].text, " ")) {
+			t.feed(options{{"-I", mark}}, command)
+			return
+		}
+		for _, value := range values {
+			if argv := t.fill(command, mark.text, value); quoted {
+				t.subshell(func() { t.run(argv) })
+			} else {
+				t.subshell(func() { t.script(joined(argv)) })
+			}
+			if t.bytes > maxBytes {
+				return
+			}
+		}
+	})
+}
+
+// fill writes a value in place of each mark. What is unknown of the value is as written, so a shell will find it unknown too.
+func (t *tracer) fill(command []word, mark string, value word) []word {
+	command = slices.Clone(command)
+	for i, arg := range command {
+		if !t.spend(1 + len(arg.text) + strings.Count(arg.text, mark)*len(value.text)) {
+			return nil
+		}
+		if text := strings.ReplaceAll(arg.text, mark, value.text); arg.known() {
+			command[i] = word{text: text}
+		} else {
+			command[i] = unknown(text)
+		}
+		if arg.text == mark {
+			command[i].pattern = value.pattern
 		}
 	}
+	return command
 }

@@ -50,7 +50,13 @@ func (r searchRequest) query(start string) search.Query {
 
 func (r searchRequest) check() error { return search.Check(r.query(".")) }
 
-func (r searchRequest) plan() tool.Plan { return searches(r.Root) }
+func (r searchRequest) plan() tool.Plan {
+	plan := searches(r.Root)
+	if r.Glob != "" {
+		plan.Filters = []string{r.Glob}
+	}
+	return plan
+}
 
 func (r searchRequest) run(ctx context.Context, w workspace) (tool.Result, error) {
 	start, err := w.existing(r.Root)
