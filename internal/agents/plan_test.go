@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basisd/basisd/tool"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/basisd/basisd/tool"
 )
 
 func planOf(t testing.TB, agent *Agent, name, input string) (tool.Plan, error) {
@@ -30,6 +31,13 @@ func TestPlans(t *testing.T) {
 		{claude, "Read", `{"file_path":"~/.ssh/key"}`, tool.Plan{Reads: paths{"/home/me/.ssh/key"}}},
 		{claude, "NotebookEdit", `{"notebook_path":"/q/a"}`, tool.Plan{Writes: paths{"/q/a"}}},
 		{claude, "Grep", `{"pattern":"x","path":null}`, tool.Plan{Reads: paths{"/p"}, Searches: true}},
+		{claude, "Grep", `{"glob":".env*,a *.{b,c}"}`,
+			tool.Plan{Reads: paths{"/p"}, Searches: true, Filters: paths{".env*", "a", "*.{b,c}"}}},
+		{opencode, "grep", `{"path":"src","include":".env"}`, tool.Plan{Reads: paths{"/p/src"}, Searches: true, Filters: paths{".env"}}},
+		{claude, "WebFetch", `{"url":"https://a.example/x","prompt":"http://b"}`, tool.Plan{URLs: paths{"https://a.example/x"}}},
+		{gemini, "web_fetch", `{"prompt":"Compare https://a.example, http://b/c"}`,
+			tool.Plan{URLs: paths{"https://a.example", "http://b/c"}}},
+		{claude, "mcp__web__open", `{"url":"https://a.example"}`, tool.Plan{URLs: paths{"https://a.example"}, Dir: "/p"}},
 		{gemini, "run_shell_command", `{"command":"ls","dir_path":"src"}`, tool.Plan{Shell: "ls", Dir: "/p/src"}},
 		{gemini, "read_many_files", `{"include":["a","../b"]}`, tool.Plan{Reads: paths{"/p/a", "/b"}, Globs: true}},
 		{gemini, "list_directory", `{"dir_path":"src"}`, tool.Plan{Reads: paths{"/p/src"}, Searches: true}},

@@ -196,8 +196,8 @@ func (t *tracer) shift(args []word) {
 		n, err = strconv.Atoi(args[0].text)
 	}
 	switch values, set := t.lookup(arguments); {
-	case !set || n > len(values):
-	case err != nil || n < 0 || slices.ContainsFunc(values[:n], word.isList):
+	case !set || !t.spend(len(values)) || n > len(values) && !slices.ContainsFunc(values, word.isList):
+	case err != nil || n < 0 || n > len(values) || slices.ContainsFunc(values[:n], word.isList):
 		t.forget(arguments)
 	default:
 		t.set(arguments, values[n:]...)

@@ -50,6 +50,9 @@ func (t *tracer) operateWith(p program, opts options, operands []word) {
 		operands = operands[1:]
 	}
 	for _, filter := range opts.values(p.filters) {
+		if !t.spend(len(operands)) {
+			break
+		}
 		if len(operands) == 0 {
 			t.filtered(word{text: "."}, filter)
 		}

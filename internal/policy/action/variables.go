@@ -169,7 +169,7 @@ func (t *tracer) lookup(name string) ([]word, bool) {
 	}
 	if n, err := strconv.Atoi(name); err == nil && n > 0 {
 		args, set := t.lookup(arguments)
-		if !set || slices.ContainsFunc(args[:min(n, len(args))], word.isList) {
+		if !set || !t.spend(len(args)) || slices.ContainsFunc(args[:min(n, len(args))], word.isList) {
 			return []word{unknown("$" + name)}, set
 		}
 		return args[min(n-1, len(args)):min(n, len(args))], true

@@ -71,7 +71,7 @@ func (w word) under(dir word) word {
 
 // isList reports whether w may stand for any number of arguments.
 func (w word) isList() bool {
-	return w.implied || w.pattern != "" || !w.known() && (strings.Contains(w.text, "$@") || strings.Contains(w.text, "[@]"))
+	return w.implied || w.pattern != "" || strings.HasSuffix(w.text[:w.tail], "$@") || strings.HasSuffix(w.text[:w.tail], "[@]}")
 }
 
 // names returns the files that w lists, if it is input that is known or comes from a find.
