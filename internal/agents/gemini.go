@@ -23,7 +23,9 @@ var gemini = &Agent{
 			"replace": {
 				like: editFile, paths: filePath, guesses: filesEndingIn, renames: map[string]string{"replace_all": "allow_multiple"},
 			},
-			"grep_search":         {like: search, paths: dirPath, filter: "include_pattern", renames: map[string]string{"glob": "include_pattern"}},
+			"grep_search": {
+				like: search, paths: dirPath, filter: "include_pattern", renames: map[string]string{"glob": "include_pattern"},
+			},
 			"search_file_content": {like: search, paths: dirPath, filter: "include"},
 			"web_fetch":           {urls: []string{"url", "prompt"}},
 			"glob":                {like: listFiles, paths: dirPath},

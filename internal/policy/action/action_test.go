@@ -80,7 +80,8 @@ func TestPlans(t *testing.T) {
 
 func TestAnEmptyPlanHasEmptyLists(t *testing.T) {
 	got, _ := json.Marshal(Of(tool.Plan{}, "/"))
-	if want := `{"kind":"other","commands":[],"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[],"env":[]}`; string(got) != want {
+	want := `{"kind":"other","commands":[],"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[],"env":[]}`
+	if string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -30,12 +30,12 @@ var gitHandlers = map[string]func(*tracer, string, []word){
 }
 
 // splitAtDashes returns the arguments before a --, and the paths after it but those that exclude.
-func splitAtDashes(args []word) (before, paths []word, ok bool) {
+func splitAtDashes(args []word) (before, paths []word) {
 	at := slices.IndexFunc(args, func(w word) bool { return w.text == "--" })
 	if at < 0 {
-		return args, nil, false
+		return args, nil
 	}
-	return args[:at], slices.DeleteFunc(slices.Clone(args[at+1:]), func(w word) bool { return strings.HasPrefix(w.text, ":") }), true
+	return args[:at], slices.DeleteFunc(slices.Clone(args[at+1:]), func(w word) bool { return strings.HasPrefix(w.text, ":") })
 }
 
 // touchExisting tells a file from a revision by its being on disk.
@@ -63,7 +63,7 @@ func (t *tracer) checkout(_ string, args []word) {
 
 // gitShow lists the files whose text is shown, named as paths or as REVISION:PATH.
 func (t *tracer) gitShow(verb string, args []word) {
-	args, paths, _ := splitAtDashes(args)
+	args, paths := splitAtDashes(args)
 	opts, operands := allOptions(args, "-n -S -G -L -I -O --grep --author --since --until --after --before --date --max-count")
 	patch := opts.has("-p -u --patch")
 	if !patch && (verb == "log" || opts.has("-s -e -t --stat --numstat --shortstat --name-only --name-status --quiet --no-patch --check")) {
@@ -90,7 +90,7 @@ func (t *tracer) gitShow(verb string, args []word) {
 }
 
 func (t *tracer) gitGrep(_ string, args []word) {
-	args, paths, _ := splitAtDashes(args)
+	args, paths := splitAtDashes(args)
 	opts, operands := allOptions(args, grep.valued+" --max-depth --threads")
 	if len(operands) > 0 && !opts.has(grep.scripted) {
 		operands = operands[1:]

@@ -35,7 +35,8 @@ var (
 		`\$""`, free+`eval\(\s*[^"\s]`,
 	)}
 	rubyCode = &language{comment: "#", quotes: `'"`, embeds: "#{", patterns: true, acts: anyOf(
-		`\b(rm_rf?|rm_f|rmtree|rmdir|unlink|remove_(dir|entry|file)\w*|popen\w*|Open3)\b`, `\b(FileUtils\.(rm|remove)|(File|Dir)\.delete)\b`,
+		`\b(rm_rf?|rm_f|rmtree|rmdir|unlink|remove_(dir|entry|file)\w*|popen\w*|Open3)\b`,
+		`\b(FileUtils\.(rm|remove)|(File|Dir)\.delete)\b`,
 		`(`+free+`|Kernel\.|Process\.|PTY\.)(system|exec|spawn)\s*[("\w*]`, "`", `%x[({\[]`,
 	)}
 	perlCode = &language{comment: "#", quotes: `'"`, patterns: true, operates: true, acts: anyOf(

@@ -72,7 +72,8 @@ func (t *tracer) printed(name string, args []word) word {
 	case "mktemp":
 		line = t.mktemp(args)
 	case "which", "command", "type":
-		if opts, operands := leadingOptions(args, ""); len(operands) == 1 && operands[0].known() && (name == "which" || opts.has("-v -p -P")) {
+		opts, operands := leadingOptions(args, "")
+		if len(operands) == 1 && operands[0].known() && (name == "which" || opts.has("-v -p -P")) {
 			line = unknown("$PATH").plus(word{text: "/" + path.Base(operands[0].text)})
 		}
 	case "git":

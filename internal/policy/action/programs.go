@@ -10,7 +10,8 @@ var (
 			"--context --after-context --before-context --directories --devices --binary-files --label --group-separator",
 	}
 	ripgrep = program{
-		operands: read, script: true, scripted: grep.scripted, reads: grep.reads, inert: "--files --type-list", filters: "-g --glob --iglob",
+		operands: read, script: true, scripted: grep.scripted, reads: grep.reads, inert: "--files --type-list",
+		filters: "-g --glob --iglob",
 		valued: "-e -f -m -A -B -C -d -E -g -t -T -r -j -M --regexp --file --glob --iglob --type --type-not --type-add --type-clear " +
 			"--replace --max-count --context --after-context --before-context --max-depth --maxdepth --max-columns --max-filesize " +
 			"--color --colors --encoding --engine --sort --sortr --threads --pre --pre-glob --ignore-file --path-separator " +
@@ -40,7 +41,8 @@ var (
 
 	curl = program{
 		reads: "-T --upload-file", writes: "-o --output", sends: curlData, hosts: "--url", addresses: everyOperand,
-		valued: curlData + " -A -b -c -C -D -e -E -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z --output --output-dir --upload-file --url " +
+		valued: curlData + " -A -b -c -C -D -e -E -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z " +
+			"--output --output-dir --upload-file --url " +
 			"--data-raw --form-string --request --user --user-agent --referer --cookie --cookie-jar --dump-header --write-out --config " +
 			"--proxy --proxy-user --noproxy --max-time --connect-timeout --retry --retry-delay --retry-max-time --max-redirs --range " +
 			"--limit-rate --cert --key --cacert --capath --resolve --connect-to --unix-socket --netrc-file --proto --proto-redir " +
@@ -51,6 +53,9 @@ var (
 		valued: "-O -o -a -P -t -T -w -e -i -l -A -R -D -I -X -U -Q -B --output-document --output-file --directory-prefix --post-file " +
 			"--post-data --body-file --body-data --method --header --user --password --user-agent --tries --timeout --wait --level " +
 			"--input-file --accept --reject --domains --limit-rate --load-cookies --save-cookies --progress --ca-certificate",
+	}
+	release = program{
+		operands: read, script: true, valued: "-R -t -n -F --repo --title --notes --notes-file --target", reads: "-F --notes-file",
 	}
 	netcat   = program{valued: "-p -s -w -i -q -x -X -e -c -I -O -T -W", addresses: firstOperand, listens: "-l -U --listen"}
 	postgres = program{
@@ -82,7 +87,7 @@ var programs = map[string]program{
 
 	"nl":      {operands: read, valued: "-b -n -s -v -w -i"},
 	"less":    {operands: read, valued: "-p -P -x -z --pattern"},
-	"bat":     {operands: read, valued: "-l -r -H -m --language --line-range --highlight-line --style --theme --paging --color --file-name"},
+	"bat":     {operands: read, valued: "-l -r -H -m --language --line-range --highlight-line --style --theme --paging --color"},
 	"base64":  {operands: read, valued: "-w -b -o --wrap", writes: "-o"},
 	"base32":  {operands: read, valued: "-w --wrap"},
 	"xxd":     {operands: read, valued: "-c -g -l -s -o"},
@@ -118,8 +123,8 @@ var programs = map[string]program{
 	"git blame":           {operands: read, valued: "-L -S --since --date --ignore-rev --ignore-revs-file"},
 
 	"gh gist create":         {operands: read, valued: "-d -f --desc --filename"},
-	"gh release upload":      {operands: read, script: true, valued: "-R --repo"},
-	"gh release create":      {operands: read, script: true, valued: "-R -t -n -F --repo --title --notes --notes-file --target", reads: "-F --notes-file"},
+	"gh release upload":      release,
+	"gh release create":      release,
 	"gh issue":               {valued: "-F -b -t --body-file --body --title", reads: "-F --body-file"},
 	"gh pr":                  {valued: "-F -b -t --body-file --body --title", reads: "-F --body-file"},
 	"gh api":                 {valued: "-F -f -H -X -q --field --raw-field --input", sends: "-F --field", reads: "--input"},

@@ -161,7 +161,10 @@ func fits(pattern, name string) bool {
 
 // filtered lists the files that a search is narrowed to by a glob, as START/**/GLOB and as what matches near the top.
 func (t *tracer) filtered(start, filter word) {
-	if !filter.known() || strings.HasPrefix(filter.text, "!") || len(filter.text) > maxEdited || !t.spend(repeatCost) || !t.isFolder(start) {
+	if !filter.known() || strings.HasPrefix(filter.text, "!") || len(filter.text) > maxEdited {
+		return
+	}
+	if !t.spend(repeatCost) || !t.isFolder(start) {
 		return
 	}
 	w := &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: filter.text}}}

@@ -125,7 +125,8 @@ func (t *tracer) zip(args []word) {
 
 // httpie takes a method before its URL, and sends the files of NAME@FILE and NAME=@FILE after it.
 func (t *tracer) httpie(args []word) {
-	opts, operands := allOptions(args, "-a -A -o -p -s --auth --auth-type --output --print --style --session --timeout --verify --cert --proxy")
+	const valued = "-a -A -o -p -s --auth --auth-type --output --print --style --session --timeout --verify --cert --proxy"
+	opts, operands := allOptions(args, valued)
 	if len(operands) > 1 && names("GET HEAD POST PUT PATCH DELETE OPTIONS").has(strings.ToUpper(operands[0].text)) {
 		operands = operands[1:]
 	}

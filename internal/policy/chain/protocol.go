@@ -53,7 +53,8 @@ func (r *Request) does(a action.Action) {
 // published is the part of an action that programs and people get.
 func published(a action.Action) hooks.Action {
 	return hooks.Action{
-		Kind: a.Kind, Commands: a.Commands, Reads: a.Reads, Writes: a.Writes, Removes: a.Removes, Opaque: a.Opaque, Hosts: a.Hosts, Env: a.Env,
+		Kind: a.Kind, Commands: a.Commands, Reads: a.Reads, Writes: a.Writes, Removes: a.Removes,
+		Opaque: a.Opaque, Hosts: a.Hosts, Env: a.Env,
 	}
 }
 
