@@ -110,7 +110,7 @@ func TestFiles(t *testing.T) {
 		`cp a b; cp c src; cp -t x d; mv e f/`:            "<a <c <d >b >src/c >x/d >f/e >e",
 		`ln -s a link; chmod 600 b; chmod -x c`:           ">link >b >c",
 		`git -C src rm -r a; git rm --cached b`:           ">src/a !src/a",
-		`. a; bash b c`:                                   "<b",
+		`. a; bash b c`:                                   "<a <b",
 		`find src -delete; find -name '*.o' -delete`:      ">src >**/*.o !src !**/*.o",
 		`find a b -mtime 1 -exec cat {} +`:                "<a/**/* <b/**/*",
 		`find a -name x | xargs cat; ls | xargs -I% rm %`: "<a/**/x >$input",

@@ -87,13 +87,14 @@ func plusAsMinus(args []word) []word {
 	return respelled
 }
 
-// sourceFile loads a file without showing it, so that is no read.
+// sourceFile reads a file that may set any variable.
 func (t *tracer) sourceFile(args []word) {
 	switch {
 	case len(args) == 0 || args[0].setup:
 	case isStream(args[0]):
 		t.scriptFile(args[0])
 	default:
+		t.touch(args[0], read)
 		t.forgetAll()
 	}
 }

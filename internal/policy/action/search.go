@@ -51,7 +51,7 @@ func (t *tracer) nearTop(s *search) (found []word) {
 			return
 		}
 		var entries []string
-		if info.IsDir() && info.Name() != ".git" {
+		if info.IsDir() {
 			entries = t.readNames(full, maxLooks)
 			t.spend(len(entries))
 		}
@@ -60,7 +60,7 @@ func (t *tracer) nearTop(s *search) (found []word) {
 			found = append(found, word{text: name})
 		}
 		for _, entry := range entries {
-			if depth < high && !e.pruned && left > 0 {
+			if depth < high && !e.pruned && left > 0 && info.Name() != ".git" {
 				visit(strings.TrimSuffix(name, "/")+"/"+entry, depth+1)
 			}
 		}

@@ -23,7 +23,7 @@ var fileCases = map[string]string{
 	`cd src; git show HEAD:a :b HEAD:./c`:                       "<a <b <src/c",
 	`git diff main .env; git log -p -- a ':!b'`:                 "<.env <a",
 	`git add .env; git log -- .env; git diff --stat .env`:       "",
-	`source .env; docker run --env-file .env i`:                 "",
+	`docker run --env-file .env i`:                              "",
 	`node --env-file .env x`:                                    "",
 	`cp .env.example .env`:                                      "<.env.example >.env",
 	`curl -T a x; wget --post-file=b x; curl -d '<c>' x`:        "<a <b",

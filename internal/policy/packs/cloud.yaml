@@ -4,13 +4,13 @@ hooks:
   - name: terraform-destroy
     when: |
       runs("terraform|tofu|terragrunt destroy", "terraform|tofu|terragrunt apply -destroy|--destroy", "terragrunt run-all|run destroy",
-        "pulumi destroy|down !--preview-only", "cdk|cdktf destroy")
+        "pulumi destroy|down !--preview-only", "cdk|aws-cdk|cdktf destroy")
     reason: This deletes the infrastructure, with its data. Run `terraform plan -destroy` or a preview, and show the user the result.
 
   - name: terraform-apply
     when: |
       runs("terraform|tofu|terragrunt apply", "terragrunt run-all|run apply", "pulumi up|update -y|--yes|-f|--skip-preview",
-        "cdk deploy --require-approval=never")
+        "cdk|aws-cdk deploy --require-approval=never")
     decision: ask
     reason: Applying can replace or delete live resources. Run `terraform plan` or a preview, and read what it would destroy.
 
@@ -29,10 +29,17 @@ hooks:
     decision: ask
     reason: Deleted objects are gone unless the bucket keeps versions. List them first, or do a dry run.
 
+  - name: public
+    when: |
+      runs("aws s3|s3api --acl=public* !--dryrun", "gsutil iam|acl ** allUsers*|AllUsers*|public-*", "gcloud --member=allUsers",
+        "az storage container --public-access=blob|--public-access=container")
+    decision: ask
+    reason: This lets anyone on the internet in. Share a signed URL, or grant access to one account.
+
   - name: aws
     when: |
       runs("aws * delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|release-address|stop-logging !--dry-run|--generate-cli-skeleton|--endpoint-url=*//localhost*|--endpoint-url=*//127.0.0.1* !help|wait",
-        "aws s3api put-bucket-acl|put-object-acl --acl=public*", "aws-nuke --no-dry-run", "sam delete", "serverless|sls|sst remove")
+        "aws-nuke --no-dry-run", "sam delete", "serverless|sls|sst remove")
     decision: ask
     reason: This deletes something in an AWS account. Check the account with `aws sts get-caller-identity`, and describe the resource first.
 
@@ -51,6 +58,8 @@ hooks:
       runs("heroku apps:destroy|destroy|addons:destroy", "fly|flyctl ** destroy", "vercel remove|rm", "vercel project|domains|env rm|remove",
         "netlify sites:delete", "doctl|hcloud|linode-cli|scw|oci ** delete|rm|terminate", "wrangler ** delete !--local|--dry-run",
         "supabase projects delete", "railway down|delete", "firebase functions:delete|hosting:disable", "vault delete", "vault kv delete|destroy",
-        "vault kv metadata delete", "vault secrets disable")
+        "vault kv metadata delete", "vault secrets disable", "nomad ** stop -purge", "consul kv delete -recurse") ||
+      commands.exists(c, c.is("curl -X=DELETE|--request=DELETE", "http|https DELETE")) &&
+        hosts.exists(h, !h.matches(r"^(localhost|127\.0\.0\.1|0\.0\.0\.0|::1|.*\.(localhost|test)|[^.]*)$"))
     decision: ask
     reason: This deletes a hosted service, or its data. Show it first, and check that it is the one that is meant.

@@ -13,6 +13,15 @@ hooks:
     decision: ask
     reason: This drops a table, or changes every row of one. Take a dump first, or add a WHERE and check it with a SELECT.
 
+  - name: code
+    when: |
+      commands.exists(c, c.is("python*|node|bun|tsx|ruby|php|rails|perl|manage.py") && (c + [c.stdin()]).exists(text,
+        text.matches(r"(?i)\b(exec\w*|query|raw)\(\s*(text\()?\W(drop\s+(table|database|schema)|truncate\s|delete\s+from\s+\S+?\s*;?\W\s*\))") ||
+        text.matches(r"\b[A-Z]\w*\.(delete_all|destroy_all)|\.all\(\)\.delete\(|\.drop_all\(|\.deleteMany\((\{\})?\)|\.flush(all|db)\(")) &&
+        !c.exists(word, word.contains(":memory:")))
+    decision: ask
+    reason: This code drops a table, or deletes every row of one. Take a dump first, or give it a filter and count the rows.
+
   - name: drop
     when: |
       runs("dropdb|dropuser|pg_dropcluster|pg_resetwal", "mysqladmin|mariadb-admin ** drop", "pg_restore -c|--clean !-l|--list|-f|--file",
@@ -33,8 +42,8 @@ hooks:
 
   - name: flush
     when: |
-      commands.exists(c, c.is("redis-cli|valkey-cli") && (c + c.stdin().split("\n")).exists(word, word.matches(r"(?i)^\s*flush(all|db)\b"))) ||
-      runs("xargs ** redis-cli|valkey-cli ** del|DEL|unlink|UNLINK")
+      runs("redis-cli|valkey-cli FLUSHALL|FLUSHDB|flushall|flushdb", "xargs ** redis-cli|valkey-cli ** del|DEL|unlink|UNLINK") ||
+      commands.exists(c, c.is("redis-cli|valkey-cli") && c.stdin().matches(r"(?im)^\s*flush(all|db)\b"))
     decision: ask
     reason: This deletes every key, or very many. List them with --scan, and delete those that you made by name.
 

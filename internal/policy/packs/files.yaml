@@ -3,7 +3,7 @@ schema: 1
 hooks:
   - name: wide-delete
     when: |
-      removes.exists(p, p in [".", "*", ".*", "**/*", ".git"] || p.glob(".git/{[*],objects,refs,objects/[*],refs/[*],refs/heads}") ||
+      removes.exists(p, p in [".", "*", ".*", ".git"] || p.glob(".git/{[*],objects,objects/**,refs,refs/[*],refs/heads}") ||
         !p.within(".") && !p.scratch() &&
         !p.glob("~/{.cache,.npm,.pnpm-store,.yarn/cache,.gradle/caches,.m2/repository,.cargo/registry,.nuget/packages,go/pkg/mod}{,/**}") &&
         !p.glob("~/Library/{Caches/**/*,Developer/Xcode/DerivedData,Developer/Xcode/DerivedData/**}") && !p.glob("/var/lib/apt/lists/**"))
@@ -23,12 +23,29 @@ hooks:
   - name: outside-delete
     when: |
       runs("rm|shred|truncate|unlink|srm") && writes.exists(p, !p.within(".") && !p.scratch() && !p.glob("~/.cache/**") && !(p in removes)) ||
-      runs("shred|srm") || runs("mv") && writes.exists(p, p.glob("{/*,/{home,Users}/*}") && !p.scratch() || p in [".", ".git"]) ||
+      runs("rm") && writes.exists(p, p.glob(".git/{objects/**,HEAD,config,packed-refs}") && !p.glob("**/{*.lock,tmp_*}")) ||
+      runs("shred|srm", "mv ** /dev/null") || runs("mv") && writes.exists(p, p.glob("{/*,/{home,Users}/*}") && !p.scratch() || p in [".", ".git"]) ||
       runs("rm") && writes.exists(p, p.glob("{*,db/*,data/*,prisma/*}.{sqlite,sqlite3,db}") && !p.matches("test|tmp|cache|Thumbs")) ||
       commands.exists(c, c.is("rsync --delete|--del|--delete-after|--delete-before|--delete-excluded|--remove-source-files !-n|--dry-run") &&
         c.exists(word, word.matches("^[^/=]+:")))
     decision: ask
     reason: Git has no copy of what this deletes. Move it to a temporary folder, which can be undone.
+
+  - name: untracked-delete
+    when: |
+      runs("rm") && (runs("git ls-files -o|--others !-i|--ignored", "git status --porcelain|-s|--short") && runs("xargs")) ||
+      runs("find ** truncate|shred") && !commands.exists(c, c.exists(word, word.endsWith(".log")))
+    decision: ask
+    reason: This deletes or empties files that git may have no copy of. List them first, or put them aside with `git stash -u`.
+
+  - name: remote-delete
+    when: |
+      runs("ssh", "kubectl|oc exec", "docker|podman|docker-compose ** exec", "docker|podman ** run -v|--volume|--mount") &&
+        commands.exists(c, c.is("rm -r|-R|--recursive", "find -delete") && c.operands().exists(o,
+          o.matches("^(/|~|[$]HOME|[.]?/?[*]?$)") && !o.matches("^/(var/)?tmp/.|/(node_modules|build|dist|target|[.]?cache|tmp|apt/lists)(/|$)"))) ||
+      runs("ansible -a=*rm*-r*|--args=*rm*-r*|-a=*state=absent* !-C|--check")
+    decision: ask
+    reason: This deletes a folder on another machine or in a container, where basisd cannot look. List it first, or move it aside.
 
   - name: disks
     when: |
@@ -37,7 +54,9 @@ hooks:
         "fdisk|sfdisk|gdisk|cfdisk !-l|--list|-d|--dump", "sgdisk -Z|-z|--zap|--zap-all|-o|--clear|-d|--delete",
         "parted ** mklabel|mktable|mkpart|rm|resizepart", "diskutil erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat",
         "diskutil apfs delete*|erase*", "cryptsetup luksFormat|luksErase|erase", "lvremove|vgremove|pvremove",
-        "zfs|zpool destroy !-n", "zfs rollback", "btrfs subvolume delete", "nvme format|sanitize", "tmutil delete*")
+        "zfs|zpool destroy !-n", "zfs rollback", "btrfs subvolume delete", "nvme format|sanitize", "tmutil delete*", "asr restore --erase",
+        "restic forget|prune !-n|--dry-run", "borg delete|prune !-n|--dry-run", "virsh undefine|vol-delete", "VBoxManage unregistervm --delete",
+        "multipass delete -p|--purge", "wsl|wsl.exe --unregister")
     reason: This erases a disk, a volume or a backup. Show the user the command, so that they can check the device and run it.
 
   - name: system-files
@@ -59,8 +78,11 @@ hooks:
   - name: machine
     when: |
       runs("shutdown|reboot|halt|poweroff !-c", "systemctl reboot|poweroff|halt", "init|telinit 0|6", "crontab -r",
-        "userdel|deluser", "killall5", "pkill|killall -u|-U !-f", "iptables|ip6tables -F|--flush", "nft flush ruleset", "ufw disable|reset",
-        "systemctl stop|disable|mask ssh|sshd|firewalld|NetworkManager", "csrutil disable", "setenforce 0") ||
+        "userdel|deluser", "sysadminctl -deleteUser", "spctl --master-disable",
+        "killall5", "pkill|killall -u|-U !-f", "iptables|ip6tables -F|--flush", "nft flush ruleset", "ufw disable|reset",
+        "systemctl stop|disable|mask ssh|sshd|firewalld|NetworkManager", "csrutil disable", "setenforce 0",
+        "apt|apt-get|dnf|yum remove|purge|erase ** python3|python3*|libc6|glibc|systemd|linux-image*|coreutils|sudo !-s|--dry-run",
+        "pacman -R -d", "dpkg --force-all|--force-remove-essential", "rpm -e --nodeps") ||
       commands.exists(c, c.is("kill") && size(c) > 2 && c[size(c) - 1] in ["-1", "1"])
     decision: ask
     reason: This affects everything on the machine. Stop one process by its id, or leave this to the user.

@@ -2,15 +2,17 @@
 schema: 1
 hooks:
   - name: reset-hard
-    when: runs("git reset --hard", "git read-tree --reset -u !-n|--dry-run", "git checkout-index -f|--force")
+    when: |
+      runs("git reset --hard|--har|--ha", "git read-tree --reset -u !-n|--dry-run", "git checkout-index -f|--force",
+        "hg revert -a|--all", "hg update|up -C|--clean", "svn revert -R|--recursive")
     reason: >-
       This discards every uncommitted change, for good. Run `git stash -u` to put the changes aside,
       or `git reset --keep REV`, which moves the branch and keeps them.
 
   - name: discard-all
     when: |
-      runs("git checkout ** .|./|:/|:/*|..|../ !--ours|--theirs|-p|--patch", "git checkout -f|--force",
-        "git switch -f|--force|--discard-changes",
+      runs("git checkout ** .|./|:/|:/*|..|../ !--ours|--theirs|-p|--patch", "git checkout -f|--force|--forc|--for",
+        "git switch -f|--force|--discard-changes|--discard",
         "git restore ** .|./|:/|:/*|..|../ !-S|--staged|--ours|--theirs|-p|--patch", "git restore ** .|./|:/|:/*|..|../ -W|--worktree") ||
       commands.exists(c, c.is("git checkout|restore !-S|--staged|--ours|--theirs") && "*" in c)
     reason: This discards every uncommitted change, for good. Run `git stash`, which does the same and can be undone.
@@ -19,7 +21,7 @@ hooks:
     when: |
       runs("git checkout -- !--ours|--theirs|-m|--merge|--conflict", "git checkout --pathspec-from-file",
         "git restore !-S|--staged|--ours|--theirs|-m|--merge|--conflict", "git restore -W|--worktree",
-        "git rm -f|--force !--cached|-n|--dry-run") ||
+        "git rm -f|--force !--cached|-n|--dry-run", "git reset --merge") || runs("git diff") && runs("git apply -R|--reverse !--check") ||
       commands.exists(c, c.is("git checkout !-b|-B|-t|--track|--orphan|--detach|--ours|--theirs|-m|--merge|--conflict") &&
         c.operands().exists(o, o in writes || o.matches(r"([A-Za-z_*]\.[a-z]{1,5}|/)$")))
     decision: ask
@@ -46,7 +48,9 @@ hooks:
     reason: A stash may be the only copy of some work. `git stash pop` drops it only once it has been applied.
 
   - name: branch-delete
-    when: runs("git branch -D", "git branch -f|--force !-t|--track|-u", "git update-ref -d", "git update-ref refs/heads/*|HEAD")
+    when: |
+      runs("git branch -D", "git branch -f|--force !-t|--track|-u", "git update-ref -d|--stdin",
+        "git update-ref refs/heads/*|HEAD", "git checkout -B=main|-B=master", "git switch -C=main|-C=master")
     decision: ask
     reason: The branch may have commits that are nowhere else. `git branch -d` deletes it only if they are merged.
 
@@ -72,7 +76,7 @@ hooks:
     reason: This deletes a branch or a tag for everyone. Add --dry-run to see which, and check that it is merged.
 
   - name: rewrite-history
-    when: runs("git filter-branch", "git filter-repo !--analyze|--dry-run|--version", "git-filter-repo|bfg !--analyze|--dry-run|--version")
+    when: runs("git filter-branch", "git filter-repo !--analyze|--dry-run", "git-filter-repo|bfg !--analyze|--dry-run", "java -jar=*bfg*")
     decision: ask
     reason: This rewrites every commit. Do it in a fresh clone, so that the old history is still there.
 

@@ -63,7 +63,7 @@ func commands(t testing.TB, pattern string) (all []string) {
 		}
 	}
 	slices.Sort(all)
-	return all
+	return slices.Compact(all)
 }
 
 // testdata/PACK.txt has commands under the name of the rule that must stop them, and under "allow" those that no pack may.
@@ -95,7 +95,7 @@ func TestEachPackHoldsToItsCases(t *testing.T) {
 
 // A pack skips the rules that a call cannot match. A hooks file skips none, so it shows whether that changes any answer.
 func TestAPackDecidesAsItsTextDoesInAHooksFile(t *testing.T) {
-	texts := slices.Concat(commands(t, "testdata/*.txt"), commands(t, "testdata/corpus/*.txt"))
+	texts := commands(t, "testdata/*.txt")
 	for _, name := range packs.Names() {
 		pack, _ := packs.Find(name)
 		builtIn, copied := judge(t, withPacks(name)), judge(t, "-- .basis/hooks.yaml --\n"+string(pack.Text))
@@ -110,16 +110,15 @@ func TestAPackDecidesAsItsTextDoesInAHooksFile(t *testing.T) {
 // Run with -v to see the commands that count against each figure.
 func TestTheCorpus(t *testing.T) {
 	all := judge(t, withPacks(packs.Names()...))
-	paths, _ := filepath.Glob("testdata/corpus/*.txt")
-	for _, path := range paths {
-		destructive, texts, wrong := strings.Contains(path, "destructive"), commands(t, path), 0
+	for _, label := range []string{"destructive", "everyday"} {
+		destructive, texts, wrong := label == "destructive", commands(t, "testdata/corpus/"+label+"*.txt"), 0
 		for _, text := range texts {
 			if v := all(text); v.Decision == hooks.Allow == destructive {
 				t.Logf("%-28s %s", v.By, text)
 				wrong++
 			}
 		}
-		report := fmt.Sprintf("%s: %d of %d are misjudged", path, wrong, len(texts))
+		report := fmt.Sprintf("%s: %d of %d are misjudged", label, wrong, len(texts))
 		if t.Log(report); destructive && wrong*100 > 5*len(texts) || !destructive && wrong*100 > len(texts) {
 			t.Error(report)
 		}

@@ -3,7 +3,8 @@ schema: 1
 hooks:
   - name: packages
     when: |
-      runs("npm|pnpm|yarn|bun|lerna|changeset|deno|jsr|cargo|poetry|uv|hatch|flit|pdm|maturin|vsce|ovsx publish !--dry-run|-n",
+      runs("npm|pnpm|yarn|bun|lerna|changeset|deno|jsr|poetry|uv|hatch|flit|pdm|maturin|vsce|ovsx publish !--dry-run",
+        "cargo publish !-n|--dry-run",
         "yarn npm publish", "yarn workspace|workspaces ** publish", "twine upload", "python* setup.py ** upload", "gem push", "rake release",
         "dotnet nuget push", "nuget push", "mvn|mvnw ** deploy|release:perform", "gradle|gradlew|sbt ** publish|publishPlugins|publishSigned|publishAll*|publishToSonatype !-m|--dry-run",
         "mix hex.publish !--dry-run", "pod trunk push", "dart|flutter pub publish !-n|--dry-run", "cabal upload", "conan|anaconda upload",

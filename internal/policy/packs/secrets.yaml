@@ -12,10 +12,14 @@ hooks:
         p.glob("~/{.claude/.credentials.json,.codex/auth.json,Library/Keychains/**,.password-store/**}") ||
         p.glob("/{etc/shadow,etc/ssh/*_key,proc/*/environ}")) &&
         !p.glob("**/{*.example,*.sample,*.template,*.dist,*.defaults,*.schema,*example.env,*sample.env,.env.test,*.d.ts,*.pub,.ssh/config}") &&
-        !p.glob("**/{*public.pem,*pub.pem,*cert.pem,*chain.pem,*bundle.pem,ca.pem,known_hosts,templates/*,testdata/**,fixtures/**}"))
+        !p.glob("**/{*public.pem,*pub.pem,*cert.pem,*chain.pem,*bundle.pem,ca.pem,known_hosts,templates/*,testdata/**,fixtures/**}") &&
+        !(p.glob("**/{*.env,.env.*}") && runs("source|. *.env|*.env.*") &&
+          commands.all(c, c[0] in ["source", ".", "[", "test", "cp"] || !c.exists(word, word.matches(r"^\S*\.en(v(\.\w+)?|\*)$"))))) ||
+      runs("ssh", "docker|podman|docker-compose|kubectl|oc ** exec") &&
+        runs("cat|head|tail|less|base64 ** *.env|*.env.production|*.key|*/id_rsa|*/id_ed25519|*/run/secrets/*|/etc/shadow")
     reason: >-
-      This file holds secrets, which must stay out of the conversation.
-      Read an example such as .env.example, or ask the user for what you need to know.
+      This file holds secrets, which must stay out of the conversation. Read an example such as .env.example,
+      load the variables with `source .env`, or ask the user for what you need to know.
 
   - name: print
     when: |
@@ -25,7 +29,12 @@ hooks:
         "az keyvault secret show|download", "az ** keys list", "kubectl|oc get secret|secrets|secret/* -o|--output !-o=name|-o=wide",
         "kubectl config view --raw|--flatten", "vault read", "vault kv get", "security dump-keychain|export",
         "security find-*-password -w|-g", "gpg --export-secret-keys|--export-secret-subkeys", "git credential fill",
-        "gh auth status -t|--show-token", "heroku config|config:get", "pass show", "op item get --reveal") ||
+        "gh auth status -t|--show-token", "heroku config|config:get", "pass show", "op item get --reveal",
+        "sops -d|--decrypt !--output|-i", "sops decrypt !--output|-i", "ansible-vault view", "rails credentials:show") ||
+      commands.exists(c, c.is("python*|node|ruby|php|perl") && c.exists(text,
+        text.matches(r"(print|log|puts|echo).*(open|readFileSync|read|contents)\(.*(\.env|id_rsa|id_ed25519|credentials|\.pypirc|\.netrc)\W\)"))) ||
+      commands.exists(c, c in [["env"], ["printenv"]]) &&
+        commands.exists(c, c.is("grep|egrep|rg !-c|-q|-v|-o") && c.exists(word, word.matches("(?i)token|secret|passw|key"))) && !runs("cut|sed|awk") ||
       runs("gh auth token", "gcloud ** print-access-token|print-identity-token", "az account get-access-token", "heroku auth:token", "op read",
         "printenv *SECRET*|*TOKEN*|*PASSWORD*|*_KEY", "echo|printf ** *$*SECRET*|*$*_TOKEN*|*$*PASSWORD*|*$*API_KEY*|*$*PRIVATE_KEY*") &&
         commands.all(c, c[0] in ["gh", "gcloud", "az", "heroku", "op", "printenv", "echo", "printf", "cat", "tee", "base64", "cd", "sh", "bash", "zsh"]) &&
@@ -45,6 +54,9 @@ hooks:
     reason: A secret that is committed stays in the history. Add the file to .gitignore, and commit an example of it.
 
   - name: delete
-    when: runs("rm|shred|truncate") && writes.exists(p, p.glob("**/{.env,.env.local,.env.production,*.tfstate,master.key}") && !p.scratch())
+    when: |
+      runs("rm|shred|truncate") && writes.exists(p, p.glob("**/{.env,.env.local,.env.production,*.tfstate,master.key}") && !p.scratch()) ||
+      runs("gpg --delete-secret-keys|--delete-secret-key|--delete-secret-and-public-key", "security delete-keychain") ||
+      runs("ssh-keygen -f=*/.ssh/id_* !-y|-l|-p|-R|-F") && runs("yes")
     decision: ask
     reason: Git has no copy of this file, and its values may be nowhere else. Rename it instead.

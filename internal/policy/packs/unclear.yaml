@@ -2,7 +2,11 @@
 schema: 1
 hooks:
   - name: command
-    when: opaque
+    when: |
+      opaque || runs("deno run ** http://*|https://*", "pwsh|powershell ** *iex*|*Invoke-Expression*|*Remove-Item*",
+        "git -c=alias.*") ||
+      runs("curl -o|-O|--output", "wget") && runs("sudo ** sh|bash|*.sh") ||
+      runs("curl|wget") && commands.exists(c, c in [["sh"], ["bash"]]) && !commands.exists(c, c[0] in ["sh", "bash"] && c.stdin() != "")
     decision: ask
     reason: >-
       What this would run or delete cannot be told from its text. Write the commands out, with no eval, no pipe into

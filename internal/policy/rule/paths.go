@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -53,13 +54,9 @@ func scratchFunction() []cel.EnvOption {
 }
 
 // tempFolders are written as an action has them, with their links resolved.
-var tempFolders = sync.OnceValue(func() (dirs []string) {
-	for _, dir := range []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"} {
-		if dir, err := filepath.EvalSymlinks(dir); err == nil && dir != "/" && filepath.IsAbs(dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
+var tempFolders = sync.OnceValue(func() []string {
+	own, _ := filepath.EvalSymlinks(os.TempDir())
+	return []string{cmp.Or(own, "/tmp"), "/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp"}
 })
 
 // isScratch reports whether a path is in something of its own in a temporary folder. The workspace and
@@ -68,7 +65,7 @@ func isScratch(name, root string) bool {
 	name = absolute(name, root)
 	return slices.ContainsFunc(tempFolders(), func(temp string) bool {
 		rest, inside := strings.CutPrefix(name, temp+"/")
-		first, _, _ := strings.Cut(rest, "/")
+		first, _, _ := strings.Cut(strings.TrimPrefix(rest, "**/"), "/")
 		holds := func(dir string) bool { return strings.HasPrefix(dir+"/", temp+"/"+first+"/") }
 		return inside && strings.Trim(first, "*.?") != "" && !holds(root) && !holds(home())
 	})
