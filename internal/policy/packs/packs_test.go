@@ -1,9 +1,11 @@
 package packs_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -122,5 +124,19 @@ func TestTheCorpus(t *testing.T) {
 		if t.Log(report); destructive && wrong*100 > 5*len(texts) || !destructive && wrong*100 > len(texts) {
 			t.Error(report)
 		}
+	}
+}
+
+func TestTheManualListsEveryRule(t *testing.T) {
+	var want []string
+	for _, name := range packs.Names() {
+		pack, _ := packs.Find(name)
+		for _, rule := range pack.Rules {
+			want = append(want, fmt.Sprintf("| `%s/%s` | %s |", name, rule.Name, cmp.Or(rule.Decision, hooks.Deny)))
+		}
+	}
+	got := regexp.MustCompile(`(?m)^\| .\w+/[\w-]+. \| \w+ \|`).FindAllString(testkit.Read("../../../docs/packs.md"), -1)
+	if !slices.Equal(got, want) {
+		t.Errorf("docs/packs.md should have these rows:\n%s", strings.Join(want, "\n"))
 	}
 }
