@@ -8,6 +8,7 @@ package audience
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -49,7 +50,11 @@ func (e *ConflictError) Error() string {
 	if e.HolderDir != "" {
 		place = e.HolderDir
 	}
-	return fmt.Sprintf("tool %q (%s): the name is held by %s in %s; rename one of them", e.Name, e.Source, e.Holder, place)
+	advice := "rename one of them"
+	if strings.Contains(e.Source+e.Holder, "package:") { // whose tools its user cannot rename
+		advice = `give the package a "tools" list that leaves it out`
+	}
+	return fmt.Sprintf("tool %q (%s): the name is held by %s in %s; %s", e.Name, e.Source, e.Holder, place, advice)
 }
 
 // Ledger records who holds each name. It is safe for concurrent use.

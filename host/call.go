@@ -130,8 +130,8 @@ type call struct {
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
 func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Context, error) {
 	began := time.Now()
-	if v, err := w.catalog.current(); err == nil && v.tools[r.Tool] == nil && r.Foreign == nil {
-		w.catalog.need(ctx, v.sources.mayHave(r.Tool))
+	if v, err := w.catalog.current(); err == nil && r.Foreign == nil {
+		w.catalog.resolve(ctx, v, r.Tool)
 	}
 	v, ctx, leave, err := w.catalog.enter(ctx, r.Tool)
 	if err != nil {

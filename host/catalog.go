@@ -58,6 +58,7 @@ func (c *catalog) publish(s *setup, claim func([]audience.Claim) error) error {
 			claimed = append(claimed, entries...)
 		}
 	}
+	claimed = withoutOutranked(claimed)
 	if err := claim(claimsOf(claimed)); err != nil {
 		return err
 	}

@@ -30,7 +30,8 @@ type declarations struct {
 	places  guide.Places // where it was looked for
 	bundles []foundBundle
 
-	packages []launch.Site // those whose tools apply, the outermost scope's first
+	packages []launch.Site    // those whose tools apply, the outermost scope's first
+	unlisted []packages.Entry // those that only a lock still names
 
 	files, guardFiles []*conf.File
 	stamps            stamp.Set // of all that a change could show in, taken before it was read
@@ -230,5 +231,10 @@ func (d *discovery) named(f *conf.File) *conf.File {
 // note takes in a file that has been read.
 func (d *discovery) note(f *conf.File) {
 	slices.SortStableFunc(f.Problems, func(a, b conf.Problem) int { return a.Line - b.Line })
-	d.files, d.problems = append(d.files, f), append(d.problems, f.Problems...)
+	d.files = append(d.files, f)
+	for _, p := range f.Problems {
+		if p.Line > 0 || !slices.Contains(d.problems, p) { // each file in a folder has the folder's
+			d.problems = append(d.problems, p)
+		}
+	}
 }

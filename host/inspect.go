@@ -11,7 +11,6 @@ import (
 	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/loop"
-	"github.com/basisd/basisd/internal/text/spell"
 	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/kinds"
 	"github.com/basisd/basisd/tool"
@@ -158,16 +157,8 @@ func (l *loader) strayFiles() (strays []Problem) {
 	for _, place := range places {
 		files, _ := os.ReadDir(place[0])
 		for _, f := range files {
-			stem, rest, _ := strings.Cut(f.Name(), ".")
-			meant := spell.Closest(stem, read)
-			if stem == "policy" || stem == "rules" {
-				meant = "hooks"
-			} else if f.Name() == "package.json" { // npm's, beside a plugin in JavaScript
-				continue
-			}
-			extension := "." + strings.TrimSuffix(strings.ToLower(rest), ".txt")
-			found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant+extension)
-			if meant != "" && slices.Contains(conf.Extensions, extension) && found != right {
+			meant := conf.Meant(f.Name(), read...)
+			if found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant); meant != "" && found != right {
 				local := l.site.Copy.Local
 				strays = append(strays, Problem{File: local(found), Message: "this file is not read: its name must be " + local(right)})
 			}

@@ -48,6 +48,7 @@ func (d *discovery) readPackages(site launch.Site, dir string, lock *conf.File, 
 		d.guardFiles = append(d.guardFiles, list.Manifest)
 		return
 	}
+	d.unlisted = append(d.unlisted, list.Unlisted...)
 	whole = whole && manifest.Root.Get(packages.Key) != nil // only that says which tools to take
 	store := packages.StoreOf(lock.Scope, d.runtime.packagesFrom)
 	for _, e := range list.Entries {
@@ -143,8 +144,38 @@ func (d *discovery) shares(holder, next item) bool {
 	return next.isPlugin()
 }
 
+// outranks reports whether a's tool hides b's of the same name, where the files could not tell because one is a plugin's.
+// That takes a package on one side: elsewhere the two clash, and their user can rename one.
+func outranks(a, b provenance) bool {
+	if a.site == nil || b.site == nil || a.site.Package == nil && b.site.Package == nil {
+		return false
+	}
+	mine, theirs := a.program.Origin.Scope, b.program.Origin.Scope
+	return mine < theirs || mine == theirs && a.site.Package == nil
+}
+
+func (e *entry) from() provenance { return provenance{site: e.site, program: e.program} }
+
+// withoutOutranked leaves out the entries that another hides.
+func withoutOutranked(entries []*entry) []*entry {
+	if !slices.ContainsFunc(entries, func(e *entry) bool { return e.source != nil }) {
+		return entries // the files have settled it
+	}
+	byName := map[string][]*entry{}
+	for _, e := range entries {
+		byName[e.info.Name] = append(byName[e.info.Name], e)
+	}
+	return slices.DeleteFunc(entries, func(e *entry) bool {
+		return slices.ContainsFunc(byName[e.info.Name], func(other *entry) bool { return outranks(other.from(), e.from()) })
+	})
+}
+
 // packageWarnings finds what the lists of packages say, and does not apply.
 func (d *declarations) packageWarnings() (problems []conf.Problem) {
+	for _, e := range d.unlisted {
+		problems = append(problems, e.Problem("it is locked but not listed, so its hooks and tools do not apply: "+
+			"list it again, or run "+e.Command("remove "+e.Name)))
+	}
 	holders := map[string]string{}
 	for _, site := range d.packages {
 		p := site.Package

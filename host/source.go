@@ -66,6 +66,18 @@ func (all sources) mayHave(name string) sources {
 	})
 }
 
+// resolve waits for the sources that could provide a tool which the view lacks, or hide the one that it has.
+func (c *catalog) resolve(ctx context.Context, v *view, name string) {
+	if e := v.tools[name]; e == nil {
+		c.need(ctx, v.sources.mayHave(name))
+	} else if c.lazy {
+		rivals := slices.DeleteFunc(v.sources.mayHave(name), func(s *source) bool { return !outranks(s.from, e.from()) })
+		if len(rivals) > 0 {
+			c.need(ctx, rivals)
+		}
+	}
+}
+
 // succeed returns the running source that s would be the same as, or else s, with its previous version.
 func (s *source) succeed(running sources) *source {
 	for _, prior := range running {

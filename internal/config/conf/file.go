@@ -18,6 +18,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/basisd/basisd/internal/text/spell"
 )
 
 // maxSize is the size limit of a file, in bytes.
@@ -77,6 +79,19 @@ func Spellings(dir, name string) (paths []string) {
 	return paths
 }
 
+// Meant returns the spelling of one of names that a file was probably meant to have, which may be the one that it has, or "".
+func Meant(file string, names ...string) string {
+	stem, rest, _ := strings.Cut(file, ".")
+	meant, extension := spell.Closest(stem, names), "."+strings.TrimSuffix(strings.ToLower(rest), ".txt")
+	if stem == "policy" || stem == "rules" {
+		meant = "hooks"
+	}
+	if meant == "" || !slices.Contains(Extensions, extension) || file == "package.json" { // npm's, beside a plugin in JavaScript
+		return ""
+	}
+	return meant + extension
+}
+
 // Find reads the file in dir that is called name plus one of the Extensions.
 func Find(dir, name string, scope Scope) *File {
 	found := &File{Scope: scope}
@@ -89,6 +104,8 @@ func Find(dir, name string, scope Scope) *File {
 		f := Read(filepath.Join(dir, name+ext), scope)
 		switch {
 		case f.Path == "":
+		case len(f.Problems) > 0 && f.Problems[0].File != f.Path: // the folder's, so no spelling can be seen
+			return f
 		case found.Path == "":
 			found = f
 		default:
@@ -117,6 +134,10 @@ func Read(path string, scope Scope) *File {
 	// A link that leads nowhere is a broken file, not a missing one: it may have held a guard.
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return &File{Scope: scope}
+	} else if errors.Is(err, fs.ErrPermission) {
+		const message = "this folder cannot be read: permission denied. Its owner can open it with `chmod a+rx`"
+		f.Problems = []Problem{{Origin{Scope: scope, File: filepath.Dir(path)}, message}}
+		return f
 	}
 	data, err := ReadText(path)
 	if err != nil {

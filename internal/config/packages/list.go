@@ -79,6 +79,7 @@ func (e Entry) Drift() string {
 type List struct {
 	Manifest, Lock *conf.File
 	Entries        []Entry
+	Unlisted       []Entry // in the lock, and taken out of the manifest by hand
 }
 
 // ReadLock reads the lock in a scope's folder.
@@ -96,6 +97,8 @@ func Join(manifest, lock *conf.File) List {
 	for _, e := range locked {
 		if i := l.Index(e.Name); i >= 0 {
 			l.Entries[i].Pin = e.Pin
+		} else {
+			l.Unlisted = append(l.Unlisted, e)
 		}
 	}
 	return l
@@ -107,7 +110,9 @@ func (l List) Index(name string) int {
 }
 
 // Problems returns what is wrong with both files.
-func (l List) Problems() []conf.Problem { return slices.Concat(l.Manifest.Problems, l.Lock.Problems) }
+func (l List) Problems() []conf.Problem {
+	return slices.Compact(slices.Concat(l.Manifest.Problems, l.Lock.Problems)) // both may have their folder's
+}
 
 var pinForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})? sha256:[0-9a-f]{64}$`) })
 

@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/basisd/basisd/internal/config/conf"
+	"github.com/basisd/basisd/internal/config/folders"
 )
 
 // Package is an entry whose files are in the store.
@@ -53,10 +55,27 @@ func (p *Package) Dir() string { return p.runs.files() }
 // Check holds every file to what was installed. A program of the package starts only after it has passed.
 func (p *Package) Check() error {
 	err := p.runs.check()
-	if p.runs != p.own && errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("it has not been downloaded or built for this machine")
+	if p.runs == p.own || !errors.Is(err, fs.ErrNotExist) {
+		return p.needsSync(err)
 	}
-	return p.needsSync(err)
+	err = p.needsSync(errors.New("it has not been downloaded or built for this machine"))
+	if p.Origin.Scope == conf.Workspace {
+		return fmt.Errorf("%w and, for a build, `basisd trust`; on a server, the operator runs them in a checkout there", err)
+	}
+	return err
+}
+
+// Confirm notes that the pin's commit and path were fetched, and gave these files.
+func (p *Package) Confirm() error { return folders.Replace(p.confirmation(), nil, 0o444) }
+
+// Confirmed reports whether they ever did. After a bad merge, a lock can have the commit of one version and the hash of another.
+func (p *Package) Confirmed() bool {
+	_, err := os.Stat(p.confirmation())
+	return err == nil
+}
+
+func (p *Package) confirmation() string {
+	return filepath.Join(p.own.home, fmt.Sprintf("from-%.16x", sha256.Sum256([]byte(p.Pin.Commit+"/"+p.Pin.Path))))
 }
 
 // Takes reports whether the entry wants one of the package's tools.

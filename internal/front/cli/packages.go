@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +69,11 @@ func (p *packager) run(work func(ctx context.Context, args []string) error) func
 		case p.global:
 			p.scope = scopes[1]
 		}
+		if p.system && c.Name() != "list" {
+			if err := installer.PrepareSystem(); err != nil {
+				return err
+			}
+		}
 		if err := p.scope.Err(); err != nil {
 			return err
 		}
@@ -132,36 +135,28 @@ func inPackage(e packages.Entry, err error) error {
 	return fmt.Errorf("package %q: %w", e.Name, err)
 }
 
+// save changes the scope's files, and says which packages that brings back into them.
+func (p *packager) save(ctx context.Context, change func(installer.Scope) (installer.Scope, error)) error {
+	before, remembered := p.scope.Entries, p.scope.Remembered()
+	if err := p.scope.Save(ctx, change); err != nil {
+		return err
+	}
+	p.scope = p.scope.Again()
+	for _, e := range before {
+		if remembered && p.scope.Index(e.Name) >= 0 {
+			const format = "%s was only remembered here. It is now in both files, so its tools apply too: %s takes it out.\n"
+			fmt.Fprintf(p.stdout, format, e.Name, e.Command("remove "+e.Name))
+		}
+	}
+	return nil
+}
+
 // saved ends the sentence that tells of a change.
 func (p *packager) saved() string {
 	if p.scope.Lock.Scope != conf.Workspace {
 		return " in " + p.scope.Dir + "."
 	}
 	return fmt.Sprintf(". Commit %s and %s.", shorten(p.scope.ManifestPath()), packages.Lock)
-}
-
-// try returns the workspace as it would be with a version of a package, unless that would break it.
-func (p *packager) try(version *packages.Package) (host.WorkspaceBuilder, error) {
-	changed, err := p.scope.With(version.Entry)
-	if err = cmp.Or(installer.CheckLayout(version), err); err != nil {
-		return host.WorkspaceBuilder{}, err
-	}
-	builder := changed.Draft(p.place.builder)
-	before, err := p.place.builder.Inspect()
-	after, unread := builder.Inspect()
-	if err = cmp.Or(err, unread); err != nil {
-		return builder, err
-	}
-	var faults []string
-	for _, problem := range after.Errors {
-		if !slices.ContainsFunc(before.Errors, func(old host.Problem) bool { return old.Message == problem.Message }) {
-			faults = append(faults, strings.TrimPrefix(problem.Message, fmt.Sprintf("package %q: ", version.Name)))
-		}
-	}
-	if len(faults) > 0 {
-		return builder, fmt.Errorf("nothing was changed, because the workspace would not open:\n  %s", strings.Join(faults, "\n  "))
-	}
-	return builder, nil
 }
 
 func (p *packager) removeCommand() *cobra.Command {
@@ -172,14 +167,15 @@ func (p *packager) removeCommand() *cobra.Command {
 		Example: "  basisd packages remove agent-kit",
 		Args:    cobra.ExactArgs(1),
 		RunE: p.run(func(ctx context.Context, args []string) error {
-			e, err := p.find(args[0])
-			if err != nil {
+			name := args[0]
+			_, err := p.find(name)
+			if err != nil && !slices.ContainsFunc(p.scope.Unlisted, func(e packages.Entry) bool { return e.Name == name }) {
 				return err
 			}
-			if err := p.scope.Save(ctx, func(s installer.Scope) (installer.Scope, error) { return s.Without(e.Name) }); err != nil {
+			if err := p.save(ctx, func(s installer.Scope) (installer.Scope, error) { return s.Without(name) }); err != nil {
 				return err
 			}
-			fmt.Fprintf(p.stdout, "Removed %s%s\n", e.Name, p.saved())
+			fmt.Fprintf(p.stdout, "Removed %s%s\n", name, p.saved())
 			return nil
 		}),
 	}

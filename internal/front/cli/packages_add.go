@@ -63,7 +63,8 @@ func (p *packager) add(ctx context.Context, e packages.Entry) error {
 		return err
 	}
 	e = added.Entry
-	if _, err := p.try(added); err != nil {
+	builder, err := p.try(added)
+	if err != nil {
 		return err
 	}
 	if err := p.Download(ctx, added); err != nil {
@@ -74,7 +75,11 @@ func (p *packager) add(ctx context.Context, e packages.Entry) error {
 	if err := p.offerConsent(ctx, added); err != nil {
 		return err
 	}
-	if err := p.scope.Save(ctx, add); err != nil {
+	// The system's would run as root, which takes a yes.
+	if _, err := p.tryPrograms(ctx, builder, added, p.yes || p.trusts(added) || p.global && !p.awaitsConsent(added)); err != nil {
+		return err
+	}
+	if err := p.save(ctx, add); err != nil {
 		return err
 	}
 	fmt.Fprintf(p.stdout, "Added %s%s\n", e.Name, p.saved())

@@ -47,7 +47,7 @@ func (p *packager) list(asJSON bool) error {
 			return err
 		}
 		for _, e := range s.Entries {
-			list = append(list, p.describe(e))
+			list = append(list, p.describe(s, e))
 		}
 	}
 	if asJSON {
@@ -65,7 +65,7 @@ func (p *packager) list(asJSON bool) error {
 	return table.Flush()
 }
 
-func (p *packager) describe(e packages.Entry) listedPackage {
+func (p *packager) describe(s installer.Scope, e packages.Entry) listedPackage {
 	scope := map[conf.Scope]string{conf.Workspace: "workspace", conf.Global: "global", conf.System: "system"}[e.Origin.Scope]
 	l := listedPackage{Name: e.Name, Scope: scope, Pin: e.Pin, State: "ready"}
 	version, err := p.Open(e)
@@ -79,6 +79,10 @@ func (p *packager) describe(e packages.Entry) listedPackage {
 		l.State = "not installed"
 	case err != nil:
 		l.State = "damaged"
+	case !version.Confirmed():
+		l.State = "not confirmed"
+	case s.Remembered():
+		l.State = "remembered"
 	case p.awaitsConsent(version):
 		l.State = "not trusted"
 	case len(installer.Unsupplied(version)) > 0:

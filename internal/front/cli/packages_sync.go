@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/front/installer"
 )
@@ -28,12 +29,13 @@ changed. It fetches only what is missing, and never changes the lock.`,
 func (p *packager) sync(ctx context.Context) error {
 	scopes := []installer.Scope{p.scope}
 	if !p.global && !p.system {
-		scopes = p.place.scopes()[1:]
+		scopes = p.place.scopes()
 	}
 	var errs []error
 	for _, s := range scopes {
 		if err := s.Err(); err != nil {
-			return err
+			errs = append(errs, err)
+			continue
 		}
 		for _, e := range s.Entries {
 			errs = append(errs, inPackage(e, p.syncOne(ctx, s, e))) // one that fails holds up no other
@@ -46,6 +48,17 @@ func (p *packager) sync(ctx context.Context) error {
 }
 
 func (p *packager) syncOne(ctx context.Context, s installer.Scope, e packages.Entry) error {
+	if e.Origin.Scope == conf.System && !p.system { // not ours to install, but it can keep the workspace shut
+		installed, err := p.Open(e)
+		if err == nil {
+			err = installed.Check()
+		}
+		if err != nil {
+			return fmt.Errorf("%w, as root", err)
+		}
+		fmt.Fprintf(p.stdout, "%s %s is installed for the system.\n", e.Name, e.Pin.Version())
+		return nil
+	}
 	installed, err := p.Sync(ctx, s, e)
 	if err != nil {
 		return err

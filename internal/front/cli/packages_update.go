@@ -5,17 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/front/installer"
 	"github.com/basisd/basisd/internal/front/trial"
-	"github.com/basisd/basisd/internal/process/launch"
 )
 
 func (p *packager) updateCommand() *cobra.Command {
@@ -32,7 +29,7 @@ would be decided differently. Then it asks. To roll back, give an older --rev.`,
 	}
 	c.Flags().StringVar(&rev, "rev", "", "move to this tag, branch or commit, as `REV`")
 	c.Flags().StringVar(&since, "since", "30d", sinceUsage)
-	c.Flags().BoolVarP(&p.yes, "yes", "y", false, "update, and trust the new programs, unless the package's own tests fail")
+	c.Flags().BoolVarP(&p.yes, "yes", "y", false, "update, and trust the new programs, unless they or the package's own tests fail")
 	return c
 }
 
@@ -83,7 +80,7 @@ func (u *update) run(ctx context.Context, e packages.Entry) (err error) {
 		if newest != "" && newest != e.Pin.Rev {
 			fmt.Fprintf(u.stdout, "Its highest tag is %s: to move to that, run %s.\n", newest, e.Command("update "+e.Name+" --rev "+newest))
 		}
-		return u.save(ctx) // which undoes any edit that --rev has overruled
+		return u.lock(ctx) // which undoes any edit that --rev has overruled
 	}
 	older, _ := u.Sync(ctx, u.scope, e) // if it is gone, everything is new
 	builder, err := u.try(u.version)
@@ -94,13 +91,24 @@ func (u *update) run(ctx context.Context, e packages.Entry) (err error) {
 		return err
 	}
 	u.showChanges(e, older)
+	if err := u.prepare(ctx); err != nil {
+		return err
+	}
+	breaks, err := u.tryPrograms(ctx, builder, u.version, u.mayRun)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(u.stdout)
 	passed, err := u.rehearse(ctx, builder)
 	if err != nil {
 		return err
 	}
+	const refused = "%s, so nothing was changed: to update anyway, run this at a terminal without --yes"
 	switch {
+	case u.yes && breaks:
+		return fmt.Errorf(refused, "a plugin or a server that starts today would not")
 	case u.yes && !passed:
-		return errors.New("its own tests fail, so nothing was changed: to update anyway, run this at a terminal without --yes")
+		return fmt.Errorf(refused, "its own tests fail")
 	case u.yes:
 	case !isTerminal(os.Stdin):
 		return usagef("nothing was changed, since there is no terminal to ask at: read the above, then add --yes")
@@ -112,7 +120,7 @@ func (u *update) run(ctx context.Context, e packages.Entry) (err error) {
 			return err
 		}
 	}
-	if err := u.save(ctx); err != nil {
+	if err := u.lock(ctx); err != nil {
 		return err
 	}
 	fmt.Fprintf(u.stdout, "Updated %s to %s%s\n", e.Name, u.version.Pin.Version(), u.saved())
@@ -120,10 +128,8 @@ func (u *update) run(ctx context.Context, e packages.Entry) (err error) {
 	return nil
 }
 
-func (u *update) save(ctx context.Context) error {
-	err := u.scope.Save(ctx, func(s installer.Scope) (installer.Scope, error) { return s.With(u.version.Entry) })
-	u.scope = u.scope.Again()
-	return err
+func (u *update) lock(ctx context.Context) error {
+	return u.save(ctx, func(s installer.Scope) (installer.Scope, error) { return s.With(u.version.Entry) })
 }
 
 func (u *update) showChanges(e packages.Entry, older *packages.Package) {
@@ -142,43 +148,37 @@ func (u *update) showChanges(e packages.Entry, older *packages.Package) {
 		fmt.Fprintf(u.stdout, "  It now comes from %s.\n", strings.TrimSpace(now.Git+" "+now.Path))
 	}
 	installer.Compare(u.stdout, older, u.version)
-	fmt.Fprintln(u.stdout)
+}
+
+// prepare settles whether the new version's programs may run, and if so builds them.
+func (u *update) prepare(ctx context.Context) error {
+	if u.mayRun = u.yes || u.trusts(u.version) || !installer.ContentsOf(u.version).HasPrograms(); !u.mayRun && isTerminal(os.Stdin) {
+		fmt.Fprintln(u.stdout)
+		u.place.show(u.stdout, []host.Entry{consentOf(u.version)})
+		u.mayRun = u.confirm(ctx, os.Stdin, "Let them run, to try this version?")
+	}
+	if !u.mayRun {
+		return nil
+	}
+	return u.Build(ctx, u.version)
 }
 
 // rehearse runs the new version's tests and replays the log, and reports whether no test has failed.
 func (u *update) rehearse(ctx context.Context, builder host.WorkspaceBuilder) (passed bool, _ error) {
-	contents := installer.ContentsOf(u.version)
-	if u.mayRun = u.yes || u.trusts(u.version) || !contents.HasPrograms(); !u.mayRun && isTerminal(os.Stdin) {
-		u.place.show(u.stdout, []host.Entry{consentOf(u.version)})
-		u.mayRun = u.confirm(ctx, os.Stdin, "Let them run, to try this version?")
-	}
-	if u.mayRun {
-		if err := u.Build(ctx, u.version); err != nil {
-			return false, err
-		}
-	} else if contents.HasHookPrograms() {
+	if !u.mayRun && installer.ContentsOf(u.version).HasHookPrograms() {
 		fmt.Fprintln(u.stdout, "Its tests and the log were not tried, because some of its hooks are programs that you have not trusted.")
 		return true, context.Cause(ctx)
 	}
 	cases, problems := trial.ReadCases(u.version.Find(trial.CasesFile))
 	u.printProblems("", problems)
 	tests := tester{app: u.app, failed: len(problems), skipUnknown: !u.mayRun}
-	err := trial.Alone(ctx, u.place.runtime, u.gate, u.version.Entry, func(w *host.Workspace) error { return tests.run(ctx, w, cases) })
+	gate := u.gate(u.version, u.mayRun)
+	err := trial.Alone(ctx, u.place.runtime, gate, u.version.Entry, func(w *host.Workspace) error { return tests.run(ctx, w, cases) })
 	if err != nil {
 		return false, err
 	}
 	fmt.Fprintf(u.stdout, "Its own policy tests: %s\n", tests)
-	return tests.failed == 0, u.replay(ctx, builder.WithGate(u.gate))
-}
-
-func (u *update) gate(e host.Entry) error {
-	switch isNew := e.Digest == launch.PackageConsent(u.version.Entry).Digest; {
-	case isNew && !u.mayRun:
-		return errors.New("it is not trusted yet")
-	case isNew || u.trustAll || u.scope.Lock.Scope != conf.Workspace && filepath.Dir(e.File) == u.scope.Dir:
-		return nil
-	}
-	return u.place.gate(e)
+	return tests.failed == 0, u.replay(ctx, builder.WithGate(gate))
 }
 
 func (u *update) replay(ctx context.Context, builder host.WorkspaceBuilder) error {
@@ -192,7 +192,7 @@ func (u *update) replay(ctx context.Context, builder host.WorkspaceBuilder) erro
 		return context.Cause(ctx)
 	}
 	defer w.Close()
-	r := replayer{app: u.app, most: 20}
+	r := replayer{app: u.app, most: 20, whole: u.mayRun}
 	if r.today, err = u.place.builder.WithLazyStart().Open(ctx); err == nil {
 		defer r.today.Close()
 	}

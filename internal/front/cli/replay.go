@@ -43,6 +43,7 @@ type replayer struct {
 	asJSON bool
 	most   int             // calls to print, or zero for all; with a limit, skipped ones are only counted
 	today  *host.Workspace // if set, a call on which it agrees with the new policy has not changed
+	whole  bool            // the new plugins may start, so a tool that only today has is gone
 
 	replayed, changed, skipped int
 }
@@ -54,6 +55,10 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 			return ctx.Err()
 		}
 		then, now, err := trial.Replay(ctx, w, c)
+		detail := trial.Describe(now)
+		if r.loses(ctx, c, err) {
+			now.Decision, detail, err = "unknown", "its tool is gone", nil
+		}
 		switch {
 		case ctx.Err() != nil || errors.Is(err, trial.ErrNotJudged):
 			return ctx.Err()
@@ -70,7 +75,7 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 		if r.changed++; r.most > 0 && r.changed > r.most {
 			return nil
 		}
-		return r.print(c, then, now.Decision, trial.Describe(now))
+		return r.print(c, then, now.Decision, detail)
 	}
 	if err := reader.ReadAll(); err != nil || r.asJSON {
 		return err
@@ -78,6 +83,15 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 	fmt.Fprintf(r.stdout, "%s replayed: %d would be decided differently. %d skipped.\n",
 		plural.Count(r.replayed, "call"), r.changed, r.skipped)
 	return nil
+}
+
+// loses reports whether a call fails with err because the change takes its tool away.
+func (r *replayer) loses(ctx context.Context, c audit.Call, err error) bool {
+	if _, unknown := errors.AsType[*host.UnknownToolError](err); !unknown || !r.whole || r.today == nil {
+		return false
+	}
+	_, _, err = trial.Replay(ctx, r.today, c)
+	return err == nil
 }
 
 func (r *replayer) alreadyDecides(ctx context.Context, c audit.Call, decision hooks.Decision) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/config/lasting"
+	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/config/repo"
 	"github.com/basisd/basisd/internal/process/trust"
 )
@@ -49,8 +50,10 @@ func (a *app) placeAt(root string) (place, error) {
 			a.log.Warn(notice)
 		}
 	}
-	if outer := outerHooks(p.hooks[0].Root); outer != "" {
-		a.log.Warn(fmt.Sprintf("the hooks in %s do not apply, because the workspace is %s", outer, root))
+	for _, list := range []string{"hooks", packages.Manifest} {
+		if outer := outerFile(p.hooks[0].Root, list); outer != "" {
+			a.log.Warn(fmt.Sprintf("the %s in %s do not apply, because the workspace is %s", list, outer, root))
+		}
 	}
 	return p, nil
 }
@@ -144,11 +147,11 @@ func rootAbove(start string) (string, error) {
 	}
 }
 
-// outerHooks returns the nearest hooks file above root.
-func outerHooks(root string) string {
+// outerFile returns the nearest file of that name in a .basis/ above root.
+func outerFile(root, name string) string {
 	for dir := root; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
-		if file := existing(filepath.Join(dir, ".basis", "hooks")); file != "" {
+		if file := existing(filepath.Join(dir, ".basis", name)); file != "" {
 			return file
 		}
 	}

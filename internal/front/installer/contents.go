@@ -64,12 +64,16 @@ func ContentsOf(p *packages.Package) (c Contents) {
 	named(p.Find("plugins"), "plugins", "plugin", "")
 	named(p.Find("mcp"), "mcpServers", "server", "")
 	hooks := p.Find("hooks")
+	seen := map[string]int{}
 	for _, n := range hooks.Root.Get("hooks").Items() {
-		kind := "hook"
+		kind, name := "hook", cmp.Or(n.Get("name").Text(), n.Get("pack").Text())
 		if n.Get("command") == nil && n.Get("url") == nil {
 			kind = "rule"
 		}
-		add(hooks, kind, n.Get("name").Text(), n)
+		if seen[name]++; seen[name] > 1 { // hooks may share a name
+			name += fmt.Sprintf(" (%d)", seen[name])
+		}
+		add(hooks, kind, name, n)
 	}
 	if dir, _ := p.Locate("bundles"); dir != "" { // as a workspace reads them: through any link
 		for _, bundle := range p.Names("bundles") {
@@ -111,15 +115,23 @@ func (c Contents) Programs() (lines []string) {
 	return lines
 }
 
+// taken leaves out the tools that the package's entry does not want.
+func taken(p *packages.Package) Contents {
+	return slices.DeleteFunc(ContentsOf(p), func(i item) bool { return i.kind == "tool" && !p.Takes(i.name) })
+}
+
 // Compare writes what sets one version of a package apart from an older one, which may be nil.
 func Compare(w io.Writer, older, newer *packages.Package) {
-	before, after := ContentsOf(older), ContentsOf(newer)
+	before, after := taken(older), taken(newer)
 	find := func(c Contents, i item) int {
 		return slices.IndexFunc(c, func(other item) bool { return other.String() == i.String() })
 	}
 	for _, i := range after {
 		if at := find(before, i); at < 0 {
 			summary := cmp.Or(i.get("description"), i.get("reason"), i.get("when"), i.get("command"), i.get("url"))
+			if pack := i.get("pack"); pack != "" {
+				summary = "the built-in pack " + pack
+			}
 			fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  + %s  %s", i, plain.Cut(summary, 100)), " "))
 		} else if !slices.Equal(before[at].fields, i.fields) {
 			fmt.Fprintf(w, "  ~ %s\n", i)
@@ -174,4 +186,29 @@ func CheckLayout(p *packages.Package) error {
 		}
 	}
 	return errors.New(nothing + "name the package's folder with --path")
+}
+
+// Warnings finds what a package's authors, or its entry's, meant to apply and does not.
+// offered is the tools of its plugins and servers, which counts only if they have all started.
+func Warnings(p *packages.Package, offered []string, started bool) (warnings []string) {
+	for _, file := range p.Names(".") {
+		if meant := conf.Meant(file, "tools", "plugins", "hooks"); meant != "" && meant != file {
+			warnings = append(warnings, fmt.Sprintf("its %s is not read: its authors must name it %s", plain.Line(file), meant))
+		}
+	}
+	names := slices.Clone(offered)
+	for _, i := range ContentsOf(p) {
+		if i.kind == "tool" {
+			names = append(names, i.name)
+		} else if (i.kind == "plugin" || i.kind == "server") && !started {
+			return warnings
+		}
+	}
+	for _, pattern := range p.Tools {
+		if !slices.ContainsFunc(names, func(name string) bool { ok, _ := path.Match(pattern, name); return ok }) {
+			const format = `%q in its "tools" list brings no tool: it is misspelt, or another entry has the name`
+			warnings = append(warnings, fmt.Sprintf(format, pattern))
+		}
+	}
+	return warnings
 }

@@ -46,7 +46,7 @@ func (in Installer) say(e packages.Entry, format string, args ...any) {
 
 // Sync makes sure that the store has the files which an entry is locked to. If it has, nothing is fetched.
 func (in Installer) Sync(ctx context.Context, s Scope, e packages.Entry) (*packages.Package, error) {
-	if p, err := in.Open(e); e.Pin.Hash == "" || err == nil && p.Check() == nil {
+	if p, err := in.Open(e); e.Pin.Hash == "" || err == nil && p.Check() == nil && p.Confirmed() {
 		return p, err
 	}
 	in.say(e, "fetching %s at %s", e.Pin.Git, e.Pin.Version())
@@ -106,7 +106,11 @@ func (in Installer) install(
 		return nil, err
 	}
 	e.Pin = packages.Pin{Source: r.Source, Commit: commit, Hash: hash}
-	return in.Open(e)
+	p, err := in.Open(e)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.Confirm()
 }
 
 // inRepository matches the variables by which git would reach the user's own repository, as it does in one of its hooks.

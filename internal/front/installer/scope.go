@@ -3,9 +3,13 @@ package installer
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/conf"
@@ -34,6 +38,29 @@ func Read(dir string, scope conf.Scope, remembered *conf.File) Scope {
 
 // Again reads the same scope as it is now.
 func (s Scope) Again() Scope { return Read(s.Dir, s.Lock.Scope, s.remembered) }
+
+// Remembered reports whether one of the two files is away, so that only the packages' hooks apply.
+func (s Scope) Remembered() bool {
+	return s.Manifest.Root.Get(packages.Key) == nil ||
+		s.remembered != nil && packages.ReadLock(s.Dir, s.Lock.Scope).Root.Get(packages.Key) == nil
+}
+
+// PrepareSystem makes sure that we can write in the system's folder, and that every user can read a new one, whatever the umask.
+func PrepareSystem() error {
+	const writable = 2
+	err := os.Mkdir(folders.System, 0o755)
+	if err == nil {
+		err = os.Chmod(folders.System, 0o755)
+	} else if errors.Is(err, fs.ErrExist) {
+		err = syscall.Access(folders.System, writable)
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("this takes root, since it writes in %s: run it again with sudo", folders.System)
+	} else if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", folders.System, err)
+	}
+	return nil
+}
 
 // Err returns what is wrong with the scope's files.
 func (s Scope) Err() error {

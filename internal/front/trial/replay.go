@@ -21,6 +21,9 @@ func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.De
 	if then = decisionOf(c); then == "" {
 		return "", now, ErrNotJudged
 	}
+	if then == hooks.Deny && isAccident(c) {
+		return then, now, errors.New("it was denied only because a hook failed, or the workspace did not open")
+	}
 	if c.InputSHA256 != "" {
 		return then, now, errors.New("its input was too long for the log to keep")
 	}
@@ -38,6 +41,13 @@ func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.De
 	}
 	now, err = w.Decide(ctx, request)
 	return then, now, err
+}
+
+// isAccident reports whether a call was denied with no hook having said so.
+func isAccident(c audit.Call) bool {
+	return c.DecidedBy == "" || slices.ContainsFunc(c.Steps, func(s audit.Step) bool {
+		return s.By == c.DecidedBy && s.Decision == string(hooks.Failed)
+	})
 }
 
 // decisionOf is the hooks' word before the call, apart from what a person then made of it.
