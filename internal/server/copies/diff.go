@@ -45,7 +45,7 @@ func Diff(ctx context.Context, w io.Writer, snapshot, work string) error {
 		return unreadable(work, err)
 	}
 	defer root.Close()
-	c := comparison{ctx: ctx, bytesLeft: maxChanged, newLeft: maxNew, leftOut: omissions{root: root, unignored: map[string][]string{}}}
+	c := comparison{ctx: ctx, bytesLeft: maxChanged, newLeft: maxNew, leftOut: omissions{ignores: ignoresOf(root)}}
 	if err := c.folders(before, after, "", false); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (c *comparison) entry(before, after *folder, name, path string, inBuild boo
 	if old.folder == nil && now.folder == nil {
 		return nil
 	}
-	return c.folders(old.folder, now.folder, path+"/", inBuild || built(name) && !at.copied)
+	return c.folders(old.folder, now.folder, path+"/", inBuild || built(name))
 }
 
 func (c *comparison) contents(path string, old, now side) error {

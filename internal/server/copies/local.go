@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -16,11 +17,18 @@ type local struct {
 	out   *sink
 	top   string
 	never []fs.FileInfo // by identity, since a folder can have many names
+
+	ignores
+	inBuild bool    // the walk is below a folder with a built name
+	spare   Options // the room that is left for such folders
 }
+
+// builtShare is the part of the caps that folders with a built name may take together: one in so many.
+const builtShare = 5
 
 // copyFolder also leaves out the folders being made, which may be inside the source.
 func copyFolder(out *sink, s Spec, made []string) error {
-	l := local{out: out, top: s.source}
+	l := local{out: out, top: s.source, spare: Options{MaxBytes: out.MaxBytes / builtShare, MaxFiles: out.MaxFiles / builtShare}}
 	for _, dir := range slices.Concat(out.Never, made) {
 		if info, err := os.Stat(dir); err == nil {
 			l.never = append(l.never, info)
@@ -33,6 +41,12 @@ func copyFolder(out *sink, s Spec, made []string) error {
 		return err
 	}
 	defer top.Close()
+	root, err := rootAt(top, dir)
+	if err != nil {
+		return unreadable(s.Name, err)
+	}
+	defer root.Close()
+	l.ignores = ignoresOf(root)
 	for ; ; dir = filepath.Dir(dir) {
 		if info, err := os.Stat(dir); err != nil {
 			return unreadable(dir, err)
@@ -43,6 +57,19 @@ func copyFolder(out *sink, s Spec, made []string) error {
 			return l.walk(top, "")
 		}
 	}
+}
+
+// rootAt opens a folder again by its path, which must still lead to it.
+func rootAt(d *folder, dir string) (*os.Root, error) {
+	root, err := os.OpenRoot(dir + "/.") // without the dot it would wait on a FIFO
+	if err != nil {
+		return nil, err
+	}
+	was, _ := d.Stat()
+	if is, _ := root.Stat("."); !os.SameFile(was, is) {
+		return nil, errors.Join(errChanged, root.Close())
+	}
+	return root, nil
 }
 
 // openSource returns a spec's folder, and its path with no link in it.
@@ -114,9 +141,12 @@ func (l *local) entry(d *folder, name, path string) error {
 	switch f, err := d.form(name); {
 	case err != nil:
 		return l.failed(path, err)
-	case f == special || gitsOwn(name, f) || f == isFolder && (installed(name) || built(name)):
+	case f == special || gitsOwn(name, f) || f == isFolder && installed(name),
+		(l.inBuild || f == isFolder && built(name)) && l.ignored(l.out.ctx, path, f):
 		l.out.skip(path)
 		return nil
+	case f == isFolder && built(name) && !l.inBuild:
+		return l.builtFolder(d, name, path)
 	case f == isFolder:
 		return l.folder(d, name, path)
 	case f == isLink:
@@ -132,6 +162,24 @@ func (l *local) entry(d *folder, name, path string) error {
 	}
 	defer file.Close()
 	return l.out.File(path, info.Mode(), info.Size(), file)
+}
+
+// builtFolder copies a folder that may hold source, unless a trial that writes nothing finds it as large as a build's output.
+func (l *local) builtFolder(d *folder, name, path string) error {
+	l.inBuild = true
+	defer func() { l.inBuild = false }()
+	trial := *l
+	trial.out = newSink(l.out.ctx, l.out.name, l.spare, nil)
+	err := cmp.Or(trial.folder(d, name, path), trial.out.close())
+	if _, refused := errors.AsType[*Refusal](err); refused {
+		l.out.skip(path)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	l.spare.MaxBytes -= trial.out.Bytes
+	l.spare.MaxFiles -= trial.out.Files
+	return l.folder(d, name, path)
 }
 
 func (l *local) folder(d *folder, name, path string) error {

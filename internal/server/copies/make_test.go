@@ -15,7 +15,7 @@ func TestFolder(t *testing.T) {
 	kept := files{
 		"main.go": "package main\n", "run": "x #!/bin/sh\n", "empty": "", "src/build": "a file, not a folder",
 		"large": strings.Repeat("abcdefg", chunk), "exact": strings.Repeat("a", chunk), "caf\xe9\n": "odd",
-		"out": "-> " + outside, "loop": "-> loop", "up": "-> ..",
+		"out": "-> " + outside, "loop": "-> loop", "up": "-> ..", ".gitignore": "/build\ndist",
 	}
 	source := plant(t, folderOf(t, kept), files{
 		".git/config": "", "a/.venv/x": "", "a/b/__pycache__/x": "", "a/b/node_modules/x": "",
@@ -27,13 +27,29 @@ func TestFolder(t *testing.T) {
 	must(t, m.err)
 	equal(t, contents(t, m.work), kept)
 	equal(t, m.Skipped, []string{".git", "a/.venv", "a/b/__pycache__", "a/b/node_modules", "build", "dist", "pipe", "src/.git"})
-	want := Report{Files: len(kept), Bytes: int64(8*chunk + len(outside) + 52)}
+	want := Report{Files: len(kept), Bytes: int64(8*chunk + len(outside) + 63)}
 	equal(t, Report{Files: m.Files, Bytes: m.Bytes}, want)
 	equal(t, last, want)
 
 	must(t, os.WriteFile(m.work+"/main.go", []byte("changed in place"), 0))
 	equal(t, contents(t, m.snapshot), kept)
 	equal(t, contents(t, source), before)
+}
+
+func TestBuildFoldersAreCopiedUnlessIgnoredOrLarge(t *testing.T) {
+	kept := files{".gitignore": "*.o\n/web/dist\n", "build/ci.sh": "x true\n", "internal/build/v.go": "package build\n", "top.o": ""}
+	source := plant(t, folderOf(t, kept), files{
+		"build/a.o": strings.Repeat("o", 2000), "web/dist/x": "", "dist/big": strings.Repeat("x", 190),
+	})
+	plant(t, source, numbered("many/build/%d", 30))
+	m := try(t, spec(t, source, ""), Options{MaxBytes: 950, MaxFiles: 100})
+	must(t, m.err)
+	equal(t, contents(t, m.work), kept)
+	equal(t, m.Skipped, []string{"build/a.o", "dist", "many/build", "web/dist"})
+
+	plant(t, m.work, files{"build/ci.sh": "x false\n", "build/a.o": "built again"})
+	runGit(t, source, diff(t, m.snapshot, m.work), "apply")
+	equal(t, contents(t, source)["build/ci.sh"], "x false\n")
 }
 
 func TestModesAreKept(t *testing.T) {
@@ -78,7 +94,7 @@ func TestCaps(t *testing.T) {
 	must(t, os.Truncate(dir+"/sparse", 1<<40))
 	refused(t, try(t, spec(t, dir, ""), Options{}).err, "limit of 50 MiB")
 	refused(t, try(t, spec(t, folderOf(t, files{"a/b/c/d": ""}), ""), Options{MaxFiles: 2}).err, "limit of 2 folders")
-	equal(t, len(mustMake(t, spec(t, folderOf(t, numbered("%d/dist/x", 120)), "")).Skipped), maxSkipped)
+	equal(t, len(mustMake(t, spec(t, folderOf(t, numbered("%d/.venv/x", 120)), "")).Skipped), maxSkipped)
 }
 
 func TestAFileThatGrowsMeetsTheCap(t *testing.T) {

@@ -4,12 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
-	"os"
 	"path"
-	"slices"
-
-	"github.com/basisd/basisd/internal/tools/walk"
 )
 
 // installed reports whether a folder of this name holds what can be fetched again.
@@ -22,25 +17,21 @@ func built(name string) bool { return name == "build" || name == "dist" }
 
 // omissions decides which of a copy's entries a patch leaves out, and names them, so that no work goes missing in silence.
 type omissions struct {
-	root      *os.Root            // the copy
-	unignored map[string][]string // by folder, once it has been listed
-	notes     []string
-	unnamed   int
+	ignores // of the copy
+	notes   []string
+	unnamed int
 }
 
 // place is where an entry of the copy is.
 type place struct {
 	path    string
 	copied  bool // the snapshot has it too, so it counts whatever its name
-	inBuild bool // it is below a new folder with a built name
+	inBuild bool // it is below a folder with a built name
 }
 
 // omit reports whether an entry is left out.
 func (o *omissions) omit(ctx context.Context, at place, f form) bool {
-	name, shown, why := path.Base(at.path), at.path, ""
-	if f == isFolder {
-		shown += "/"
-	}
+	name, shown, why := path.Base(at.path), listed(at.path, f), ""
 	switch {
 	case f == special:
 		why = "it is not a file, a folder or a link"
@@ -50,7 +41,7 @@ func (o *omissions) omit(ctx context.Context, at place, f form) bool {
 		return false
 	case f == isFolder && installed(name):
 		why = "it holds installed packages or a cache"
-	case (at.inBuild || f == isFolder && built(name)) && o.ignored(ctx, path.Dir(at.path), shown):
+	case (at.inBuild || f == isFolder && built(name)) && o.ignored(ctx, at.path, f):
 		why = "git ignores it"
 	default:
 		return false
@@ -61,20 +52,6 @@ func (o *omissions) omit(ctx context.Context, at place, f form) bool {
 		o.unnamed++
 	}
 	return true
-}
-
-// ignored asks the copy's .gitignore files. If they cannot be asked, the entry is kept.
-func (o *omissions) ignored(ctx context.Context, dir, entry string) bool {
-	kept, listed := o.unignored[dir]
-	if !listed {
-		var err error
-		if kept, _, err = walk.List(ctx, o.root, dir, 1, math.MaxInt); err != nil {
-			return false
-		}
-		o.unignored[dir] = kept
-	}
-	_, found := slices.BinarySearch(kept, entry)
-	return !found
 }
 
 // write adds comments, which git apply passes over if they come before the first change.
