@@ -54,6 +54,11 @@ func (s Store) Tenants(ctx context.Context) ([]Tenant, error) {
 	return database.Collect(ctx, s.db, scanTenant, selectTenants+`ORDER BY id`)
 }
 
+// TenantIDs asks only for what the tables of every version have.
+func (s Store) TenantIDs(ctx context.Context) ([]string, error) {
+	return database.Collect(ctx, s.db, one[string], `SELECT id FROM tenants`)
+}
+
 // AddTenant adds nothing if the id is taken.
 func (s Store) AddTenant(ctx context.Context, id, keyHash string, settings Settings) (added bool, err error) {
 	const insert = `INSERT INTO tenants (id, key_hash, settings, created) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`
@@ -76,7 +81,8 @@ func (s Store) Charge(ctx context.Context, id string, tokens int) error {
 	return s.exec(ctx, `UPDATE tenants SET tokens_spent = tokens_spent + $2 WHERE id = $1`, id, tokens)
 }
 
-// DeleteTenant removes its row.
+// DeleteTenant removes its row, and the last traces of the rows that went before it.
 func (s Store) DeleteTenant(ctx context.Context, id string) error {
+	defer s.db.EmptyLog(ctx)
 	return s.exec(ctx, `DELETE FROM tenants WHERE id = $1`, id)
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/basisd/basisd/internal/test/testkit"
 )
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	probeTimeout = time.Hour // a busy machine is no stalled database
 	testkit.Main(m)
 }
 

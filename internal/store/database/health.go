@@ -11,15 +11,18 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 const (
 	probeInterval = time.Second // for which a success stands, so that asking often costs no more writes
-	probeTimeout  = 4 * time.Second
 	probeSize     = 4096
 )
+
+// probeTimeout is how long Check waits for its write. Tests lengthen it.
+var probeTimeout = 4 * time.Second
+
+// ErrGone is from [DB.Check], when SQLite's file is no longer the one that was opened.
+var ErrGone = errors.New("the database's file was deleted or replaced while it was open")
 
 var errStalled = fmt.Errorf("a write has waited for %s: look for another program that holds the database's write lock", probeTimeout)
 
@@ -101,10 +104,10 @@ func (db *DB) probe(ctx context.Context) error {
 
 // probeFolder finds what a write would not: SQLite goes on in a file that has lost its name, and reuses its log on a full disk.
 func (db *DB) probeFolder() error {
-	if now, err := os.Stat(db.Path); err != nil {
+	if now, err := os.Stat(db.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	} else if !os.SameFile(now, db.health.file) {
-		return fmt.Errorf("%s was replaced while it was open: stop basisd, and use `basisd restore`", db.Path)
+		return fmt.Errorf("%s: %w: stop basisd, and use `basisd restore`", db.Path, ErrGone)
 	}
 	defer os.RemoveAll(db.Path + "-probe")
 	return os.WriteFile(db.Path+"-probe", make([]byte, probeSize), 0o600)
@@ -123,12 +126,10 @@ func (db *DB) probeTables(ctx context.Context) error {
 
 // noteDamage returns its argument, and remembers it if it means that SQLite's file is damaged.
 func (db *DB) noteDamage(err error) error {
-	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
-		if code := cause.Code() & 0xff; code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB {
-			db.health.mu.Lock()
-			defer db.health.mu.Unlock()
-			db.health.damage = cmp.Or(db.health.damage, fmt.Errorf("%s is damaged: stop basisd, and restore a backup: %w", db.Path, cause))
-		}
+	if IsDamaged(err) {
+		db.health.mu.Lock()
+		defer db.health.mu.Unlock()
+		db.health.damage = cmp.Or(db.health.damage, fmt.Errorf("%s is damaged: stop basisd, and restore a backup: %w", db.Path, err))
 	}
 	return err
 }

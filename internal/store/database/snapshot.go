@@ -20,12 +20,15 @@ func Snapshot(ctx context.Context, path, to string) error {
 	return Verify(ctx, to)
 }
 
+// OpenSnapshot opens a snapshot to be read as it is, with tables that may be of an earlier version.
+func OpenSnapshot(path string) *DB {
+	db := sql.OpenDB(connector((&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&immutable=1"}).String()))
+	return &DB{Path: path, readers: db, writer: db}
+}
+
 // Verify reads all of a snapshot, and fails unless it is sound, and one that this basisd can open. It changes nothing.
 func Verify(ctx context.Context, path string) error {
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&immutable=1"}).String())
-	if err != nil {
-		return err
-	}
+	db := OpenSnapshot(path).readers
 	defer db.Close()
 	var verdict string
 	if err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
@@ -35,6 +38,6 @@ func Verify(ctx context.Context, path string) error {
 	} else if err := checkOurs(ctx, db); err != nil {
 		return err
 	}
-	_, err = migrator(ctx, db, goose.DialectSQLite3)
+	_, err := migrator(ctx, db, goose.DialectSQLite3)
 	return err
 }

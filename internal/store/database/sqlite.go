@@ -22,8 +22,10 @@ import (
 const (
 	// NORMAL syncs at checkpoints only. Every streamed word is a commit, and could not wait for the disk.
 	// The size limit gives back the space that a large write has taken in the log.
-	settings = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)" +
+	settings = "_txlock=immediate&_pragma=" + lockWait + "&_pragma=" + overwrite + "&_pragma=foreign_keys(1)" +
 		"&_pragma=synchronous(NORMAL)&_pragma=journal_size_limit(8388608)"
+	lockWait  = "busy_timeout(30000)"
+	overwrite = "secure_delete(ON)"
 
 	maxReaders   = 4
 	smallestPage = 512
@@ -85,6 +87,12 @@ func IsFull(err error) bool {
 	cause, ok := errors.AsType[*sqlite.Error](err)
 	return ok && (cause.Code() == sqlite3.SQLITE_FULL || cause.Code()&0xff == sqlite3.SQLITE_IOERR) ||
 		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// IsDamaged reports whether a statement has met damage in SQLite's file.
+func IsDamaged(err error) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && (cause.Code()&0xff == sqlite3.SQLITE_CORRUPT || cause.Code()&0xff == sqlite3.SQLITE_NOTADB)
 }
 
 // create makes a missing file. It never opens one that is there: closing that would drop this process's SQLite locks.

@@ -73,10 +73,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	defer d.Release()
-	return s.db.Write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM conversations WHERE id = $1`, id)
-		return err
-	})
+	return s.db.DeleteMany(ctx, `DELETE FROM conversations WHERE id = $1`, id)
 }
 
 // stored returns a summary as its last event left it.
