@@ -6,8 +6,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/basisd/basisd/internal/server/backup"
 	"github.com/spf13/cobra"
+
+	"github.com/basisd/basisd/internal/server/backup"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -47,6 +48,9 @@ func (a *app) sqliteDataDir(steps string) (string, error) {
 }
 
 func (a *app) backup(ctx context.Context, file string) error {
+	if file == "-" {
+		return usagef("a backup cannot go to standard output: give the name of a file")
+	}
 	dataDir, err := a.sqliteDataDir("run pg_dump, and then archive")
 	if err != nil {
 		return err

@@ -101,3 +101,35 @@ func TestAServerIsNotReadyWhileAnotherHoldsTheWriteLock(t *testing.T) {
 	must(t, lock.Rollback())
 	testkit.Eventually(t, "it is ready", func() bool { return strings.HasPrefix(h.ask("GET", "/readyz", ""), "200 ") })
 }
+
+func TestABackupIsNotWrittenToADash(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "")
+	_, refusal := m.run(2, "", "backup", "-")
+	testkit.Contains(t, refusal, "standard output")
+}
+
+func TestAServerSaysThatItsDatabaseIsDamaged(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	m := newMachine(t, "", "BASIS_DATA_DIR="+data)
+	m.run(0, "", "tenants", "create", "acme")
+	db, err := sql.Open("sqlite", filepath.Join(data, "basisd.db"))
+	must(t, err)
+	var page, size int64
+	const find = `SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'events'`
+	must(t, db.QueryRow(find).Scan(&page, &size), db.Close())
+	f, err := os.OpenFile(filepath.Join(data, "basisd.db"), os.O_WRONLY, 0)
+	must(t, err)
+	_, err = f.WriteAt([]byte("ruined"), (page-1)*size)
+	must(t, err, f.Close())
+	testkit.Contains(t, m.host("dev").ask("GET", "/readyz", ""), "503 ", "is damaged", "restore a backup")
+}
+
+func TestASessionWithNoSourceIsListedAsSuch(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "")
+	m.host("dev").made("/v1/tenants/dev/sessions", "{}", "session_id")
+	list, _ := m.run(0, "", "sessions", "--all")
+	testkit.Contains(t, list, "(a copy that began empty)")
+}

@@ -8,13 +8,14 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/config/repo"
 	"github.com/basisd/basisd/internal/server/copies"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/eventstore"
 	"github.com/basisd/basisd/internal/text/plain"
-	"github.com/spf13/cobra"
 )
 
 // stored is a conversation and, if it works on a private copy, its session.
@@ -139,7 +140,9 @@ func (a *app) listSessions(ctx context.Context, all, asJSON bool) error {
 	fmt.Fprintln(table, "ID\tUPDATED\tSTATUS\tTOKENS\tTITLE")
 	for _, c := range list {
 		title := plain.Cut(c.Title, 60)
-		if c.session != nil {
+		if c.session != nil && c.Workspace == "" {
+			title += "  (a copy that began empty)"
+		} else if c.session != nil {
 			title += "  (a copy of " + plain.Line(c.Workspace) + ")"
 		} else if all {
 			title += "  (" + plain.Line(c.Workspace) + ")"

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -60,7 +61,8 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 		refuse(w, &tenancy.Error{Code: tenancy.Unavailable, Message: "the request was cut short", Hint: hint})
 	default:
 		s.service.Log.Error("a request failed", "route", route.method+" "+route.path, "error", err)
-		refuse(w, &tenancy.Error{Code: internal, Message: "the server failed", Hint: "its log says why"})
+		unknown := &tenancy.Error{Code: internal, Message: "the server failed", Hint: "its log says why"}
+		refuse(w, cmp.Or(tenancy.StorageFailure(err), unknown))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	version      = 1
+	version      = 2 // 1 had no holes and no hard links
 	manifestName = "basisd-backup.json"
 	top          = "data"
 )

@@ -16,10 +16,12 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/basisd/basisd/internal/server/copies"
+	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/test/testkit"
-	"github.com/google/go-cmp/cmp"
 )
 
 var must = testkit.Must
@@ -31,6 +33,10 @@ const work = "tenants/acme/work/s/"
 func newData(t *testing.T) string {
 	dir := testkit.Dir(t, "-- audit/day.jsonl --\nlogged\n-- "+work+"run.sh --\n#!/bin/sh\n")
 	t.Cleanup(func() { must(t, copies.Remove(dir)) })
+	db, err := openDatabase(t, dir)
+	must(t, err)
+	_, err = records.New(db).AddTenant(t.Context(), "acme", "hash", records.Settings{})
+	must(t, err, db.Close())
 	return dir
 }
 
@@ -56,6 +62,7 @@ func tree(t *testing.T, dir string) map[string]string {
 		name := strings.TrimPrefix(path, dir+"/")
 		switch target, _ := os.Readlink(path); {
 		case path == dir || stays(strings.Split(name, "/")[0]):
+		case strings.HasPrefix(name, database.Name): // whose bytes a backup does not keep
 		case info.Mode().IsRegular():
 			all[name] = fmt.Sprint(info.Mode(), info.ModTime(), testkit.Read(path))
 		default:
@@ -191,7 +198,9 @@ func TestABadBackupChangesNothing(t *testing.T) {
 		t.Helper()
 		_, err := Restore(t.Context(), dir, from)
 		testkit.Contains(t, fmt.Sprint(err), "nothing is changed", want)
-		wantTree(t, dir, before)
+		if wantTree(t, dir, before); testkit.Read(dir, database.Name) != newer {
+			t.Error("the database has changed")
+		}
 		wantTree(t, outside, map[string]string{})
 		if _, err := os.Lstat(filepath.Join(dir, unpacking)); err == nil {
 			t.Error("what was unpacked is left")
@@ -205,7 +214,7 @@ func TestABadBackupChangesNothing(t *testing.T) {
 	}{
 		{nil, foreign}, {[]byte(newer), foreign}, {written(t, "notes=mine"), foreign},
 		{good[:len(good)/2], "EOF"}, {good[:len(good)-1], "EOF"}, {flipped, "checksum"},
-		{written(t, `basisd-backup.json={"v": 2}`), "upgrade basisd"},
+		{written(t, `basisd-backup.json={"v": 3}`), "upgrade basisd"},
 		{written(t, versionOne, "data/basisd.db="+newer), "upgrade basisd"},
 		{written(t, versionOne, "data/basisd.db="+damaged), "damaged"},
 		{written(t, versionOne, "data/basisd.db>"+outside+"/x"), foreign},
@@ -222,7 +231,7 @@ func TestABadBackupChangesNothing(t *testing.T) {
 func TestASwapThatStopsAnywhereLosesNothing(t *testing.T) {
 	archive, _ := create(t, newData(t))
 	for _, forGood := range []bool{false, true} { // as when the process is killed
-		for n := 1; n <= 4; n++ {
+		for n := 1; n <= 8; n++ {
 			dir, renames := newData(t), 0
 			testkit.Write(t, dir, "-- audit/later.jsonl --\nprecious\n")
 			before, staged := tree(t, dir), filepath.Join(dir, unpacking)
@@ -267,4 +276,66 @@ func TestAFailedBackupKeepsTheLastOne(t *testing.T) {
 		testkit.Contains(t, fmt.Sprint(Create(t.Context(), dir, file, nil)), want)
 	}
 	wantTree(t, to, before)
+}
+
+func TestALostDatabaseReplacesNoBackup(t *testing.T) {
+	dir, to := newData(t), testkit.Dir(t, "-- backup --\nthe last\n")
+	refused := func(want string) {
+		t.Helper()
+		if testkit.Contains(t, fmt.Sprint(Create(t.Context(), dir, to+"/backup", nil)), want); testkit.Read(to, "backup") != "the last\n" {
+			t.Error("the last backup is gone")
+		}
+	}
+	must(t, os.Truncate(filepath.Join(dir, database.Name), 0))
+	refused("is empty")
+	must(t, os.Remove(filepath.Join(dir, database.Name)))
+	refused("does not know (acme)")
+	db, err := openDatabase(t, dir)
+	must(t, err)
+	must(t, db.Close())
+	refused("does not know (acme)")
+}
+
+func TestATenantThatIsNewerThanTheStoredDatabaseIsLeftOut(t *testing.T) {
+	dir, file := newData(t), filepath.Join(t.TempDir(), "backup")
+	must(t, syscall.Mkfifo(dir+"/audit/pipe", 0o600)) // whose warning comes after the database, and before the tenants
+	must(t, Create(t.Context(), dir, file, func(string, string) { testkit.Write(t, dir, "-- tenants/late/work/s/file --\n") }))
+	_, err := Restore(t.Context(), dir, strings.NewReader(testkit.Read(file)))
+	if tenants, _ := os.ReadDir(dir + "/tenants"); err != nil || len(tenants) != 1 || tenants[0].Name() != "acme" {
+		t.Errorf("got %v, %v", tenants, err)
+	}
+}
+
+func TestHolesAndHardLinksTakeNoRoom(t *testing.T) {
+	const size = 1 << 40
+	dir, into := newData(t), t.TempDir()
+	marks := map[string][]int64{"hole": nil, "middle": {1 << 20, 1 << 39}, "ends": {0, size - 4}}
+	for name, offsets := range marks {
+		f, err := os.Create(filepath.Join(dir, work, name))
+		must(t, err)
+		for _, at := range offsets {
+			_, err := f.WriteAt([]byte("mark"), at)
+			must(t, err)
+		}
+		must(t, f.Truncate(size), f.Close(), os.Link(f.Name(), f.Name()+"-too"))
+	}
+	archive, warnings := create(t, dir)
+	_, err := Restore(t.Context(), into, bytes.NewReader(archive))
+	must(t, err)
+	for name, offsets := range marks {
+		f, err := os.Open(filepath.Join(into, work, name))
+		must(t, err)
+		info, _ := f.Stat()
+		other, _ := os.Stat(f.Name() + "-too")
+		if stat := info.Sys().(*syscall.Stat_t); stat.Size != size || stat.Blocks > 1<<15 || !os.SameFile(info, other) || warnings != "" {
+			t.Errorf("%s is %+v; %s", name, stat, warnings)
+		}
+		for _, at := range offsets {
+			got := make([]byte, 4)
+			if _, err := f.ReadAt(got, at); string(got) != "mark" {
+				t.Errorf("%s has %q at %d: %v", name, got, at, err)
+			}
+		}
+		must(t, f.Close())
+	}
 }

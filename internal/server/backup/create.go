@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/server/records"
+	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
@@ -45,7 +47,7 @@ func Create(ctx context.Context, dataDir, file string, warn func(path, why strin
 
 	buffered := bufio.NewWriterSize(out, 1<<16)
 	zipped, _ := gzip.NewWriterLevel(buffered, gzip.BestSpeed) // only an unknown level fails
-	p := packer{tar.NewWriter(zipped), warn}
+	p := packer{archive: tar.NewWriter(zipped), warn: warn, stored: map[identity]string{}}
 	if err := p.addAll(ctx, dataDir, drafts); err != nil {
 		return err
 	}
@@ -82,7 +84,11 @@ func (p packer) addAll(ctx context.Context, dataDir, drafts string) error {
 	} else if _, err := p.archive.Write(text); err != nil {
 		return err
 	}
-	if err := p.addDatabase(ctx, filepath.Join(dataDir, database.Name), drafts); err != nil {
+	_, err := tenancy.CheckFolders(dataDir, func() (_ []string, err error) {
+		p.tenants, err = p.addDatabase(ctx, filepath.Join(dataDir, database.Name), drafts)
+		return p.tenants, err
+	})
+	if err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dataDir)
@@ -93,20 +99,28 @@ func (p packer) addAll(ctx context.Context, dataDir, drafts string) error {
 	return p.addEntries(ctx, root, "")
 }
 
-func (p packer) addDatabase(ctx context.Context, path, drafts string) error {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil // only runs and servers make one
+// addDatabase returns the ids of the tenants in what it has added.
+func (p packer) addDatabase(ctx context.Context, path, drafts string) (tenants []string, err error) {
+	if info, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil // only runs and servers make one
+	} else if err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("%s is empty: restore a backup, or delete it if it never held anything", path)
 	}
 	snapshot := filepath.Join(drafts, database.Name)
 	if err := database.Snapshot(ctx, path, snapshot); err != nil {
-		return fmt.Errorf("copy %s: %w", path, err)
+		return nil, fmt.Errorf("copy %s: %w", path, err)
 	} else if err := os.Chmod(snapshot, 0o600); err != nil {
-		return err
+		return nil, err
+	}
+	db := database.OpenSnapshot(snapshot)
+	defer db.Close()
+	if tenants, err = records.New(db).TenantIDs(ctx); err != nil {
+		return nil, err
 	}
 	root, err := os.OpenRoot(drafts)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer root.Close()
-	return p.add(ctx, root, database.Name)
+	return tenants, p.add(ctx, root, database.Name)
 }

@@ -2,7 +2,9 @@ package backup
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,12 +12,14 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/store/database"
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 const (
@@ -29,6 +33,8 @@ const (
 type packer struct {
 	archive *tar.Writer
 	warn    func(path, why string)
+	tenants []string            // that the stored database knows
+	stored  map[identity]string // the first name of each file that has several
 }
 
 // addEntries adds what is in dir, whose path within the data folder is at.
@@ -43,6 +49,10 @@ func (p packer) addEntries(ctx context.Context, dir *os.Root, at string) error {
 	}
 	slices.Sort(names)
 	for _, name := range names {
+		if at == "tenants" && !slices.Contains(p.tenants, name) { // its folder would keep a restored server from starting
+			p.warn(path.Join(at, name), "left out: there was no such tenant when the backup began")
+			continue
+		}
 		name = path.Join(at, name)
 		if at == "" && (name == database.Name || neverStored(name)) || doublestar.MatchUnvalidated(scratchFolders, name) {
 			continue
@@ -143,16 +153,63 @@ func (p packer) addFile(ctx context.Context, dir *os.Root, name string, info fs.
 		return p.unreadable(name, err)
 	}
 	h := header(tar.TypeReg, name, opened)
-	h.Size = opened.Size()
+	if first := p.firstName(name, opened); first != name {
+		h.Typeflag, h.Linkname = tar.TypeLink, top+"/"+first
+		return p.archive.WriteHeader(h)
+	}
+	return p.addContent(ctx, h, name, f, opened.Size())
+}
+
+func (p packer) addContent(ctx context.Context, h *tar.Header, name string, f *os.File, size int64) error {
+	parts, sparse := extents(f, size)
+	if sparse {
+		h.PAXRecords = map[string]string{sparseSize: strconv.FormatInt(size, 10)}
+		h.Size = int64(binary.Size(parts))
+	}
+	for _, part := range parts {
+		h.Size += part.Length
+	}
 	if err := p.archive.WriteHeader(h); err != nil {
 		return err
 	}
-	n, err := io.CopyN(p.archive, interruptible{ctx, f}, h.Size)
-	if errors.Is(err, io.EOF) { // the header has promised more
-		p.warn(name, "it shrank while it was read, so its end is stored as zeros")
-		_, err = io.CopyN(p.archive, interruptible{ctx, zeros{}}, h.Size-n)
+	shrank := false
+	for _, part := range parts {
+		if sparse {
+			if err := binary.Write(p.archive, binary.BigEndian, part); err != nil {
+				return err
+			}
+		}
+		n, err := io.CopyN(p.archive, interruptible{ctx, io.NewSectionReader(f, part.Offset, part.Length)}, part.Length)
+		if errors.Is(err, io.EOF) { // the header has promised more
+			shrank = true
+			_, err = io.CopyN(p.archive, interruptible{ctx, zeros{}}, part.Length-n)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	if shrank {
+		p.warn(name, "it shrank while it was read, so its end is stored as zeros")
+	}
+	return nil
+}
+
+// identity is more than an inode's number, which another file may get while we walk.
+type identity struct {
+	session        string
+	inode          uint64
+	size, modified int64
+}
+
+// firstName returns the name under which a file's content is stored. Only within one session do names share it.
+func (p packer) firstName(name string, info fs.FileInfo) string {
+	stat := info.Sys().(*syscall.Stat_t)
+	if stat.Nlink < 2 || !doublestar.MatchUnvalidated(sessionFiles, name) {
+		return name
+	}
+	id := identity{path.Join(strings.Split(name, "/")[:4]...), stat.Ino, info.Size(), info.ModTime().UnixNano()}
+	p.stored[id] = cmp.Or(p.stored[id], name)
+	return p.stored[id]
 }
 
 type zeros struct{}

@@ -87,12 +87,21 @@ func (u *unpacker) add(h *tar.Header, content io.Reader) error {
 		return u.root.Mkdir(name, 0o700)
 	case tar.TypeSymlink:
 		return u.root.Symlink(h.Linkname, name)
+	case tar.TypeLink:
+		first := strings.TrimPrefix(h.Linkname, top+"/")
+		if info, err := u.root.Lstat(first); err == nil && info.Mode().IsRegular() {
+			return u.root.Link(first, name)
+		}
 	case tar.TypeReg:
 		f, err := u.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(f, content)
+		if size, sparse := h.PAXRecords[sparseSize]; sparse {
+			err = writeSparse(f, size, content)
+		} else {
+			_, err = io.Copy(f, content)
+		}
 		return errors.Join(err, f.Close(), u.setAttributes(h))
 	}
 	return fmt.Errorf("%w: %q is not a file, a folder or a link", errNotABackup, name)

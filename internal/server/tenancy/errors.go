@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/server/pool"
 	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/server/runner"
+	"github.com/basisd/basisd/internal/store/database"
 )
 
 // Code is a kind of refusal.
@@ -60,6 +61,24 @@ var ErrDown = &Error{
 	Unavailable, "the database does not answer", "try again shortly, but look first: a change that was under way may have been made",
 }
 
+var errUnwritable = &Error{Unavailable, "the database cannot be written", "the server's log says why"}
+
+// StorageFailure returns what a caller is told of an error that is the disk's or the database's, and nil for any other.
+func StorageFailure(err error) *Error {
+	const restore = "have the server's operator stop it, and restore a backup"
+	switch {
+	case database.IsDown(err):
+		return ErrDown
+	case database.IsFull(err):
+		return &Error{Unavailable, "the server's disk is full, or failing", "delete sessions that you do not need, or tell its operator"}
+	case database.IsDamaged(err):
+		return &Error{Unavailable, "the database is damaged", restore}
+	case errors.Is(err, database.ErrGone):
+		return &Error{Unavailable, database.ErrGone.Error(), restore}
+	}
+	return nil
+}
+
 var errDraining = &Error{Unavailable, "the server is shutting down", "try again shortly"}
 
 // notFound is the same for what is not there and for what is someone else's.
@@ -90,6 +109,7 @@ func (n *Session) explain(err error) error {
 	_, isBundle := errors.AsType[*host.UnknownBundleError](err)
 	_, isClash := errors.AsType[*audience.ConflictError](err)
 	_, badPrompt := errors.AsType[*agent.PromptError](err)
+	_, moved := errors.AsType[*agent.ElsewhereError](err)
 	operators := func(p host.Problem) bool { return !filepath.IsLocal(p.File) } // a copy's files are named from its top
 	switch {
 	case isConfig && !slices.ContainsFunc(broken.Problems, operators), isClash:
@@ -98,6 +118,9 @@ func (n *Session) explain(err error) error {
 		return &Error{Refused, err.Error(), "GET /v1/bundles lists the server's"}
 	case badPrompt, errors.Is(err, agent.ErrNoPrompt):
 		return &Error{BadRequest, err.Error(), `send another "text"`}
+	case moved:
+		const message = "the conversation cannot go on, because the server's data folder has moved since the session was made"
+		return &Error{Conflict, message, "take its diff and make a new session, or have the operator move the folder back"}
 	case errors.Is(err, agent.ErrBusy):
 		return &Error{Conflict, "the session has a run going", "wait for it to end, or cancel it"}
 	case errors.Is(err, runner.ErrDraining), errors.Is(err, pool.ErrClosed):

@@ -144,7 +144,8 @@ func (s *Service) joinCluster() {
 
 // Start makes a server's own tenant, tidies up after a crash, and follows the operator's files until Close.
 func (s *Service) Start(ctx context.Context) (err error) {
-	switch {
+	switch err = s.checkFolders(ctx); {
+	case err != nil:
 	case s.Open:
 		_, err = s.Provide(ctx, DevTenant)
 	case s.Playground:
@@ -184,8 +185,8 @@ func (s *Service) Ready(ctx context.Context) error {
 	defer cancel()
 	if s.node.Draining() {
 		return errDraining
-	} else if s.records.Ping(ctx) != nil {
-		return ErrDown
+	} else if err := s.records.Ping(ctx); err != nil {
+		return cmp.Or(StorageFailure(err), errUnwritable)
 	}
 	return nil
 }

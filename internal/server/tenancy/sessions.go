@@ -117,7 +117,7 @@ func (n *Session) Diff(ctx context.Context, w io.Writer) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	return refusalOf(copies.Diff(ctx, w, n.aside("snapshot"), n.Dir()), "remove what is too large from the copy")
+	return refusalOf(copies.Diff(ctx, w, n.aside("snapshot"), n.Dir()), "mend that in the copy, and ask again")
 }
 
 // NewToken ends the session's token, and returns another.

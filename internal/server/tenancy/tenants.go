@@ -66,10 +66,13 @@ func (s *Service) CreateTenant(ctx context.Context, c Caller, id string, setting
 	}
 	if key, err = s.addTenant(ctx, id, settings); err != nil {
 		return "", err
+	} else if key == "" {
+		return "", &Error{Conflict, fmt.Sprintf("there is already a tenant %q", id), "choose another id"}
 	}
 	return key, s.markRoots(settings)
 }
 
+// addTenant returns no key if the tenant is there already.
 func (s *Service) addTenant(ctx context.Context, id string, settings Settings) (key string, err error) {
 	if err := settle(&settings); err != nil {
 		return "", err
@@ -78,12 +81,14 @@ func (s *Service) addTenant(ctx context.Context, id string, settings Settings) (
 		const hint = "use 1 to 63 of a-z, 0-9, _ and -, starting with a letter or a digit"
 		return "", &Error{BadRequest, fmt.Sprintf("%.80q cannot be a tenant's id", id), hint}
 	}
-	key = newSecret(keyPrefix)
-	added, err := s.records.AddTenant(ctx, id, hash(key), settings)
-	if err == nil && !added {
-		err = &Error{Conflict, fmt.Sprintf("there is already a tenant %q", id), "choose another id"}
+	if err := s.checkUnused(ctx, id); err != nil {
+		return "", err
 	}
-	return key, err
+	key = newSecret(keyPrefix)
+	if added, err := s.records.AddTenant(ctx, id, hash(key), settings); !added {
+		return "", err
+	}
+	return key, nil
 }
 
 // Provide makes the tenant dev or playground, unless it is there. Nobody is given its key.
@@ -95,8 +100,7 @@ func (s *Service) Provide(ctx context.Context, id string) (*Tenant, error) {
 			settings.Demos = append(settings.Demos, demo.Name)
 		}
 	}
-	_, err := s.addTenant(ctx, id, settings)
-	if err != nil && CodeOf(err) != Conflict {
+	if _, err := s.addTenant(ctx, id, settings); err != nil {
 		return nil, err
 	}
 	return s.tenant(ctx, Operator, id)
