@@ -23,7 +23,7 @@ type Hook struct {
 	Mode      string        // Monitor, to have its answer only recorded
 	Instead   string        // a tool that its denial tells the caller to use
 
-	// One of Command, URL, When and Pack says how it is asked.
+	// One of Command, URL, When, Pack and Redact says how it is asked.
 
 	Command  []string // started for each request, unless Resident
 	Resident bool     // started once, and asked line by line
@@ -41,6 +41,9 @@ type Hook struct {
 
 	Pack   string   // built-in rules, which need no Name. A Decision takes the place of theirs
 	Except []string // those of them to leave out
+
+	Redact   bool     // mask secrets in results, and in the log. It acts before and after a call, so it has no Event
+	Patterns []string // regular expressions for more secrets
 }
 
 // Monitor is the Mode of a hook whose answer is recorded as a step, and changes nothing.

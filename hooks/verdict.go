@@ -15,7 +15,7 @@ type Verdict struct {
 
 	Input json.RawMessage // what would run, after every rewrite
 
-	// Shown is Input for people and logs, without the values of ${VAR} that a rewrite put in it.
+	// Shown is Input for people and logs, without the values of ${VAR} that a rewrite put in it, or the secrets that a hook redacts.
 	Shown  json.RawMessage
 	Action Action // what it would do, masked likewise
 }

@@ -165,6 +165,9 @@ func (c *call) judge(ctx context.Context) error {
 		return err
 	}
 	c.verdict = c.view.chain.Before(ctx, c.question(), planned, c.plan)
+	if c.verdict.Reason != "" {
+		c.verdict.Reason = c.masker()(c.verdict.Reason)
+	}
 	return context.Cause(ctx)
 }
 
@@ -188,7 +191,19 @@ func (c *call) question() chain.Request {
 	return r
 }
 
-func (c *call) explain() hooks.Verdict { return c.verdict.Explain(c.question()) }
+func (c *call) explain() hooks.Verdict { return c.verdict.Explain(c.question(), c.masker()) }
+
+func (c *call) masker() func(string) string { return c.view.chain.Masker(c.question().Request) }
+
+// Mask returns text, or JSON, about a request as the audit log would keep it: without the secrets that the hooks redact.
+func (w *Workspace) Mask(r Request, text string) (string, error) {
+	v, err := w.catalog.current()
+	if err != nil {
+		return "", err
+	}
+	c := call{Request: r, w: w, view: v, entry: v.tools[r.Tool]}
+	return c.masker()(text), nil
+}
 
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
 func (c *call) unknown() error {
@@ -236,9 +251,16 @@ func (c *call) permit(ctx context.Context) error {
 
 func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) {
 	onProgress := c.OnProgress
-	if onProgress != nil && c.view.chain.Reviews(c.question().Request) {
+	switch {
+	case onProgress == nil:
+	case c.view.chain.Replaces(c.question().Request):
 		// A post hook never sees progress, so its text could carry what the hook would redact.
 		onProgress = func(p tool.Progress) { c.OnProgress(tool.Progress{Done: p.Done, Total: p.Total}) }
+	default:
+		onProgress = func(p tool.Progress) {
+			p.Message = c.masker()(p.Message)
+			c.OnProgress(p)
+		}
 	}
 	running, span := tracing.Start(ctx, tracing.Tool, c.Tool)
 	result, failure := c.entry.run(builtin.In(running, &c.view.place), tool.Call{

@@ -113,7 +113,7 @@ func (v *view) listsAs(other *view) bool {
 
 func (v *view) infoOf(e *entry) ToolInfo {
 	info := e.info
-	if info.OutputSchema != nil && v.chain.Reviews(hooks.Request{Tool: info.Name, Like: e.alias}) {
+	if info.OutputSchema != nil && v.chain.Replaces(hooks.Request{Tool: info.Name, Like: e.alias}) {
 		info.OutputSchema = nil // a client would refuse a result that a hook has replaced with text
 	}
 	return info

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/store/audit"
@@ -74,10 +75,13 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 		return tool.Result{}, false, err
 	}
 	reviewed, verdict := c.view.chain.After(ctx, c.question(), plan, result)
-	if reviewed.Text() == result.Text() && reviewed.IsError == result.IsError && len(reviewed.Content) == len(result.Content) {
-		return result, false, nil
-	}
 	c.verdict, c.verdict.Decision = verdict, hooks.Allow
+	if reviewed.Text() == result.Text() && reviewed.IsError == result.IsError && len(reviewed.Content) == len(result.Content) {
+		if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Monitor && s.Decision != hooks.Allow }) {
+			err = c.recordDecision(nil)
+		}
+		return result, false, err
+	}
 	if r.Foreign.Replace != nil {
 		if err := r.Foreign.Replace(reviewed); err != nil {
 			step := hooks.Step{Hook: r.Agent, Event: audit.Delivery, Decision: hooks.Failed, Reason: err.Error()}

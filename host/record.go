@@ -78,6 +78,7 @@ func (c *call) recordDecision(refusal error) error {
 		}
 	}
 
+	record.Mask(c.masker())
 	err := c.runtime.audit.Begin(record)
 	switch {
 	case err == nil:
@@ -100,6 +101,9 @@ func (c *call) recordOutcome(result tool.Result, review chain.Verdict, interrupt
 	e.Outcome, e.DurationMS = string(OutcomeOf(result, interruption)), audit.Millis(time.Since(c.began))
 	for _, content := range result.Content {
 		e.OutputBytes += len(content.Text) + len(content.Data)
+	}
+	if e.Reason != "" || len(e.Steps) > 0 {
+		e.Mask(c.masker())
 	}
 	if err := c.runtime.audit.End(c.id, c.began, e); err != nil {
 		c.runtime.log.Error("a call's outcome is missing from the audit log", "id", c.id, "error", err)

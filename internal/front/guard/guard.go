@@ -84,6 +84,7 @@ type call struct {
 	project connect.Project
 	start   string // where the agent was started
 	asks    bool
+	broken  bool // the workspace does not open
 }
 
 // locate finds the workspace where the agent started, so that a cd does not change the policy.
@@ -112,7 +113,7 @@ func (c call) rule(ctx context.Context) agents.Ruling {
 		return agents.Ruling{} // our server judges and logs it
 	}
 	w, err := c.place.Builder.WithHooksOnly().Open(ctx)
-	if err != nil {
+	if c.broken = err != nil; c.broken {
 		return c.fail(err)
 	}
 	defer w.Close()

@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/policy/secret"
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/recent"
 	"github.com/basisd/basisd/internal/text/ident"
@@ -123,7 +124,24 @@ func (c call) record(r *agents.Request, decision hooks.Decision, reason string, 
 		}
 		record.Outcome, record.Steps = string(host.Delegated), []audit.Step{step}
 	}
+	c.mask(r, &record)
 	log := audit.NewWriter(audit.Dir(dataDir), 0)
 	defer log.Close()
 	_ = log.Begin(record)
+}
+
+// mask takes the secrets out of a record. A policy that cannot be read may have asked for that, so it then takes out all that it knows.
+func (c call) mask(r *agents.Request, record *audit.Call) {
+	if c.place.Root != "" && !c.broken {
+		if w, err := c.place.Builder.WithHooksOnly().Open(context.Background()); err == nil {
+			defer w.Close()
+			request := hostRequest(r, r.Describe())
+			record.Mask(func(text string) string {
+				text, _ = w.Mask(request, text) // it fails only once closed
+				return text
+			})
+			return
+		}
+	}
+	record.Mask(new(secret.Source).Scanner(c.place.Root).MaskJSON)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/policy/secret"
 	"github.com/basisd/basisd/internal/store/audit"
 )
 
@@ -27,6 +28,9 @@ func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.De
 	if c.InputSHA256 != "" {
 		return then, now, errors.New("its input was too long for the log to keep")
 	}
+	if c.Masked {
+		c.Input = []byte(secret.StandIn(string(c.Input)))
+	}
 	request := host.Request{Agent: c.Agent, Session: c.Session, Tool: c.Tool, Input: c.Input}
 	if c.Foreign != nil {
 		use, own := agents.Use{Tool: c.Tool, Input: c.Input, Dir: c.Foreign.Dir}, agents.Tool{}
@@ -40,6 +44,9 @@ func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.De
 		request.Foreign = Foreign(own, use.Dir)
 	}
 	now, err = w.Decide(ctx, request)
+	if err == nil && c.Masked && now.Decision == hooks.Allow && then != hooks.Allow {
+		err = errors.New("the log has its input with a secret masked, and that may be what a hook objected to")
+	}
 	return then, now, err
 }
 

@@ -46,6 +46,9 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan fun
 	}
 	// If a hook could not judge the output, there must be none.
 	for _, p := range c.Matching(hooks.PostToolUse, r.Request) {
+		if p.redacts() { // which masks what it can, and is no reason to do without the rest
+			continue
+		}
 		err := p.site.Permit(p.program)
 		if err == nil && r.Unreviewed && !p.failOpen {
 			err = errUnreviewed
@@ -147,6 +150,11 @@ func (h *evaluation) adopt(plan tool.Plan) {
 // Reviews reports whether any participant is asked about the result of such a request.
 func (c Chain) Reviews(r hooks.Request) bool {
 	return slices.ContainsFunc(c, func(p *Participant) bool { return p.matches(hooks.PostToolUse, r) })
+}
+
+// Replaces is Reviews for the participants that may put anything in the place of a result, and do not only mask it.
+func (c Chain) Replaces(r hooks.Request) bool {
+	return slices.ContainsFunc(c, func(p *Participant) bool { return !p.redacts() && p.matches(hooks.PostToolUse, r) })
 }
 
 // Keeping returns the chain with earlier's resident hooks in place of their equals, so that those keep running.

@@ -16,6 +16,8 @@ type asker interface {
 // newAsker lists the kinds. Each has a file of its own, and one case here.
 func newAsker(p *Participant, h hooks.Hook, faults *conf.Faults) asker {
 	switch {
+	case h.Redact:
+		return newRedactor(p.site, h, faults)
 	case h.Pack != "":
 		return newPack(p, h, faults)
 	case h.When != "":

@@ -17,7 +17,7 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 	section, passEnv := f.Section("hooks")
 	for _, n := range section.Items() {
 		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "resident", "format", "cwd", "env",
-			"url", "headers", "when", "decision", "reason", "pack", "except", "mode", "instead") == nil {
+			"url", "headers", "when", "decision", "reason", "pack", "except", "mode", "instead", "redact", "patterns") == nil {
 			continue
 		}
 		p, faults := Check(site, hooks.Hook{
@@ -41,6 +41,8 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 			Except:    n.Get("except").Texts(),
 			Mode:      n.Get("mode").Text(),
 			Instead:   n.Get("instead").Text(),
+			Redact:    n.Get("redact").Bool(),
+			Patterns:  n.Get("patterns").Texts(),
 		}, n.Origin())
 		faults.Report(n)
 		participants = append(participants, p)
@@ -84,6 +86,8 @@ func checkKeys(h hooks.Hook, faults *conf.Faults) {
 	}{
 		{"when", h.When != "", len(h.Command) == 0 && h.URL == "", `a hook with no "command" or "url"`},
 		{"pack", h.Pack != "", len(h.Command) == 0 && h.URL == "" && h.When == "", `a hook with no "command", "url" or "when"`},
+		{"redact", h.Redact, len(h.Command) == 0 && h.URL+h.When+h.Pack == "", `a hook with no "command", "url", "when" or "pack"`},
+		{"patterns", len(h.Patterns) > 0, h.Redact, `"redact": true`},
 		{"decision", h.Decision != "", h.When != "" || h.Pack != "", `"when" or "pack"`},
 		{"except", len(h.Except) > 0, h.Pack != "", `"pack"`},
 		{"reason", h.Reason != "", h.When != "", `"when"`},

@@ -47,7 +47,7 @@ func (p *Participant) Site() launch.Site { return p.site }
 
 func (p *Participant) matches(event hooks.Event, r hooks.Request) bool {
 	offers := func(name string) bool { return name != "" && p.tools.Offers(name) }
-	return p.event == event &&
+	return (p.event == event || p.redacts()) &&
 		(p.tools.Offers(r.Tool) || offers(r.Like) || r.Foreign && offers(agents.AlsoLike(r.Agent, r.Tool, event == hooks.PostToolUse)))
 }
 
@@ -148,7 +148,7 @@ func (p *Participant) hear(ctx context.Context, r Request) (reply, hooks.Step) {
 }
 
 func (p *Participant) answer(ctx context.Context, r Request) (reply, error) {
-	if r.plan.Unknown != nil {
+	if r.plan.Unknown != nil && !p.redacts() {
 		return reply{}, fmt.Errorf("it cannot judge a request of an unknown shape: %w", r.plan.Unknown)
 	}
 	if p.program.Origin.Scope == conf.Workspace && p.site.Root != r.Workspace {

@@ -25,8 +25,9 @@ type Request struct {
 	Rewrite    func(json.RawMessage) error
 	Unreviewed bool
 
-	plan  tool.Plan
-	facts *rule.Facts
+	plan   tool.Plan
+	facts  *rule.Facts
+	result tool.Result // after the call
 }
 
 // about fills in what the plan says.
@@ -70,6 +71,7 @@ type reply struct {
 	hooks.Answer
 	secrets child.Secrets // that the participant was given
 	rule    string        // which of a pack's gave it
+	result  *tool.Result  // for Replace, in place of Output: one that keeps its parts
 }
 
 // line encodes the request for a program. A resident's has an id.
@@ -116,7 +118,7 @@ func (a reply) check(event hooks.Event) error {
 		}
 		return nil
 	case a.Decision == hooks.Replace && !before:
-		if !json.Valid(a.Output) {
+		if a.result == nil && !json.Valid(a.Output) {
 			return errors.New(`answered "replace" without an "output"`)
 		}
 		return nil

@@ -17,25 +17,32 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 	if len(asked) == 0 {
 		return result, v
 	}
-	r.Event = hooks.PostToolUse
-	r.about(plan)
-	r.Output, r.IsError = outputOf(result), result.IsError
+	r.Event, r.plan = hooks.PostToolUse, plan
+	if asked.Replaces(r.Request) {
+		r.about(plan)
+	}
 	for _, p := range asked {
+		if r.result, r.IsError = result, result.IsError; r.Output == nil && !p.redacts() {
+			r.Output = outputOf(result)
+		}
 		a, step := p.consult(ctx, r)
-		v.Steps = append(v.Steps, step)
-		switch a.Decision {
-		case hooks.Deny:
-			v.deny(p.name, step.Decision == hooks.Failed, a.Reason)
+		if !p.redacts() || step.Decision != hooks.Allow {
+			v.Steps = append(v.Steps, step)
+		}
+		switch {
+		case a.result != nil:
+			result, r.Output, v.By, v.Reason = *a.result, nil, p.name, a.Reason
+		case a.Decision == hooks.Deny:
+			v.deny(p.name, step.Decision == hooks.Failed, asked.Masker(r.Request)(a.Reason))
 			if v.Failed {
 				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v
 			}
 			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v
-		case hooks.Replace:
+		case a.Decision == hooks.Replace:
 			result = replacement(a, result.IsError)
 			if output := outputOf(result); !bytes.Equal(output, r.Output) {
 				r.Output, v.By, v.Reason = output, p.name, "it replaced the output"
 			}
-			r.IsError = result.IsError
 		}
 	}
 	return result, v

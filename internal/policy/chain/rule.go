@@ -44,10 +44,10 @@ func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 	return ruleHook{compiled, reply{Answer: hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}}, ownFolders(site)}
 }
 
-// isRule reports whether the participant is a condition or some, so that its Allow means only that none held.
+// isRule reports whether the participant only tests for something, in this process, so that its Allow means that it found nothing.
 func (p *Participant) isRule() bool {
 	switch p.asker.(type) {
-	case ruleHook, pack:
+	case ruleHook, pack, redactor:
 		return true
 	}
 	return false

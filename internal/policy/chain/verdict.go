@@ -38,17 +38,24 @@ func (v Verdict) Mask(input json.RawMessage) json.RawMessage {
 	return json.RawMessage(masked)
 }
 
-// Explain returns the verdict on r as a person or an embedder gets it.
-func (v Verdict) Explain(r Request) hooks.Verdict {
+// Explain returns the verdict on r as a person or an embedder gets it. mask is the chain's Masker.
+func (v Verdict) Explain(r Request, mask func(string) string) hooks.Verdict {
 	a := clone(published(r.actionOf(v.Plan)))
 	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes, a.Hosts, a.Env}) {
 		for i := range words {
-			words[i] = v.secrets.Hide(words[i])
+			words[i] = mask(v.secrets.Hide(words[i]))
+		}
+	}
+	steps := slices.Clone(v.Steps)
+	for i, s := range steps {
+		if steps[i].Reason = mask(s.Reason); s.Input != nil {
+			steps[i].Input = json.RawMessage(mask(string(s.Input)))
 		}
 	}
 	input := v.Plan.Input.JSON()
+	shown := json.RawMessage(mask(string(v.Mask(input))))
 	return hooks.Verdict{
-		Decision: v.Decision, By: v.By, Reason: v.Reason, Failed: v.Failed, Steps: v.Steps, Input: input, Shown: v.Mask(input), Action: a,
+		Decision: v.Decision, By: v.By, Reason: v.Reason, Failed: v.Failed, Steps: steps, Input: input, Shown: shown, Action: a,
 	}
 }
 

@@ -392,7 +392,7 @@ components:
       required: [id, time, user, workspace, tenant, session, agent, tool, input, decision, steps, policy_digest, outcome, duration_ms]
       properties: {
         id: *text, time: *time, user: *text, workspace: *text, tenant: *text, session: *text, agent: *text, tool: *text,
-        input: {}, input_sha256: *text, final_input: {}, final_input_sha256: *text,
+        input: {}, input_sha256: *text, final_input: {}, final_input_sha256: *text, masked: {type: boolean},
         decision: {enum: [allow, deny]}, decided_by: *text, reason: *text, steps: {type: array, items: *object }, policy_digest: *text,
         outcome: {$ref: "#/components/schemas/Outcome"}, output_bytes: *count, duration_ms: {type: number}}
     ToolCalls:

@@ -46,6 +46,7 @@ type Call struct {
 	InputSHA256      string          `json:"input_sha256,omitempty"`
 	FinalInput       json.RawMessage `json:"final_input,omitempty"`
 	FinalInputSHA256 string          `json:"final_input_sha256,omitempty"`
+	Masked           bool            `json:"masked,omitempty"` // Input had a secret
 
 	Decision     string `json:"decision"` // allow or deny; ask, if the agent was left to ask
 	PolicyDigest string `json:"policy_digest"`
@@ -82,6 +83,23 @@ type Step struct {
 
 // Millis converts a duration for the log.
 func Millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// Mask passes all that a caller or a hook wrote through mask. It comes before the writer's clipping, which could cut a secret in two.
+func (c *Call) Mask(mask func(string) string) {
+	given := string(c.Input)
+	input := mask(given)
+	c.Tool, c.Input, c.Masked = mask(c.Tool), []byte(input), input != given
+	c.FinalInput = []byte(mask(string(c.FinalInput)))
+	c.Ending.Mask(mask)
+}
+
+// Mask is Call.Mask for an outcome.
+func (e *Ending) Mask(mask func(string) string) {
+	e.Reason = mask(e.Reason)
+	for i, s := range e.Steps {
+		e.Steps[i].Reason, e.Steps[i].Input = mask(s.Reason), []byte(mask(string(s.Input)))
+	}
+}
 
 const (
 	maxInput = 64 << 10

@@ -18,7 +18,7 @@ type row struct {
 const perSecond = "calls/s"
 
 func (r row) missed() bool {
-	if r.Unit == perSecond {
+	if strings.HasSuffix(r.Unit, "/s") {
 		return r.Figure < r.Target*r.Floor
 	}
 	return r.Target > 0 && r.Figure > r.Target*r.Floor

@@ -11,6 +11,7 @@ hooks:
   - {pack: cloud} # to leave a rule out: {pack: cloud, except: [terraform-apply]}
   - {pack: publish}
   - {pack: unclear}
+  - {name: mask, redact: true}
 
   # Your own rules go here, such as:
   # - {name: no-prod, when: 'runs("terraform apply -var-file=*prod*")', reason: Production is deployed by CI.}
