@@ -30,7 +30,12 @@ type match struct {
 
 const hashBits = 14
 
-func hash(three uint32) uint32 { return three * 0x9e3779b1 >> (32 - hashBits) }
+func firstThree(text string) uint32 {
+	return uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16
+}
+
+// hash ignores the highest byte, which overflows out of the product.
+func hash(three uint32) uint32 { return three * (0x9e3779 << 8) >> (32 - hashBits) }
 
 // newScanner returns a Scanner of the well-known formats, and of more.
 func newScanner(values []value, patterns []*regexp.Regexp) *Scanner {
@@ -50,7 +55,7 @@ func newScanner(values []value, patterns []*regexp.Regexp) *Scanner {
 }
 
 func (s *Scanner) add(text string, read func([]match, string, int, int) []match) {
-	three := uint32(text[0])<<16 | uint32(text[1])<<8 | uint32(text[2])
+	three := firstThree(text)
 	s.likely[hash(three)], s.clues[three] = true, append(s.clues[three], clue{text, read})
 }
 
@@ -60,10 +65,11 @@ func (s *Scanner) find(text string) []match {
 		return nil
 	}
 	var found []match
-	var three uint32
-	for i := range len(text) {
-		if three = three<<8&0xffffff | uint32(text[i]); s.likely[hash(three)] && i >= 2 {
-			found = s.follow(found, text, i-2, three)
+	for at := s.next(text, 0); at < len(text); at = s.next(text, at+1) {
+		for _, c := range s.clues[firstThree(text[at:])] {
+			if strings.HasPrefix(text[at:], c.text) {
+				found = c.read(found, text, at, at+len(c.text))
+			}
 		}
 	}
 	for _, pattern := range s.patterns {
@@ -85,13 +91,22 @@ func (s *Scanner) find(text string) []match {
 	return merged
 }
 
-func (s *Scanner) follow(found []match, text string, at int, three uint32) []match {
-	for _, c := range s.clues[three] {
-		if strings.HasPrefix(text[at:], c.text) {
-			found = c.read(found, text, at, at+len(c.text))
+// next returns the first place from i on where a clue may start, or the end. Nearly all the time is spent here.
+func (s *Scanner) next(text string, i int) int {
+	for ; i+8 <= len(text); i += 4 { // four places for one load
+		t := text[i : i+8]
+		w := uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 |
+			uint64(t[4])<<32 | uint64(t[5])<<40 | uint64(t[6])<<48 | uint64(t[7])<<56
+		if s.likely[hash(uint32(w))] || s.likely[hash(uint32(w>>8))] || s.likely[hash(uint32(w>>16))] || s.likely[hash(uint32(w>>24))] {
+			break
 		}
 	}
-	return found
+	for ; i+3 <= len(text); i++ {
+		if s.likely[hash(firstThree(text[i:]))] {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // Holds reports whether text has a secret in it.
