@@ -138,7 +138,8 @@ func TestRedactHonoursToolsAndMonitor(t *testing.T) {
 }
 
 func TestReplayOfMaskedInputs(t *testing.T) {
-	b := hosttest.Open(t, secrets+hooksFile(redact, `name: url, when: 'commands.exists(c, c[1].matches("//me:[a-z-]+@"))'`, `name: key, when: 'runs("echo ghp_*")'`))
+	b := hosttest.Open(t, secrets+hooksFile(redact,
+		`name: url, when: 'commands.exists(c, c[1].matches("//me:[a-z-]+@"))'`, `name: key, when: 'runs("echo ghp_*")'`))
 	b.Want(host.OK, "write_file", `{"path":"app.conf","content":"`+token+`"}`)
 	b.Want(host.Denied, "execute", `{"argv":["echo","x://me:open-sesame@db/"]}`)
 	b.Want(host.Denied, "execute", `{"argv":["echo","`+token+`"]}`)

@@ -58,8 +58,8 @@ func readValue(text string) (readings []string, rest string) {
 	if end := closingQuote(text); end > 0 {
 		line, rest, _ := strings.Cut(text[end+1:], "\n")
 		if after := strings.TrimLeft(line, " \t;,"); after == "" || after[0] == '#' { // else the quote is a later setting's
-			unescaped := strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, "\t", `\\`, `\`, `\$`, "$", `\`+text[:1], text[:1]).Replace(text[1:end])
-			return []string{text[1:end], unescaped}, rest
+			escapes := strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, "\t", `\\`, `\`, `\$`, "$", `\`+text[:1], text[:1])
+			return []string{text[1:end], escapes.Replace(text[1:end])}, rest
 		}
 	}
 	line, rest, _ := strings.Cut(text, "\n")

@@ -63,7 +63,8 @@ func nextString(text string, from int) (start, end int) {
 
 func unquote(quoted string) string {
 	var value string
-	if strings.Contains(quoted, `\`) && (json.Unmarshal([]byte(quoted), &value) == nil || json.Unmarshal([]byte(quoted+`"`), &value) == nil) {
+	if strings.Contains(quoted, `\`) &&
+		(json.Unmarshal([]byte(quoted), &value) == nil || json.Unmarshal([]byte(quoted+`"`), &value) == nil) {
 		return value
 	}
 	return strings.TrimSuffix(quoted[1:], `"`)

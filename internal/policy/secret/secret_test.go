@@ -70,7 +70,8 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"sha512-" + body(86) + "==", "task-" + body(40), "xoxb-your-own-token-goes-in-here", "sk-ant-YOUR-OWN-KEY-GOES-HERE-PLEASE-NOW",
 		"npm_config_registry npm_package_version hf_hub_download ASIAPACIFICREGIONALOFFICE",
 		"secretAccessKey: credentialsThatTheUserHasGivenToUsEarlierOn,",
-		"http://localhost:3000/@me", "ssh://git@host:22/x", "https://host:80,me@example.com", "http://[::1]:80@", "docker://go:1.26@sha256:ab",
+		"http://localhost:3000/@me", "ssh://git@host:22/x", "https://host:80,me@example.com", "http://[::1]:80@",
+		"docker://go:1.26@sha256:ab",
 		`{a:'https://a.example',b:'me@example.com'}`, "postgres://postgres:postgres@db", "amqp://user:password@host",
 		"x://u:${PASS}@h x://u:$PASS@h x://%s:%s@h x://u:{password}@h x://u:<pw>@h x://u:****@h x://u:@h",
 		`if has("-----BEGIN ` + `PRIVATE KEY-----") { parseThePrivateKeyThatTheUserGaveUsEarlier() } // then "-----END PRIVATE KEY-----"`,
@@ -115,7 +116,8 @@ func TestJSON(t *testing.T) {
 }
 
 func TestResultKeepsItsShape(t *testing.T) {
-	const shape = `{"content":[{"text":"%[1]s","type":"text"},{"_meta":{"k":"%[1]s"},"data":"AAAA","mimeType":"image/png","type":"image"},` +
+	const shape = `{"content":[{"text":"%[1]s","type":"text"},` +
+		`{"_meta":{"k":"%[1]s"},"data":"AAAA","mimeType":"image/png","type":"image"},` +
 		`{"resource":{"text":"%[1]s","uri":"a:b"},"type":"resource"},%s],"structured":{"n":1.0,"t":"%[1]s"},"is_error":true}`
 	blob := fmt.Sprintf(`{"type":"resource","resource":{"uri":"a:b","blob":%s}}`, rawjson.Must([]byte(github)))
 	given := fmt.Sprintf(shape, github, blob)
@@ -141,7 +143,8 @@ func TestWhichSettingsAreSecret(t *testing.T) {
 	}
 	for _, setting := range []string{
 		"DEBUG=true", "PORT=3000", "HOST=localhost", "NODE_ENV=development", "API_URL=https://api.example.com/v1", "DIR=/var/lib/app",
-		"TOKEN_URL=https://a.example/oauth/token", "SECRET=./keys/a", "CREDENTIALS=account.json", "DB_PASSWORD=postgres", "TOKEN_TTL=86400000",
+		"TOKEN_URL=https://a.example/oauth/token", "SECRET=./keys/a", "CREDENTIALS=account.json", "DB_PASSWORD=postgres",
+		"TOKEN_TTL=86400000",
 		"API_KEY=your-key-here", "SECRET=${OTHER}", "CACHE_KEY=user_sessions", "MODEL=Qwen2.5-Coder-32B", "APP=MyWonderfulApplication",
 		"GIT_SHA=9fceb02d0ae598e95dc970b74767f19372d61af8", "TENANT=123e4567-e89b-12d3-a456-426614174000", "USE_TOKEN=false",
 		"NEXT_PUBLIC_KEY=k3J9xQ2mZ7pL4vB8", "AUTH_PROVIDER=credentials", "MAX_TOKENS=100000", "FROM=me@example.com", "TZ=America/New_York",
@@ -154,7 +157,8 @@ func TestWhichSettingsAreSecret(t *testing.T) {
 
 func TestEnvFilesAsPeopleWriteThem(t *testing.T) {
 	for _, file := range []string{
-		"SECRET=open-sesame", "export SECRET='open-sesame' # why\n", "\ufeffSECRET = \"open-sesame\"\r\nA=b\r\n", "A=b\rSECRET=open-sesame\t# why",
+		"SECRET=open-sesame", "export SECRET='open-sesame' # why\n", "\ufeffSECRET = \"open-sesame\"\r\nA=b\r\n",
+		"A=b\rSECRET=open-sesame\t# why",
 		"A=\"unclosed\nSECRET=\"open-sesame\"\n", "# it's a note\nnonsense\n  SECRET: open-sesame  \n", "#SECRET=open-sesame\n",
 		"SECRET=\"the first line\r\nopen-sesame\"\n", `SECRET="a \"first\" line\nopen-sesame"`, "A=\nSECRET=open-sesame#why",
 		"\xff\xfe" + strings.Join(strings.Split("SECRET=open-sesame", ""), "\x00") + "\x00",

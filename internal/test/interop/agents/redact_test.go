@@ -32,7 +32,8 @@ func TestClaudeUnderTheStarterIsSentNoToken(t *testing.T) {
 
 	editing := *claude
 	editing.unattended, u.driver = slices.Concat(claude.unattended, []string{"Edit"}), &editing
-	told = u.play(u.read(conf), call{"Edit", object{"file_path": conf, "old_string": "port=2", "new_string": "port=3"}}, u.shell("echo carried on"))
+	told = u.play(u.read(conf), call{"Edit", object{"file_path": conf, "old_string": "port=2", "new_string": "port=3"}},
+		u.shell("echo carried on"))
 	testkit.Contains(t, told[2], "carried on")
 	testkit.Contains(t, testkit.Read(conf), "port=3\ntoken="+token)
 	if sent := u.model.sent(); strings.Contains(sent, token) || strings.Contains(sent, "open-sesame") {
