@@ -12,6 +12,7 @@ import (
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/policy/chain"
+	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/text/spell"
@@ -278,6 +279,9 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 	if result.IsError && ctx.Err() != nil {
 		noteOutcome(span, Interrupted)
 		span.End()
+		if errors.Is(failure, child.ErrNoTurn) { // it wraps the context's error
+			return tool.Result{}, chain.Verdict{Reason: failure.Error()}, failure
+		}
 		return tool.Result{}, chain.Verdict{}, context.Cause(ctx)
 	}
 	noteOutcome(span, OutcomeOf(result, nil))

@@ -43,7 +43,7 @@ type Sandbox struct {
 	// Limits, of which a zero is none. The first two need a kind that confines, and the second bubblewrap and a user other than root.
 	MaxMemory    int64 // bytes that each process may allocate
 	MaxProcesses int   // processes and threads of one program
-	MaxPrograms  int   // commands and hooks that run at once, in all the runtime's copies with this limit; the others wait
+	MaxPrograms  int   // commands that run at once, and as many hooks, in all the runtime's copies with this limit; the others wait
 }
 
 // WithPrivateCopy opens the workspace as a private copy. It has no memory, and its model config is ignored.
@@ -85,8 +85,8 @@ func (c PrivateCopy) prepare(r *Runtime) (*launch.Copy, error) {
 	if min(s.MaxMemory, int64(s.MaxProcesses), int64(s.MaxPrograms)) < 0 {
 		return nil, errors.New("a limit of its sandbox is negative")
 	} else if s.MaxPrograms > 0 {
-		places, _ := r.programs.LoadOrStore(s.MaxPrograms, make(chan struct{}, s.MaxPrograms))
-		limits.Programs = places.(chan struct{})
+		places, _ := r.programs.LoadOrStore(s.MaxPrograms, sandbox.NewPlaces(s.MaxPrograms))
+		limits.Programs = places.(*sandbox.Places)
 	}
 	box = box.WithLimits(limits)
 	confinement := &launch.Copy{Snapshot: snapshot, Scratch: scratch, Box: box, Kind: s.Kind, Network: s.Network, Env: s.Env}

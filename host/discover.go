@@ -157,8 +157,8 @@ func (d *discovery) readHooks() {
 		p, faults := chain.Check(d.site, h, conf.Origin{})
 		d.hooks, d.problems = append(d.hooks, p), append(d.problems, faults.Problems(p.Program().String())...)
 	}
-	add := func(site launch.Site, f *conf.File) {
-		d.guardFiles, d.hooks = append(d.guardFiles, f), append(d.hooks, chain.Read(site, f)...)
+	add := func(f *conf.File, read chain.Chain) {
+		d.guardFiles, d.hooks = append(d.guardFiles, f), append(d.hooks, read...)
 		d.note(f)
 	}
 	for _, scope := range []conf.Scope{conf.System, conf.Global, conf.Workspace} {
@@ -168,9 +168,11 @@ func (d *discovery) readHooks() {
 			d.watch(filepath.Join(dir, packages.Lock))
 			lock, own := d.named(packages.ReadLock(dir, scope)), d.findIn(dir, "hooks", scope)
 			d.readPackages(d.site, dir, cmp.Or(d.lastGood(lock, packages.Key), lock), true)
-			add(d.site, own)
+			read := chain.Read(d.site, own) // first, since that finds its problems
 			if good := d.lastGood(own, "hooks"); good != nil {
-				add(d.site, good)
+				add(good, chain.Read(d.site, good))
+			} else {
+				add(own, read)
 			}
 			d.keepIfGood(lock, packages.Key)
 			d.keepIfGood(own, "hooks")
@@ -180,7 +182,7 @@ func (d *discovery) readHooks() {
 				site.Root = found.Root // those of a workspace around this one work from their own root
 				whole := site.Root == d.site.Root && !found.Lock.Remembered
 				d.readPackages(site, filepath.Join(site.Root, ".basis"), found.Lock.File, whole)
-				add(site, found.Own.File)
+				add(found.Own.File, chain.Read(site, found.Own.File))
 				if err := errors.Join(found.Own.Keep(), found.Lock.Keep()); err != nil {
 					site.Log.Warn("the hooks could not be remembered, so they would go with their file", "error", err)
 				}

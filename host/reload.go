@@ -61,7 +61,7 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 }
 
 // toEmpty says, for each list that brings hooks, how to have none.
-var toEmpty = map[string]string{"hooks": `write "hooks": []`, packages.Key: "use `basisd packages remove`"}
+var toEmpty = map[string]string{"hooks": "write `schema: 1` and `hooks: []`", packages.Key: "use `basisd packages remove`"}
 
 // lostGuards finds the files that said which hooks or packages there are, and no longer do.
 func lostGuards(before, now []*conf.File) (problems []conf.Problem) {

@@ -67,12 +67,12 @@ func TestReloadRestartsOnlyWhatChanged(t *testing.T) {
 func TestABadEditKeepsTheLastGoodState(t *testing.T) {
 	deny := hookThatSays(`{"decision":"deny"}`, ", tools: [guarded]")
 	for want, edit := range map[string]string{
-		"tools.yaml:2":            "-- .basis/tools.yaml --\nschema: 1\ntools: {a: [\n",
-		".mcp.json:1":             "-- .mcp.json --\n{\"mcpServers\": {\n",
-		"the name is held":        manifest(".basis", "two", "a", "guarded", "echo"),
-		"list of hooks is gone":   "-- .basis/hooks.yaml --\n",
-		`write "hooks": []`:       "-- .basis/hooks.yaml --\nschema: 1\nhooks:\n",
-		"hooks.yaml: its list of": "",
+		"tools.yaml:2":                "-- .basis/tools.yaml --\nschema: 1\ntools: {a: [\n",
+		".mcp.json:1":                 "-- .mcp.json --\n{\"mcpServers\": {\n",
+		"the name is held":            manifest(".basis", "two", "a", "guarded", "echo"),
+		"list of hooks is gone":       "-- .basis/hooks.yaml --\n",
+		"`schema: 1` and `hooks: []`": "-- .basis/hooks.yaml --\nschema: 1\nhooks:\n",
+		"hooks.yaml: its list of":     "",
 	} {
 		b := hosttest.Open(t, longLived+manifest(".basis", "one", "a", "guarded")+deny)
 		plugin := b.Want(host.OK, "pid", "")

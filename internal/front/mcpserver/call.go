@@ -39,7 +39,11 @@ func (c *conn) call(ctx context.Context, r request) (mcp.ResultMetadata, error) 
 	default:
 		call.Approver = func(ctx context.Context, a host.Approval) (bool, error) { return c.ask(ctx, a, r.send) }
 	}
-	return resultOf(c.server.workspace.Call(ctx, call))
+	result, err := c.server.workspace.Call(ctx, call)
+	if c.server.OnResult != nil {
+		result = c.server.OnResult(ctx, result)
+	}
+	return resultOf(result, err)
 }
 
 // resultOf leaves only an unknown tool as an error. A denial is a result, which the model can read and act on.

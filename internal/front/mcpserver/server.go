@@ -13,11 +13,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/tool"
-	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 )
 
 // maxMessage bounds a request. It is above tool.MaxInput, so that an input
@@ -32,6 +33,8 @@ type Server struct {
 	NoQuestions bool
 	// Instructions returns what a client's model is told as it connects. It may be nil.
 	Instructions func(agent string) string
+	// OnResult may put another result in the place of a call's, under NoQuestions. It may be nil.
+	OnResult func(context.Context, tool.Result) tool.Result
 
 	workspace   *host.Workspace
 	identity    mcp.Implementation

@@ -54,7 +54,7 @@ func (c command) run(ctx context.Context, stdin []byte, env ...string) (child.Ou
 		name, _, _ := strings.Cut(pair, "=")
 		cmd.Env = append(slices.DeleteFunc(cmd.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") }), pair)
 	}
-	out, err := child.Run(ctx, child.Job{Command: cmd, Stdin: stdin, Timeout: c.timeout, Limit: tool.MaxOutput})
+	out, err := child.Run(ctx, child.Job{Command: cmd, Stdin: stdin, Timeout: c.timeout, Limit: tool.MaxOutput, Hook: true})
 	if c.site.Log.IsDebug() {
 		c.site.Log.Debug("asked a hook", "hook", c.name,
 			"stdout", cmd.Secrets.Quote(out.Stdout.Data), "stderr", cmd.Secrets.Quote(out.Stderr.Data))

@@ -140,7 +140,8 @@ func (p *Participant) hear(ctx context.Context, r Request) (reply, hooks.Step) {
 	// Nobody has agreed to the failure policy of an entry without consent.
 	_, noConsent := errors.AsType[*launch.NoConsentError](err)
 	_, objected := errors.AsType[objection](err)
-	if p.failOpen && !noConsent && !objected && ctx.Err() == nil {
+	crowdedOut := errors.Is(err, child.ErrNoTurn) // or a flood of calls would get one past it
+	if p.failOpen && !noConsent && !objected && !crowdedOut && ctx.Err() == nil {
 		p.site.Log.Warn("a hook failed, and its on_failure lets the call pass", "hook", p.name, "error", step.Reason)
 		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, step
 	}

@@ -176,8 +176,8 @@ func burst(b *hosttest.Bed, size int) int {
 
 func TestAResidentKeepsItsQuotaUnderAQueueLongerThanItsTimeout(t *testing.T) {
 	t.Parallel()
-	const quota = `sleep 0.05; n=$((n+1)); if [ $n -le 10 ]; then say "$id" allow; else say "$id" deny quota; fi`
-	b := hosttest.Open(t, residentThat(quota, "timeout_ms: 3000, on_failure: allow"))
+	const quota = `sleep 0.15; n=$((n+1)); if [ $n -le 10 ]; then say "$id" allow; else say "$id" deny quota; fi`
+	b := hosttest.Open(t, residentThat(quota, "timeout_ms: 10000, on_failure: allow"))
 	if ran, pids := burst(b, 80), strings.Fields(b.File("pids")); ran != 10 || len(pids) != 1 {
 		t.Errorf("%d calls ran, and there were %d processes", ran, len(pids))
 	}
@@ -202,7 +202,7 @@ func TestAResidentThatHangsOnEverythingIsNotStartedForEachCall(t *testing.T) {
 
 func TestAResidentThatAnswersOthersOutlivesATimeout(t *testing.T) {
 	t.Parallel()
-	b := hosttest.Open(t, residentThat(`echo yes > holding`, "timeout_ms: 3000"))
+	b := hosttest.Open(t, residentThat(`echo yes > holding`, "timeout_ms: 10000"))
 	done := make(chan string)
 	go func() {
 		_, text := b.Try("t", odd)

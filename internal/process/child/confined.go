@@ -31,8 +31,8 @@ type Sandbox interface {
 	Files
 	// Wrap returns the program that starts c confined, or nil if c is to start as it is.
 	Wrap(c Command) (*Wrapper, error)
-	// Turn waits until one more job may run in it.
-	Turn(ctx context.Context) (done func(), err error)
+	// Turn waits until one more job may run in it. Hooks have turns of their own.
+	Turn(ctx context.Context, hook bool) (done func(), err error)
 }
 
 // Wrapper is a program that starts another. It runs unconfined, so it is

@@ -18,8 +18,15 @@ type Job struct {
 	Command
 	Stdin   []byte
 	Timeout time.Duration
-	Limit   int // bytes kept of each output stream
+	Limit   int  // bytes kept of each output stream
+	Hook    bool // it judges a call, so it waits behind no command, and not for long
 }
+
+// hookWait is how long a hook waits for its turn. It is not the hook's own timeout, which a burst of calls would use up.
+const hookWait = time.Minute
+
+// ErrNoTurn is a job that ended in its sandbox's queue, and so had no effects.
+var ErrNoTurn = errors.New("not run: the program was still waiting for its turn")
 
 // TimeoutError is a deadline that has passed.
 type TimeoutError time.Duration
@@ -64,7 +71,7 @@ func Run(ctx context.Context, job Job) (Output, error) {
 		return Output{}, err
 	}
 	if job.Sandbox != nil {
-		done, err := job.Sandbox.Turn(ctx)
+		done, err := job.awaitTurn(ctx)
 		if err != nil {
 			return Output{}, err
 		}
@@ -109,6 +116,18 @@ func Run(ctx context.Context, job Job) (Output, error) {
 	}
 	out.ExitCode = p.ExitCode()
 	return out, nil
+}
+
+func (job Job) awaitTurn(ctx context.Context) (done func(), err error) {
+	if job.Hook {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, hookWait, TimeoutError(hookWait))
+		defer cancel()
+	}
+	if done, err = job.Sandbox.Turn(ctx, job.Hook); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoTurn, err)
+	}
+	return done, nil
 }
 
 func collect(pipe *os.File, limit int) Stream {

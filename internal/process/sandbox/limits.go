@@ -10,12 +10,18 @@ import (
 
 // Limits are what a box's programs may use. A zero is no limit.
 type Limits struct {
-	Memory    int64         // bytes for a session in a cgroup; otherwise for each process
-	Processes int           // processes and threads of a session in a cgroup; otherwise of one program
-	Programs  chan struct{} // has a place for each program that may be running to its end; boxes share it
+	Memory    int64   // bytes for a session in a cgroup; otherwise for each process
+	Processes int     // processes and threads of a session in a cgroup; otherwise of one program
+	Programs  *Places // boxes share them
 
 	Tenant, Session string // boxes with the same share a cgroup
 }
+
+// Places are for the programs that may be running to their end. Hooks have their own, so that long commands hold up no decision.
+type Places struct{ commands, hooks chan struct{} }
+
+// NewPlaces returns n of each kind.
+func NewPlaces(n int) *Places { return &Places{make(chan struct{}, n), make(chan struct{}, n)} }
 
 // WithLimits returns the box with limits on its programs.
 func (b Box) WithLimits(l Limits) *Box {
@@ -24,13 +30,17 @@ func (b Box) WithLimits(l Limits) *Box {
 }
 
 // Turn is part of [child.Sandbox].
-func (b *Box) Turn(ctx context.Context) (done func(), err error) {
+func (b *Box) Turn(ctx context.Context, hook bool) (done func(), err error) {
 	if b.limits.Programs == nil {
 		return func() {}, nil
 	}
+	places := b.limits.Programs.commands
+	if hook {
+		places = b.limits.Programs.hooks
+	}
 	select {
-	case b.limits.Programs <- struct{}{}:
-		return func() { <-b.limits.Programs }, nil
+	case places <- struct{}{}:
+		return func() { <-places }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -23,6 +23,7 @@ const (
 	progressInterval = 100 * time.Millisecond
 
 	outcomeOK         = "ok"
+	notRun            = "not run: " // starts the result of a call that is known to have had no effect
 	interruptedNotice = "interrupted: this call was cut off while it ran, and has not been repeated. " +
 		"It may or may not have had its effect: check before you try again."
 )
@@ -48,10 +49,10 @@ func argumentsOf(c agent.ToolCall) (text string) {
 	return text
 }
 
-const unapprovedNotice = "not run: the run was stopped while the call waited for approval"
+const unapprovedNotice = notRun + "the run was stopped while the call waited for approval"
 
 func skipped(c agent.ToolCall, why string) agent.Event {
-	return agent.Event{Type: agent.ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: "not run: " + why}
+	return agent.Event{Type: agent.ToolCompleted, CallID: c.ID, Tool: c.Tool, Outcome: "skipped", Output: notRun + why}
 }
 
 // runCalls answers every call of a reply. Neighbours that only read run together, as do neighbouring
@@ -125,7 +126,7 @@ func (w *worker) call(ctx context.Context, c agent.ToolCall) agent.Event {
 	progress.close()
 	if outcome == string(agent.Interrupted) && unapproved {
 		result = tool.Errorf("%s", unapprovedNotice)
-	} else if outcome == string(agent.Interrupted) {
+	} else if outcome == string(agent.Interrupted) && !strings.HasPrefix(result.Text(), notRun) {
 		result = tool.Errorf("%s", interruptedNotice)
 	}
 	end := agent.Event{Type: agent.ToolCompleted, Outcome: outcome, Output: result.Text()}

@@ -16,6 +16,8 @@ type Order struct {
 	Post func(context.Context, Question) (wait func() (bool, error))
 	// OnEnding is called before the last event is stored, since whoever reads that may send again at once. It may be nil.
 	OnEnding func()
+	// WhyCancelled gives the error of a cancelled run's last event, for when its user did not ask for that. It may be nil.
+	WhyCancelled func() string
 }
 
 // Perform is Send for a run whose id was chosen beforehand, and that may be asked for again, as a queue does.
@@ -105,6 +107,9 @@ func (w *worker) run(ctx context.Context) (report agent.Report, err error) {
 	}
 	end := ending(agent.RunFinished, report, err)
 	end.Text = report.Text
+	if why := w.journal.order.WhyCancelled; why != nil && report.Status == agent.Cancelled {
+		end.Error = why()
+	}
 	if ending := w.journal.order.OnEnding; ending != nil {
 		ending()
 	}

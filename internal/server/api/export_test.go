@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"testing"
+	"time"
+)
 
 func init() { recheck = 100 * time.Millisecond }
 
@@ -16,4 +19,11 @@ func Routes() (all []string) {
 func SetWriteTimeout(d time.Duration) (was time.Duration) {
 	was, writeTimeout = writeTimeout, d
 	return was
+}
+
+// SetTenantBytes changes it for one test, which must not have started a server yet.
+func SetTenantBytes(t *testing.T, n int64) {
+	was := tenantBytes
+	tenantBytes = n
+	t.Cleanup(func() { tenantBytes = was })
 }

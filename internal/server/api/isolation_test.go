@@ -2,12 +2,15 @@ package api_test
 
 import (
 	"fmt"
+	"iter"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/host"
@@ -24,6 +27,11 @@ func TestAnOperatorsHooksOutlastTheirFile(t *testing.T) {
 		c.Runtime = c.Runtime.WithLastGoodHooks()
 		testkit.Write(t, c.ConfigDir, "-- hooks.yaml --\n{schema: 1, hooks: [{name: freeze, when: 'true'}]}")
 	})
+	for i, typo := range []string{"{", "hooks: []", "{schema: 1, hooks: [{name: thaw, wen: 'false'}]}"} {
+		testkit.Write(t, s.service.ConfigDir, "-- hooks.yaml --\n"+typo)
+		s.tenant(fmt.Sprint("t", i), "").open().call("list_files", "{}").has(200, "freeze")
+		s.as("").get("/readyz").has(200)
+	}
 	file := filepath.Join(s.service.ConfigDir, "hooks.yaml")
 	must(t, os.Truncate(file, 0))
 	s.tenant("acme", "").open().call("list_files", "{}").has(200, "freeze")
@@ -32,6 +40,79 @@ func TestAnOperatorsHooksOutlastTheirFile(t *testing.T) {
 	n.call("list_files", "{}").has(200, "freeze")
 	testkit.Write(t, s.service.ConfigDir, "-- hooks.yaml --\n{schema: 1, hooks: []}")
 	testkit.Eventually(t, "they are removed", func() bool { return strings.Contains(n.call("list_files", "{}").body, `"outcome":"ok"`) })
+}
+
+func TestAnOperatorsBrokenFileMakesTheServerUnready(t *testing.T) {
+	s := start(t, func(c *setup) { c.Runtime = c.Runtime.WithLastGoodHooks() })
+	acme := s.tenant("acme", "")
+	open := acme.open()
+	for _, name := range []string{"tools.yaml", "hooks.yaml"} { // no good hooks are known
+		testkit.Write(t, s.service.ConfigDir, "-- "+name+" --\n{")
+		acme.order(s.source).has(503, "own configuration has an error").lacks(name)
+		s.as("").get("/readyz").has(503, "own configuration has an error")
+		open.call("list_files", "{}").has(200, `"outcome":"ok"`)
+		must(t, os.Remove(filepath.Join(s.service.ConfigDir, name)))
+		s.as("").get("/readyz").has(200)
+		acme.open()
+	}
+}
+
+func TestAStartWarnsOfAnEmptyHooksFile(t *testing.T) {
+	for text, warns := range map[string]bool{"": true, "{schema: 1, hooks: []}": false} {
+		dir := t.TempDir()
+		log, err := os.Create(filepath.Join(dir, "log"))
+		must(t, err)
+		t.Cleanup(func() { _ = log.Close() })
+		start(t, func(c *setup) {
+			c.Log = hclog.New(&hclog.LoggerOptions{Output: log})
+			testkit.Write(t, c.ConfigDir, "-- hooks.yaml --\n"+text)
+		})
+		equal(t, strings.Contains(testkit.Read(dir, "log"), "hooks.yaml is empty"), warns)
+	}
+}
+
+func TestAFollowerThatADeletionOvertakesStillGetsAnEnd(t *testing.T) {
+	s := start(t)
+	n := s.tenant("acme", "").open()
+	run := n.send("wait").has(202).text("run_id")
+	n.stream("").until(agent.RunStarted)
+	followed, err := s.service.Session(t.Context(), tenancy.Operator, "acme", n.id)
+	must(t, err)
+	var followers []func() (*agent.Event, error, bool)
+	for after := range int64(2) { // from the start, and resumed within the run
+		next, stop := iter.Pull2(followed.Follow(t.Context(), after, time.Hour))
+		defer stop()
+		for range 2 - after { // the opening, and then what there is to read
+			_, err, _ := next()
+			must(t, err)
+		}
+		followers = append(followers, next)
+	}
+	n.do("DELETE", "", "").has(204)
+	for _, next := range followers {
+		end, _, more := next()
+		if !more || end.Type != agent.RunFinished || end.RunID != run || end.Status != agent.Cancelled || end.Seq != 2 {
+			t.Errorf("got %+v", end)
+		}
+		if e, _, more := next(); more {
+			t.Errorf("then came %+v", e)
+		}
+	}
+}
+
+func TestACallIsRefusedIfTheRootsCannotBeRead(t *testing.T) {
+	s := start(t)
+	n, db := s.tenant("acme", "").open(), s.database()
+	alter := func(statement string) {
+		_, err := db.Exec(t.Context(), statement)
+		must(t, err)
+	}
+	alter(`ALTER TABLE tenants RENAME TO away`)
+	testkit.Write(t, s.service.DataDir, "-- roots-changed --\nagain")
+	_, _, err := s.service.OpenSession(t.Context(), tenancy.Operator, "acme", n.id)
+	testkit.Contains(t, fmt.Sprint(err), "tenants")
+	alter(`ALTER TABLE away RENAME TO tenants`)
+	n.call("list_files", "{}").has(200)
 }
 
 func TestANewTenantsRootIsHiddenFromTheNextCall(t *testing.T) {
@@ -48,8 +129,11 @@ func TestANewTenantsRootIsHiddenFromTheNextCall(t *testing.T) {
 	close(s.release)
 	equal(t, events.until(agent.RunFinished).Status, agent.OK) // a root that it could not see has not disturbed it
 
+	n.send(`write_file {"path": "guarded", "content": ""}`).has(202)
+	events.until(agent.PermissionRequested)
 	s.admin.post("/v1/tenants", fmt.Sprintf(`{"id": "other", "roots": [%q]}`, filepath.Join(shown, "theirs"))).has(201)
 	n.call("execute", read).has(200, "No such file").lacks("swordfish")
+	testkit.Contains(t, events.until(agent.RunFinished).Error, "changed what its sandbox may see")
 }
 
 func TestATenantIsNotToldHowAnOperatorsPluginDied(t *testing.T) {
@@ -72,19 +156,15 @@ exec "$SELF" testplugin
 	acme.get("/calls").has(200, "log says why").lacks("swordfish")
 }
 
-func TestStalledReadersDoNotHoldATenantsDiffs(t *testing.T) {
+func TestAStalledReaderIsCutOff(t *testing.T) {
+	api.SetTenantBytes(t, 8<<20)
 	n := start(t).tenant("acme", "").open()
 	n.call("execute", `{"argv": ["sh", "-c", "for f in a b c d e f g h; do seq 1000000000000 1000000200000 > $f; done"]}`).has(200)
 	usual := api.SetWriteTimeout(time.Second)
 	defer api.SetWriteTimeout(usual)
-	for range 2 {
-		stalled, err := n.request(http.MethodGet, "/diff", nil)
-		must(t, err)
-		defer stalled.Body.Close()
-	}
-	api.SetWriteTimeout(usual) // only those two are in a hurry
-	n.call("execute", `{"argv": ["rm", "a", "b", "c", "d", "e", "f", "g"]}`).has(200)
-	n.get("/diff").has(200, "+1000000200000")
+	n.stall(http.MethodGet, "/diff", "")
+	api.SetWriteTimeout(usual) // only that one is in a hurry
+	testkit.Eventually(t, "it gives up its bytes", func() bool { return n.call("list_files", "{}").status == 200 })
 }
 
 func TestARunThatCannotStoreItsEventsStillEnds(t *testing.T) {
@@ -110,7 +190,7 @@ func TestARunThatCannotStoreItsEventsStillEnds(t *testing.T) {
 	end := events.until(agent.RunFinished)
 	equal(t, end.Status, agent.Failed)
 	testkit.Contains(t, end.Error, "could not store its events")
-	testkit.Eventually(t, "whoever stored the end lets go", func() bool { return n.send("again").status == 202 })
+	n.send("again").has(202)
 	equal(t, events.until(agent.RunFinished).Status, agent.OK)
 }
 

@@ -68,10 +68,14 @@ type limits struct {
 	open    map[holder]int
 	queues  map[queueKey]*queue
 	swept   time.Time
+	bytes   ledger
 }
 
 func newLimits() *limits {
-	return &limits{buckets: map[allowance]*rate.Limiter{}, open: map[holder]int{}, queues: map[queueKey]*queue{}}
+	return &limits{
+		buckets: map[allowance]*rate.Limiter{}, open: map[holder]int{}, queues: map[queueKey]*queue{},
+		bytes: ledger{held: map[holder]int64{}},
+	}
 }
 
 func (l *limits) spend(r *request, c Cost, n int) error {
@@ -144,23 +148,39 @@ func (l *limits) count(r *request, route route) (release func(), err error) {
 	} else if route.public || r.caller.Admin {
 		return func() {}, nil
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open[h] >= most {
+	if !l.admit(h, most) {
 		message := fmt.Sprintf("%s has its limit of %d requests and streams open", who, most)
 		if h.tools {
 			message, hint = message+" to tools", "answer or cancel the calls that wait, or let some end"
 		}
 		return nil, &tenancy.Error{Code: tenancy.OverLimit, Message: message, Hint: hint}
 	}
-	l.open[h]++
+	if err := l.reserve(r, route, holder{tenant: h.tenant, network: h.network}); err != nil {
+		l.dismiss(h)
+		return nil, err
+	}
 	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.open[h]--; l.open[h] == 0 {
-			delete(l.open, h)
-		}
+		r.share.drop(math.MaxInt64)
+		l.dismiss(h)
 	}, nil
+}
+
+func (l *limits) admit(h holder, most int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open[h] >= most {
+		return false
+	}
+	l.open[h]++
+	return true
+}
+
+func (l *limits) dismiss(h holder) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open[h]--; l.open[h] == 0 {
+		delete(l.open, h)
+	}
 }
 
 // cancelsCall reports whether the body is an MCP cancellation.

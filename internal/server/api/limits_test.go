@@ -97,3 +97,35 @@ func TestATenantReadsItsOwnHooksFailureAndNotTheOperators(t *testing.T) {
 	n.call("search", `{"pattern": "x"}`).has(200, "its-own-words")
 	acme.get("/calls").has(200, "log says why").lacks("swordfish")
 }
+
+func TestLongCommandsHoldUpNoHookAndAQueuedCallSaysItDidNotRun(t *testing.T) {
+	s := start(t, func(c *setup) {
+		c.Sandbox.MaxPrograms = 1
+		testkit.Write(t, c.ConfigDir, "-- hooks.yaml --\n"+
+			`{schema: 1, hooks: [{name: h, tools: [list_files], command: [echo, '{"decision": "allow"}'], timeout_ms: 60000}]}`)
+	})
+	acme := s.tenant("acme", "")
+	busy, n := acme.open(), acme.open()
+	busy.send(`execute {"argv": ["sh", "-c", "touch began; sleep 600"], "timeout": 600}`).has(202)
+	testkit.Eventually(t, "it has the one place", func() bool { return len(s.files("tenants/acme/work/*/began")) > 0 })
+	n.call("list_files", "{}").has(200, `"outcome":"ok"`)
+
+	// A call can be cancelled a moment before it joins the queue.
+	events := n.stream("")
+	testkit.Eventually(t, "a call is cancelled in the queue", func() bool {
+		n.send(`execute {"argv": ["true"]}`).has(202)
+		events.until(agent.ToolStarted)
+		n.post("/cancel", "").has(200)
+		return strings.HasPrefix(events.until(agent.ToolCompleted).Output, "not run: the program was still waiting")
+	})
+	busy.post("/cancel", "").has(200)
+}
+
+func TestAModelsRefusalIsNotCalledSilence(t *testing.T) {
+	s := start(t, func(c *setup) {
+		c.Provider = &hosttest.Model{Script: func(context.Context, model.Request) (model.Reply, error) {
+			return model.Reply{}, &model.Error{Status: 401, Message: "swordfish"}
+		}}
+	})
+	equal(t, s.tenant("acme", "").open().run("hello").Error, "the request to the server's model failed; the server's log says why")
+}

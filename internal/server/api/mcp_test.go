@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/basisd/basisd/internal/server/tenancy"
-	"github.com/basisd/basisd/internal/test/testkit"
 	mcpclient "github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 // The revisions of MCP: with sessions and a handshake, and with neither.
@@ -80,4 +81,16 @@ func TestAnOutsideAgentWorksInTheGovernedCopy(t *testing.T) {
 			equal(t, acme.pages("/calls?session="+n.id, "outcome"), []string{"denied", "denied", "ok", "ok", "ok"})
 		})
 	}
+}
+
+func TestAnMCPReplyEscapesNoMarkup(t *testing.T) {
+	n := start(t).tenant("acme", "").open()
+	post := func(body string, headers ...string) answer {
+		return n.do("POST", "/mcp", body, append(headers, "Content-Type", "application/json")...)
+	}
+	const opening = `{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "` + legacy + `"}}`
+	const call = `{"jsonrpc": "2.0", "id": 2, "method": "tools/call",
+		"params": {"name": "execute", "arguments": {"argv": ["echo", "<a>&"]}}}`
+	id := post(opening).header.Get("Mcp-Session-Id")
+	post(call, "Mcp-Session-Id", id).has(200, "<a>&").lacks("u003c")
 }

@@ -23,6 +23,7 @@ type request struct {
 	ctx    context.Context
 	w      *response
 	caller tenancy.Caller
+	share  *share
 }
 
 // serve finds the caller, holds it to its limits, and turns the handler's error into an answer.

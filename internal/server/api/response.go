@@ -41,13 +41,25 @@ type object = map[string]any
 type response struct {
 	deadline.Writer
 	begun bool
+	share *share // counts each large write while it lasts; nil if the answer is counted whole
 }
 
 func newResponse(w http.ResponseWriter) *response {
 	return &response{Writer: deadline.Writer{ResponseWriter: w, Timeout: writeTimeout}}
 }
 
+func (w *response) WriteHeader(status int) {
+	w.begun = true
+	w.Writer.WriteHeader(status)
+}
+
 func (w *response) Write(b []byte) (int, error) {
+	if size := int64(len(b)); size > uncounted {
+		if err := w.share.add(size*writeCopies, 0); err != nil {
+			return 0, err
+		}
+		defer w.share.drop(size * writeCopies)
+	}
 	w.begun = true
 	return w.Writer.Write(b)
 }
@@ -83,6 +95,12 @@ func (r *request) reply(status int, body any, err error) error {
 		return nil
 	}
 	return send(r.w, status, body)
+}
+
+// keep counts the whole of an answer, in place of its writes.
+func (r *request) keep(size int) error {
+	r.w.share = nil
+	return r.share.keep(size)
 }
 
 // page is a list, and the cursor of the page after it.

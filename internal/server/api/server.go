@@ -55,7 +55,7 @@ func New(service *tenancy.Service, o Options) *Server {
 	s.mux.Handle("GET /metrics", promhttp.HandlerFor(service.Metrics(), promhttp.HandlerOpts{}))
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if refusal, ok := errors.AsType[*tenancy.Error](service.Ready(r.Context())); ok {
+		if refusal, ok := errors.AsType[*tenancy.Error](cmp.Or(service.Ready(r.Context()), service.OperatorsFault())); ok {
 			refuse(w, refusal)
 			return
 		}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/basisd/basisd/internal/server/tenancy"
@@ -62,7 +63,11 @@ func getDiff(r *request, n *tenancy.Session) error {
 
 func listApprovals(r *request, n *tenancy.Session) error {
 	approvals, err := n.Approvals(r.ctx)
-	return r.reply(http.StatusOK, page("approvals", approvals, ""), err)
+	size := 0
+	for _, a := range approvals {
+		size += len(a.Input) + len(a.Reason)
+	}
+	return r.reply(http.StatusOK, page("approvals", approvals, ""), cmp.Or(err, r.keep(size)))
 }
 
 func answerApproval(r *request, n *tenancy.Session) error {

@@ -42,20 +42,23 @@ func callTool(r *request, o *tenancy.OpenSession) error {
 	if err != nil {
 		return err
 	}
-	return r.reply(http.StatusOK, ReportOf(o.Call(r.ctx, host.Request{Tool: r.PathValue("tool"), Input: input, Agent: "api"})), nil)
+	ctx := context.WithValue(r.ctx, shareKey{}, r.share)
+	result, err := o.Call(ctx, host.Request{Tool: r.PathValue("tool"), Input: input, Agent: "api"})
+	return r.reply(http.StatusOK, ReportOf(keepResult(ctx, result), err), nil)
 }
 
 func serveMCP(r *request, o *tenancy.OpenSession) error {
-	message, err := r.body(2 * tool.MaxInput)
+	message, err := r.body(largestBody)
 	if err != nil {
 		return err
 	}
 	transport := o.Attach(func() tenancy.Attachment {
 		server := mcpserver.New(o.Workspace, r.Version)
 		server.NoQuestions = true // whoever holds the token must not answer for its own calls
+		server.OnResult = keepResult
 		return server.Transport(false)
 	})
-	ctx, cancel := context.WithCancel(r.ctx)
+	ctx, cancel := context.WithCancel(context.WithValue(r.ctx, shareKey{}, r.share))
 	defer cancel()
 	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" { // these never end by themselves
 		defer context.AfterFunc(r.service.Drained(), cancel)()

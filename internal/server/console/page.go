@@ -110,6 +110,7 @@ func (p page) current(v *visit, f *frame) (string, error) {
 	if err := p.fill(v, f); err != nil {
 		return "", err
 	}
+	defer func() { f.Waiting = nil }() // their inputs may be large, and a stream lasts
 	return execute(p.name, "app", f)
 }
 

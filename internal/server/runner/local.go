@@ -21,7 +21,7 @@ func (l local) Submit(_ context.Context, order records.Run, allow func(int) erro
 	}
 	begun := make(chan error, 2) // the first word counts
 	go func() {
-		err := l.Perform(life, order, func() { begun <- nil }, r.markEnding)
+		err := WhileBusy(func() error { return l.Perform(life, order, func() { begun <- nil }, r.markEnding) })
 		l.node.finish(r)
 		begun <- err
 	}()

@@ -108,3 +108,21 @@ func TestADrainingNodeFinishesItsWorkAndTakesNoMore(t *testing.T) {
 		}
 	})
 }
+
+// held finds its conversation busy at first, as it is while a late end is being stored.
+type held struct {
+	scripted
+	tries int
+}
+
+func (h *held) Perform(_ context.Context, _ records.Run, started, _ func()) error {
+	if h.tries++; h.tries < 3 {
+		return agent.ErrBusy
+	}
+	started()
+	return nil
+}
+
+func TestARunWaitsForWhoeverIsLettingGoOfItsConversation(t *testing.T) {
+	want(t, Local(NewNode(t.Context()), &held{}).Submit(t.Context(), in("a"), anyNumber), nil)
+}

@@ -62,12 +62,20 @@ func (t *Tenant) scope() records.Scope { return records.Scope{Tenant: t.ID, Visi
 
 // Approvals lists what waits in the session, the oldest first.
 func (n *Session) Approvals(ctx context.Context) ([]Approval, error) {
-	return n.service.records.Waiting(ctx, n.scope())
+	return n.service.waiting(ctx, n.scope())
 }
 
 // Approvals lists what waits in all the caller's sessions, the oldest first.
 func (t *Tenant) Approvals(ctx context.Context) ([]Approval, error) {
-	return t.service.records.Waiting(ctx, t.scope())
+	return t.service.waiting(ctx, t.scope())
+}
+
+func (s *Service) waiting(ctx context.Context, in records.Scope) (list []Approval, err error) {
+	err = s.inTurn(ctx, costly{in.Tenant, "approvals"}, func() (err error) {
+		list, err = s.records.Waiting(ctx, in)
+		return err
+	})
+	return list, err
 }
 
 // Answer allows or denies one of the calls that [Tenant.Approvals] lists.

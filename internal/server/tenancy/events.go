@@ -29,6 +29,7 @@ func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Durati
 		waiting, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(n.service.drained, cancel)()
+		seen := n.place(ctx, after)
 		for beat := (time.Time{}); ; {
 			if time.Since(beat) >= heartbeat {
 				if beat = time.Now(); !yield(nil, nil) {
@@ -37,15 +38,40 @@ func (n *Session) Follow(ctx context.Context, after int64, heartbeat time.Durati
 			}
 			last := n.service.drained.Err() != nil
 			for e, err := range agent.Events(ctx, n.service.store, n.ID, after) {
-				if ctx.Err() != nil || errors.Is(err, agent.ErrNotFound) || !yield(&e, err) || err != nil {
+				gone := errors.Is(err, agent.ErrNotFound)
+				if gone && seen.RunID != "" && seen.Type != agent.RunFinished {
+					yield(endOfDeleted(seen), nil)
+				}
+				if ctx.Err() != nil || gone || !yield(&e, err) || err != nil {
 					return
 				}
-				after = e.Seq
+				after, seen = e.Seq, placeOf(e)
 			}
 			if last || ctx.Err() != nil {
 				return
 			}
 			stored.Wait(waiting)
 		}
+	}
+}
+
+// placeOf is an event without its content, which may be large.
+func placeOf(e agent.Event) agent.Event { return agent.Event{Seq: e.Seq, RunID: e.RunID, Type: e.Type} }
+
+// place returns that of the event with a Seq, if there is one.
+func (n *Session) place(ctx context.Context, seq int64) agent.Event {
+	if seq > 0 {
+		if found, _ := n.service.store.Events(ctx, n.ID, seq-1, 1); len(found) > 0 {
+			return placeOf(found[0])
+		}
+	}
+	return agent.Event{}
+}
+
+// endOfDeleted stands in for a run's stored end, which went with its session before a follower had read it.
+func endOfDeleted(seen agent.Event) *agent.Event {
+	return &agent.Event{
+		Seq: seen.Seq + 1, RunID: seen.RunID, Type: agent.RunFinished, Time: time.Now().UTC(),
+		Status: agent.Cancelled, Error: "the session was deleted, and the rest of the run's events with it",
 	}
 }

@@ -63,7 +63,7 @@ func (m meter) conceal(ctx context.Context, err error) error {
 	}
 	m.service.Log.Error("the model failed", "tenant", m.tenant, "error", err)
 	told := *failed
-	told.Message = "the server's model did not answer; the server's log says why"
+	told.Message = "the request to the server's model failed; the server's log says why"
 	if told.Kind == model.Overflow {
 		told.Message = "the conversation is too long for the server's model"
 	}

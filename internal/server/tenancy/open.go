@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -19,6 +20,7 @@ type OpenSession struct {
 	session      *Session
 	hidden       []string                  // from its sandbox
 	roots        atomic.Pointer[stamp.Set] // the tenants' mark, as of when that was last seen to be enough
+	evictedFor   atomic.Value              // a string: why it was found outdated
 	trials       trials
 	conversation atomic.Pointer[keptConversation]
 	edits        atomic.Int64 // how many of the operator's edits it has tried to load
@@ -38,15 +40,24 @@ func (s *Service) OpenSession(ctx context.Context, c Caller, tenant, id string) 
 
 func (n *Session) use(ctx context.Context) (_ *OpenSession, release func(), err error) {
 	o, release, err := n.service.open.Use(ctx, n.ID, n.open)
-	if err == nil && n.service.evictIfOutdated(ctx, o) {
-		release()
-		o, release, err = n.service.open.Use(ctx, n.ID, n.open)
+	if err == nil {
+		var evicted bool
+		if evicted, err = n.service.evictIfOutdated(ctx, o); evicted || err != nil {
+			release()
+		}
+		if evicted {
+			o, release, err = n.service.open.Use(ctx, n.ID, n.open)
+		}
 	}
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil { // it was evicted as it opened
 		err = host.ErrClosed
 	}
+	err = n.explain(err)
+	if _, operators := errors.AsType[*host.ConfigError](err); operators { // the copy's own have been explained
+		err = cmp.Or(n.service.checkOperator(), err)
+	}
 	if err != nil {
-		return nil, nil, n.explain(err)
+		return nil, nil, err
 	}
 	n.service.applyEdits(o) // such as one that came as it opened
 	return o, release, nil

@@ -102,6 +102,10 @@ func (t *Tenant) Delete(ctx context.Context) error {
 	if err := t.checkNoRunElsewhere(ctx); err != nil {
 		return err
 	}
+	running, _ := s.sessions(ctx, Operator, records.Running(t.ID))
+	for _, n := range running {
+		_, _ = n.Cancel(ctx) // while the key still lets followers read the end; removeAll sees to the rest
+	}
 	if err := s.records.SetKey(ctx, t.ID, ""); err != nil {
 		return err
 	}

@@ -34,19 +34,24 @@ func (s *Service) noModel(c Caller) *Error {
 
 // Converse opens the session's conversation for a caller that will drive it, until release.
 func (n *Session) Converse(ctx context.Context) (_ *loop.Session, release func(), err error) {
+	_, conversation, release, err := n.converse(ctx)
+	return conversation, release, err
+}
+
+func (n *Session) converse(ctx context.Context) (_ *OpenSession, _ *loop.Session, release func(), err error) {
 	if refusal := n.service.noModel(n.caller); refusal != nil {
-		return nil, nil, refusal
+		return nil, nil, nil, refusal
 	}
 	o, release, err := n.use(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	conversation, err := o.resume(ctx, host.RunOptions{Budget: n.service.Budget})
 	if err != nil {
 		release()
-		return nil, nil, n.explain(err)
+		return nil, nil, nil, n.explain(err)
 	}
-	return conversation, release, nil
+	return o, conversation, release, nil
 }
 
 // Send starts a run, and returns its id once the message is stored. The run outlives ctx.
@@ -91,12 +96,12 @@ func (p performer) Perform(ctx context.Context, r records.Run, started, ending f
 	if err != nil {
 		return err
 	}
-	conversation, release, err := n.Converse(ctx)
+	o, conversation, release, err := n.converse(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	order := loop.Order{RunID: r.ID, Prompt: r.Prompt, OnEnding: ending}
+	order := loop.Order{RunID: r.ID, Prompt: r.Prompt, OnEnding: ending, WhyCancelled: o.whyStopped}
 	if n.Visitor != "" {
 		order.Allowance = visitorTokens
 	}

@@ -87,10 +87,11 @@ type Service struct {
 	drained    context.Context
 	endStreams context.CancelFunc
 
-	edits    atomic.Int64 // to the operator's files
+	edits    atomic.Int64           // to the operator's files
+	broken   atomic.Pointer[string] // what is wrong with them, if anything
 	sweeping sync.Mutex
 	trying   sync.Mutex // makes one step of counting the trials and adding one
-	diffing  sync.Map   // tenant to a channel with a place for each diff that it may be making
+	turns    sync.Map   // each costly to a channel with its places
 	making   sync.Map   // session to the func() that stops its making, and waits for that
 
 	mu       sync.Mutex

@@ -1,6 +1,7 @@
 package tenancy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -110,14 +111,12 @@ func (n *Session) aside(name string) string {
 
 // Diff writes a patch from the source, as it was copied, to the copy as it is.
 func (n *Session) Diff(ctx context.Context, w io.Writer) error {
-	held, _ := n.service.diffing.LoadOrStore(n.Tenant, make(chan struct{}, 2)) // each can take hundreds of MiB
-	select {
-	case held.(chan struct{}) <- struct{}{}:
-		defer func() { <-held.(chan struct{}) }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	var patch bytes.Buffer
+	err := n.service.inTurn(ctx, costly{n.Tenant, "diff"}, func() error { return copies.Diff(ctx, &patch, n.aside("snapshot"), n.Dir()) })
+	if err == nil {
+		_, err = patch.WriteTo(w)
 	}
-	return refusalOf(copies.Diff(ctx, w, n.aside("snapshot"), n.Dir()), "mend that in the copy, and ask again")
+	return refusalOf(err, "mend that in the copy, and ask again")
 }
 
 // NewToken ends the session's token, and returns another.

@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,5 +96,17 @@ func (r *reading) expect(t *testing.T, want string) {
 	}
 	if got := strings.Join(got, " "); got != want {
 		t.Errorf("read %q, want %q", got, want)
+	}
+}
+
+func TestADeletedTenantIsNotToldToRestart(t *testing.T) {
+	j := newJournal(t)
+	j.begin("first")
+	must(t, os.RemoveAll(filepath.Dir(j.dir)))
+	call := allowed("second", now)
+	testkit.Contains(t, fmt.Sprint(j.w.Begin(call)), "restart basisd")
+	call.Tenant = "acme"
+	if got := fmt.Sprint(j.w.Begin(call)); got != "the tenant has been deleted, and its log with it" {
+		t.Error(got)
 	}
 }

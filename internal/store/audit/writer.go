@@ -55,22 +55,32 @@ var hostName = sync.OnceValue(func() string {
 func (w *Writer) Begin(c Call) error {
 	c.User, c.Time = userName(), c.Time.UTC()
 	c.clip()
-	return w.append(c.Time, struct {
+	err := w.append(c.Time, struct {
 		Version int `json:"v"`
 		Call
 		PID  int    `json:"pid"` // tells a call that is still running from one whose process died
 		Host string `json:"host"`
 	}{version, c, os.Getpid(), hostName()})
+	if errors.Is(err, errDeleted) && c.Tenant != "" {
+		return errors.New("the tenant has been deleted, and its log with it")
+	}
+	return err
 }
+
+var errDeleted = errors.New("has been deleted, and the log with it: restart basisd to begin a new log there")
 
 // End records the outcome of a call that Begin was given.
 func (w *Writer) End(id string, began time.Time, e Ending) error {
 	e.clip()
-	return w.append(began, struct {
+	err := w.append(began, struct {
 		Version int    `json:"v"`
 		ID      string `json:"id"`
 		Ending
 	}{version, id, e})
+	if errors.Is(err, errDeleted) { // the call's first line is gone too, so there is nothing to do about it
+		return errors.New("the log has been deleted since the call began")
+	}
+	return err
 }
 
 func (w *Writer) append(at time.Time, record any) error {
@@ -113,7 +123,7 @@ func (w *Writer) makeDir() (err error) {
 		return err
 	}
 	if now, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, w.parent) {
-		return fmt.Errorf("%s has been deleted, and the log with it: restart basisd to begin a new log there", parent)
+		return fmt.Errorf("%s %w", parent, errDeleted)
 	} else if err != nil {
 		return err
 	}

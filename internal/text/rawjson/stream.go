@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strings"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -103,12 +104,15 @@ func (s Stream) Bytes() json.RawMessage {
 	return whole
 }
 
-// WriteLine writes the JSON and a newline, in one write if that is short. With escapeHTML it writes what json.Marshal would.
-func (s Stream) WriteLine(w io.Writer, escapeHTML bool) error {
+var breaks = strings.NewReplacer("\u2028", `\u2028`, "\u2029", `\u2029`)
+
+// WriteLine writes the JSON and a newline, in one write if that is short. With escapeBreaks it escapes
+// U+2028 and U+2029 in raw JSON too, since some clients end a line there.
+func (s Stream) WriteLine(w io.Writer, escapeBreaks bool) error {
 	var unsent bytes.Buffer
 	for piece := range s.pieces {
-		if escapeHTML {
-			json.HTMLEscape(&unsent, piece)
+		if escapeBreaks && bytes.Contains(piece, []byte("\u2028")[:2]) { // with which both start
+			_, _ = breaks.WriteString(&unsent, string(piece))
 		} else {
 			unsent.Write(piece)
 		}

@@ -38,8 +38,8 @@ func FuzzAStreamIsWhatTheEncoderWrites(f *testing.F) {
 		var plain, escaped bytes.Buffer
 		_, _ = s.WriteLine(&plain, false), s.WriteLine(&escaped, true)
 		want := string(Must(value))
-		wantEscaped, _ := json.Marshal(value)
-		if string(s.Bytes()) != want || plain.String() != want+"\n" || escaped.String() != string(wantEscaped)+"\n" {
+		wantEscaped := strings.ReplaceAll(strings.ReplaceAll(want, "\u2028", `\u2028`), "\u2029", `\u2029`)
+		if string(s.Bytes()) != want || plain.String() != want+"\n" || escaped.String() != wantEscaped+"\n" {
 			t.Errorf("the stream differs for %q", given)
 		}
 	})
