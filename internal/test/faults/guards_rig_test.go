@@ -82,10 +82,11 @@ func writeEntries(t testing.TB, dir, name string, content guardEntry) {
 	must(t, os.WriteFile(filepath.Join(dir, name), text, 0o644))
 }
 
+// declare adds a tool whose output is nowhere in its command, which hooks and people are shown.
 func (r *guardRig) declare(tool string) {
 	r.tools[tool] = guardEntry{
 		"description": "Leaves a mark.", "input_schema": json.RawMessage(guardSchema),
-		"command": []string{"sh", "-c", `echo "$0" >> ` + guardMarks + `; echo "` + guardSecret + `$0"`, "{{input.mark}}"},
+		"command": []string{"sh", "-c", `echo "$0" >> ` + guardMarks + `; printf %s%s ` + guardSecret + ` "$0"`, "{{input.mark}}"},
 	}
 }
 
