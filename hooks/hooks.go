@@ -39,12 +39,31 @@ type Hook struct {
 	Decision Decision // when it holds: Deny, unless it is Ask
 	Reason   string
 
+	// What a rule remembers, of the calls that go ahead while it holds.
+	Set, Clear []string // marks. With no Decision, such a rule decides nothing
+	Limit      Limit    // it answers only once this is reached
+	Scope      string   // whose marks and count: Session, unless it is Workspace
+
+	Remember string // Session, to have a hook not ask again there after a person's yes
+
 	Pack   string   // built-in rules, which need no Name. A Decision takes the place of theirs
 	Except []string // those of them to leave out
 
 	Redact   bool     // mask secrets in results, and in the log. It acts before and after a call, so it has no Event
 	Patterns []string // regular expressions for more secrets
 }
+
+// Limit is a number of calls in a time.
+type Limit struct {
+	Calls int
+	Per   time.Duration
+}
+
+// The values of a hook's Scope. A workspace's marks and counts are shared by all agents.
+const (
+	Session   = "session"
+	Workspace = "workspace"
+)
 
 // Monitor is the Mode of a hook whose answer is recorded as a step, and changes nothing.
 const Monitor = "monitor"

@@ -41,6 +41,9 @@ type Request struct {
 	Recheck   bool            `json:"recheck,omitempty"` // asked again, because a later participant rewrote the input
 	DryRun    bool            `json:"dry_run,omitempty"` // the call is only being judged, so the hook should change no state
 
+	Marks   []string `json:"marks"`   // the session's and the workspace's
+	Repeats int      `json:"repeats"` // how many times in a row the session has already made this very call
+
 	// After the call: a structured result as itself, and any other as a JSON string.
 	Output  json.RawMessage `json:"output,omitempty"`
 	IsError bool            `json:"-"`

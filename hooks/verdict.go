@@ -18,6 +18,9 @@ type Verdict struct {
 	// Shown is Input for people and logs, without the values of ${VAR} that a rewrite put in it, or the secrets that a hook redacts.
 	Shown  json.RawMessage
 	Action Action // what it would do, masked likewise
+
+	Marks   []string // as the hooks saw them
+	Repeats int
 }
 
 // Step records one asking of one participant.
@@ -26,6 +29,7 @@ type Step struct {
 	Event    Event
 	Recheck  bool
 	Rule     bool            // the hook is one, so Allow means that its condition did not hold
+	Changed  bool            // this is no answer, but a change to marks or counts, which Reason describes
 	Monitor  bool            // the answer changed nothing
 	Decision Decision        // the answer, or Failed
 	Reason   string          // for Failed, what broke

@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/text/spell"
 	"github.com/basisd/basisd/internal/tools/builtin"
@@ -31,6 +32,7 @@ type Request struct {
 	OnProgress func(tool.Progress) // may be nil
 	Approver   Approver            // in place of the workspace's, for this call
 	Foreign    *Foreign            // for a tool that is the agent's own
+	Rehearsal  *Rehearsal          // for Decide and DecideOutput, in place of the workspace's marks and counts
 
 	// A run's.
 	id        string
@@ -66,7 +68,7 @@ func (w *Workspace) Call(ctx context.Context, r Request) (tool.Result, error) {
 
 	err = c.judge(ctx)
 	if err == nil {
-		err = c.permit(ctx)
+		err = c.settle(ctx)
 	}
 	if err = c.recordDecision(err); err != nil {
 		c.conclude(OutcomeOf(tool.Result{}, err), nil)
@@ -92,7 +94,9 @@ func (w *Workspace) Decide(ctx context.Context, r Request) (hooks.Verdict, error
 		return hooks.Verdict{}, err
 	}
 	defer c.leave()
-	err = c.judge(ctx)
+	if err = c.judge(ctx); err == nil {
+		c.rehearse(ctx)
+	}
 	return c.explain(), err
 }
 
@@ -182,7 +186,12 @@ func (c *call) plan(input json.RawMessage) (tool.Plan, error) {
 func (c *call) question() chain.Request {
 	r := chain.Request{
 		Request: hooks.Request{Workspace: c.w.Root(), Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool, DryRun: c.dry},
-		Copy:    c.w.loader.site.Copy,
+		Copy:    c.w.loader.site.Copy, Store: c.w.loader.state,
+	}
+	if c.dry && c.Rehearsal != nil {
+		r.Store, r.At = &c.Rehearsal.state, c.Rehearsal.At
+	} else if c.dry {
+		r.Store = state.ReadOnly{Store: r.Store}
 	}
 	if f := c.Foreign; f != nil {
 		r.Foreign, r.Like, r.Dir, r.Rewrite, r.Unreviewed = true, f.Like, f.Dir, f.Rewrite, f.Unreviewed
@@ -223,6 +232,20 @@ func (c *call) unknown() error {
 		e.hint += fmt.Sprintf("; did you mean %q?", meant)
 	}
 	return e
+}
+
+// settle gets leave to run, and has the hooks remember the call. That can fail, if another has meanwhile used up a limit.
+func (c *call) settle(ctx context.Context) error {
+	for {
+		if agentAsks := c.Foreign != nil && c.Foreign.CanAsk && c.verdict.Decision == hooks.Ask; !agentAsks {
+			if err := c.permit(ctx); err != nil {
+				return err
+			}
+		}
+		if c.confirm = nil; c.view.chain.Commit(ctx, &c.verdict) {
+			return nil
+		}
+	}
 }
 
 // permit turns the verdict into leave to run, or the reason why not.

@@ -49,9 +49,8 @@ func (w *Workspace) Delegate(ctx context.Context, r Request) (hooks.Verdict, err
 		return hooks.Verdict{}, err
 	}
 	defer c.leave()
-	err = c.judge(ctx)
-	if err == nil && (c.verdict.Decision != hooks.Ask || !r.Foreign.CanAsk) {
-		err = c.permit(ctx)
+	if err = c.judge(ctx); err == nil {
+		err = c.settle(ctx)
 	}
 	return c.explain(), c.recordDecision(err)
 }
@@ -67,7 +66,7 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 		return tool.Result{}, false, err
 	}
 	defer c.leave()
-	if !c.view.chain.Reviews(c.question().Request) {
+	if !c.view.chain.Reviews(c.question().Request) && !c.view.chain.AwaitsResults() {
 		return result, false, nil
 	}
 	plan, err := c.plan(c.Input)
@@ -77,7 +76,7 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 	reviewed, verdict := c.view.chain.After(ctx, c.question(), plan, result)
 	c.verdict, c.verdict.Decision = verdict, hooks.Allow
 	if reviewed.Text() == result.Text() && reviewed.IsError == result.IsError && len(reviewed.Content) == len(result.Content) {
-		if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Monitor && s.Decision != hooks.Allow }) {
+		if slices.ContainsFunc(verdict.Steps, isNews) {
 			err = c.recordDecision(nil)
 		}
 		return result, false, err
@@ -103,4 +102,9 @@ func (f *Foreign) plan(raw json.RawMessage) (tool.Plan, error) {
 	}
 	plan.Input = in
 	return plan, nil
+}
+
+// isNews reports a step that is worth a record, though the output stays as it is: a monitored objection, or a change of marks.
+func isNews(s hooks.Step) bool {
+	return s.Monitor && s.Decision != hooks.Allow || s.Changed
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tools/kinds"
 	"github.com/basisd/basisd/tool"
@@ -24,6 +25,7 @@ type loader struct {
 	WorkspaceBuilder
 	runtime       *Runtime
 	site          launch.Site
+	state         state.Store
 	nativeEntries []*entry
 	unsafe        []conf.Problem // why a private copy's files must not be read
 }
@@ -52,11 +54,12 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 		}
 	}
 	l.site = launch.Site{Root: root, Log: l.runtime.log, Folders: l.runtime.folders}
+	l.state = state.OnDisk(l.runtime.dataDir, root)
 	if b.gate != nil {
 		l.site.Gate = func(c launch.Consent) error { return guarded(func() error { return b.gate(Entry(c)) }) }
 	}
 	if b.copy != nil {
-		l.unsafe = l.confine(*b.copy)
+		l.unsafe, l.state = l.confine(*b.copy), state.OnDisk(b.copy.Scratch, "") // which goes with the copy
 	}
 	return l, nil
 }

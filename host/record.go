@@ -51,7 +51,7 @@ func OutcomeOf(result tool.Result, err error) Outcome {
 func (c *call) recordDecision(refusal error) error {
 	record := audit.Call{
 		ID: c.id, Time: c.began, Workspace: c.w.Root(), Session: c.Session, Agent: c.Agent, Tool: c.Tool,
-		Input: c.Input, Decision: string(hooks.Allow), PolicyDigest: c.view.digest, Ending: endingOf(c.verdict),
+		Input: c.Input, Decision: string(hooks.Allow), Marks: c.verdict.Marks(), PolicyDigest: c.view.digest, Ending: endingOf(c.verdict),
 	}
 	if given := bytes.TrimSpace(c.Input); len(given) == 0 || string(given) == "null" {
 		record.Input = []byte("{}")

@@ -18,13 +18,13 @@ import (
 // startTimeout is how long Open and Reload wait for plugins and servers. A slower one adds its tools when it is ready.
 const startTimeout = 5 * time.Second
 
-// state is where a source stands. A program offers its tools each time it comes up, so the last two follow each other freely.
+// stage is where a source stands. A program offers its tools each time it comes up, so the last two follow each other freely.
 //
 //	dormant --need--> waiting <--offer--> serving
-type state int
+type stage int
 
 const (
-	dormant state = iota // lazy, and not yet needed: whatever it has offered is not in the view
+	dormant stage = iota // lazy, and not yet needed: whatever it has offered is not in the view
 	waiting              // it has offered nothing that could be taken; its previous version serves, if it has one
 	serving              // its tools are in the view
 )
@@ -39,7 +39,7 @@ type source struct {
 	calls    sync.WaitGroup // in flight to its tools
 
 	// Guarded by the catalog's lock.
-	state    state
+	state    stage
 	entries  []*entry
 	previous *source // the version before a reload, until this one is serving
 	refusal  error   // why the names that it had offered while dormant were refused

@@ -193,8 +193,9 @@ func (u *update) replay(ctx context.Context, builder host.WorkspaceBuilder) erro
 	}
 	defer w.Close()
 	r := replayer{app: u.app, most: 20, whole: u.mayRun}
-	if r.today, err = u.place.builder.WithLazyStart().Open(ctx); err == nil {
-		defer r.today.Close()
+	if today, err := u.place.builder.WithLazyStart().Open(ctx); err == nil {
+		defer today.Close()
+		r.today = &trial.Replayer{Workspace: today}
 	}
 	return r.replay(ctx, w, reader)
 }

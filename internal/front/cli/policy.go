@@ -44,7 +44,7 @@ func (a *app) judging(ctx context.Context, fn func(place, *host.Workspace) error
 }
 
 func (a *app) explainCommand() *cobra.Command {
-	var agent string
+	var agent, session string
 	var asJSON bool
 	c := &cobra.Command{
 		Use:   "explain NAME [JSON|-]",
@@ -60,7 +60,7 @@ func (a *app) explainCommand() *cobra.Command {
 				return err
 			}
 			return a.judging(c.Context(), func(_ place, w *host.Workspace) error {
-				v, err := trial.Try(c.Context(), w, agent, args[0], input)
+				v, err := trial.Try(c.Context(), w, agent, session, args[0], input)
 				if err != nil {
 					return err
 				}
@@ -69,6 +69,7 @@ func (a *app) explainCommand() *cobra.Command {
 		},
 	}
 	c.Flags().StringVar(&agent, "agent", "cli", "make the call as this `AGENT`; one that basisd can connect brings its own tools")
+	c.Flags().StringVar(&session, "session", "", "with the marks and counts of the session with this `ID`, as basisd log --json gives it")
 	c.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return c
 }
@@ -81,10 +82,18 @@ func (a *app) explain(v hooks.Verdict, asJSON bool) (err error) {
 		}
 		err = printJSON(map[string]any{
 			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Shown, "action": v.Action, "steps": steps,
+			"marks": v.Marks, "repeats": v.Repeats,
 		})
 	} else {
-		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n\n",
+		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n",
 			plain.Cut(string(v.Shown), 2000), plain.Cut(string(rawjson.Must(v.Action)), 2000))
+		if len(v.Marks) > 0 {
+			fmt.Fprintf(a.stdout, "marks   %s\n", strings.Join(v.Marks, ", "))
+		}
+		if v.Repeats > 0 {
+			fmt.Fprintf(a.stdout, "repeats %d\n", v.Repeats)
+		}
+		fmt.Fprintln(a.stdout)
 		a.printSteps(v.Steps)
 		fmt.Fprintln(a.stdout, plain.Line(trial.Describe(v)))
 	}
@@ -108,6 +117,8 @@ func (a *app) printSteps(steps []hooks.Step) {
 		}
 		if s.Monitor {
 			name += " (monitor)"
+		} else if s.Changed {
+			name += " (if it ran)"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%7.2f ms\t%s\n", name, s.Decision, audit.Millis(s.Duration), plain.Cut(s.Reason+string(s.Input), 100))
 	}

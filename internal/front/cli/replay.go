@@ -42,7 +42,7 @@ type replayer struct {
 	*app
 	asJSON bool
 	most   int             // calls to print, or zero for all; with a limit, skipped ones are only counted
-	today  *host.Workspace // if set, a call on which it agrees with the new policy has not changed
+	today  *trial.Replayer // if set, a call on which it agrees with the new policy has not changed
 	whole  bool            // the new plugins may start, so a tool that only today has is gone
 
 	replayed, changed, skipped int
@@ -50,13 +50,14 @@ type replayer struct {
 
 func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.Reader) error {
 	began := time.Now() // so that a busy server's new calls do not keep us going
+	policy := trial.Replayer{Workspace: w}
 	reader.Emit = func(c audit.Call) error {
 		if c.Workspace != w.Root() || c.Time.After(began) {
 			return ctx.Err()
 		}
-		then, now, err := trial.Replay(ctx, w, c)
-		detail := trial.Describe(now)
-		if r.loses(ctx, c, err) {
+		then, now, err := policy.Replay(ctx, c)
+		detail, today := trial.Describe(now), r.decisionToday(ctx, c)
+		if _, unknown := errors.AsType[*host.UnknownToolError](err); unknown && r.whole && today != "" {
 			now.Decision, detail, err = "unknown", "its tool is gone", nil
 		}
 		switch {
@@ -69,7 +70,7 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 			return r.print(c, then, "skipped", err.Error())
 		}
 		r.replayed++
-		if now.Decision == then || r.alreadyDecides(ctx, c, now.Decision) {
+		if now.Decision == then || now.Decision == today {
 			return nil
 		}
 		if r.changed++; r.most > 0 && r.changed > r.most {
@@ -85,21 +86,19 @@ func (r *replayer) replay(ctx context.Context, w *host.Workspace, reader *audit.
 	return nil
 }
 
-// loses reports whether a call fails with err because the change takes its tool away.
-func (r *replayer) loses(ctx context.Context, c audit.Call, err error) bool {
-	if _, unknown := errors.AsType[*host.UnknownToolError](err); !unknown || !r.whole || r.today == nil {
-		return false
-	}
-	_, _, err = trial.Replay(ctx, r.today, c)
-	return err == nil
-}
-
-func (r *replayer) alreadyDecides(ctx context.Context, c audit.Call, decision hooks.Decision) bool {
+// decisionToday is "" if that is not known.
+func (r *replayer) decisionToday(ctx context.Context, c audit.Call) hooks.Decision {
 	if r.today == nil {
-		return false
+		return ""
 	}
-	_, verdict, err := trial.Replay(ctx, r.today, c)
-	return err == nil && !verdict.Failed && verdict.Decision == decision
+	switch _, verdict, err := r.today.Replay(ctx, c); {
+	case err != nil:
+		return ""
+	case verdict.Failed:
+		return hooks.Failed
+	default:
+		return verdict.Decision
+	}
 }
 
 func (r *replayer) print(c audit.Call, then, now hooks.Decision, detail string) error {

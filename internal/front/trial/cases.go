@@ -2,12 +2,8 @@ package trial
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
@@ -15,17 +11,25 @@ import (
 	"github.com/basisd/basisd/tool"
 )
 
-// Case is a call, and what the policy must make of it.
+// Case is a call or a sequence of them, and what the policy must make of each. It starts with no marks and no counts.
 type Case struct {
-	Name, Agent, Tool string
-	Input             json.RawMessage
-	Result            *tool.Result // if it is given, the case is about that, and not the call
-	Expect            hooks.Decision
-	By                string          // who must decide, if that matters
-	ExpectInput       json.RawMessage // fields that the input must have after its rewrites
-	ExpectOutput      *string         // what the caller must read
-	Origin            conf.Origin
+	Name   string
+	Origin conf.Origin
+	Calls  []Call
 }
+
+// Call is one of a case's.
+type Call struct {
+	Agent, Session, Tool string
+	Input                json.RawMessage
+	Result               *tool.Result // if it is given, the expectations are about that, and not the call
+	Expect               hooks.Decision
+	By                   string          // who must decide, if that matters
+	ExpectInput          json.RawMessage // fields that the input must have after its rewrites
+	ExpectOutput         *string         // what the caller must read
+}
+
+var callKeys = []string{"agent", "session", "tool", "input", "output", "is_error", "expect", "by", "expect_input", "expect_output"}
 
 // CasesFile is the name of a file of cases, without its extension.
 const CasesFile = "policy_test"
@@ -37,7 +41,7 @@ func ReadCases(f *conf.File) (cases []Case, problems []host.Problem) {
 		f.Section("cases") // which checks the version
 	}
 	for _, n := range top.Get("cases").Items() {
-		if n.Object("name", "agent", "tool", "input", "output", "is_error", "expect", "by", "expect_input", "expect_output") != nil {
+		if n.Object(append([]string{"name", "calls"}, callKeys...)...) != nil {
 			cases = append(cases, readCase(n))
 		}
 	}
@@ -49,19 +53,40 @@ func ReadCases(f *conf.File) (cases []Case, problems []host.Problem) {
 }
 
 func readCase(n *conf.Node) Case {
-	c := Case{
-		Name: n.Get("name").Text(), Agent: cmp.Or(n.Get("agent").Text(), "cli"), Tool: n.Get("tool").Text(), Input: n.Get("input").JSON(),
-		Expect: hooks.Decision(n.Get("expect").Text()), By: n.Get("by").Text(), Origin: n.Origin(),
+	c := Case{Name: n.Get("name").Text(), Origin: n.Origin()}
+	if c.Name == "" {
+		n.Nearest("name").Errorf(`a case needs "name"`)
+	}
+	if n.Get("calls") == nil {
+		c.Calls = []Call{readCall(n, "cli", "")}
+		return c
+	}
+	for _, call := range n.Object("name", "calls", "agent").Get("calls").Items() {
+		if call.Object(callKeys...) != nil {
+			c.Calls = append(c.Calls, readCall(call, cmp.Or(n.Get("agent").Text(), "cli"), hooks.Allow))
+		}
+	}
+	if len(c.Calls) == 0 {
+		n.Get("calls").Errorf("list the calls, in their order")
+	}
+	return c
+}
+
+// readCall takes the values for an "agent" and an "expect" that are left out.
+func readCall(n *conf.Node, agent string, expect hooks.Decision) Call {
+	c := Call{
+		Agent: cmp.Or(n.Get("agent").Text(), agent), Session: n.Get("session").Text(), Tool: n.Get("tool").Text(),
+		Input: n.Get("input").JSON(), Expect: hooks.Decision(n.Get("expect").Text()), By: n.Get("by").Text(),
 	}
 	var faults conf.Faults
 	c.ExpectInput = n.Get("expect_input").JSON()
 	decisions, implied := []hooks.Decision{hooks.Allow, hooks.Deny, hooks.Ask, hooks.Modify}, hooks.Decision("")
-	if output := n.Get("output"); output != nil {
+	if output := n.Get("output"); output != nil || n.Get("is_error") != nil {
 		c.Result = new(tool.Text(output.Text()))
 		c.Result.IsError, decisions = n.Get("is_error").Bool(), []hooks.Decision{hooks.Allow, hooks.Deny, hooks.Replace}
 	}
 	switch output := n.Get("expect_output"); {
-	case (output != nil || n.Get("is_error") != nil) && c.Result == nil:
+	case output != nil && c.Result == nil:
 		faults.Add("", `give the tool's own "output" too`)
 	case c.ExpectInput != nil && (c.Result != nil || !n.Get("expect_input").IsObject()):
 		faults.Add("expect_input", `give an object, in a case that has no "output"`)
@@ -70,8 +95,8 @@ func readCase(n *conf.Node) Case {
 	case c.ExpectInput != nil:
 		implied = hooks.Modify
 	}
-	c.Expect = cmp.Or(c.Expect, implied)
-	for _, key := range []string{"name", "tool", "expect"} {
+	c.Expect = cmp.Or(c.Expect, implied, expect)
+	for _, key := range []string{"tool", "expect"} {
 		if n.Get(key).Text() == "" && (key != "expect" || c.Expect == "") {
 			faults.Add(key, "a case needs %q", key)
 		}
@@ -82,52 +107,4 @@ func readCase(n *conf.Node) Case {
 	}
 	faults.Report(n)
 	return c
-}
-
-// Run reports how the policy falls short of the case. A hook that breaks fails
-// it whatever was expected: such a hook denies everything, and guards nothing.
-func (c Case) Run(ctx context.Context, w *host.Workspace) error {
-	var got tool.Result
-	decide := w.Decide
-	if c.Result != nil {
-		decide = func(ctx context.Context, r host.Request) (v hooks.Verdict, err error) {
-			got, v, err = w.DecideOutput(ctx, r, *c.Result)
-			return v, err
-		}
-	}
-	v, err := try(ctx, w, c.Agent, c.Tool, c.Input, decide)
-	if err != nil {
-		return err
-	}
-	for _, s := range v.Steps {
-		switch changed := s.Input != nil && c.Expect == hooks.Modify || s.Decision == hooks.Replace && got.Text() != c.Result.Text(); {
-		case s.Monitor:
-		case s.Decision == hooks.Failed:
-			return fmt.Errorf("hook %q failed: %s", s.Hook, s.Reason)
-		case changed && v.Decision == hooks.Allow:
-			v.Decision, v.By = s.Decision, s.Hook
-		}
-	}
-	switch {
-	case v.Decision != c.Expect:
-		return fmt.Errorf("expected %s, got %s", c.Expect, Describe(v))
-	case c.By != "" && c.By != v.By && !strings.HasSuffix(v.By, "/"+c.By): // a package's hook is NAME/HOOK
-		return fmt.Errorf("expected %s by %q, got %s", c.Expect, c.By, Describe(v))
-	case c.ExpectOutput != nil && *c.ExpectOutput != got.Text():
-		return fmt.Errorf("expected the output %.200q, got %.200q", *c.ExpectOutput, got.Text())
-	case !hasFields(v.Input, c.ExpectInput):
-		return fmt.Errorf("expected an input with %.200s, got %.200s", c.ExpectInput, v.Shown)
-	}
-	return nil
-}
-
-func hasFields(input, fields json.RawMessage) bool {
-	got, _ := tool.ParseInput(input)
-	want, _ := tool.ParseInput(fields)
-	for key, value := range want.Fields() {
-		if !reflect.DeepEqual(value, got.Fields()[key]) {
-			return false
-		}
-	}
-	return true
 }

@@ -16,8 +16,11 @@ import (
 
 // Try judges a call as if an agent had made it at the workspace's root. Where
 // the agent has a tool of that name, or the workspace has none, it is the agent's own.
-func Try(ctx context.Context, w *host.Workspace, agent, name string, input json.RawMessage) (hooks.Verdict, error) {
-	return try(ctx, w, agent, name, input, w.Decide)
+func Try(ctx context.Context, w *host.Workspace, agent, session, name string, input json.RawMessage) (hooks.Verdict, error) {
+	return try(ctx, w, agent, name, input, func(ctx context.Context, r host.Request) (hooks.Verdict, error) {
+		r.Session = session
+		return w.Decide(ctx, r)
+	})
 }
 
 type decider func(context.Context, host.Request) (hooks.Verdict, error)

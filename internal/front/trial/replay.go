@@ -17,8 +17,14 @@ import (
 // ErrNotJudged is a logged call on which the hooks gave no word to compare with.
 var ErrNotJudged = errors.New("it never came before the hooks")
 
-// Replay judges a logged call again, and returns what the hooks said of it at the time.
-func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.Decision, now hooks.Verdict, err error) {
+// Replayer judges logged calls again, in their order, and builds the marks and counts up as it goes.
+type Replayer struct {
+	*host.Workspace
+	rehearsal host.Rehearsal
+}
+
+// Replay also returns what the hooks said of the call at the time.
+func (w *Replayer) Replay(ctx context.Context, c audit.Call) (then hooks.Decision, now hooks.Verdict, err error) {
 	if then = decisionOf(c); then == "" {
 		return "", now, ErrNotJudged
 	}
@@ -31,7 +37,12 @@ func Replay(ctx context.Context, w *host.Workspace, c audit.Call) (then hooks.De
 	if c.Masked {
 		c.Input = []byte(secret.StandIn(string(c.Input)))
 	}
-	request := host.Request{Agent: c.Agent, Session: c.Session, Tool: c.Tool, Input: c.Input}
+	// Of a call that did not run, or that its agent ran, the log has no outcome.
+	w.rehearsal.At, w.rehearsal.Refused, w.rehearsal.Outcome = c.Time, c.Outcome == string(host.Denied), host.OK
+	if c.Outcome == string(host.Failed) || c.Outcome == audit.Interrupted {
+		w.rehearsal.Outcome = host.Failed
+	}
+	request := host.Request{Agent: c.Agent, Session: c.Session, Tool: c.Tool, Input: c.Input, Rehearsal: &w.rehearsal}
 	if c.Foreign != nil {
 		use, own := agents.Use{Tool: c.Tool, Input: c.Input, Dir: c.Foreign.Dir}, agents.Tool{}
 		if strings.HasPrefix(c.Foreign.Like, "mcp__") { // some agents say more of a tool than its name

@@ -2,13 +2,11 @@
 package chain
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/process/launch"
@@ -40,13 +38,15 @@ func (c Chain) Matching(event hooks.Event, r hooks.Request) Chain {
 
 // Before judges a call. replan validates and plans each rewritten input.
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan func(json.RawMessage) (tool.Plan, error)) Verdict {
+	c.recall(&r, plan)
 	h := evaluation{Verdict: Verdict{Decision: hooks.Allow, Plan: plan}, request: r, replan: replan}
 	if asked := c.Matching(hooks.PreToolUse, r.Request); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
+	h.Verdict.request = &h.request
 	// If a hook could not judge the output, there must be none.
 	for _, p := range c.Matching(hooks.PostToolUse, r.Request) {
-		if p.redacts() { // which masks what it can, and is no reason to do without the rest
+		if !p.replaces() { // so it is no reason to do without the output
 			continue
 		}
 		err := p.site.Permit(p.program)
@@ -111,15 +111,12 @@ func (h *evaluation) hear(ctx context.Context, asked Chain) {
 func (h *evaluation) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Input) {
 	a, step := p.consult(ctx, h.request)
 	defer func() { h.Steps = append(h.Steps, step) }()
+	h.hasChanges = h.hasChanges || a.change != nil
 	switch a.Decision {
 	case hooks.Deny:
 		h.deny(step.Hook, step.Decision == hooks.Failed, a.Reason)
 	case hooks.Ask:
-		if reason := cmp.Or(a.Reason, noReason); h.Decision == hooks.Allow {
-			h.Decision, h.By, h.Reason = hooks.Ask, step.Hook, reason
-		} else if !strings.Contains(h.Reason, reason) { // one answer settles them all, so show them all
-			h.Reason += fmt.Sprintf("; hook %q also asks: %s", step.Hook, reason)
-		}
+		h.question(p, step.Hook, a.Reason)
 		if !given(a.Input) {
 			break
 		}
@@ -152,10 +149,12 @@ func (c Chain) Reviews(r hooks.Request) bool {
 	return slices.ContainsFunc(c, func(p *Participant) bool { return p.matches(hooks.PostToolUse, r) })
 }
 
-// Replaces is Reviews for the participants that may put anything in the place of a result, and do not only mask it.
+// Replaces is Reviews for the participants that may put anything in the place of a result, and do not only mask it or set marks.
 func (c Chain) Replaces(r hooks.Request) bool {
-	return slices.ContainsFunc(c, func(p *Participant) bool { return !p.redacts() && p.matches(hooks.PostToolUse, r) })
+	return slices.ContainsFunc(c, func(p *Participant) bool { return p.replaces() && p.matches(hooks.PostToolUse, r) })
 }
+
+func (p *Participant) replaces() bool { return !p.redacts() && !p.onlyMarks() }
 
 // Keeping returns the chain with earlier's resident hooks in place of their equals, so that those keep running.
 func (c Chain) Keeping(earlier Chain) Chain {

@@ -96,7 +96,7 @@ tools:
 	record := b.Audit()[1]
 	common := fmt.Sprintf(`"workspace":%q,"agent_id":"test","tool_call_id":%q,"tool_name":"t","input":%s,`, b.Dir, record.ID, input) +
 		`"action":{"kind":"shell","commands":[["echo","9007199254740993","a b; echo x && y"]],` +
-		`"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[],"env":[]}`
+		`"reads":[],"writes":[],"removes":[],"opaque":false,"hosts":[],"env":[]},"marks":[],"repeats":0`
 	want := `{"hook_schema":1,"event":"pre_tool_use",` + common + "}\n" +
 		`{"hook_schema":1,"event":"post_tool_use",` + common + `,"output":"9007199254740993 a b; echo x && y\n","is_error":false}` + "\n"
 	if got := b.File("seen"); got != want || string(record.Input) != input {

@@ -2,6 +2,8 @@ package chain
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +19,8 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 	section, passEnv := f.Section("hooks")
 	for _, n := range section.Items() {
 		if n.Object("name", "event", "tools", "timeout_ms", "on_failure", "command", "resident", "format", "cwd", "env",
-			"url", "headers", "when", "decision", "reason", "pack", "except", "mode", "instead", "redact", "patterns") == nil {
+			"url", "headers", "when", "decision", "reason", "pack", "except", "mode", "instead",
+			"set", "clear", "limit", "scope", "remember", "redact", "patterns") == nil {
 			continue
 		}
 		p, faults := Check(site, hooks.Hook{
@@ -41,6 +44,11 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 			Except:    n.Get("except").Texts(),
 			Mode:      n.Get("mode").Text(),
 			Instead:   n.Get("instead").Text(),
+			Set:       n.Get("set").Texts(),
+			Clear:     n.Get("clear").Texts(),
+			Limit:     readLimit(n.Get("limit")),
+			Scope:     n.Get("scope").Text(),
+			Remember:  n.Get("remember").Text(),
 			Redact:    n.Get("redact").Bool(),
 			Patterns:  n.Get("patterns").Texts(),
 		}, n.Origin())
@@ -48,6 +56,20 @@ func Read(site launch.Site, f *conf.File) []*Participant {
 		participants = append(participants, p)
 	}
 	return participants
+}
+
+// readLimit leaves what is wrong for Check to find.
+func readLimit(n *conf.Node) (l hooks.Limit) {
+	if n.Object("calls", "per") == nil {
+		return l
+	}
+	l.Calls, _ = strconv.Atoi(n.Get("calls").Text())
+	per := n.Get("per").Text()
+	if days, err := strconv.ParseUint(strings.TrimSuffix(per, "d"), 10, 8); err == nil && strings.HasSuffix(per, "d") {
+		per = fmt.Sprint(24*days, "h")
+	}
+	l.Per, _ = time.ParseDuration(per)
+	return cmp.Or(l, hooks.Limit{Calls: -1})
 }
 
 // Check binds a declaration to a workspace, and says what is wrong with it.
@@ -67,8 +89,9 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 		Argv: h.Command, Dir: h.Dir, Env: h.Env, PassEnv: h.PassEnv, URL: h.URL, Headers: h.Headers,
 		Terms: launch.Term("on_failure", cmp.Or(h.OnFailure, hooks.Deny), true),
 	}
-	p.monitor, p.instead = h.Mode == hooks.Monitor, h.Instead
+	p.monitor, p.instead, p.remembers = h.Mode == hooks.Monitor, h.Instead, h.Remember != ""
 	checkKeys(h, &faults)
+	checkState(h, &faults)
 	if p.asker = newAsker(p, h, &faults); !p.isRule() { // which starts nothing
 		site.Check(p.program, &faults)
 	}
@@ -91,6 +114,10 @@ func checkKeys(h hooks.Hook, faults *conf.Faults) {
 		{"decision", h.Decision != "", h.When != "" || h.Pack != "", `"when" or "pack"`},
 		{"except", len(h.Except) > 0, h.Pack != "", `"pack"`},
 		{"reason", h.Reason != "", h.When != "", `"when"`},
+		{"set", len(h.Set) > 0, h.When != "", `"when"`},
+		{"clear", len(h.Clear) > 0, h.When != "", `"when"`},
+		{"limit", h.Limit != hooks.Limit{}, h.When != "", `"when"`},
+		{"scope", h.Scope != "", len(h.Set)+len(h.Clear) > 0 || h.Limit != hooks.Limit{}, `"set", "clear" or "limit"`},
 		{"headers", len(h.Headers) > 0, h.URL != "", `"url"`},
 		{"resident", h.Resident, len(h.Command) > 0 && h.Format == "", `"command", and no "format"`},
 		{"format", h.Format != "", len(h.Command) > 0, `"command"`},

@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/spell"
 	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/roster"
@@ -23,18 +24,19 @@ const defaultTimeout = 5 * time.Second
 
 // Participant is one member of a chain: a checked Hook or Interceptor.
 type Participant struct {
-	name     string
-	event    hooks.Event
-	patterns []string
-	tools    roster.Roster
-	timeout  time.Duration
-	failOpen bool
-	monitor  bool
-	instead  string
-	digest   string
-	site     launch.Site
-	program  launch.Program
-	asker    asker
+	name      string
+	event     hooks.Event
+	patterns  []string
+	tools     roster.Roster
+	timeout   time.Duration
+	failOpen  bool
+	monitor   bool
+	instead   string
+	remembers bool
+	digest    string
+	site      launch.Site
+	program   launch.Program
+	asker     asker
 }
 
 func (p *Participant) String() string { return fmt.Sprintf("hook %q", p.name) }
@@ -103,8 +105,17 @@ func (p *Participant) CheckInstead(names []string, mayCome func(name string) boo
 // consult asks the participant. The step has its answer, and the reply what is to come of that.
 func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step) {
 	a, step := p.hear(ctx, r)
+	if a.Decision == hooks.Ask && p.remembers && r.state != nil && r.state.Approved(p.approvalKey(step.Hook)) {
+		if a.Decision = hooks.Allow; given(a.Input) {
+			a.Decision = hooks.Modify
+		}
+		step.Decision, step.Reason, step.Rule = a.Decision, "a person has agreed already, in this session", false
+	}
 	if step.Monitor = p.monitor; p.monitor {
-		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, step
+		if a.change != nil { // it goes on counting, to show when its limit would be reached
+			a.change = &state.Change{Hook: a.change.Hook, Workspace: a.change.Workspace, Calls: a.change.Calls, Per: a.change.Per}
+		}
+		return reply{Answer: hooks.Answer{Decision: hooks.Allow}, change: a.change}, step
 	}
 	return a, step
 }

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/policy/action"
 	"github.com/basisd/basisd/internal/policy/rule"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
@@ -24,6 +26,12 @@ type Request struct {
 	// What an agent that runs the tool itself cannot do, as host.Foreign has it.
 	Rewrite    func(json.RawMessage) error
 	Unreviewed bool
+
+	Store state.Store
+	At    time.Time // when the call is taken to be made, if not now
+
+	state    *state.State // nil if no hook uses it, or with stateErr
+	stateErr error
 
 	plan   tool.Plan
 	facts  *rule.Facts
@@ -70,6 +78,7 @@ func (r *Request) actionOf(plan tool.Plan) action.Action {
 type reply struct {
 	hooks.Answer
 	secrets child.Secrets // that the participant was given
+	change  *state.Change // of a rule that holds
 	rule    string        // which of a pack's gave it
 	result  *tool.Result  // for Replace, in place of Output: one that keeps its parts
 }

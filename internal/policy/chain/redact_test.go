@@ -144,7 +144,7 @@ func TestReplayOfMaskedInputs(t *testing.T) {
 	b.Want(host.Denied, "execute", `{"argv":["echo","x://me:open-sesame@db/"]}`)
 	b.Want(host.Denied, "execute", `{"argv":["echo","`+token+`"]}`)
 	for i, want := range []hooks.Decision{hooks.Allow, hooks.Deny, ""} {
-		then, now, err := trial.Replay(t.Context(), b.Workspace, b.Audit()[i])
+		then, now, err := (&trial.Replayer{Workspace: b.Workspace}).Replay(t.Context(), b.Audit()[i])
 		if (err != nil) != (want == "") || err == nil && (then != want || now.Decision != want) {
 			t.Errorf("call %d: was %s, now %s: %v", i, then, now.Decision, err)
 		}

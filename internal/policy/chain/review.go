@@ -4,24 +4,37 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 
 // After judges the result of a call that ran as planned, and returns what the caller may read.
 func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
-	v := Verdict{Decision: hooks.Allow, Plan: plan}
 	asked := c.Matching(hooks.PostToolUse, r.Request)
-	if len(asked) == 0 {
-		return result, v
+	if r.Event, r.plan = hooks.PostToolUse, plan; r.Foreign && c.AwaitsResults() {
+		c.recall(&r, plan)
+	} else {
+		asked.recall(&r, plan)
 	}
-	r.Event, r.plan = hooks.PostToolUse, plan
-	if asked.Replaces(r.Request) {
-		r.about(plan)
+	reviewed, v, changes := asked.review(ctx, r, result)
+	steps, err := r.conclude(plan, result.IsError, changes)
+	if v.Steps = append(v.Steps, steps...); err != nil && len(changes) > 0 { // the rules that wanted those now fail
+		r.see(nil, err)
+		reviewed, v, _ = asked.review(ctx, r, result)
 	}
-	for _, p := range asked {
+	return reviewed, v
+}
+
+func (c Chain) review(ctx context.Context, r Request, result tool.Result) (_ tool.Result, v Verdict, changes []state.Change) {
+	v = Verdict{Decision: hooks.Allow, Plan: r.plan}
+	if slices.ContainsFunc(c, func(p *Participant) bool { return !p.redacts() }) {
+		r.about(r.plan)
+	}
+	for _, p := range c {
 		if r.result, r.IsError = result, result.IsError; r.Output == nil && !p.redacts() {
 			r.Output = outputOf(result)
 		}
@@ -29,15 +42,18 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 		if !p.redacts() || step.Decision != hooks.Allow {
 			v.Steps = append(v.Steps, step)
 		}
+		if a.change != nil {
+			changes = append(changes, *a.change)
+		}
 		switch {
 		case a.result != nil:
 			result, r.Output, v.By, v.Reason = *a.result, nil, p.name, a.Reason
 		case a.Decision == hooks.Deny:
-			v.deny(p.name, step.Decision == hooks.Failed, asked.Masker(r.Request)(a.Reason))
+			v.deny(p.name, step.Decision == hooks.Failed, c.Masker(r.Request)(a.Reason))
 			if v.Failed {
-				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v
+				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v, changes
 			}
-			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v
+			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v, changes
 		case a.Decision == hooks.Replace:
 			result = replacement(a, result.IsError)
 			if output := outputOf(result); !bytes.Equal(output, r.Output) {
@@ -45,7 +61,7 @@ func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool
 			}
 		}
 	}
-	return result, v
+	return result, v, changes
 }
 
 // outputOf puts all that a caller could read into one value, so that a hook

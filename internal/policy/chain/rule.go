@@ -3,12 +3,17 @@ package chain
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/policy/action"
 	"github.com/basisd/basisd/internal/policy/rule"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/store/state"
+	"github.com/basisd/basisd/internal/text/plural"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -16,6 +21,7 @@ import (
 type ruleHook struct {
 	rule    *rule.Rule
 	answer  reply // when it holds
+	change  state.Change
 	folders func() []string
 }
 
@@ -23,11 +29,34 @@ func (h ruleHook) ask(_ context.Context, r Request) (reply, error) {
 	if r.facts.Folders = h.folders; r.Event == hooks.PostToolUse {
 		r.facts.SetResult(r.Output, r.IsError)
 	}
+	if h.rule.NeedsState && r.stateErr != nil {
+		return reply{}, r.stateErr
+	}
+	r.facts.SetState(r.Marks, r.Repeats)
 	holds, err := h.rule.Holds(r.facts)
 	if err != nil || !holds {
 		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, err
 	}
-	return h.answer, nil
+	a := h.answer
+	if changes(h.change) {
+		if a.change = &h.change; r.stateErr != nil {
+			return reply{}, r.stateErr
+		}
+	}
+	if h.change.Calls > 0 {
+		const format = "%s The limit of %s in %s is reached, for another %s."
+		wait := r.state.Wait(h.change)
+		a.Reason = fmt.Sprintf(format, a.Reason, plural.Count(h.change.Calls, "call"), short(h.change.Per), short(wait+time.Second-1))
+		if a.Reason = strings.TrimSpace(a.Reason); wait <= 0 {
+			a.Answer = hooks.Answer{Decision: hooks.Allow}
+		}
+	}
+	return a, nil
+}
+
+// short writes a time in whole seconds, as 1h and not as 1h0m0s.
+func short(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Truncate(time.Second).String())
 }
 
 func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
@@ -41,7 +70,11 @@ func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 	} else if compiled.NeedsResult && h.Event != hooks.PostToolUse {
 		faults.Add("when", `output and is_error are known only after the call: add "event": "post_tool_use"`)
 	}
-	return ruleHook{compiled, reply{Answer: hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}}, ownFolders(site)}
+	answer := hooks.Answer{Decision: cmp.Or(h.Decision, hooks.Deny), Reason: h.Reason}
+	if h.Decision == "" && len(h.Set)+len(h.Clear) > 0 && h.Limit.Calls == 0 {
+		answer = hooks.Answer{Decision: hooks.Allow}
+	}
+	return ruleHook{compiled, reply{Answer: answer}, changeOf(h), ownFolders(site)}
 }
 
 // isRule reports whether the participant only tests for something, in this process, so that its Allow means that it found nothing.

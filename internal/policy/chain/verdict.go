@@ -3,11 +3,14 @@ package chain
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
@@ -21,6 +24,31 @@ type Verdict struct {
 	Plan       tool.Plan // what would run, after every rewrite
 
 	secrets child.Secrets // of the participants that rewrote
+
+	// For Commit.
+	request    *Request
+	hasChanges bool
+	askers     []string
+	approvals  []state.Change // to be remembered, if the answer is yes
+}
+
+// Marks returns those that the hooks saw.
+func (v Verdict) Marks() []string {
+	if v.request == nil {
+		return nil
+	}
+	return v.request.Marks
+}
+
+func (v *Verdict) question(p *Participant, by, reason string) {
+	if reason = cmp.Or(reason, noReason); v.Decision == hooks.Allow {
+		v.Decision, v.By, v.Reason = hooks.Ask, by, reason
+	} else if !strings.Contains(v.Reason, reason) { // one answer settles them all, so show them all
+		v.Reason += fmt.Sprintf("; hook %q also asks: %s", by, reason)
+	}
+	if v.askers = append(v.askers, by); p.remembers {
+		v.approvals = append(v.approvals, state.Change{Hook: by, Approval: p.approvalKey(by)})
+	}
 }
 
 const noReason = "no reason given"
@@ -54,8 +82,12 @@ func (v Verdict) Explain(r Request, mask func(string) string) hooks.Verdict {
 	}
 	input := v.Plan.Input.JSON()
 	shown := json.RawMessage(mask(string(v.Mask(input))))
+	if v.request != nil {
+		r.Repeats = v.request.Repeats
+	}
 	return hooks.Verdict{
 		Decision: v.Decision, By: v.By, Reason: v.Reason, Failed: v.Failed, Steps: steps, Input: input, Shown: shown, Action: a,
+		Marks: slices.Clone(v.Marks()), Repeats: r.Repeats,
 	}
 }
 
@@ -71,7 +103,8 @@ func clone(a hooks.Action) hooks.Action {
 // Record returns a step as the audit log keeps it.
 func Record(s hooks.Step) audit.Step {
 	return audit.Step{
-		By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Monitor: s.Monitor, Decision: string(s.Decision),
-		Reason: s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
+		By: s.Hook, Event: string(s.Event), Recheck: s.Recheck, Monitor: s.Monitor, Changed: s.Changed,
+		Decision: string(s.Decision),
+		Reason:   s.Reason, Input: s.Input, DurationMS: audit.Millis(s.Duration),
 	}
 }

@@ -3,6 +3,7 @@ package rule
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
@@ -22,6 +23,8 @@ type Facts struct {
 
 	output  json.RawMessage
 	isError bool
+	marks   []string
+	repeats int
 	values  map[string]ref.Val
 	parsed  []*command
 	isSmall *bool
@@ -53,6 +56,10 @@ func (f *Facts) named(name string) any {
 		return f.parsedCommands()
 	case "env":
 		return f.Env
+	case "marks":
+		return f.marks
+	case "repeats":
+		return f.repeats
 	case "output":
 		var text string
 		if json.Unmarshal(f.output, &text) != nil {
@@ -88,6 +95,14 @@ func (f *Facts) parsedCommands() []*command {
 		f.parsed = append(f.parsed, newCommand(f.Commands[i], f.Stdin[i]))
 	}
 	return f.parsed
+}
+
+// SetState gives what is remembered of earlier calls.
+func (f *Facts) SetState(marks []string, repeats int) {
+	if !slices.Equal(marks, f.marks) || repeats != f.repeats {
+		f.marks, f.repeats = marks, repeats
+		clear(f.values)
+	}
 }
 
 // SetResult gives the result of a call that has run. A rule reads an output that is not a JSON string as its JSON text.

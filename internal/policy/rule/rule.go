@@ -28,6 +28,7 @@ var variables = map[string]*cel.Type{
 	"kind": cel.StringType, "commands": cel.ListType(texts), "reads": texts, "writes": texts, "removes": texts, "opaque": cel.BoolType,
 	"tool": cel.StringType, "input": cel.MapType(cel.StringType, cel.DynType), "workspace": cel.StringType, "agent": cel.StringType,
 	"hosts": texts, "env": texts, "basisd_folders": texts, "output": cel.StringType, "is_error": cel.BoolType,
+	"marks": texts, "repeats": cel.IntType,
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
@@ -43,6 +44,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // Rule is a compiled condition.
 type Rule struct {
 	NeedsResult bool // it reads output or is_error
+	NeedsState  bool // it reads marks or repeats
 
 	limit   uint64
 	metered func() (cel.Program, error)
@@ -70,8 +72,13 @@ func Compile(text string) (*Rule, error) {
 	optimize := cel.EvalOptions(cel.OptOptimize)
 	r := &Rule{limit: costLimit}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
-		if r.NeedsResult = r.NeedsResult || reference.Name == "output" || reference.Name == "is_error"; reference.Name == "output" {
-			r.limit = outputCostLimit
+		switch reference.Name {
+		case "output":
+			r.NeedsResult, r.limit = true, outputCostLimit
+		case "is_error":
+			r.NeedsResult = true
+		case "marks", "repeats":
+			r.NeedsState = true
 		}
 	}
 	r.metered = sync.OnceValues(func() (cel.Program, error) { return env.Program(checked, optimize, cel.CostLimit(r.limit)) })

@@ -393,6 +393,7 @@ components:
       properties: {
         id: *text, time: *time, user: *text, workspace: *text, tenant: *text, session: *text, agent: *text, tool: *text,
         input: {}, input_sha256: *text, final_input: {}, final_input_sha256: *text, masked: {type: boolean},
+        marks: {type: array, items: *text},
         decision: {enum: [allow, deny]}, decided_by: *text, reason: *text, steps: {type: array, items: *object }, policy_digest: *text,
         outcome: {$ref: "#/components/schemas/Outcome"}, output_bytes: *count, duration_ms: {type: number}}
     ToolCalls:

@@ -48,6 +48,8 @@ type Call struct {
 	FinalInputSHA256 string          `json:"final_input_sha256,omitempty"`
 	Masked           bool            `json:"masked,omitempty"` // Input had a secret
 
+	Marks []string `json:"marks,omitempty"` // as the hooks saw them
+
 	Decision     string `json:"decision"` // allow or deny; ask, if the agent was left to ask
 	PolicyDigest string `json:"policy_digest"`
 	Ending
@@ -75,6 +77,7 @@ type Step struct {
 	Event      string          `json:"event"`
 	Recheck    bool            `json:"recheck,omitempty"`
 	Monitor    bool            `json:"monitor,omitempty"` // the decision changed nothing
+	Changed    bool            `json:"changed,omitempty"` // the step is a change to marks or counts
 	Decision   string          `json:"decision"`
 	Reason     string          `json:"reason,omitempty"`
 	Input      json.RawMessage `json:"input,omitempty"`
