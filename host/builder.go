@@ -37,6 +37,7 @@ func Open(ctx context.Context, path string) (*Workspace, error) {
 // method returns a changed copy, so one builder can be finished in several ways.
 type WorkspaceBuilder struct {
 	path          string
+	worktree      string
 	shared        *Runtime
 	private       RuntimeBuilder
 	native        ownedTools

@@ -67,7 +67,7 @@ func (l *loader) folder(scope conf.Scope) string {
 	case scope == conf.Global:
 		return l.runtime.configDir
 	}
-	return filepath.Join(l.site.Copy.Origin(l.site.Root), ".basis")
+	return filepath.Join(l.site.Copy.Origin(l.home), ".basis")
 }
 
 func (l *loader) discover() *declarations {
@@ -112,7 +112,7 @@ func (d *discovery) readKind(k kinds.Kind) {
 			add(&d.site, e)
 		}
 	}
-	if d.hooksOnly || d.noDiscovery || k.Name == kinds.MCP && bridge.Nested(d.site.Root) {
+	if d.hooksOnly || d.noDiscovery || k.Name == kinds.MCP && bridge.Nested(d.home) {
 		return
 	}
 	read := func(site *launch.Site, f *conf.File) {
@@ -145,7 +145,7 @@ func (d *discovery) fileOf(k kinds.Kind, scope conf.Scope) *conf.File {
 	case k.InRoot == "" || scope != conf.Workspace:
 		return d.findIn(dir, k.File, scope)
 	}
-	path := filepath.Join(d.site.Copy.Origin(d.site.Root), k.InRoot)
+	path := filepath.Join(d.site.Copy.Origin(d.home), k.InRoot)
 	d.watch(path)
 	return d.named(conf.Read(path, conf.Workspace))
 }
@@ -177,10 +177,10 @@ func (d *discovery) readHooks() {
 			d.keepIfGood(lock, packages.Key)
 			d.keepIfGood(own, "hooks")
 		default:
-			for _, found := range lasting.Find(d.hookMemory, d.site.Root, d.watch) {
+			for _, found := range lasting.Find(d.hookMemory, d.home, d.watch) {
 				site := d.site
 				site.Root = found.Root // those of a workspace around this one work from their own root
-				whole := site.Root == d.site.Root && !found.Lock.Remembered
+				whole := site.Root == d.home && !found.Lock.Remembered
 				d.readPackages(site, filepath.Join(site.Root, ".basis"), found.Lock.File, whole)
 				add(found.Own.File, chain.Read(site, found.Own.File))
 				if err := errors.Join(found.Own.Keep(), found.Lock.Keep()); err != nil {

@@ -24,6 +24,7 @@ import (
 type loader struct {
 	WorkspaceBuilder
 	runtime       *Runtime
+	home          string // the folder whose files it reads: the site's root, unless that is in another worktree
 	site          launch.Site
 	state         state.Store
 	nativeEntries []*entry
@@ -40,11 +41,15 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 	if err := b.roster.Check(); err != nil {
 		return nil, fmt.Errorf("the roster: %w", err)
 	}
-	root, err := folders.Canonical(b.path)
+	home, err := folders.Canonical(b.path)
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{WorkspaceBuilder: b, runtime: b.shared}
+	l := &loader{WorkspaceBuilder: b, runtime: b.shared, home: home}
+	root, err := l.workDir()
+	if err != nil {
+		return nil, err
+	}
 	if l.nativeEntries, err = newEntries(b.native.tools(), provenance{source: "native"}); err != nil {
 		return nil, err
 	}

@@ -61,7 +61,9 @@ func (d *discovery) readPackages(site launch.Site, dir string, lock *conf.File, 
 		if err != nil {
 			d.problems = append(d.problems, e.Problem(err.Error()))
 		} else if d.readPackageHooks(site.In(p)); whole {
-			d.packages = append(d.packages, site.In(p))
+			tools := site.In(p)
+			tools.Root = d.site.Root // which may be in another worktree than its hooks
+			d.packages = append(d.packages, tools)
 		}
 		if len(d.problems) > earlier { // a workspace that is open already must not go on without those hooks
 			d.hooks = append(d.hooks, chain.Missing(site, e.Name, d.problems[earlier]))
@@ -73,7 +75,8 @@ func (d *discovery) readPackageHooks(site launch.Site) {
 	// The user and the repository may well name the same one.
 	if slices.ContainsFunc(d.hooks, func(h *chain.Participant) bool {
 		other := h.Site()
-		return other.Package != nil && other.Package.Pin.Hash == site.Package.Pin.Hash && other.Root == site.Root
+		samePlace := other.Root == site.Root || other.Root == d.site.Root && site.Root == d.home
+		return other.Package != nil && other.Package.Pin.Hash == site.Package.Pin.Hash && samePlace
 	}) {
 		return
 	}

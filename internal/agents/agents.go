@@ -20,6 +20,7 @@ type Agent struct {
 
 	Client    string // what it calls itself as an MCP client, as a glob
 	ListsOnce bool   // it keeps the first list of tools that an MCP server gives it
+	Moves     bool   // the folder that it tells its hook follows it into a worktree
 
 	Settings Settings
 	Events   []Event // at which it is to run the hook

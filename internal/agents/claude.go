@@ -6,7 +6,7 @@ import (
 )
 
 var claude = &Agent{
-	Name: "claude", Title: "Claude Code", Program: "claude", Tested: "2.1.358", Client: "claude-code",
+	Name: "claude", Title: "Claude Code", Program: "claude", Tested: "2.1.358", Client: "claude-code", Moves: true,
 
 	toolset: toolset{
 		tools: map[string]native{

@@ -71,6 +71,7 @@ func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 		fmt.Fprintf(a.stderr, "Serving %s over stdio. An agent should start this command; Ctrl-C stops it.\n", p.root)
 	}
 	s := a.server(w)
+	defer a.followAgents(ctx, s, p, f)()
 	s.Instructions = func(agent string) string { return unguarded(agent, p.root) }
 	return s.ServeStdio(ctx, os.Stdin, os.Stdout)
 }
@@ -93,6 +94,16 @@ func (a *app) server(w *host.Workspace) *mcpserver.Server {
 	s := mcpserver.New(w, version())
 	s.NoQuestions = a.approve != approvePrompt
 	return s
+}
+
+// followAgents has a server's calls run in the session and the worktree of the agent that makes them.
+func (a *app) followAgents(ctx context.Context, s *mcpserver.Server, p place, f mcpFlags) (stop func()) {
+	f.noBridge = true // bridged servers stay where they are
+	return s.FollowAgents(p.dataDir, func(dir string) (*host.Workspace, error) {
+		there := p
+		there.builder = p.builder.InWorktree(dir).WithLazyStart()
+		return a.openServed(ctx, there, f)
+	})
 }
 
 // openServed opens a workspace that follows its files, and the user's consent.

@@ -56,6 +56,7 @@ func (a *app) serveHTTP(ctx context.Context, f mcpFlags, args []string) error {
 		}
 		defer w.Close()
 		m.Server = a.server(w)
+		defer a.followAgents(ctx, m.Server, m.place, f)()
 		endpoints = append(endpoints, m.Endpoint)
 	}
 

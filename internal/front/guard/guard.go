@@ -43,6 +43,8 @@ type Guard struct {
 
 	// Options stands for whatever else, such as a flag, could make another hook process judge a call differently.
 	Options string
+	// Process is the id of the one that the agent started as its hook, if that is not this one.
+	Process int
 }
 
 // Rule says what the agent is to do. unread is why the request could not be read in full, if it could not.
@@ -84,12 +86,13 @@ type call struct {
 	project connect.Project
 	start   string // where the agent was started
 	asks    bool
+	process int
 	broken  bool // the workspace does not open
 }
 
 // locate finds the workspace where the agent started, so that a cd does not change the policy.
 func (g Guard) locate(ctx context.Context, r *agents.Request) (c call, err error) {
-	c = call{Request: r, asks: r.CanAsk() && !g.NoQuestions}
+	c = call{Request: r, asks: r.CanAsk() && !g.NoQuestions, process: g.Process}
 	if c.place, err = g.Find(g.chooseRoot(ctx, r)); err != nil {
 		return c, err
 	}
@@ -110,6 +113,7 @@ func (c call) rule(ctx context.Context) agents.Ruling {
 	}
 	t := c.Describe()
 	if t.Server != "" && c.project.Serves(t.Server, c.start) {
+		c.announce(t, agents.Ruling{})
 		return agents.Ruling{} // our server judges and logs it
 	}
 	w, err := c.place.Builder.WithHooksOnly().Open(ctx)
@@ -125,6 +129,7 @@ func (c call) rule(ctx context.Context) agents.Ruling {
 		return agents.Ruling{Decision: string(hooks.Deny), Reason: Probe + " is answered"}
 	case c.Event.Phase == agents.Before:
 		ruling = c.delegate(ctx, w, request)
+		c.announce(t, ruling)
 	default:
 		ruling = c.review(ctx, w, request)
 	}

@@ -35,11 +35,11 @@ func (c *conn) call(ctx context.Context, r request) (mcp.ResultMetadata, error) 
 	switch {
 	case c.server.NoQuestions || !r.client.showsForms():
 	case r.modern():
-		return c.server.callInRounds(ctx, call, r.params)
+		return c.server.callInRounds(ctx, c.asCaller(r), call, r.params)
 	default:
 		call.Approver = func(ctx context.Context, a host.Approval) (bool, error) { return c.ask(ctx, a, r.send) }
 	}
-	result, err := c.server.workspace.Call(ctx, call)
+	result, err := c.asCaller(r)(ctx, call)
 	if c.server.OnResult != nil {
 		result = c.server.OnResult(ctx, result)
 	}

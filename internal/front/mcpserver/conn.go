@@ -22,6 +22,7 @@ type conn struct {
 
 	mu       sync.Mutex
 	client   client
+	session  string                             // of its latest call
 	requests map[string]context.CancelCauseFunc // in flight, by id
 }
 

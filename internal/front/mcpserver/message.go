@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -42,6 +43,8 @@ type params struct {
 		Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 		ClientInfo    clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
 		Capabilities  *capabilities   `json:"io.modelcontextprotocol/clientCapabilities"`
+		ClaudeCallID  any             `json:"claudecode/toolUseId"`
+		CodexCallID   any             `json:"callId"` // another client may mean anything by it
 	}
 }
 
@@ -51,6 +54,13 @@ func (p *params) field(key string) any {
 		"name": &p.Name, "clientInfo": &p.ClientInfo, "capabilities": &p.Capabilities, "requestId": &p.RequestID,
 		"notifications": &p.Notifications, "requestState": &p.RequestState, "inputResponses": &p.InputResponses, "_meta": &p.Meta,
 	}[key]
+}
+
+// callID returns the id by which the agent's hook knows the call, if the agent sends it.
+func (p *params) callID() string {
+	claude, _ := p.Meta.ClaudeCallID.(string)
+	codex, _ := p.Meta.CodexCallID.(string)
+	return cmp.Or(claude, codex)
 }
 
 func (m *message) isResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }

@@ -34,10 +34,10 @@ type parked struct {
 	err    error
 }
 
-func (s *Server) callInRounds(ctx context.Context, request host.Request, round params) (mcp.ResultMetadata, error) {
+func (s *Server) callInRounds(ctx context.Context, run runner, request host.Request, round params) (mcp.ResultMetadata, error) {
 	var p *parked
 	if round.RequestState == "" {
-		p = s.park(ctx, request)
+		p = s.park(ctx, run, request)
 	} else if p = s.resume(request, round); p == nil {
 		const late = "not run: no call like this one is waiting for that answer, which may have come too late; call again"
 		return resultOf(tool.Errorf(late), nil)
@@ -52,7 +52,7 @@ func (s *Server) callInRounds(ctx context.Context, request host.Request, round p
 	}
 }
 
-func (s *Server) park(ctx context.Context, request host.Request) *parked {
+func (s *Server) park(ctx context.Context, run runner, request host.Request) *parked {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	p := &parked{request: request, ticket: rand.Text(), cancel: cancel}
 	p.question, p.answer, p.done = make(chan host.Approval, 1), make(chan bool, 1), make(chan struct{})
@@ -66,7 +66,7 @@ func (s *Server) park(ctx context.Context, request host.Request) *parked {
 	go func() {
 		defer close(p.done)
 		defer cancel()
-		p.result, p.err = s.workspace.Call(ctx, request)
+		p.result, p.err = run(ctx, request)
 	}()
 	return p
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/store/callers"
 	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/tool"
 )
@@ -37,6 +38,8 @@ type Server struct {
 	OnResult func(context.Context, tool.Result) tool.Result
 
 	workspace   *host.Workspace
+	notes       *callers.Notes // nil unless it follows agents
+	worktrees   *worktrees     // likewise
 	identity    mcp.Implementation
 	library     *server.MCPServer
 	parked      sync.Map // ticket to *parked

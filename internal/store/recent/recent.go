@@ -58,6 +58,17 @@ func (s Store[T]) Put(key []byte, value T) error {
 	return e.write(value)
 }
 
+// Update replaces a value, or else T's zero, with what change makes of it. No other process comes in between.
+func (s Store[T]) Update(key []byte, change func(T) T) error {
+	e, err := s.open(key, os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	value, _ := e.read()
+	return e.write(change(value))
+}
+
 // Take returns a value and removes it.
 func (s Store[T]) Take(key []byte) (value T, ok bool) {
 	e, err := s.open(key, 0)
