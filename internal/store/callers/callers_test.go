@@ -37,7 +37,8 @@ func TestTheServerTakesTheNoteOfItsOwnCall(t *testing.T) {
 	} {
 		n := Notes{t.TempDir()}
 		for _, l := range c.notes {
-			testkit.Must(t, n.Leave(Call{"pi", l.id, "mcp__basisd__" + l.tool, []byte(`{"a": 1, "b": 2}`)}, Caller{Session: l.session}, l.hook))
+			call := Call{"pi", l.id, "mcp__basisd__" + l.tool, []byte(`{"a": 1, "b": 2}`)}
+			testkit.Must(t, n.Leave(call, Caller{Session: l.session}, l.hook))
 		}
 		if from, guessed := n.Take(Call{"pi", c.id, "test", []byte(`{"b":2,"a":1}`)}); from.Session != c.want || guessed != c.guessed {
 			t.Errorf("%s: the session is %q, guessed: %v", name, from.Session, guessed)
