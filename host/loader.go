@@ -59,7 +59,7 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 		}
 	}
 	l.site = launch.Site{Root: root, Log: l.runtime.log, Folders: l.runtime.folders}
-	l.state = state.OnDisk(l.runtime.dataDir, root)
+	l.state = state.OnDisk(l.runtime.dataDir, home)
 	if b.gate != nil {
 		l.site.Gate = func(c launch.Consent) error { return guarded(func() error { return b.gate(Entry(c)) }) }
 	}

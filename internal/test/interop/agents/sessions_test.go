@@ -85,6 +85,19 @@ func TestClaudeTakesOurToolsIntoAWorktree(t *testing.T) {
 	}
 }
 
+func TestClaudeSharesMarksWithOurToolsInAWorktree(t *testing.T) {
+	t.Parallel()
+	const gate = `  - {name: passed, event: post_tool_use, tools: [go_test], when: '!is_error', set: [tested]}
+  - {name: gate, when: 'writes.exists(p, p.glob("**/shipped")) && !("tested" in marks)', reason: Test first.}
+`
+	u := newUser(t, claude, strings.Replace(tested, "-- rename --", gate+"-- rename --", 1)).connect()
+	u.commit(".")
+	test, ship := u.served("go_test", object{}), u.shell("touch shipped")
+	u.play(call{"EnterWorktree", object{"name": "w"}}, u.shell("touch broken"), test, ship, u.shell("rm broken"), test, ship)
+	u.wantLog("delegated", "error", "denied by gate", "delegated", "ok", "delegated")
+	u.wantFiles(map[string]bool{".claude/worktrees/w/shipped": true})
+}
+
 // The two calls have one input and one id, and a hook of the user's holds each until both are on their way.
 func TestClaudeTwiceMakesOneCallAtOnce(t *testing.T) {
 	t.Parallel()
