@@ -112,7 +112,7 @@ func (t *tracer) declare(n *syntax.DeclClause) {
 			arg.text = t.assign(assign)
 		}
 		argv = append(argv, arg)
-		name, _, valued := strings.Cut(arg.text, "=")
+		name, value, valued := strings.Cut(arg.text, "=")
 		if isOption(arg) && len(flags) < 64 {
 			flags += arg.text
 		}
@@ -125,7 +125,9 @@ func (t *tracer) declare(n *syntax.DeclClause) {
 		}
 		switch {
 		case strings.ContainsAny(flags, "inluA") && variant != "export", local && !valued: // the value is not the text given
-			t.forget(name)
+			if t.forget(name); strings.Contains(flags, "n") && syntax.ValidName(value) { // it is another name for that variable
+				t.forget(value)
+			}
 		case assign.Name == nil && valued:
 			t.setText(name, arg.from(len(name)+1))
 		}
@@ -168,6 +170,11 @@ func (t *tracer) input(name string, args []word) {
 		valued = "-d -n -O -s -u -C -c"
 	}
 	_, targets := leadingOptions(args, valued)
+	if name == "read" && len(targets) == 0 {
+		targets = []word{{text: "REPLY"}}
+	} else if name == "getopts" && len(targets) > 1 {
+		targets = []word{targets[1], {text: "OPTARG"}, {text: "OPTIND"}}
+	}
 	for _, target := range targets {
 		value := unknown("$" + target.text)
 		if name != "read" {
@@ -176,9 +183,7 @@ func (t *tracer) input(name string, args []word) {
 		if len(targets) == 1 && name != "unset" {
 			value.files = t.stdin.names()
 		}
-		if syntax.ValidName(target.text) {
-			t.set(target.text, value)
-		}
+		t.overwrite(target, value)
 	}
 }
 
@@ -211,7 +216,17 @@ func (t *tracer) setBuiltin(args []word) {
 }
 
 func (t *tracer) printfInto(args []word) {
-	if len(args) > 1 && args[0].text == "-v" {
-		t.forget(args[1].text)
+	opts, _ := leadingOptions(args, "-v")
+	for _, target := range opts.values("-v") {
+		t.overwrite(target, unknown("$"+target.text))
+	}
+}
+
+// overwrite sets the variable that an argument names. If the argument is unknown, that may be any of them.
+func (t *tracer) overwrite(target, value word) {
+	if name, _, _ := strings.Cut(target.text, "["); !target.known() {
+		t.forgetAll()
+	} else if syntax.ValidName(name) {
+		t.set(name, value)
 	}
 }

@@ -1,6 +1,9 @@
 package action
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // run lists a simple command, and follows it if it is of a program that we know.
 func (t *tracer) run(argv []word) {
@@ -58,7 +61,7 @@ func (t *tracer) shell(args []word) {
 		operands = operands[1:]
 	}
 	switch {
-	case opts.has("-n --version --help"): // it runs nothing
+	case opts.has("--version --help"), opts.has("-n") && !slices.ContainsFunc(args, undoesN): // it runs nothing
 	case opts.has("-c"):
 		if len(operands) > 1 {
 			t.set("0", operands[1])
@@ -74,6 +77,10 @@ func (t *tracer) shell(args []word) {
 		t.Opaque = t.Opaque || operands[0].implied || len(operands) > 1 && operands[0].tail == len(operands[0].text)
 		t.scriptFile(operands[0])
 	}
+}
+
+func undoesN(arg word) bool {
+	return strings.HasPrefix(arg.text, "+") && strings.Contains(arg.text, "n")
 }
 
 // plusAsMinus respells a shell's +e and +o, which are read as -e and -o are.

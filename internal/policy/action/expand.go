@@ -154,7 +154,7 @@ func (e *expansion) value(w word, q quoting) {
 		separators = ifs.values[0].text
 	}
 	if q != bare || !e.splits || w.adrift && w.tail == len(w.text) || !strings.ContainsAny(w.text, separators+"*?[") {
-		if len(e.text) == 0 {
+		if w.unquoted = w.unquoted || q == bare && e.splits && !w.known(); len(e.text) == 0 {
 			e.whole = w
 		}
 		e.add(w)
@@ -164,6 +164,7 @@ func (e *expansion) value(w word, q quoting) {
 	start := max(strings.IndexAny(w.text[:w.tail], "$`"), 0)
 	e.split(w.text[:start], separators)
 	e.add(unknown(w.text[start:w.tail]))
+	e.word.unquoted = e.word.unquoted || !w.known()
 	e.split(w.text[w.tail:], separators)
 }
 
@@ -235,7 +236,7 @@ func (e *expansion) add(w word) {
 		return
 	}
 	if !w.known() {
-		e.word.tail = len(e.text) + w.tail
+		e.word.tail, e.word.unquoted = len(e.text)+w.tail, e.word.unquoted || w.unquoted
 		e.word.adrift = e.word.adrift || w.adrift && len(e.text) == 0
 	}
 	e.text, e.glob = append(e.text, w.text...), append(e.glob, escapeGlob.Replace(w.text)...)

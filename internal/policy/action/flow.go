@@ -52,7 +52,12 @@ func (t *tracer) andOr(n *syntax.BinaryCmd) {
 	stdout, printed := t.stdout, t.stdout.len()
 	first := t.test(n.X)
 	if n.Op == syntax.AndStmt {
-		t.after = t.merge(t.from(first.ok, n.Y), outcome{failed: first.failed})
+		second := func() { t.after = t.merge(t.from(first.ok, n.Y), outcome{failed: first.failed}) }
+		if len(first.failed) == 0 { // as for a cd to a folder that is there
+			second()
+		} else {
+			t.perhaps(second)
+		}
 	} else {
 		if stdout.len() > printed { // the first is taken to have worked, as in $(git rev-parse --show-toplevel || pwd)
 			t.stdout = nil

@@ -127,6 +127,11 @@ func (t *tracer) chdir(to word) {
 	}
 	if t.within(len(dir.text), maxPath) && t.spend(len(dir.text)) {
 		t.dir, t.oldDir = dir, t.dir
+		for _, name := range []string{"PWD", "OLDPWD"} { // the shell replaces what the text gave them
+			if t.vars.find(name) != nil {
+				t.vars = t.vars.with(name, nil)
+			}
+		}
 	}
 }
 

@@ -109,6 +109,8 @@ func (t *tracer) echo(args []word) word {
 	line := join(words, " ")
 	if strings.Contains(flags, "e") && strings.Contains(line.text, `\`) {
 		line = t.printf([]word{{text: "%b"}, line})
+	} else if strings.Contains(line.text, `\`) { // dash and zsh read escapes without -e, and bash does not
+		line.tail = len(line.text)
 	}
 	if !strings.Contains(flags, "n") {
 		line = line.plus(word{text: "\n"})

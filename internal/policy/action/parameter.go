@@ -103,6 +103,9 @@ func (t *tracer) slice(p *syntax.ParamExp, values []word) []word {
 // edit follows ${x%.ext}, ${x/a/b}, ${x:1:2} and their like, where the value and all that is in the braces are known.
 func (t *tracer) edit(p *syntax.ParamExp, value word) word {
 	known, size := value.known() && (p.Exp == nil || p.Exp.Op != syntax.OtherParamOps), len(value.text)+len(t.written(p))
+	if size > maxEdited {
+		return unknown("$?")
+	}
 	pairs := []string{"_=" + value.text}
 	syntax.Walk(p, func(node syntax.Node) bool {
 		switch n := node.(type) {
@@ -112,7 +115,9 @@ func (t *tracer) edit(p *syntax.ParamExp, value word) word {
 				if known {
 					inner := t.value(n.Param.Value)
 					known, size = inner.known() && syntax.ValidName(n.Param.Value), size+len(inner.text)
-					pairs = append(pairs, n.Param.Value+"="+inner.text)
+					if size <= maxEdited {
+						pairs = append(pairs, n.Param.Value+"="+inner.text)
+					}
 				}
 			}
 		case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArithmExp, *syntax.ExtGlob, *syntax.BinaryArithm:

@@ -1,7 +1,5 @@
 package action
 
-import "slices"
-
 // setups are the commands that print shell text to set up a tool, by program. Any program's "completion" does too.
 var setups = map[string]names{
 	"ssh-agent": "", "dircolors": "", "keychain": "", "lesspipe": "", "dbus-launch": "", "register-python-argcomplete": "",
@@ -14,13 +12,20 @@ var setups = map[string]names{
 }
 
 func isSetup(name string, args []word) bool {
-	verbs, ok := setups[name]
-	if ok && verbs == "" {
-		return true
-	}
-	if _, handlesFiles := programs[name]; handlesFiles || len(args) == 0 {
+	verbs, listed := setups[name]
+	if _, handlesFiles := programs[name]; handlesFiles {
 		return false
 	}
-	return slices.ContainsFunc(args, func(arg word) bool { return verbs.has(arg.text) }) ||
-		names("completion completions --completion --completions").has(args[0].text)
+	if len(args) > 0 && names("completion completions --completion --completions").has(args[0].text) {
+		return true
+	}
+	for i, arg := range args {
+		if verbs.has(arg.text) {
+			return true
+		}
+		if !isOption(arg) && (i == 0 || !isOption(args[i-1])) { // another verb, or a program for ssh-agent to run
+			return listed && verbs == "" && name != "ssh-agent" && name != "dbus-launch"
+		}
+	}
+	return listed && verbs == ""
 }

@@ -33,6 +33,7 @@ var commandCases = map[string]string{
 	"sudo sh -s <<E\na \\$x\nE":           "sudo,sh,-s; sh,-s; a,$x",
 	`dash <<< 'a b'`:                      "dash; a,b",
 	`a | sh x.sh; sh < y.sh; python -c z`: "a; sh,x.sh; sh; python,-c,z",
+	`bash -n -c a; bash +n -c b`:          "bash,-n,-c,a; bash,+n,-c,b; b",
 	`trap a EXIT`:                         "trap,a,EXIT; a",
 
 	`sudo -u me nice -n5 a`:      "sudo,-u,me,nice,-n5,a; nice,-n5,a; a",
@@ -74,6 +75,8 @@ var opaqueCases = []string{
 	`sh <(a)`, `sh < <(a)`, `source <(a)`, `sh -c "$x"`, `sh -c "a $x"`, `sh $flag a`, `sh <<< $x`, "sh <<E\na $x\nE",
 	`a | fish`, `a | su`, `a | parallel`, `a | apply_patch`, `apply_patch "$P"`, `apply_patch < a`,
 	`xargs env`, `xargs sh -c`, `xargs -I{} sh -c '{} a'`, `find -exec {} \;`,
+	`$([ -f a ] && echo b || echo c) d`, `f() { $2 a; }; f $x`, `echo 'a\nb' | sh`,
+	`eval "$(aws s3 cp s3://a - configure)"`, `eval "$(go run a.go env)"`, `eval "$(ssh-agent cat a)"`,
 }
 
 func TestOpaque(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // This file has the programs whose arguments do not fit the table in programs.go.
@@ -62,7 +64,10 @@ func (t *tracer) awk(args []word) {
 	}
 	p := awk
 	p.script = false
-	t.operateWith(p, opts, slices.DeleteFunc(slices.Clone(operands), isAssignment))
+	t.operateWith(p, opts, slices.DeleteFunc(slices.Clone(operands), func(w word) bool {
+		name, _, assigns := strings.Cut(w.text, "=")
+		return assigns && syntax.ValidName(name)
+	}))
 }
 
 func (t *tracer) tar(args []word) {

@@ -12,10 +12,12 @@ import (
 )
 
 var fileCases = map[string]string{
-	`yq e '.env' a; yq -o json .env b; yq c.yml`:         "<a <b <c.yml",
-	`rg --max-depth 2 process.env; jq --indent 2 .env a`: "<a",
-	`grep -r --after-context 2 process.env src`:          "<src",
-	`awk '{print}' f=.env a; git grep process.env`:       "<a",
+	`yq e '.env' a; yq -o json .env b; yq c.yml`:               "<a <b <c.yml",
+	`rg --max-depth 2 process.env; jq --indent 2 .env a`:       "<a",
+	`grep -r --after-context 2 process.env src`:                "<src",
+	`awk '{print}' f=.env a; git grep process.env`:             "<a",
+	`awk 1 year=1 data/year=1/a`:                               "<data/year=1/a",
+	`eval "$(minikube -p a docker-env)"; eval "$(fzf --bash)"`: "",
 	`rg X -g .env`: "<**/.env <.env",
 	`rg X -g '!.env' -g '*' -g '*.{go,pem}' src`:                "<src/**/*.go <src/**/*.pem <src",
 	`grep -r --include='.en*' X`:                                "<**/.en* <**/.en <.env",

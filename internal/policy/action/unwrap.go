@@ -15,6 +15,9 @@ type wrapper struct {
 	program names // those whose value is the command's first word
 	inert   names // options with which it runs nothing
 	shell   names // options with which, given no command, it starts a shell
+	unsets  names // those whose value is a variable that the command does not get
+	clears  names // options with which it passes on no variable
+	keeps   names // if it has any, the options without which it may pass on none
 
 	after names // if it has any, the command comes only after one of these words
 	own   names // its own verbs; any other word is a script's name or a program
@@ -67,6 +70,12 @@ func (t *tracer) runWrapped(w wrapper, opts options, command []word) {
 }
 
 func (t *tracer) start(w wrapper, opts options, command []word) {
+	if opts.has(w.clears) || w.keeps != "" && !opts.has(w.keeps) {
+		t.vars = t.blur(t.vars, variables{})
+	}
+	for _, name := range opts.values(w.unsets) {
+		t.overwrite(name, unknown("$"+name.text))
+	}
 	for _, setting := range opts.values(w.sets) {
 		t.setenv(setting)
 	}

@@ -169,7 +169,11 @@ func (t *tracer) lookup(name string) ([]word, bool) {
 	}
 	if n, err := strconv.Atoi(name); err == nil && n > 0 {
 		args, set := t.lookup(arguments)
-		if !set || !t.spend(len(args)) || slices.ContainsFunc(args[:min(n, len(args))], word.isList) {
+		unsure := args[:min(n, len(args))]
+		if n <= len(args) && args[n-1].unquoted { // it still says how the argument starts, and what a find gave it
+			unsure = args[:n-1]
+		}
+		if !set || !t.spend(len(args)) || slices.ContainsFunc(unsure, word.isList) {
 			return []word{unknown("$" + name)}, set
 		}
 		return args[min(n-1, len(args)):min(n, len(args))], true

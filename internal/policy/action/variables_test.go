@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -55,6 +56,20 @@ var variableCases = map[string]string{
 	`eval "$(/opt/homebrew/bin/brew shellenv)"`:             "",
 	`find a | xargs -I {} sh -c 'wc -l {}'`:                 "<a",
 	`find a -exec sh -c 'rm -r "$1"' _ {} \;`:               ">a !a",
+	`PWD=/h; cd src; cat $PWD/a`:                            "<src/a",
+	`f=a; printf -vf b; REPLY=a; read; cat $f $REPLY`:       "<$f <$REPLY",
+	`f=a; read "$n"; cat $f`:                                "<$f",
+	`f=a; declare -n r=f; r=b; cat $f`:                      "<$f",
+	`export d=a; sudo sh -c 'cat /$d'`:                      "</$d",
+	`export d=a; sudo -E sh -c 'cat /$d'`:                   "</a",
+	`export d=a; env -i e=b sh -c 'cat /$d /$e'`:            "</$d </b",
+	`export d=a e=b; env -u d sh -c 'cat /$d /$e'`:          "</$d </b",
+	`d=$(cd none && pwd); cat $d/a`:                         "<$d/a",
+	`d=$(x && echo a || echo b); cat $d`:                    "<$d",
+	`d=$([ -d x ] && echo a || echo b); cat /$d`:            "</$d",
+	`f() { cat $1 /$2; }; f $x; f "$y" b`:                   "<$1 </$2 </b",
+	`a=($x); cat /${a[1]}`:                                  "</${a[1]}",
+	`f=a; OPTARG=a; getopts x: o "$@"; cat $f $OPTARG`:      "<a <$OPTARG",
 	`parallel -q sh -c 'rm -rf {}' ::: ~`:                   ">^ !^",
 }
 
@@ -143,5 +158,16 @@ func TestStdin(t *testing.T) {
 		if got := "map[" + strings.Join(got, " ") + "]"; got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestALongValueIsNotCopiedForEachEdit(t *testing.T) {
+	text := "x=" + strings.Repeat("a", 100_000) + strings.Repeat("; : ${x%a}", 2000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	Of(tool.Plan{Shell: text}, "/")
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; used > 50<<20 {
+		t.Errorf("it allocated %d bytes", used)
 	}
 }

@@ -12,6 +12,7 @@ type word struct {
 	adrift   bool    // it starts with something unknown, so it may be an absolute path
 	pattern  string  // text as a glob, if it has a wildcard outside quotes
 	pipe     bool    // it names a process substitution
+	unquoted bool    // something unknown in it is outside quotes, so the shell may split it or drop it
 	implied  bool    // it stands for what xargs appends, and is not in the command as written
 	document string  // a here-document as it is written
 	search   *search // the find whose results it stands for
@@ -71,7 +72,8 @@ func (w word) under(dir word) word {
 
 // isList reports whether w may stand for any number of arguments.
 func (w word) isList() bool {
-	return w.implied || w.pattern != "" || strings.HasSuffix(w.text[:w.tail], "$@") || strings.HasSuffix(w.text[:w.tail], "[@]}")
+	uncertain := w.text[:w.tail]
+	return w.implied || w.unquoted || w.pattern != "" || strings.HasSuffix(uncertain, "$@") || strings.HasSuffix(uncertain, "[@]}")
 }
 
 // names returns the files that w lists, if it is input that is known or comes from a find.

@@ -19,7 +19,7 @@ var (
 	nix   = wrapper{after: "-c --command"}
 	env   = wrapper{
 		valued: "-u -C -S -P -a --unset --chdir --split-string", flags: "-i -0 -v --ignore-environment",
-		chdir: "-C --chdir", text: "-S --split-string", assigns: true,
+		chdir: "-C --chdir", text: "-S --split-string", unsets: "-u --unset", clears: "-i --ignore-environment", assigns: true,
 	}
 	dotenv  = wrapper{valued: "-e -f -v -p --file --env-file", flags: "-o --override --overload --no-override", sets: "-v"}
 	timeout = wrapper{valued: "-k -s --kill-after --signal", flags: "-v --foreground --preserve-status", skip: 1}
@@ -85,7 +85,7 @@ var wrappers = map[string]wrapper{
 	"strace":     {valued: "-e -o -p -s -u -E -P", flags: "-c -f -t -T -v -y"},
 	"sudo": {
 		valued: "-u -g -h -p -r -t -C -D -R -T -U --user --group --chdir", chdir: "-D --chdir", inert: "-l", shell: "-s -i", assigns: true,
-		flags: "-A -b -E -H -i -k -l -n -P -s -S --preserve-env --non-interactive --login",
+		flags: "-A -b -E -H -i -k -l -n -P -s -S --preserve-env --non-interactive --login", keeps: "-E --preserve-env",
 	},
 	"taskset": {skip: 1, inert: "-p", flags: "-a -c"},
 	"time":    {valued: "-f -o --format --output", flags: "-a -l -p -v"},
