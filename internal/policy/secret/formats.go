@@ -62,7 +62,7 @@ var formats = []format{
 
 func (f format) read(found []match, text string, start, body int) []match {
 	if f.shape == labelled {
-		if start = len(text) - len(strings.TrimLeft(text[body:], "\"'\\ \t:=")); start == body {
+		if start = len(text) - len(strings.TrimLeft(text[body:], "\"'\\ \t:=>|")); start == body {
 			return found
 		}
 		body = start
@@ -154,10 +154,13 @@ func isPlaceholder(text string) bool {
 			return true
 		}
 	}
-	for _, mark := range []string{"${", "$(", "{{", "#{", "%(", "your-", "your_", "yourpass", maskStart} {
+	for _, mark := range []string{"${", "{{", "#{", "your-", "your_", "yourpass", maskStart} {
 		if strings.Contains(lower, mark) {
 			return true
 		}
+	}
+	if strings.HasPrefix(text, "$(") || strings.HasPrefix(text, "%(") { // further in, a generated key may well have these
+		return true
 	}
 	return text[0] == '$' && word.spells(text[1:]) && (!strings.ContainsAny(text, digits) || !strings.ContainsAny(text, lowerCase))
 }

@@ -68,7 +68,12 @@ func (s *Scanner) find(text string) []match {
 	for at := s.next(text, 0); at < len(text); at = s.next(text, at+1) {
 		for _, c := range s.clues[firstThree(text[at:])] {
 			if strings.HasPrefix(text[at:], c.text) {
+				before := len(found)
 				found = c.read(found, text, at, at+len(c.text))
+				// One inside the last is dropped, so that a format still sees that it need not read the long one again.
+				if len(found) == before+1 && covered(found[:before], found[before].start, found[before].end) {
+					found = found[:before]
+				}
 			}
 		}
 	}

@@ -135,6 +135,7 @@ func TestWhichSettingsAreSecret(t *testing.T) {
 	for _, setting := range []string{
 		"DB_PASSWORD=hunter2", "PGPASSWORD=swordfish", "apiKey=abcdefghij", "SECRET_KEY_BASE=open sesame now", "APP_KEY=Zm9vYmFyMTIz",
 		"MAILER=k3J9xQ2mZ7pL4vB8", "TOKEN=123e4567-e89b-12d3-a456-426614174000", "JWT_SECRET=/k3J9xQ2mZ7pL4vB8+a=", "DB_PASS=a&b<c>d\\e1",
+		"SECRET_KEY=k3$(j9x)q2%(mz7",
 	} {
 		name, text, _ := strings.Cut(setting, "=")
 		s := newScanner(valuesIn(setting), nil)
@@ -205,4 +206,38 @@ func FuzzScanner(f *testing.F) {
 			t.Error("the text hid a token after it")
 		}
 	})
+}
+
+func TestPasswordsInAddressesThatAreNoURLs(t *testing.T) {
+	for setting, password := range map[string]string{
+		"DB_URL=postgres://app:" + "ab/cd#1234@db/app":     "ab/cd#1234",
+		"DB_URL=app:" + "hunter2@tcp(db:3306)/app":         "hunter2",
+		"DB_URL=jdbc:postgresql://db/app?password=hunter2": "hunter2",
+	} {
+		want(t, newScanner(valuesIn(setting), nil).Mask(setting), strings.Replace(setting, password, "[redacted:DB_URL]", 1))
+	}
+	want(t, newScanner(valuesIn("CONTACT=mailto:webmaster@example.com"), nil).Mask("webmaster"), "webmaster")
+}
+
+func TestALabelInXMLOrATable(t *testing.T) {
+	for _, form := range []string{"<SecretAccessKey>%s</SecretAccessKey>", "| SecretAccessKey | %s |", "'SecretAccessKey' => '%s'"} {
+		want(t, plain.Mask(fmt.Sprintf(form, body(40))), fmt.Sprintf(form, "[redacted:aws-secret-key]"))
+	}
+}
+
+func TestSecretsInsideALongOneDoNotHaveItReadAgain(t *testing.T) {
+	s, read := newScanner(valuesIn("TOKEN=hunter2"), nil), 0
+	c := &s.clues[firstThree("glpat-")][0]
+	inner := c.read
+	c.read = func(found []match, text string, start, end int) []match {
+		more := inner(found, text, start, end)
+		for _, m := range more[len(found):] {
+			read += m.end - m.start
+		}
+		return more
+	}
+	text := strings.Repeat("glpat-hunter2-", 100)
+	if want(t, s.Mask(text), "[redacted:gitlab-token]"); read != len(text) {
+		t.Errorf("it read %d bytes of %d", read, len(text))
+	}
 }

@@ -45,13 +45,29 @@ func secretsOf(name, setting string) (parts []string) {
 	}
 	for line := range strings.Lines(setting) { // output may have something between them, such as their numbers
 		line = strings.TrimSpace(line)
-		if u, err := url.Parse(line); err == nil && u.Host != "" {
+		if u, err := url.Parse(strings.TrimPrefix(line, "jdbc:")); err == nil && u.Host != "" {
 			parts = append(parts, secretsOfURL(name, u)...)
-		} else if isSecret(name, line) && (len(line) == len(setting) || !strings.HasPrefix(line, `"`) || isRandom(line)) {
+			continue
+		}
+		if password := passwordIn(line); isSecret("password", password) {
+			parts = append(parts, password)
+		}
+		if isSecret(name, line) && (len(line) == len(setting) || !strings.HasPrefix(line, `"`) || isRandom(line)) {
 			parts = append(parts, line)
 		}
 	}
 	return parts
+}
+
+// passwordIn reads an address that url.Parse cannot: one with a bare / or # in its password, or MySQL's user:password@tcp(host).
+func passwordIn(address string) string {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	} else if !strings.Contains(address, "@tcp(") {
+		return ""
+	}
+	_, password, _ := strings.Cut(address[:max(0, strings.LastIndexByte(address, '@'))], ":")
+	return password
 }
 
 func secretsOfURL(name string, u *url.URL) []string {
