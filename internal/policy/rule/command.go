@@ -80,12 +80,17 @@ func (c *command) values(names ...string) (values []string) {
 	return values
 }
 
-// has reports whether an option is on, as it is not in --dry-run=none or --force=false.
+// has reports whether an option is on, as it is not in --dry-run=none, --force=false or --force --no-force.
 func (c *command) has(name string) bool {
-	return slices.ContainsFunc(c.options, func(o option) bool {
-		_, is := o.value(name)
-		return is && !strings.HasSuffix(o.text, "=false") && o.text != "--dry-run=none"
-	})
+	for _, o := range slices.Backward(c.options) {
+		if rest, negated := strings.CutPrefix(o.text, "--no-"); negated && rest == strings.TrimPrefix(name, "--") {
+			return false
+		}
+		if _, is := o.value(name); is && !strings.HasSuffix(o.text, "=false") && o.text != "--dry-run=none" {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *command) asksForHelp() bool {

@@ -66,7 +66,7 @@ func isScratch(name, root string) bool {
 	return slices.ContainsFunc(tempFolders(), func(temp string) bool {
 		rest, inside := strings.CutPrefix(name, temp+"/")
 		first, _, _ := strings.Cut(strings.TrimPrefix(rest, "**/"), "/")
-		holds := func(dir string) bool { return strings.HasPrefix(dir+"/", temp+"/"+first+"/") }
+		holds := func(dir string) bool { return dir == temp || strings.HasPrefix(dir+"/", temp+"/"+first+"/") }
 		return inside && strings.Trim(first, "*.?") != "" && !holds(root) && !holds(home())
 	})
 }

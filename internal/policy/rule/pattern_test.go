@@ -93,3 +93,29 @@ func FuzzALazyRuleHoldsAsAnyOther(f *testing.F) {
 		}
 	})
 }
+
+func TestOneRulesPatternsDoNotReplaceAnothers(t *testing.T) {
+	first, err := Compile(`runs("a", "b")`)
+	if _, other := Compile(`runs("a\nb")`); err != nil || other != nil {
+		t.Fatal(err, other)
+	}
+	facts := &Facts{}
+	facts.Commands = [][]string{{"b"}}
+	if holds, err := first.Holds(facts); !holds {
+		t.Errorf("it no longer holds (%v)", err)
+	}
+}
+
+func TestALaterNoTurnsAnOptionOff(t *testing.T) {
+	for text, on := range map[string]bool{"x --dry-run --no-dry-run": false, "x --no-dry-run --dry-run": true} {
+		if newCommand(strings.Fields(text), "").has("--dry-run") != on {
+			t.Errorf("%s: want %v", text, on)
+		}
+	}
+}
+
+func TestAWorkspaceThatIsTheTemporaryFolderIsNotScratch(t *testing.T) {
+	if isScratch("src", "/dev/shm") || !isScratch("/dev/shm/src", "/work") {
+		t.Error("want /dev/shm/src to be scratch only from another workspace")
+	}
+}

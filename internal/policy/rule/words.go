@@ -43,7 +43,7 @@ func withPatterns(f cel.MacroExprFactory, function string, target ast.Expr, args
 		} else if _, err := parsePattern(string(text)); err != nil {
 			return nil, f.NewError(arg.ID(), err.Error())
 		}
-		texts = append(texts, string(text))
+		texts = append(texts, strings.Join(strings.Fields(string(text)), " ")) // a line break in one would make the key ambiguous
 	}
 	if len(texts) == 0 {
 		return nil, f.NewError(target.ID(), `give a pattern, such as "git push --force"`)
