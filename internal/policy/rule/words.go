@@ -96,7 +96,8 @@ func commandFunctions() []cel.EnvOption {
 				return withPatterns(f, "@runs", f.NewIdent("commands"), args)
 			})),
 		cel.Function("@is", cel.Overload("command_is", []*cel.Type{texts, cel.StringType}, cel.BoolType, cel.BinaryBinding(is))),
-		cel.Function("@runs", cel.Overload("runs", []*cel.Type{cel.ListType(texts), cel.StringType}, cel.BoolType, cel.BinaryBinding(runs))),
+		cel.Function("@runs",
+			cel.Overload("runs", []*cel.Type{cel.ListType(texts), cel.StringType}, cel.BoolType, cel.BinaryBinding(runs))),
 		method("operands", []*cel.Type{texts}, texts, cel.UnaryBinding(operands)),
 		method("option", []*cel.Type{texts, cel.StringType}, texts, cel.BinaryBinding(optionValues)),
 		method("stdin", []*cel.Type{texts}, cel.StringType, cel.UnaryBinding(func(c ref.Val) ref.Val {
