@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
@@ -82,6 +83,8 @@ func (c *call) approve(ctx context.Context, event hooks.Event) {
 	v, start := &c.verdict, time.Now()
 	step := hooks.Step{Hook: "approver", Event: event, Decision: hooks.Deny}
 	switch yes, err := c.askApprover(ctx); {
+	case errors.Is(err, ErrNobodyToAsk) && event == approvalEvent && c.w.loader.waiting != "":
+		step.Decision, step.Reason = c.leaveQuestion(err)
 	case err != nil:
 		v.Failed = !errors.Is(err, ErrNobodyToAsk)
 		step.Decision, step.Reason = hooks.Failed, "it needs approval, and "+err.Error()
@@ -94,6 +97,24 @@ func (c *call) approve(ctx context.Context, event hooks.Event) {
 	v.Steps, v.Reason, v.Decision = append(v.Steps, step), fmt.Sprintf("%s (%s)", v.Reason, step.Reason), hooks.Deny
 	if step.Decision == hooks.Allow {
 		v.Decision = hooks.Allow
+	}
+}
+
+// leaveQuestion lets the call pass if a person has approved it since it was last made. If not, it says how they can.
+func (c *call) leaveQuestion(nobody error) (_ hooks.Decision, reason string) {
+	v := c.explain()
+	q := questions.Question{
+		Workspace: c.w.loader.home, Dir: cmp.Or(c.verdict.Dir(), c.w.Root()), Agent: c.Agent,
+		Tool: c.Tool, Input: v.Shown, Action: v.Action, Hook: v.By, Reason: v.Reason,
+	}
+	switch allowed, code, err := c.w.loader.waiting.Ask(c.verdict.Question(), q); {
+	case err != nil:
+		return hooks.Failed, fmt.Sprintf("it needs approval, and %v; nor can it wait for an answer: %v", nobody, err)
+	case allowed:
+		return hooks.Allow, "approved with its code"
+	default:
+		const format = "it needs approval, and %v. Ask the user to run `basisd approve %s` in a terminal, then make the same call again"
+		return hooks.Failed, fmt.Sprintf(format, nobody, code)
 	}
 }
 

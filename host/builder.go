@@ -50,6 +50,7 @@ type WorkspaceBuilder struct {
 	drafts        []draft
 	noDiscovery   bool
 	noMCP         bool
+	codes         bool
 	hooksOnly     bool
 	noShell       bool
 	readOnly      bool
@@ -141,6 +142,13 @@ func (b WorkspaceBuilder) WithHooksOnly() WorkspaceBuilder {
 // A .basis/ with no file of hooks also gets those of the nearest one around it.
 func (b WorkspaceBuilder) WithLastingHooks(dataDir string) WorkspaceBuilder {
 	b.hookMemory = dataDir
+	return b
+}
+
+// WithApprovalCodes puts a code in the denial of a call that nobody can be asked about. Once a person has answered
+// that with `basisd approve`, on the same data folder, the same call passes once. No call may then give such an answer.
+func (b WorkspaceBuilder) WithApprovalCodes() WorkspaceBuilder {
+	b.codes = true
 	return b
 }
 

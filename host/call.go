@@ -186,7 +186,7 @@ func (c *call) plan(input json.RawMessage) (tool.Plan, error) {
 func (c *call) question() chain.Request {
 	r := chain.Request{
 		Request: hooks.Request{Workspace: c.w.Root(), Agent: c.Agent, Session: c.Session, CallID: c.id, Tool: c.Tool, DryRun: c.dry},
-		Copy:    c.w.loader.site.Copy, Store: c.w.loader.state,
+		Copy:    c.w.loader.site.Copy, Store: c.w.loader.state, Answers: c.w.loader.answers,
 	}
 	if c.dry && c.Rehearsal != nil {
 		r.Store, r.At = &c.Rehearsal.state, c.Rehearsal.At

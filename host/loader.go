@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/internal/run/loop"
+	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tools/kinds"
@@ -27,6 +28,8 @@ type loader struct {
 	home          string // the folder whose files it reads: the site's root, unless that is in another worktree
 	site          launch.Site
 	state         state.Store
+	waiting       questions.Folder // "" if a call that nobody can be asked about is simply denied
+	answers       []string         // the folders of those two
 	nativeEntries []*entry
 	unsafe        []conf.Problem // why a private copy's files must not be read
 }
@@ -60,6 +63,10 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 	}
 	l.site = launch.Site{Root: root, Log: l.runtime.log, Folders: l.runtime.folders}
 	l.state = state.OnDisk(l.runtime.dataDir, home)
+	if b.codes && b.copy == nil {
+		l.waiting = questions.In(l.runtime.dataDir)
+		l.answers = []string{string(l.waiting), state.Folder(l.runtime.dataDir)}
+	}
 	if b.gate != nil {
 		l.site.Gate = func(c launch.Consent) error { return guarded(func() error { return b.gate(Entry(c)) }) }
 	}

@@ -43,6 +43,9 @@ func (a *app) askAtTerminal(ctx context.Context, approval host.Approval) (bool, 
 func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (bool, error) {
 	a.screen.Lock()
 	defer a.screen.Unlock()
+	if name := agentAbove(); name != "" {
+		return false, fmt.Errorf("%w: %s is set, so this terminal is an agent's", host.ErrNobodyToAsk, name)
+	}
 	// Not stdin, which may have carried the input, and whose reader would outlive a question that gets no answer.
 	keyboard, err := os.Open("/dev/tty")
 	if err == nil {
@@ -51,7 +54,7 @@ func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (boo
 		keyboard, err = os.Stdin, nil
 	}
 	if err != nil || !isTerminal(os.Stderr) {
-		return false, fmt.Errorf("%w: run it at a terminal", host.ErrNobodyToAsk)
+		return false, fmt.Errorf("%w, with no terminal", host.ErrNobodyToAsk)
 	}
 	if afresh && keyboard.SetReadDeadline(time.Now().Add(20*time.Millisecond)) == nil {
 		_, _ = io.Copy(io.Discard, keyboard)
@@ -62,6 +65,16 @@ func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (boo
 	}
 	fmt.Fprintln(a.stderr, approval)
 	return a.confirm(ctx, keyboard, "Allow it?"), nil
+}
+
+// agentAbove returns a variable, if one is set, that basisd or an agent with terminals of its own gives to the programs that it runs.
+func agentAbove() string {
+	for _, name := range []string{"BASIS_WORKDIR", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI", "QWEN_CODE"} {
+		if os.Getenv(name) != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 func (a *app) confirm(ctx context.Context, keyboard *os.File, question string) bool {

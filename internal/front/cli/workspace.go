@@ -73,7 +73,7 @@ func (a *app) quietPlaceAt(root string) (place, error) {
 	}
 	consents := map[string]*trust.Store{filepath.Join(root, ".basis"): consent}
 	p := place{root: root, runtime: runtime, dataDir: dataDir, consent: consent, consents: consents}
-	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer()).WithLastingHooks(dataDir)
+	p.builder = a.posture(root).WithRuntimeBuilder(runtime).WithApprover(a.standingAnswer()).WithLastingHooks(dataDir).WithApprovalCodes()
 	if a.noDiscovery {
 		p.builder = p.builder.WithoutDiscovery()
 	} else {

@@ -43,6 +43,9 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan fun
 	if asked := c.Matching(hooks.PreToolUse, r.Request); len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
+	if len(c) > 0 && r.Answers != nil && h.Decision != hooks.Deny {
+		h.keepAnswersForPeople()
+	}
 	h.Verdict.request = &h.request
 	// If a hook could not judge the output, there must be none.
 	for _, p := range c.Matching(hooks.PostToolUse, r.Request) {

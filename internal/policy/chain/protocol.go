@@ -27,8 +27,9 @@ type Request struct {
 	Rewrite    func(json.RawMessage) error
 	Unreviewed bool
 
-	Store state.Store
-	At    time.Time // when the call is taken to be made, if not now
+	Store   state.Store
+	At      time.Time // when the call is taken to be made, if not now
+	Answers []string  // the folders of people's answers, and of the state, which no call may write
 
 	state    *state.State // nil if no hook uses it, or with stateErr
 	stateErr error

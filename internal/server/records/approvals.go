@@ -26,6 +26,10 @@ type Approval struct {
 	Hook    string          `json:"hook"`
 	Reason  string          `json:"reason"`
 	Asked   time.Time       `json:"asked"`
+
+	// Of a call that was denied with a code, which is then its ID. Such a one is not stored here.
+	Coded bool   `json:"-"`
+	Agent string `json:"-"`
 }
 
 // Scope is some of a tenant's questions. An empty Visitor or Session stands for any.

@@ -3,11 +3,13 @@ package tenancy
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/server/records"
+	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/text/ident"
 )
 
@@ -67,7 +69,10 @@ func (n *Session) Approvals(ctx context.Context) ([]Approval, error) {
 
 // Approvals lists what waits in all the caller's sessions, the oldest first.
 func (t *Tenant) Approvals(ctx context.Context) ([]Approval, error) {
-	return t.service.waiting(ctx, t.scope())
+	list, err := t.service.waiting(ctx, t.scope())
+	list = append(list, t.home().coded()...)
+	slices.SortStableFunc(list, func(a, b Approval) int { return a.Asked.Compare(b.Asked) })
+	return list, err
 }
 
 func (s *Service) waiting(ctx context.Context, in records.Scope) (list []Approval, err error) {
@@ -80,6 +85,11 @@ func (s *Service) waiting(ctx context.Context, in records.Scope) (list []Approva
 
 // Answer allows or denies one of the calls that [Tenant.Approvals] lists.
 func (t *Tenant) Answer(ctx context.Context, id string, allow bool) error {
+	if slices.ContainsFunc(t.home().coded(), func(a Approval) bool { return a.ID == id }) {
+		if err := t.home().Waiting.Answer(id, allow); !errors.Is(err, questions.ErrNoQuestion) {
+			return err
+		}
+	}
 	return t.service.answer(ctx, t.scope(), id, allow)
 }
 

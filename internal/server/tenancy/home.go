@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/store/questions"
 )
 
 // homePause is how long a Home that would not open is left alone, since each attempt may start its plugins.
@@ -18,6 +19,7 @@ type Home struct {
 	Root    string
 	Inspect func() (host.Report, error)
 	Open    func(life context.Context) (*host.Workspace, error)
+	Waiting questions.Folder // the calls that other processes have denied with a code
 
 	trials trials
 
@@ -60,4 +62,19 @@ func (h *Home) close() error {
 		return nil
 	}
 	return h.workspace.Close()
+}
+
+func (h *Home) coded() (list []Approval) {
+	if h == nil || h.Waiting == "" {
+		return nil
+	}
+	for _, q := range h.Waiting.List() {
+		if q.Workspace == h.Root {
+			list = append(list, Approval{
+				ID: q.Code, Agent: q.Agent, Coded: true,
+				Tool: q.Tool, Input: q.Input, Action: q.Action, Hook: q.Hook, Reason: q.Reason, Asked: q.Asked,
+			})
+		}
+	}
+	return list
 }

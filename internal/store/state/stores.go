@@ -28,9 +28,12 @@ type Disk struct {
 	mu   sync.Mutex // so that only other processes meet at that lock, which is polled
 }
 
+// Folder returns where a data folder keeps the state of every workspace.
+func Folder(dataDir string) string { return filepath.Join(dataDir, "state") }
+
 // OnDisk returns the store, in a data folder, of the workspace at root.
 func OnDisk(dataDir, root string) *Disk {
-	return &Disk{stem: filepath.Join(dataDir, "state", fmt.Sprintf("%.12x", sha256.Sum256([]byte(root))))}
+	return &Disk{stem: filepath.Join(Folder(dataDir), fmt.Sprintf("%.12x", sha256.Sum256([]byte(root))))}
 }
 
 // Update is part of [Store].

@@ -64,6 +64,7 @@ var agentHook = benchmark{name: "hook", measure: func(l *lab) ([]row, error) {
 		return nil, err
 	}
 	return []row{
-		{"", times[0], times[1], "ms", 0.5}, {"all packs", times[0], times[2], "ms", 1}, {"all packs, a write", times[3], times[4], "ms", 1},
+		{"", times[0], times[1], "ms", 0.5}, {"all packs", times[0], times[2], "ms", 1},
+		{"all packs, a write", times[3], times[4], "ms", 1},
 	}, nil
 }}

@@ -1,0 +1,50 @@
+package questions
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/basisd/basisd/internal/test/testkit"
+)
+
+func TestAYesLetsOneCallPass(t *testing.T) {
+	f := In(t.TempDir())
+	_, code, err := f.Ask("key", Question{})
+	testkit.Must(t, err, f.Answer(code, true))
+	if err := f.Answer(code, true); !errors.Is(err, ErrNoQuestion) {
+		t.Errorf("a second answer: %v", err)
+	}
+	var passed atomic.Int32
+	var calls sync.WaitGroup
+	for range 20 {
+		calls.Go(func() {
+			if allowed, _, _ := f.Ask("key", Question{}); allowed {
+				passed.Add(1)
+			}
+		})
+	}
+	if calls.Wait(); passed.Load() != 1 {
+		t.Errorf("%d calls passed", passed.Load())
+	}
+}
+
+func TestQuestionsAreFewAndExpire(t *testing.T) {
+	f := In(t.TempDir())
+	for i := range maxWaiting + 1 {
+		if _, _, err := f.Ask(fmt.Sprint(i), Question{}); (err != nil) != (i == maxWaiting) {
+			t.Fatalf("question %d: %v", i, err)
+		}
+	}
+	testkit.Must(t, f.Answer(f.List()[0].Code, true))
+	for _, path := range f.files() {
+		testkit.Must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-Life-time.Minute)))
+	}
+	if allowed, _, err := f.Ask("0", Question{}); allowed || err != nil || len(f.List()) != 1 {
+		t.Errorf("allowed is %t, and %d wait: %v", allowed, len(f.List()), err)
+	}
+}
