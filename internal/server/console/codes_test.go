@@ -29,7 +29,7 @@ func TestACallDeniedWithACodeIsApprovedInTheConsole(t *testing.T) {
 	}
 	for _, answer := range []string{"deny", "allow"} {
 		write(host.Denied)
-		page := b.get("/approvals").is(200, "Look.", "from &lt;b&gt;", "when the agent makes it again")
+		page := b.get("/approvals").is(200, "Look.", "from <b>", "when the agent makes it again")
 		page.lacks("another_workspace")
 		b.post("/approvals/"+page.find(`code <code>(\w+)`), "answer", answer)
 		b.get("/approvals").is(200, "Nothing is waiting")

@@ -18,7 +18,7 @@ import (
 // Those of memory come first: Linux counts ours in a child's peak, and the others make it grow.
 var benchmarks = []benchmark{
 	readHugeFile, manyRuns, largeOutput, bridgedCall, declaredCall, pluginCall, guardedPlugin, residentHook, hundredRules, allPacks,
-	agentHook, manyWorkspaces, fivePackages, growth, masking, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder,
+	remembering, agentHook, manyWorkspaces, fivePackages, growth, masking, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder,
 	callsPage, clusterRuns,
 }
 

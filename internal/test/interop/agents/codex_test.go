@@ -35,7 +35,11 @@ trust_level = "trusted"
 var codex = &driver{
 	name: "codex", program: ".bin/codex", dialect: responses{},
 	prepare: func(u *user) {
-		settings := fmt.Sprintf(codexSettings, u.model.url, u.repo) + testkit.Read(u.home, ".codex/config.toml")
+		connected := testkit.Read(u.home, ".codex/config.toml")
+		if strings.Contains(connected, u.model.url) { // this is not its first run
+			return
+		}
+		settings := fmt.Sprintf(codexSettings, u.model.url, u.repo) + connected
 		testkit.Write(u, u.home, settings)
 		testkit.Write(u, u.home, settings+u.codexHookTrust())
 	},
