@@ -54,7 +54,7 @@ interop-firefox: ## one pass of the console in Firefox; needs Node.js 24, firefo
 
 interop-claude: ## the real Claude Code under one policy; needs Linux and Node.js 24
 	cd internal/test/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
-	go test -tags agents -count 1 -run '^TestClaude|^Test(Scenarios|Doctor.*)$$/^claude$$' ./internal/test/interop/agents
+	go test -tags agents -count 1 -run '^TestClaude|^Test(Scenarios|Doctor.*|TheHookHands.*)$$/^claude$$' ./internal/test/interop/agents
 
 interop-agents: ## that, and six more agents; needs tmux too, and a large download
 	cd internal/test/interop/agents && npm ci --no-audit --no-fund --ignore-scripts

@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/text/spell"
@@ -130,6 +131,7 @@ type call struct {
 	began   time.Time
 	entry   *entry // nil if the tool is unknown
 	verdict chain.Verdict
+	draft   *audit.Draft // takes the record in place of the log; may be nil
 }
 
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
@@ -142,7 +144,7 @@ func (w *Workspace) begin(ctx context.Context, r Request) (*call, context.Contex
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &call{Request: r, w: w, runtime: w.loader.runtime, view: v, release: leave, began: began}
+	c := &call{Request: r, w: w, runtime: w.loader.runtime, view: v, release: leave, began: began, draft: audit.DraftOf(ctx)}
 	if w.loader.copy != nil {
 		c.Session = w.loader.copy.Session
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/config/conf"
@@ -66,6 +67,9 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 	if b.codes && b.copy == nil {
 		l.waiting = questions.In(l.runtime.dataDir)
 		l.answers = []string{string(l.waiting), state.Folder(l.runtime.dataDir)}
+	}
+	if b.hooksOnly {
+		l.site.Rules = new(sync.Map)
 	}
 	if b.gate != nil {
 		l.site.Gate = func(c launch.Consent) error { return guarded(func() error { return b.gate(Entry(c)) }) }

@@ -54,7 +54,9 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	}
 
 	starting := w.catalog.wake(s.sources)
-	w.catalog.warnOfIdleHooks(s)
+	if !w.loader.hooksOnly {
+		w.catalog.warnOfIdleHooks(s)
+	}
 	fresh := slices.DeleteFunc(slices.Clone(s.Problems), func(p conf.Problem) bool { return slices.Contains(old.Problems, p) })
 	w.loader.warn(configError(fresh).Problems)
 	return starting, nil

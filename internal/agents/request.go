@@ -48,14 +48,17 @@ type Request struct {
 
 // Read reads what the agent sent to its hook. With an error, the request still holds what could be made out.
 // One whose event is unknown counts as coming after the call, since that answer is also a refusal before it.
-func (a *Agent) Read(data []byte) (*Request, error) {
+func (a *Agent) Read(data []byte) (*Request, error) { return a.ReadIn(data, os.Getenv) }
+
+// ReadIn is Read for a hook that has another environment than this process.
+func (a *Agent) ReadIn(data []byte, getenv func(name string) string) (*Request, error) {
 	fields, unread := readObject(data)
 	if unread != nil {
 		fields, unread = salvage(data), fmt.Errorf("the request is %w", unread)
 	}
 	a = cmp.Or(first(func(other *Agent) bool { return other.borrows == a.Name && other.sent(fields) }), a)
 	r := &Request{Agent: a, fields: fields}
-	if project := os.Getenv(a.projectVariable); project != "" {
+	if project := getenv(a.projectVariable); project != "" {
 		r.Roots = []string{project}
 	}
 	if a.normalize != nil {

@@ -63,7 +63,7 @@ func (p Project) Inspect() (s Status) {
 }
 
 func (p Project) startsInSubmodule() bool {
-	start, _ := folders.Canonical(".")
+	start, _ := folders.Canonical(cmp.Or(p.Start, "."))
 	here, _ := repo.Of(start)
 	return folders.Holds(p.root, start) && here.Top != p.checkout.Top && here.IsSubmodule()
 }

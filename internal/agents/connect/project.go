@@ -19,13 +19,16 @@ type Project struct {
 	root     string
 	checkout repo.Checkout
 	user     agents.Files
+
+	Start string // the folder where the agent starts, if not the current one
 }
 
 // For finds an agent's settings for the workspace at root.
 func For(a *agents.Agent, root string) (Project, error) {
 	home, _ := os.UserHomeDir()
 	checkout, err := repo.Of(root)
-	return Project{a, root, checkout, a.Settings.User(cmp.Or(home, os.DevNull))}, err // with no home, no file of the user's can be read
+	user := a.Settings.User(cmp.Or(home, os.DevNull)) // with no home, no file of the user's can be read
+	return Project{Agent: a, root: root, checkout: checkout, user: user}, err
 }
 
 // dir is the folder whose settings connect edits.

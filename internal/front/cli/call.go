@@ -8,13 +8,15 @@ import (
 	"os"
 	"strings"
 
-	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/server/api"
-	"github.com/basisd/basisd/internal/text/plain"
-	"github.com/basisd/basisd/tool"
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/front/handover"
+	"github.com/basisd/basisd/internal/server/api"
+	"github.com/basisd/basisd/internal/text/plain"
+	"github.com/basisd/basisd/tool"
 )
 
 func (a *app) callCommand() *cobra.Command {
@@ -63,7 +65,7 @@ func readStdin(ctx context.Context, limit int64) ([]byte, error) {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), limit))
+		data, err = io.ReadAll(io.LimitReader(transform.NewReader(handover.Left.Stdin, unicode.BOMOverride(transform.Nop)), limit))
 		done <- err
 	}()
 	select {

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/basisd/basisd/roster"
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
+
+	"github.com/basisd/basisd/roster"
 )
 
 // flags are those that every command takes.
@@ -24,7 +25,7 @@ type flags struct {
 func (f *flags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
 	set.StringVarP(&f.dir, "dir", "C", "", "use the workspace at `DIR` (default: the nearest with .basis/, else the git root)")
-	set.BoolVar(&f.trustAll, "trust", os.Getenv("BASIS_TRUST") == "1",
+	set.BoolVar(&f.trustAll, "trust", trustedByVariable(),
 		"start the repository's programs without consent, as in CI (or BASIS_TRUST=1)")
 	set.BoolVar(&f.noDiscovery, "no-discovery", false, "read none of the repository's files, nor your global ones")
 	set.BoolVar(&f.noShell, "no-shell", false, "leave out the execute tool")
@@ -35,6 +36,8 @@ func (f *flags) register(root *cobra.Command) {
 	set.StringVar(&f.logLevel, "log-level", "warn", "log to stderr at this `LEVEL`: trace, debug, info, warn, error or off")
 	_ = root.MarkPersistentFlagDirname("dir")
 }
+
+func trustedByVariable() bool { return os.Getenv("BASIS_TRUST") == "1" }
 
 func (f *flags) check() error {
 	if hclog.LevelFromString(f.logLevel) == hclog.NoLevel {

@@ -7,19 +7,20 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/front/guard"
-	"github.com/spf13/cobra"
+	"github.com/basisd/basisd/internal/front/handover"
+	_ "github.com/basisd/basisd/internal/front/handover/alone" // acts as it is initialised
 )
 
 const (
-	// An agent lets the call run when its own deadline passes, so ours comes first.
-	hookDeadline = 50 * time.Second
+	hookDeadline = handover.Deadline
 	hookGrace    = 4 * time.Second // to end the hooks and write the log
 
 	maxHookRequest = 64 << 20 // an input, and an output that may hold images
@@ -42,10 +43,7 @@ If basisd itself cannot answer, it exits with code 2, which blocks the call.`,
 		ValidArgs: agents.Names(),
 		Args:      oneAgent,
 		RunE: func(c *cobra.Command, args []string) error {
-			g := guard.Guard{Find: a.findForHook, Standby: standby, NoQuestions: a.approve != approvePrompt}
-			configDir, _ := folders.Config()
-			g.Options = fmt.Sprint(configDir, a.noDiscovery, a.trustAll, a.approve)
-			if err := answerHook(c.Context(), g, agents.Find(args[0])); err != nil {
+			if err := answerHook(c.Context(), a.hookGuard(standby, handover.Left.Stalled), agents.Find(args[0])); err != nil {
 				return &exitError{exitBlocked, err.Error()}
 			}
 			return nil
@@ -53,6 +51,14 @@ If basisd itself cannot answer, it exits with code 2, which blocks the call.`,
 	}
 	c.Flags().BoolVar(&standby, "standby", false, "do nothing unless this repository has been connected")
 	return c
+}
+
+// hookGuard is the guard of one request. Those who have met a stalled server share their answers apart, since it may hold the lock.
+func (a *app) hookGuard(standby, stalled bool) guard.Guard {
+	g := guard.Guard{Find: a.findForHook, Standby: standby, NoQuestions: a.approve != approvePrompt}
+	configDir, _ := folders.Config()
+	g.Options = fmt.Sprint(configDir, a.noDiscovery, a.trustAll, a.approve, stalled)
+	return g
 }
 
 func oneAgent(_ *cobra.Command, args []string) error {
@@ -63,11 +69,19 @@ func oneAgent(_ *cobra.Command, args []string) error {
 }
 
 func answerHook(ctx context.Context, g guard.Guard, agent *agents.Agent) error {
-	debug.SetGCPercent(800) // an agent waits on this process, which ends before a collection would repay its time
-	ctx, cancel := context.WithTimeoutCause(ctx, hookDeadline, fmt.Errorf("no decision was reached within %s", hookDeadline))
+	ctx, cancel := withHookDeadline(ctx, handover.Left.Began)
 	defer cancel()
 	r, unread := readHookRequest(ctx, agent)
+	answer, err := r.Answer(awaitRuling(ctx, g, r, unread))
+	_, writeErr := os.Stdout.Write(answer)
+	return errors.Join(err, writeErr)
+}
 
+func withHookDeadline(ctx context.Context, began time.Time) (context.Context, context.CancelFunc) {
+	return context.WithDeadlineCause(ctx, began.Add(hookDeadline), fmt.Errorf("no decision was reached within %s", hookDeadline))
+}
+
+func awaitRuling(ctx context.Context, g guard.Guard, r *agents.Request, unread error) agents.Ruling {
 	done := make(chan agents.Ruling, 1)
 	go func() { done <- g.Rule(ctx, r, unread) }()
 	var ruling agents.Ruling
@@ -79,12 +93,14 @@ func answerHook(ctx context.Context, g guard.Guard, agent *agents.Agent) error {
 		case <-time.After(hookGrace): // it is stuck where ctx does not reach
 		}
 	}
+	return unlessEnded(ctx, ruling)
+}
+
+func unlessEnded(ctx context.Context, ruling agents.Ruling) agents.Ruling {
 	if ctx.Err() != nil {
-		ruling = guard.Failure(context.Cause(ctx))
+		return guard.Failure(context.Cause(ctx))
 	}
-	answer, err := r.Answer(ruling)
-	_, writeErr := os.Stdout.Write(answer)
-	return errors.Join(err, writeErr)
+	return ruling
 }
 
 // readHookRequest always returns a request. With an error, that is as much as could be made out.

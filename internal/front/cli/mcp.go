@@ -67,6 +67,7 @@ func (a *app) serveStdio(ctx context.Context, f mcpFlags) error {
 		return err
 	}
 	defer w.Close()
+	defer a.serveHooks(ctx, p.root)()
 	if isTerminal(os.Stdin) {
 		fmt.Fprintf(a.stderr, "Serving %s over stdio. An agent should start this command; Ctrl-C stops it.\n", p.root)
 	}

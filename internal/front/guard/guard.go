@@ -20,6 +20,7 @@ import (
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/config/lasting"
 	"github.com/basisd/basisd/internal/front/trial"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/recent"
 )
 
@@ -31,12 +32,18 @@ type Place struct {
 	Root    string
 	Builder host.WorkspaceBuilder
 	Hooks   lasting.Policy
+
+	Start  string          // where the agent was started, if not in the current folder
+	Opened *host.Workspace // its hooks, if they are open already
 }
 
 // Guard is one run of `basisd hook`.
 type Guard struct {
 	// Find returns the workspace of an agent that was started in dir, or else in the current folder.
 	Find func(dir string) (Place, error)
+
+	// Deliver passes a new ruling to the hook process that asked, if that is another, and reports whether it was taken.
+	Deliver func(agents.Ruling) bool
 
 	Standby     bool // only a connected repository is guarded
 	NoQuestions bool // the workspace's approver answers a hook's questions, not the agent's user
@@ -64,8 +71,11 @@ func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents
 	answers := recent.Store[agents.Ruling]{Dir: c.folder("answers"), Life: 10 * time.Second}
 	keyOf := func(identity []byte) []byte { return fmt.Appendf(identity, "%q %q", c.place.Root, g.Options) }
 	key, notice := keyOf(identity), ""
-	ruling := answers.Once(key, func() agents.Ruling {
+	ruling := answers.OnceIf(key, func() (agents.Ruling, bool) {
 		ruling := c.rule(ctx)
+		if g.Deliver != nil && !g.Deliver(ruling) {
+			return ruling, false // it is not in the log, so whoever asks next must judge the call
+		}
 		// Some agents show the second hook the call as the first has changed it.
 		if ruling.Input != nil || ruling.Output != nil {
 			if next := keyOf(r.IdentityAfter(ruling)); !bytes.Equal(next, key) {
@@ -73,7 +83,7 @@ func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents
 			}
 		}
 		notice, ruling.Notice = ruling.Notice, ""
-		return ruling
+		return ruling, true
 	})
 	ruling.Notice = notice
 	return ruling
@@ -84,6 +94,7 @@ type call struct {
 	*agents.Request
 	place   Place
 	project connect.Project
+	draft   *audit.Draft
 	start   string // where the agent was started
 	asks    bool
 	process int
@@ -96,8 +107,9 @@ func (g Guard) locate(ctx context.Context, r *agents.Request) (c call, err error
 	if c.place, err = g.Find(g.chooseRoot(ctx, r)); err != nil {
 		return c, err
 	}
-	c.start, _ = folders.Canonical(".")
+	c.start, _ = folders.Canonical(cmp.Or(c.place.Start, "."))
 	c.project, err = connect.For(r.Agent, c.place.Root)
+	c.project.Start, c.draft = c.start, audit.DraftOf(ctx)
 	r.Servers = func() []string { return c.project.Servers(c.start) }
 	return c, err
 }
@@ -116,11 +128,11 @@ func (c call) rule(ctx context.Context) agents.Ruling {
 		c.announce(t, agents.Ruling{})
 		return agents.Ruling{} // our server judges and logs it
 	}
-	w, err := c.place.Builder.WithHooksOnly().Open(ctx)
+	w, release, err := c.place.open(ctx)
 	if c.broken = err != nil; c.broken {
 		return c.fail(err)
 	}
-	defer w.Close()
+	defer release()
 	request := hostRequest(c.Request, t)
 	request.Foreign.CanAsk = c.asks
 	var ruling agents.Ruling

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/basisd/basisd/hooks"
@@ -57,6 +58,14 @@ func (c call) replace(output agents.Output) agents.Ruling {
 		}
 	}
 	return ruling
+}
+
+// Holds reports whether an output may be held for one of the calls of a batch that has ended.
+func Holds(batch *agents.Request) bool {
+	held := call{}.held()
+	return slices.ContainsFunc(batch.Batch, func(r *agents.Request) bool {
+		return held.Has(heldKey(r, r.CallID)) || held.Has(heldKey(r, ""))
+	})
 }
 
 // endBatch stops the outputs that were held, as far as the agent can, and records what became of each.
@@ -127,14 +136,14 @@ func (c call) record(r *agents.Request, decision hooks.Decision, reason string, 
 	c.mask(r, &record)
 	log := audit.NewWriter(audit.Dir(dataDir), 0)
 	defer log.Close()
-	_ = log.Begin(record)
+	_ = log.BeginIn(c.draft, record)
 }
 
 // mask takes the secrets out of a record. A policy that cannot be read may have asked for that, so it then takes out all that it knows.
 func (c call) mask(r *agents.Request, record *audit.Call) {
 	if c.place.Root != "" && !c.broken {
-		if w, err := c.place.Builder.WithHooksOnly().Open(context.Background()); err == nil {
-			defer w.Close()
+		if w, release, err := c.place.open(context.Background()); err == nil {
+			defer release()
 			request := hostRequest(r, r.Describe())
 			record.Mask(func(text string) string {
 				text, _ = w.Mask(request, text) // it fails only once closed

@@ -64,7 +64,7 @@ func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 		conf.OneOf(faults, "decision", h.Decision, hooks.Deny)
 	}
 	conf.OneOf(faults, "decision", h.Decision, hooks.Deny, hooks.Ask)
-	compiled, err := rule.Compile(h.When)
+	compiled, err := compile(site, h.When)
 	if err != nil {
 		faults.Add("when", "%v", err)
 	} else if compiled.NeedsResult && h.Event != hooks.PostToolUse {

@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -36,6 +37,7 @@ type Site struct {
 	Copy    *Copy             // nil unless the root is a private copy
 	Package *packages.Package // nil unless the entries are a package's
 	Draft   bool              // the package is only being tried, so its programs need consent in any scope
+	Rules   *sync.Map         // compiled ones, by their text, for a workspace that is reloaded often; may be nil
 }
 
 // The kinds of entry.

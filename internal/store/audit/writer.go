@@ -52,10 +52,13 @@ var hostName = sync.OnceValue(func() string {
 })
 
 // Begin records a decision. If the call has an Outcome, that is its whole record.
-func (w *Writer) Begin(c Call) error {
+func (w *Writer) Begin(c Call) error { return w.BeginIn(nil, c) }
+
+// BeginIn is Begin, but leaves the record in a draft if it is given one.
+func (w *Writer) BeginIn(draft *Draft, c Call) error {
 	c.User, c.Time = userName(), c.Time.UTC()
 	c.clip()
-	err := w.append(c.Time, struct {
+	err := w.append(draft, c.Time, struct {
 		Version int `json:"v"`
 		Call
 		PID  int    `json:"pid"` // tells a call that is still running from one whose process died
@@ -72,7 +75,7 @@ var errDeleted = errors.New("has been deleted, and the log with it: restart basi
 // End records the outcome of a call that Begin was given.
 func (w *Writer) End(id string, began time.Time, e Ending) error {
 	e.clip()
-	err := w.append(began, struct {
+	err := w.append(nil, began, struct {
 		Version int    `json:"v"`
 		ID      string `json:"id"`
 		Ending
@@ -83,7 +86,7 @@ func (w *Writer) End(id string, began time.Time, e Ending) error {
 	return err
 }
 
-func (w *Writer) append(at time.Time, record any) error {
+func (w *Writer) append(draft *Draft, at time.Time, record any) error {
 	line, err := rawjson.Line(record)
 	if err != nil {
 		return err
@@ -94,6 +97,10 @@ func (w *Writer) append(at time.Time, record any) error {
 		if err := w.open(day); err != nil {
 			return err
 		}
+	}
+	if draft != nil {
+		draft.add(w.file.Name(), line)
+		return nil
 	}
 	// Not File.Write: it would finish a short write with a second one, after some other process's line.
 	n, err := syscall.Write(int(w.file.Fd()), line)

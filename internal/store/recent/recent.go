@@ -35,17 +35,33 @@ type Store[T any] struct {
 
 // Once returns the value under a key, calling work for it unless another process has, or is doing so now.
 func (s Store[T]) Once(key []byte, work func() T) T {
+	return s.OnceIf(key, func() (T, bool) { return work(), true })
+}
+
+// OnceIf is Once for work that says whether others may have its value.
+func (s Store[T]) OnceIf(key []byte, work func() (value T, keep bool)) T {
 	e, err := s.open(key, os.O_CREATE)
 	if err != nil {
-		return work()
+		value, _ := work()
+		return value
 	}
 	defer e.Close()
 	value, ok := e.read()
 	if !ok {
-		value = work()
-		_ = e.write(value)
+		if value, ok = work(); ok {
+			_ = e.write(value)
+		}
 	}
 	return value
+}
+
+// Has reports whether there may be a value under a key.
+func (s Store[T]) Has(key []byte) bool {
+	e, err := s.open(key, 0)
+	if err == nil {
+		_ = e.Close()
+	}
+	return !errors.Is(err, os.ErrNotExist)
 }
 
 // Put stores a value.

@@ -14,9 +14,6 @@ import (
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// nodeHook does the least that a hook can: it reads the request, and looks at the command.
-const nodeHook = `if (JSON.parse(require("fs").readFileSync(0)).tool_input.command.includes("--force")) process.exit(2)`
-
 const everydayCommand = "go test ./... && git status --short"
 
 // fiveRules is a starter policy with its rules written out, and no packs.
@@ -24,47 +21,61 @@ const everydayCommand = "go test ./... && git status --short"
 //go:embed five_rules.yaml
 var fiveRules []byte
 
-// agentHook is `basisd hook claude` under the starter policy, against a one-line hook for node, and against itself under five rules.
+// agentHook is `basisd hook claude` under the starter policy, beside `basisd mcp` and alone,
+// against cc-safety-net, and against itself under five rules.
 var agentHook = benchmark{name: "hook", measure: func(l *lab) ([]row, error) {
-	plain := filepath.Join(l.home, "plain")
-	err := errors.Join(os.MkdirAll(plain+"/.basis", 0o755), os.WriteFile(plain+"/.basis/hooks.yaml", fiveRules, 0o644))
-	if err = errors.Join(err, l.basisd("init").Run()); err != nil {
+	served, alone, plain := filepath.Join(l.home, "served"), filepath.Join(l.home, "alone"), filepath.Join(l.home, "plain")
+	in := func(dir string, args ...string) *exec.Cmd {
+		cmd := l.basisd()
+		cmd.Args, cmd.Dir = append(cmd.Args[:1], args...), dir // as an agent starts it, with no -C
+		return cmd
+	}
+	err := errors.Join(os.MkdirAll(plain+"/.basis", 0o755), os.WriteFile(plain+"/.basis/hooks.yaml", fiveRules, 0o644),
+		os.Mkdir(served, 0o755), os.Mkdir(alone, 0o755), in(served, "init").Run(), in(alone, "init").Run())
+	if err != nil {
 		return nil, fmt.Errorf("basisd init: %w", err)
+	}
+	if _, err := l.connect(in(served, "mcp")); err != nil {
+		return nil, err
 	}
 	asked := func(hook *exec.Cmd, tool string, input object) *exec.Cmd {
 		hook.Stdin = bytes.NewReader(rawjson.Must(object{
-			"hook_event_name": "PreToolUse", "cwd": l.home, "session_id": "bench", "tool_use_id": rand.Text(),
+			"hook_event_name": "PreToolUse", "cwd": hook.Dir, "session_id": "bench", "tool_use_id": rand.Text(),
 			"tool_name": tool, "tool_input": input,
 		}))
 		return hook
 	}
-	hook := func(dir, tool string, input object) *exec.Cmd {
-		cmd := l.basisd("hook", "claude")
-		cmd.Args = append(cmd.Args, "-C", dir)
-		return asked(cmd, tool, input)
+	shell := func(dir, command string) *exec.Cmd {
+		return asked(in(dir, "hook", "claude"), "Bash", object{"command": command})
+	}
+	peer := func(command string) *exec.Cmd {
+		cmd := l.command("cc-safety-net", "hook", "--claude-code")
+		cmd.Dir = alone
+		return asked(cmd, "Bash", object{"command": command})
 	}
 	// No objection is silence, so first see that each policy is in force.
-	for _, dir := range []string{l.home, plain} {
-		denial, err := hook(dir, "Bash", object{"command": "git push --force"}).Output()
+	const forced = "git push --force"
+	for _, hook := range []*exec.Cmd{shell(served, forced), shell(alone, forced), shell(plain, forced), peer(forced)} {
+		denial, err := hook.Output()
 		if err != nil || !bytes.Contains(denial, []byte(`"permissionDecision":`)) {
-			return nil, errors.Join(fmt.Errorf("the policy in %s answered a forced push with %q", dir, denial), err)
+			return nil, errors.Join(fmt.Errorf("%s, in %s, answered a forced push with %q", hook, hook.Dir, denial), err)
 		}
 	}
-	command := object{"command": everydayCommand}
 	write := func(dir string) error {
-		return prints(hook(dir, "Write", object{"file_path": dir + "/main.go", "content": "x"}), "")
+		return prints(asked(in(dir, "hook", "claude"), "Write", object{"file_path": dir + "/main.go", "content": "x"}), "")
 	}
 	times, err := turns{rounds: 100, times: 1}.medians(time.Millisecond,
-		func() error { return prints(hook(l.home, "Bash", command), "") },
-		func() error { return prints(asked(l.command("node", "-e", nodeHook), "Bash", command), "") },
-		func() error { return prints(hook(plain, "Bash", command), "") },
-		func() error { return write(l.home) },
+		func() error { return prints(shell(served, everydayCommand), "") },
+		func() error { return prints(shell(alone, everydayCommand), "") },
+		func() error { return prints(peer(everydayCommand), "") },
+		func() error { return prints(shell(plain, everydayCommand), "") },
+		func() error { return write(alone) },
 		func() error { return write(plain) })
 	if err != nil {
 		return nil, err
 	}
 	return []row{
-		{"", times[0], times[1], "ms", 0.5}, {"all packs", times[0], times[2], "ms", 1},
-		{"all packs, a write", times[3], times[4], "ms", 1},
+		{"beside the server", times[0], times[2], "ms", 0.07}, {"alone", times[1], times[2], "ms", 0.4},
+		{"all packs", times[1], times[3], "ms", 1}, {"all packs, a write", times[4], times[5], "ms", 1},
 	}, nil
 }}

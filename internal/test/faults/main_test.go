@@ -22,6 +22,10 @@ func TestMain(m *testing.M) {
 		folders.System = filepath.Join(os.Getenv("HOME"), "etc")
 		os.Exit(cli.Main(os.Args[1:]))
 	}
+	testkit.Roles["hook"] = func() { // as an agent starts it, which package handover looks for
+		os.Args = append([]string{"basisd"}, os.Args...)
+		testkit.Roles["basisd"]()
+	}
 	testkit.Main(m)
 }
 

@@ -146,6 +146,46 @@ func TestOnlyOnePackageStartsProcesses(t *testing.T) {
 	}
 }
 
+// Go initialises a package as soon as its imports are done, by order of name, so one late import would put these behind all that is slow.
+func TestWhatActsInItsInitImportsLittle(t *testing.T) {
+	all := list(t, `{{join .Imports " "}}`)
+	for name, allowed := range map[string]string{
+		"internal/front/handover":        "errors io os path slices syscall time",
+		"internal/front/handover/alone":  "os runtime/debug",
+		"internal/process/sandbox/enter": "errors syscall unsafe",
+	} {
+		for imported := range strings.FieldsSeq(all[all.matching(t, name)[0]]) {
+			if !slices.Contains(strings.Fields(allowed), imported) {
+				t.Errorf("%s imports %s, which may delay its init: see GODEBUG=inittrace=1", name, imported)
+			}
+		}
+	}
+}
+
+// A server judges a hook's call in its own environment, so it has to compare each variable that judging reads.
+func TestAServerComparesTheVariablesThatAHookReads(t *testing.T) {
+	judging := regexp.MustCompile(`^(host|internal/(agents|policy|config|store/(audit|recent)|front/guard))/`)
+	reads := regexp.MustCompile(`(?:os\.Getenv|os\.LookupEnv|folderOr)\(("\w+")`)
+	compared, readers := "", map[string]string{}
+	eachSource(t, "internal/test/...", func(file, text string) {
+		if file == "internal/front/cli/hook_served.go" || file == "internal/agents/variables.go" {
+			compared += text
+		} else if judging.MatchString(file) {
+			for _, match := range reads.FindAllStringSubmatch(text, -1) {
+				readers[match[1]] = file
+			}
+		}
+	})
+	if len(readers) == 0 {
+		t.Error("no file reads a variable")
+	}
+	for name, file := range readers {
+		if !strings.Contains(compared, name) {
+			t.Errorf("%s reads %s: add it to hookVariables, in internal/front/cli/hook_served.go", file, name)
+		}
+	}
+}
+
 func TestEveryPackageSaysWhatItIsFor(t *testing.T) {
 	for name, doc := range list(t, "{{.Doc}}") {
 		if doc == "" {
