@@ -53,11 +53,10 @@ If basisd itself cannot answer, it exits with code 2, which blocks the call.`,
 	return c
 }
 
-// hookGuard is the guard of one request. Those who have met a stalled server share their answers apart, since it may hold the lock.
 func (a *app) hookGuard(standby, stalled bool) guard.Guard {
-	g := guard.Guard{Find: a.findForHook, Standby: standby, NoQuestions: a.approve != approvePrompt}
+	g := guard.Guard{Find: a.findForHook, Standby: standby, Stalled: stalled, NoQuestions: a.approve != approvePrompt}
 	configDir, _ := folders.Config()
-	g.Options = fmt.Sprint(configDir, a.noDiscovery, a.trustAll, a.approve, stalled)
+	g.Options = fmt.Sprint(configDir, a.noDiscovery, a.trustAll, a.approve)
 	return g
 }
 

@@ -47,6 +47,7 @@ type Guard struct {
 
 	Standby     bool // only a connected repository is guarded
 	NoQuestions bool // the workspace's approver answers a hook's questions, not the agent's user
+	Stalled     bool // a server is stuck, so the locks on shared answers and notices may never come free
 
 	// Options stands for whatever else, such as a flag, could make another hook process judge a call differently.
 	Options string
@@ -69,7 +70,9 @@ func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents
 	}
 	// An agent may have the hook in two of its files, or run another agent's too. The first to ask is answered for all.
 	answers := recent.Store[agents.Ruling]{Dir: c.folder("answers"), Life: 10 * time.Second}
-	keyOf := func(identity []byte) []byte { return fmt.Appendf(identity, "%q %q", c.place.Root, g.Options) }
+	keyOf := func(identity []byte) []byte {
+		return fmt.Appendf(identity, "%q %q %t", c.place.Root, g.Options, g.Stalled)
+	}
 	key, notice := keyOf(identity), ""
 	ruling := answers.OnceIf(key, func() (agents.Ruling, bool) {
 		ruling := c.rule(ctx)
@@ -95,6 +98,7 @@ type call struct {
 	place   Place
 	project connect.Project
 	draft   *audit.Draft
+	stalled bool
 	start   string // where the agent was started
 	asks    bool
 	process int
@@ -109,7 +113,7 @@ func (g Guard) locate(ctx context.Context, r *agents.Request) (c call, err error
 	}
 	c.start, _ = folders.Canonical(cmp.Or(c.place.Start, "."))
 	c.project, err = connect.For(r.Agent, c.place.Root)
-	c.project.Start, c.draft = c.start, audit.DraftOf(ctx)
+	c.project.Start, c.draft, c.stalled = c.start, audit.DraftOf(ctx), g.Stalled
 	r.Servers = func() []string { return c.project.Servers(c.start) }
 	return c, err
 }
@@ -175,6 +179,9 @@ func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Requ
 
 // dailyNotice tells the user, once a day, of a connection with gaps, such as a teammate's fresh clone has.
 func (c call) dailyNotice() (notice string) {
+	if c.stalled {
+		return ""
+	}
 	notices := recent.Store[bool]{Dir: c.folder("told"), Life: 24 * time.Hour}
 	notices.Once([]byte(c.Agent.Name+" "+c.place.Root), func() bool {
 		notice = c.project.Notice()

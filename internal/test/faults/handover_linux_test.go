@@ -169,7 +169,7 @@ func TestTheHookItselfStopsAnOutputThatWasHeld(t *testing.T) {
 	server := h.serve()
 	h.hook(`{"hook_event_name": "PostToolUseFailure", "session_id": "s", "error": "hush", `+call+`}`, "claude").answer()
 	batch := h.hook(`{"hook_event_name": "PostToolBatch", "session_id": "s", "tool_calls": [{`+call+`}]}`, "claude")
-	testkit.Contains(t, batch.answer(), "Forbidden.")
+	testkit.Contains(t, batch.answer(), `"continue":false`)
 	h.wantJudges(server.Process, batch.Process) // had the server taken the output and then died, the model would have been sent it
 }
 
