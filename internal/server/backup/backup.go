@@ -37,6 +37,8 @@ func stays(name string) bool {
 	switch name {
 	case unpacking, replaced, "lost+found", database.Name + database.LockSuffix, database.Name + database.RestoringSuffix:
 		return true
+	case "servers": // the sockets of those that are running
+		return true
 	}
 	return false
 }

@@ -45,7 +45,7 @@ func TestAHookHandsOverOnlyToAServerThatIsLikeIt(t *testing.T) {
 	}{
 		"the same":                    {archive: forbiddingRule, handed: true},
 		"on standby":                  {archive: forbiddingRule + connected, hookArgs: []string{"--standby"}, handed: true},
-		"a server with flags":         {archive: forbiddingRule, flags: []string{"--approve=always", "--read-only", "--hide=*"}, handed: true},
+		"a server with flags":         {archive: forbiddingRule, flags: []string{"--approve=always", "--read-only"}, handed: true},
 		"variables that nothing uses": {archive: forbiddingRule, env: []string{"PATH=/bin", "WORD=x", "CODEX_HOME=/x"}, handed: true},
 		"a program":                   {archive: program, env: []string{"OTHER=x"}, handed: true},
 		"a program's variable":        {archive: program, env: []string{"WORD=x"}},
