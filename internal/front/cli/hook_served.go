@@ -100,7 +100,7 @@ func (s *hookServer) handle(ctx context.Context, from handover.Request, answer f
 	var once sync.Once
 	taken := false
 	g := s.hookGuard(from.Standby, from.Stalled)
-	p.Opened = w
+	p.Opened, g.Process = w, from.PID
 	g.Find = func(string) (guard.Place, error) { return p, nil }
 	g.Deliver = func(ruling agents.Ruling) bool {
 		once.Do(func() { taken = answer(wordAnswer(ctx, r, ruling, draft)) })
