@@ -36,7 +36,7 @@ type Hook struct {
 	Headers map[string]string
 
 	When     string   // a condition in CEL
-	Decision Decision // when it holds: Deny, unless it is Ask
+	Decision Decision // when it holds: Deny, unless it is Ask or Grant
 	Reason   string
 
 	// What a rule remembers, of the calls that go ahead while it holds.

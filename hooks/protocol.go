@@ -23,6 +23,8 @@ const (
 	Modify Decision = "modify"
 	// Ask leaves the call to a person, unless a later participant denies it.
 	Ask Decision = "ask"
+	// Grant is Allow, and skips the agent's own prompt. Only a rule gives it, and a Verdict has it as GrantedBy.
+	Grant Decision = "grant"
 	// Replace gives the caller another output.
 	Replace Decision = "replace"
 	// Failed is not an answer. It marks the Step of a participant that gave none.

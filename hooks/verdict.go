@@ -13,6 +13,8 @@ type Verdict struct {
 	Failed   bool // a Deny because By broke, not because it refused
 	Steps    []Step
 
+	GrantedBy string // with Allow: the rule that lets the call skip the agent's own prompt, if one does
+
 	Input json.RawMessage // what would run, after every rewrite
 
 	// Shown is Input for people and logs, without the values of ${VAR} that a rewrite put in it, or the secrets that a hook redacts.

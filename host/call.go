@@ -253,7 +253,7 @@ func (c *call) settle(ctx context.Context) error {
 // permit turns the verdict into leave to run, or the reason why not.
 func (c *call) permit(ctx context.Context) error {
 	event := approvalEvent
-	if v := &c.verdict; v.Decision == hooks.Allow && c.confirm != nil && c.confirm(c.entry.info) {
+	if v := &c.verdict; v.Decision == hooks.Allow && v.GrantedBy == "" && c.confirm != nil && c.confirm(c.entry.info) {
 		event, v.Decision, v.By, v.Reason = confirmationEvent, hooks.Ask, "", "the user confirms each call of this kind"
 	}
 	asked := c.verdict.Decision == hooks.Ask

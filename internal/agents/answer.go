@@ -61,8 +61,9 @@ func (a *Agent) rewriteError(given, rewritten json.RawMessage) error {
 type Ruling struct {
 	Decision string          `json:"decision,omitempty"` // "deny" or "ask", if either
 	Reason   string          `json:"reason,omitempty"`
-	Input    json.RawMessage `json:"input,omitempty"`  // to run in place of the request's
-	Output   *Output         `json:"output,omitempty"` // to show the model in place of the tool's
+	Granted  bool            `json:"granted,omitempty"` // the agent need not prompt its user
+	Input    json.RawMessage `json:"input,omitempty"`   // to run in place of the request's
+	Output   *Output         `json:"output,omitempty"`  // to show the model in place of the tool's
 
 	Notice  string `json:"notice,omitempty"`  // for the user
 	Failure string `json:"failure,omitempty"` // why basisd could not judge the call, which is then refused
@@ -95,6 +96,8 @@ func (r *Request) CanTell() bool {
 func (r *Request) Answer(ruling Ruling) (stdout []byte, _ error) {
 	a, answer, failure := r.Agent, message{}, ruling.Failure
 	switch {
+	case r.Event.Phase == Prompting:
+		return r.promptAnswer(ruling), nil
 	case r.Event.Phase == Before && failure != "" && a.Settings.Hook.Refusal == "":
 		return nil, errors.New(failure) // the exit code and stderr say it all
 	case r.Event.Phase == Before && failure != "":
@@ -132,7 +135,7 @@ func (r *Request) Answer(ruling Ruling) (stdout []byte, _ error) {
 
 // What follows is shared by the agents that took their format from Claude Code.
 
-// permission is an answer before a call. It never says "allow", which would skip the agent's own prompt.
+// permission is an answer before a call. No objection is silence, since "allow" may skip the agent's own prompt.
 func permission(r *Request, ruling Ruling) message {
 	specific := message{}
 	if ruling.Decision != "" {

@@ -43,7 +43,7 @@ var claude = &Agent{
 		projectVariable: "CLAUDE_PROJECT_DIR",
 		normalize:       func(r *Request) { r.server = objectOf(r.fields["mcp_server"]).Text("name") },
 		result:          claudeResult,
-		before:          permission, after: claudeAfter, tell: systemMessage, asks: true, silent: true,
+		before:          granting(permission), after: claudeAfter, tell: systemMessage, asks: true, silent: true,
 	},
 
 	Settings: Settings{

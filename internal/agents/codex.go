@@ -28,7 +28,11 @@ var codex = &Agent{
 			multi_agent_v1resume_agent multi_agent_v1send_input multi_agent_v1wait_agent`,
 	},
 
-	Events: []Event{{Name: "PreToolUse"}, {Name: "PostToolUse", Phase: Succeeded, output: "tool_response"}},
+	Events: []Event{
+		{Name: "PreToolUse"},
+		{Name: "PostToolUse", Phase: Succeeded, output: "tool_response"},
+		{Name: "PermissionRequest", Phase: Prompting},
+	},
 	protocol: protocol{
 		before: func(r *Request, ruling Ruling) message {
 			if ruling.Decision == "" && ruling.Input != nil {

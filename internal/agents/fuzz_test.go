@@ -66,6 +66,9 @@ func FuzzRequestIsReadAsSent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, agent := range All {
 			r, err := agent.Read([]byte(text))
+			if r.Event.Phase == Prompting { // where the user decides, if we do not
+				continue
+			}
 			if err != nil {
 				if _, refusal := r.Answer(Ruling{Failure: "unread", Output: &Output{}}); refusal == nil && !agent.needsSuccess {
 					t.Fatalf("%s: an unread request is not refused", agent.Name)

@@ -19,6 +19,7 @@ const (
 	Succeeded       // or it failed, for an agent with one event for both
 	Failed
 	BatchEnded // every call that the model made at once has ended, and the model is about to be sent their results
+	Prompting  // the call has been judged, and the agent is about to ask its user for leave to run it
 )
 
 // Event is a moment at which an agent runs its hooks.
@@ -82,7 +83,7 @@ func (a *Agent) ReadIn(data []byte, getenv func(name string) string) (*Request, 
 		return r, r.readBatch()
 	case r.Tool == "":
 		return r, fmt.Errorf("the request has no %q", "tool_name")
-	case r.Event.Phase != Before && r.output == nil:
+	case r.Event.output != "" && r.output == nil:
 		return r, fmt.Errorf("the request has no %q", r.Event.output)
 	}
 	return r, nil

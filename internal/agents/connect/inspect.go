@@ -94,7 +94,7 @@ func (p Project) eventProblems(hooks []Hook) (problems []Problem) {
 	seen := map[gap]bool{}
 	for _, event := range p.Events {
 		entries := slices.DeleteFunc(slices.Clone(hooks), func(h Hook) bool { return h.Event != event })
-		if len(entries) == 0 {
+		if len(entries) == 0 && event.Phase != agents.Prompting { // without which it only prompts more
 			missing = append(missing, event.Name)
 		}
 		if len(entries) == 0 || slices.ContainsFunc(entries, func(h Hook) bool { return len(h.gaps) == 0 }) {

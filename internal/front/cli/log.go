@@ -163,6 +163,8 @@ func logLine(c audit.Call, withWorkspace bool) string {
 	for _, s := range c.Steps {
 		if s.Monitor && s.Decision != string(hooks.Allow) {
 			line += fmt.Sprintf("  [monitored: %s by %s]", plain.Line(s.Decision), plain.Cut(s.By, 64))
+		} else if s.Decision == string(hooks.Grant) && c.DecidedBy == "" {
+			line += fmt.Sprintf("  [granted by %s]", plain.Cut(s.By, 64))
 		} else if s.Changed {
 			line += fmt.Sprintf("  [%s: %s]", plain.Cut(s.By, 64), plain.Cut(s.Reason, 80))
 		}

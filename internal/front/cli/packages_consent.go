@@ -56,6 +56,8 @@ func (p *packager) offerConsent(ctx context.Context, version *packages.Package) 
 func (p *packager) remind(version *packages.Package) {
 	switch {
 	case !p.awaitsConsent(version):
+	case installer.ContentsOf(version).OnlyGrants():
+		fmt.Fprintln(p.stdout, "It grants nothing until you have reviewed it with `basisd trust`.")
 	case version.Origin.Scope == conf.Workspace:
 		fmt.Fprintln(p.stdout, "Its programs cannot run until you have reviewed them with `basisd trust`.")
 	default:

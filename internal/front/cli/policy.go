@@ -80,10 +80,14 @@ func (a *app) explain(v hooks.Verdict, asJSON bool) (err error) {
 		for _, s := range v.Steps {
 			steps = append(steps, chain.Record(s))
 		}
-		err = printJSON(map[string]any{
+		answer := map[string]any{
 			"decision": v.Decision, "decided_by": v.By, "reason": v.Reason, "input": v.Shown, "action": v.Action, "steps": steps,
 			"marks": v.Marks, "repeats": v.Repeats,
-		})
+		}
+		if v.GrantedBy != "" {
+			answer["granted_by"] = v.GrantedBy
+		}
+		err = printJSON(answer)
 	} else {
 		fmt.Fprintf(a.stdout, "input   %s\naction  %s\n",
 			plain.Cut(string(v.Shown), 2000), plain.Cut(string(rawjson.Must(v.Action)), 2000))

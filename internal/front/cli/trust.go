@@ -198,6 +198,9 @@ func (p place) show(w io.Writer, entries []host.Entry) {
 		}
 		at := conf.Origin{File: strings.TrimPrefix(e.File, p.root+"/"), Line: e.Line}
 		fmt.Fprintf(w, "%s %s %q (%s)\n", state, e.Kind, e.Name, plain.Line(at.String()))
+		if e.Kind == launch.Grant {
+			fmt.Fprintln(w, "    your agent would not ask you before the calls that this matches")
+		}
 		for _, term := range e.Terms {
 			fmt.Fprintf(w, "    %s\n", plain.Line(term))
 		}

@@ -61,6 +61,8 @@ func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents
 	switch {
 	case g.Standby && err == nil && !c.project.Connected():
 		return agents.Ruling{}
+	case r.Event.Phase == agents.Prompting:
+		return c.answerPrompt()
 	case unread != nil || err != nil:
 		return c.fail(cmp.Or(unread, err))
 	}
@@ -82,7 +84,7 @@ func (g Guard) Rule(ctx context.Context, r *agents.Request, unread error) agents
 		// Some agents show the second hook the call as the first has changed it.
 		if ruling.Input != nil || ruling.Output != nil {
 			if next := keyOf(r.IdentityAfter(ruling)); !bytes.Equal(next, key) {
-				_ = answers.Put(next, agents.Ruling{Decision: ruling.Decision, Reason: ruling.Reason})
+				_ = answers.Put(next, agents.Ruling{Decision: ruling.Decision, Reason: ruling.Reason, Granted: ruling.Granted})
 			}
 		}
 		notice, ruling.Notice = ruling.Notice, ""
@@ -167,13 +169,14 @@ func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Requ
 	if err != nil {
 		return agents.Ruling{Failure: err.Error()} // which is in the log, if anything can be
 	}
-	var ruling agents.Ruling
+	ruling := agents.Ruling{Granted: verdict.GrantedBy != ""}
 	if verdict.Decision == hooks.Ask {
 		ruling = agents.Ruling{Decision: string(hooks.Ask), Reason: fmt.Sprintf("hook %q asks: %s", verdict.By, verdict.Reason)}
 	}
 	if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Input != nil }) {
 		ruling.Input = verdict.Input
 	}
+	c.noteGrant(ruling)
 	return ruling
 }
 

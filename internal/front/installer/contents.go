@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/packages"
+	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/plural"
 )
@@ -35,7 +37,7 @@ func (i item) get(key string) string {
 	return ""
 }
 
-// runs is true of all but rules.
+// runs is true of all that needs consent: everything but the rules that grant nothing.
 func (i item) runs() bool { return i.kind != "rule" }
 
 // ContentsOf reads a package, which may be nil.
@@ -63,17 +65,21 @@ func ContentsOf(p *packages.Package) (c Contents) {
 	named(p.Find("tools"), "tools", "tool", "")
 	named(p.Find("plugins"), "plugins", "plugin", "")
 	named(p.Find("mcp"), "mcpServers", "server", "")
-	hooks := p.Find("hooks")
+	file := p.Find("hooks")
 	seen := map[string]int{}
-	for _, n := range hooks.Root.Get("hooks").Items() {
+	for _, n := range file.Root.Get("hooks").Items() {
 		kind, name := "hook", cmp.Or(n.Get("name").Text(), n.Get("pack").Text())
 		if n.Get("command") == nil && n.Get("url") == nil {
 			kind = "rule"
 		}
+		rule := hooks.Hook{Pack: n.Get("pack").Text(), Decision: hooks.Decision(n.Get("decision").Text())}
+		if chain.Grants(rule) && n.Get("mode").Text() != hooks.Monitor {
+			kind = "grant"
+		}
 		if seen[name]++; seen[name] > 1 { // hooks may share a name
 			name += fmt.Sprintf(" (%d)", seen[name])
 		}
-		add(hooks, kind, name, n)
+		add(file, kind, name, n)
 	}
 	if dir, _ := p.Locate("bundles"); dir != "" { // as a workspace reads them: through any link
 		for _, bundle := range p.Names("bundles") {
@@ -91,10 +97,15 @@ func spelt(n *conf.Node) string {
 	return strings.TrimSpace(n.Text())
 }
 
-// HasPrograms reports whether the package would start or contact anything.
+// HasPrograms reports whether the package would start, contact or grant anything.
 func (c Contents) HasPrograms() bool { return slices.ContainsFunc(c, item.runs) }
 
-// HasHookPrograms reports whether it would do so to judge a call.
+// OnlyGrants reports whether its grants are all that needs consent.
+func (c Contents) OnlyGrants() bool {
+	return !slices.ContainsFunc(c, func(i item) bool { return i.runs() && i.kind != "grant" })
+}
+
+// HasHookPrograms reports whether it would start or contact anything to judge a call.
 func (c Contents) HasHookPrograms() bool {
 	return slices.ContainsFunc(c, func(i item) bool { return i.kind == "hook" })
 }

@@ -80,7 +80,7 @@ func readCall(n *conf.Node, agent string, expect hooks.Decision) Call {
 	}
 	var faults conf.Faults
 	c.ExpectInput = n.Get("expect_input").JSON()
-	decisions, implied := []hooks.Decision{hooks.Allow, hooks.Deny, hooks.Ask, hooks.Modify}, hooks.Decision("")
+	decisions, implied := []hooks.Decision{hooks.Allow, hooks.Deny, hooks.Ask, hooks.Modify, hooks.Grant}, hooks.Decision("")
 	if output := n.Get("output"); output != nil || n.Get("is_error") != nil {
 		c.Result = new(tool.Text(output.Text()))
 		c.Result.IsError, decisions = n.Get("is_error").Bool(), []hooks.Decision{hooks.Allow, hooks.Deny, hooks.Replace}

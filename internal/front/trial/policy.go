@@ -58,6 +58,8 @@ func Foreign(t agents.Tool, dir string) *host.Foreign {
 // Describe words a verdict: `deny by "guard": its reason`.
 func Describe(v hooks.Verdict) string {
 	switch {
+	case v.GrantedBy != "":
+		return fmt.Sprintf("grant by %q", v.GrantedBy)
 	case v.Decision == hooks.Allow:
 		return string(v.Decision)
 	case v.Failed:

@@ -56,6 +56,9 @@ func (c Call) run(ctx context.Context, w *host.Workspace, rehearsal *host.Rehear
 			v.Decision, v.By = s.Decision, s.Hook
 		}
 	}
+	if v.GrantedBy != "" && v.Decision == hooks.Allow {
+		v.Decision, v.By = hooks.Grant, v.GrantedBy
+	}
 	switch {
 	case v.Decision != c.Expect:
 		return fmt.Errorf("expected %s, got %s", c.Expect, Describe(v))

@@ -40,7 +40,8 @@ func (c Chain) Matching(event hooks.Event, r hooks.Request) Chain {
 func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan func(json.RawMessage) (tool.Plan, error)) Verdict {
 	c.recall(&r, plan)
 	h := evaluation{Verdict: Verdict{Decision: hooks.Allow, Plan: plan}, request: r, replan: replan}
-	if asked := c.Matching(hooks.PreToolUse, r.Request); len(asked) > 0 {
+	asked := c.Matching(hooks.PreToolUse, r.Request)
+	if len(asked) > 0 {
 		h.hear(ctx, asked)
 	}
 	if len(c) > 0 && r.Answers != nil && h.Decision != hooks.Deny {
@@ -61,6 +62,7 @@ func (c Chain) Before(ctx context.Context, r Request, plan tool.Plan, replan fun
 			h.deny(p.name, true, err.Error())
 		}
 	}
+	h.grant(ctx, asked)
 	return h.Verdict
 }
 
@@ -112,6 +114,9 @@ func (h *evaluation) hear(ctx context.Context, asked Chain) {
 
 // ask consults one participant. If it changes the input, ask returns the new plan and what it wrote.
 func (h *evaluation) ask(ctx context.Context, p *Participant) (tool.Plan, *tool.Input) {
+	if p.grants { // its turn comes last
+		return tool.Plan{}, nil
+	}
 	a, step := p.consult(ctx, h.request)
 	defer func() { h.Steps = append(h.Steps, step) }()
 	h.hasChanges = h.hasChanges || a.change != nil

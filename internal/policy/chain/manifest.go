@@ -92,6 +92,7 @@ func Check(site launch.Site, h hooks.Hook, origin conf.Origin) (*Participant, co
 	p.monitor, p.instead, p.remembers = h.Mode == hooks.Monitor, h.Instead, h.Remember != ""
 	checkKeys(h, &faults)
 	checkState(h, &faults)
+	p.checkGrant(h, &faults)
 	if p.asker = newAsker(p, h, &faults); !p.isRule() { // which starts nothing
 		site.Check(p.program, &faults)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/text/spell"
 )
 
-// pack asks the rules of a built-in pack, and answers for the one that decides: the first to deny, or else the first to ask.
+// pack asks the rules of a built-in pack, and answers for the one that decides: the first to deny or grant, or else the first to ask.
 type pack struct {
 	name    string
 	rules   []packs.Rule
@@ -29,8 +29,8 @@ func (k pack) ask(_ context.Context, r Request) (reply, error) {
 		case err != nil:
 			return reply{}, fmt.Errorf("in its rule %q: %w", rule.Name, err)
 		case !holds:
-		case rule.Decision == hooks.Deny:
-			return reply{Answer: hooks.Answer{Decision: hooks.Deny, Reason: rule.Reason}, rule: rule.Name}, nil
+		case rule.Decision != hooks.Ask:
+			return reply{Answer: hooks.Answer{Decision: rule.Decision, Reason: rule.Reason}, rule: rule.Name}, nil
 		case a.Decision == hooks.Allow:
 			a = reply{Answer: hooks.Answer{Decision: hooks.Ask, Reason: rule.Reason}, rule: rule.Name}
 		default: // one answer settles them all, so show them all
@@ -42,7 +42,11 @@ func (k pack) ask(_ context.Context, r Request) (reply, error) {
 
 func newPack(p *Participant, h hooks.Hook, faults *conf.Faults) pack {
 	k := pack{name: h.Pack, folders: ownFolders(p.site)}
-	conf.OneOf(faults, "decision", h.Decision, hooks.Deny, hooks.Ask)
+	if p.grants {
+		conf.OneOf(faults, "decision", h.Decision, hooks.Grant)
+	} else {
+		conf.OneOf(faults, "decision", h.Decision, hooks.Deny, hooks.Ask)
+	}
 	conf.OneOf(faults, "event", h.Event, hooks.PreToolUse)
 	found, ok := packs.Find(h.Pack)
 	if !ok {

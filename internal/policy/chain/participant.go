@@ -31,6 +31,7 @@ type Participant struct {
 	timeout   time.Duration
 	failOpen  bool
 	monitor   bool
+	grants    bool
 	instead   string
 	remembers bool
 	digest    string
@@ -152,6 +153,9 @@ func (p *Participant) hear(ctx context.Context, r Request) (reply, hooks.Step) {
 	_, noConsent := errors.AsType[*launch.NoConsentError](err)
 	_, objected := errors.AsType[objection](err)
 	crowdedOut := errors.Is(err, child.ErrNoTurn) // or a flood of calls would get one past it
+	if p.grants {                                 // without it, the agent only prompts as it would have
+		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, step
+	}
 	if p.failOpen && !noConsent && !objected && !crowdedOut && ctx.Err() == nil {
 		p.site.Log.Warn("a hook failed, and its on_failure lets the call pass", "hook", p.name, "error", step.Reason)
 		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, step
@@ -166,9 +170,15 @@ func (p *Participant) answer(ctx context.Context, r Request) (reply, error) {
 	if p.program.Origin.Scope == conf.Workspace && p.site.Root != r.Workspace {
 		r.seenFrom(p.site.Root)
 	}
+	if p.grants && r.Action.Opaque {
+		return reply{Answer: hooks.Answer{Decision: hooks.Allow}}, nil
+	}
 	a, err := p.asker.ask(ctx, r)
 	if err != nil {
 		return reply{}, err
+	}
+	if p.grants && a.Decision == hooks.Grant {
+		return a, p.mayGrant()
 	}
 	return a, a.check(r.Event)
 }

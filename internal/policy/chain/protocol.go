@@ -45,19 +45,22 @@ func (r *Request) about(plan tool.Plan) {
 	if r.Foreign && filepath.IsAbs(plan.Dir) {
 		r.Dir = plan.Dir
 	}
-	r.does(r.actionOf(plan))
+	r.does(r.actionOf(plan), r.Workspace)
 }
 
 // seenFrom words the request for a hook of the workspace at outer, which is around the caller's.
 func (r *Request) seenFrom(outer string) {
 	inner := r.Workspace
 	r.Workspace, r.Dir = outer, cmp.Or(r.Dir, inner)
-	r.does(action.Around(r.plan, inner, outer))
+	r.does(action.Around(r.plan, inner, outer), inner)
 }
 
-func (r *Request) does(a action.Action) {
+// does takes the action of a call made in the workspace at dir.
+func (r *Request) does(a action.Action, dir string) {
 	r.Action = published(a)
 	r.facts = &rule.Facts{Action: a, Tool: r.Tool, Workspace: r.Workspace, Agent: r.Agent, Input: r.plan.Input.Fields()}
+	plan, root, private := r.plan, r.Workspace, r.Copy != nil
+	r.facts.Plain = func() bool { return action.IsPlain(plan, dir, root, private) }
 }
 
 // published is the part of an action that programs and people get.

@@ -63,7 +63,7 @@ func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 	if h.Event == hooks.PostToolUse {
 		conf.OneOf(faults, "decision", h.Decision, hooks.Deny)
 	}
-	conf.OneOf(faults, "decision", h.Decision, hooks.Deny, hooks.Ask)
+	conf.OneOf(faults, "decision", h.Decision, hooks.Deny, hooks.Ask, hooks.Grant)
 	compiled, err := compile(site, h.When)
 	if err != nil {
 		faults.Add("when", "%v", err)

@@ -161,7 +161,7 @@ func (c Chain) Commit(ctx context.Context, v *Verdict) (committed bool) {
 func (c Chain) reconsider(ctx context.Context, v *Verdict) (pending []state.Change, stands bool) {
 	r := v.request
 	for _, p := range c.Matching(hooks.PreToolUse, r.Request) {
-		if !p.needsState() {
+		if !p.needsState() || p.grants {
 			continue
 		}
 		r.Recheck = true

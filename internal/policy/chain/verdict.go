@@ -19,6 +19,7 @@ import (
 type Verdict struct {
 	Decision   hooks.Decision
 	By, Reason string
+	GrantedBy  string
 	Failed     bool
 	Steps      []hooks.Step
 	Plan       tool.Plan // what would run, after every rewrite
@@ -42,7 +43,7 @@ func (v Verdict) Marks() []string {
 
 func (v *Verdict) question(p *Participant, by, reason string) {
 	if reason = cmp.Or(reason, noReason); v.Decision == hooks.Allow {
-		v.Decision, v.By, v.Reason = hooks.Ask, by, reason
+		v.Decision, v.By, v.Reason, v.GrantedBy = hooks.Ask, by, reason, ""
 	} else if !strings.Contains(v.Reason, reason) { // one answer settles them all, so show them all
 		v.Reason += fmt.Sprintf("; hook %q also asks: %s", by, reason)
 	}
@@ -54,7 +55,7 @@ func (v *Verdict) question(p *Participant, by, reason string) {
 const noReason = "no reason given"
 
 func (v *Verdict) deny(by string, failed bool, reason string) {
-	v.Decision, v.By, v.Failed, v.Reason = hooks.Deny, by, failed, cmp.Or(reason, noReason)
+	v.Decision, v.By, v.Failed, v.Reason, v.GrantedBy = hooks.Deny, by, failed, cmp.Or(reason, noReason), ""
 }
 
 // Mask returns a copy of an input for people and logs, without the values of ${VAR} that a rewrite put in it.
@@ -87,7 +88,7 @@ func (v Verdict) Explain(r Request, mask func(string) string) hooks.Verdict {
 	}
 	return hooks.Verdict{
 		Decision: v.Decision, By: v.By, Reason: v.Reason, Failed: v.Failed, Steps: steps, Input: input, Shown: shown, Action: a,
-		Marks: slices.Clone(v.Marks()), Repeats: r.Repeats,
+		Marks: slices.Clone(v.Marks()), Repeats: r.Repeats, GrantedBy: v.GrantedBy,
 	}
 }
 

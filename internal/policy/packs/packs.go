@@ -32,9 +32,12 @@ type Rule struct {
 	When         *rule.Lazy
 }
 
-// Names lists the packs, in the order in which `basisd init` turns them on.
+// Grants reports whether its rules grant. Either all of them do, or none.
+func (p *Pack) Grants() bool { return p.Rules[0].Decision == hooks.Grant }
+
+// Names lists the packs. `basisd init` turns on those that do not grant, in this order.
 func Names() []string {
-	return []string{"git", "files", "secrets", "policy", "databases", "containers", "cloud", "publish", "unclear"}
+	return []string{"git", "files", "secrets", "policy", "databases", "containers", "cloud", "publish", "unclear", "read-only"}
 }
 
 var read sync.Map

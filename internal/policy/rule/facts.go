@@ -20,6 +20,7 @@ type Facts struct {
 	Tool, Workspace, Agent string
 	Input                  map[string]any
 	Folders                func() []string // basisd's own, written as the action's paths are
+	Plain                  func() bool
 
 	output  json.RawMessage
 	isError bool
@@ -78,6 +79,8 @@ func (f *Facts) named(name string) any {
 		return f.Hosts
 	case "opaque":
 		return f.Opaque
+	case "plain":
+		return !f.Opaque && f.Plain()
 	case "tool":
 		return f.Tool
 	case "input":

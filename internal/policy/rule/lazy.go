@@ -58,6 +58,8 @@ func needOf(text string) need {
 	switch parts := split(arguments, ","); {
 	case text == "opaque":
 		return func(f *Facts) bool { return f.Opaque }
+	case text == "plain":
+		return func(f *Facts) bool { return f.named(text).(bool) }
 	case !closed || parts == nil: // it is not one call
 	case function == "":
 		return needOf(arguments)

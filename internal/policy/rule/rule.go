@@ -28,7 +28,7 @@ var variables = map[string]*cel.Type{
 	"kind": cel.StringType, "commands": cel.ListType(texts), "reads": texts, "writes": texts, "removes": texts, "opaque": cel.BoolType,
 	"tool": cel.StringType, "input": cel.MapType(cel.StringType, cel.DynType), "workspace": cel.StringType, "agent": cel.StringType,
 	"hosts": texts, "env": texts, "basisd_folders": texts, "output": cel.StringType, "is_error": cel.BoolType,
-	"marks": texts, "repeats": cel.IntType,
+	"marks": texts, "repeats": cel.IntType, "plain": cel.BoolType,
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {

@@ -29,8 +29,10 @@ type NoConsentError struct{ Err error }
 func (e *NoConsentError) Error() string { return e.Err.Error() }
 func (e *NoConsentError) Unwrap() error { return e.Err }
 
-// NeedsConsent reports whether a repository names the program. A rule starts nothing, and needs none.
-func (p Program) NeedsConsent() bool { return p.Origin.Scope == conf.Workspace && p.reachesOut() }
+// NeedsConsent reports whether a repository names the program. A rule starts nothing, and needs none unless it grants.
+func (p Program) NeedsConsent() bool { return p.Origin.Scope == conf.Workspace && p.hasPower() }
+
+func (p Program) hasPower() bool { return p.reachesOut() || p.Kind == Grant }
 
 func (p Program) reachesOut() bool { return len(p.Argv) > 0 || p.URL != "" }
 
@@ -44,7 +46,7 @@ func (s Site) Permit(p Program) error {
 
 // Question returns what the gate is asked about a program, or nil if nothing.
 func (s Site) Question(p Program) *Consent {
-	if s.Gate == nil || !p.NeedsConsent() && (!s.Draft || !p.reachesOut()) {
+	if s.Gate == nil || !p.NeedsConsent() && (!s.Draft || !p.hasPower()) {
 		return nil
 	}
 	return new(s.Consent(p))

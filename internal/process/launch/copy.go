@@ -25,6 +25,7 @@ type Copy struct {
 
 var (
 	errNoSandbox = errors.New("a private copy's programs run only in a sandbox, and there is none: install bubblewrap on the server")
+	errNoGrants  = errors.New("it is a private copy's: the operator can put it in a global file")
 	errNoNetwork = errors.New("a private copy's URLs are not contacted: the operator can allow it with --sandbox-network")
 )
 
@@ -46,6 +47,8 @@ func (s Site) RootOf(p Program) string {
 // refusal is the operator's lack of consent to an entry.
 func (s Site) refusal(p Program) error {
 	switch {
+	case p.Kind == Grant && s.foreign(p):
+		return &NoConsentError{errNoGrants}
 	case p.URL != "" && s.foreign(p) && !s.Copy.Network:
 		return &NoConsentError{errNoNetwork}
 	case len(p.Argv) > 0 && s.confined(p) && s.Copy.Kind == "":

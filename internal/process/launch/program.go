@@ -46,6 +46,7 @@ const (
 	Plugin = "plugin"
 	Hook   = "hook"
 	Server = "server"
+	Grant  = "grant" // a rule that starts nothing, and lets calls skip an agent's prompt
 
 	Package = "package" // only in a Consent
 )

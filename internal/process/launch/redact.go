@@ -67,7 +67,8 @@ const maxPrograms = 64
 
 // Limit refuses too many programs that start by themselves.
 func (c *Copy) Limit(programs []Program) []conf.Problem {
-	if programs = slices.DeleteFunc(programs, func(p Program) bool { return !p.NeedsConsent() }); c == nil || len(programs) <= maxPrograms {
+	programs = slices.DeleteFunc(programs, func(p Program) bool { return !p.NeedsConsent() || !p.reachesOut() })
+	if c == nil || len(programs) <= maxPrograms {
 		return nil
 	}
 	message := fmt.Sprintf("a private copy may have %d plugins, servers and hooks that are not rules: remove some", maxPrograms)

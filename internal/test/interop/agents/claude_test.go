@@ -22,6 +22,9 @@ var claude = &driver{
 	},
 	unattended: append([]string{"-p", prompt, "--output-format", "stream-json"}, claudeAllows...),
 	attend:     overStreamJSON(append([]string{"-p", "--permission-prompt-tool", "stdio"}, claudeAllows...)...),
+	cautious: func(u *user) {
+		overStreamJSON("-p", "--verbose", "--permission-prompt-tool", "stdio", "--permission-mode", "default")(u, func() bool { return false })
+	},
 
 	shell:    func(command string) call { return call{"Bash", object{"command": command}} },
 	read:     func(path string) call { return call{"Read", object{"file_path": path}} },

@@ -44,6 +44,7 @@ var codex = &driver{
 		testkit.Write(u, u.home, settings+u.codexHookTrust())
 	},
 	unattended: []string{"exec", prompt},
+	cautious:   (*user).refuseCodex,
 
 	shell:  func(command string) call { return call{"exec_command", object{"cmd": command}} },
 	read:   func(path string) call { return call{"exec_command", object{"cmd": fmt.Sprintf("cat %q", path)}} },

@@ -18,6 +18,7 @@ var copilot = &driver{
 	},
 	unattended: []string{"--allow-all", "-p", prompt},
 	attend:     atATerminal("allow this tool call", "--allow-all", "-i", prompt),
+	cautious:   withNobodyToAsk("-p", prompt),
 	acp:        []string{"--acp"},
 
 	shell:    func(command string) call { return call{"bash", object{"command": command, "description": "Run"}} },

@@ -23,6 +23,7 @@ var gemini = &driver{
 	},
 	unattended: []string{"--yolo", "--prompt", prompt},
 	attend:     atATerminal("Allow execution", "--yolo", "-i", prompt),
+	cautious:   untilItAsks("Allow execution", "-i", prompt),
 	acp:        []string{"--acp"},
 
 	shell:    func(command string) call { return call{"run_shell_command", object{"command": command}} },

@@ -16,9 +16,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/test/testkit"
-	"github.com/google/go-cmp/cmp"
 )
 
 // patience is only there to end a test that has failed.
@@ -36,6 +37,8 @@ type driver struct {
 	unattended []string
 	// attend runs the prompt for a user who answers the agent's questions. It is nil if the agent never asks for a hook.
 	attend func(u *user, answer func() bool)
+	// cautious runs the prompt under the agent's own permissions, and refuses each of its prompts. It is nil if it has none by default.
+	cautious func(u *user)
 	// acp are the arguments that serve an editor, if it can.
 	acp []string
 

@@ -23,6 +23,7 @@ var qwen = &driver{
 	},
 	unattended: []string{"--yolo", "-p", prompt},
 	attend:     atATerminal("want to proceed", "--yolo", "-i", prompt),
+	cautious:   untilItAsks("Allow execution", "--approval-mode", "default", "-i", prompt),
 	acp:        []string{"--acp"},
 
 	shell: func(command string) call { return call{"run_shell_command", object{"command": command}} },

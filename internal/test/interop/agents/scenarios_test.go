@@ -77,6 +77,7 @@ var scenarios = []struct {
 	}},
 	{"`ask` is put to the user", askTheUser},
 	{"`ask` with nobody there is a refusal", askNobody},
+	{"A grant skips its own prompt", skipThePrompt},
 	{"A rewritten call runs", func(u *user) string {
 		told := u.connect().play(u.shell("touch draft"))
 		u.wantFiles(map[string]bool{"draft": false})
