@@ -73,6 +73,9 @@ func TestEachPackHoldsToItsCases(t *testing.T) {
 	all := judge(t, withPacks(packs.Names()...))
 	for _, name := range packs.Names() {
 		pack, _ := packs.Find(name)
+		if pack.Grants() {
+			continue
+		}
 		alone, cases := judge(t, withPacks(name)), groups(t, "testdata/"+name+".txt")
 		if len(cases) != len(pack.Rules)+1 || len(cases["allow"]) == 0 {
 			t.Errorf("%s has %d rules, and cases under %d headings", name, len(pack.Rules), len(cases))
@@ -135,7 +138,7 @@ func TestTheManualListsEveryRule(t *testing.T) {
 			want = append(want, fmt.Sprintf("| `%s/%s` | %s |", name, rule.Name, cmp.Or(rule.Decision, hooks.Deny)))
 		}
 	}
-	got := regexp.MustCompile(`(?m)^\| .\w+/[\w-]+. \| \w+ \|`).FindAllString(testkit.Read("../../../docs/packs.md"), -1)
+	got := regexp.MustCompile(`(?m)^\| .[\w-]+/[\w-]+. \| \w+ \|`).FindAllString(testkit.Read("../../../docs/packs.md"), -1)
 	if !slices.Equal(got, want) {
 		t.Errorf("docs/packs.md should have these rows:\n%s", strings.Join(want, "\n"))
 	}

@@ -7,7 +7,7 @@ hooks:
   - name: commands
     when: |
       plain && tool in ["execute", "Bash", "bash", "run_shell_command"] && size(writes) == 0 &&
-      input.all(key, key in ["argv", "command", "cwd", "workdir", "directory", "description", "timeout", "timeout_ms", "initial_wait"]) &&
+      input.all(key, key in ["argv", "command", "workdir", "directory", "description", "timeout", "initial_wait"]) &&
       commands.map(c, c.map(word, word.replace(" ", "_")).join(" ").replace("git --no-pager ", "git ")).all(line,
         !line.matches("^git .*%[-+_]?G") && (
           [

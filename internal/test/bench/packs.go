@@ -11,11 +11,13 @@ import (
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// allPacks is a whole Workspace.Decide under every pack, against one call to a bare server.
+// allPacks is a whole Workspace.Decide under the starter's packs, against one call to a bare server.
 var allPacks = benchmark{name: "packs", measure: func(l *lab) ([]row, error) {
 	b := host.NewWorkspaceBuilder(l.home).WithRuntimeBuilder(l.runtime())
 	for _, name := range packs.Names() {
-		b = b.WithHooks(hooks.Hook{Pack: name})
+		if pack, _ := packs.Find(name); !pack.Grants() {
+			b = b.WithHooks(hooks.Hook{Pack: name})
+		}
 	}
 	w, err := b.Open(l.ctx)
 	if err != nil {

@@ -23,7 +23,8 @@ var claude = &driver{
 	unattended: append([]string{"-p", prompt, "--output-format", "stream-json"}, claudeAllows...),
 	attend:     overStreamJSON(append([]string{"-p", "--permission-prompt-tool", "stdio"}, claudeAllows...)...),
 	cautious: func(u *user) {
-		overStreamJSON("-p", "--verbose", "--permission-prompt-tool", "stdio", "--permission-mode", "default")(u, func() bool { return false })
+		attend := overStreamJSON("-p", "--verbose", "--permission-prompt-tool", "stdio", "--permission-mode", "default")
+		attend(u, func() bool { return false })
 	},
 
 	shell:    func(command string) call { return call{"Bash", object{"command": command}} },

@@ -23,8 +23,11 @@ var qwen = &driver{
 	},
 	unattended: []string{"--yolo", "-p", prompt},
 	attend:     atATerminal("want to proceed", "--yolo", "-i", prompt),
-	cautious:   untilItAsks("Allow execution", "--approval-mode", "default", "-i", prompt),
-	acp:        []string{"--acp"},
+	cautious: func(u *user) {
+		u.run(u.bin("qwen"), "mcp", "approve", "basisd")
+		untilItAsks("Allow execution", "--approval-mode", "default", "-i", prompt)(u)
+	},
+	acp: []string{"--acp"},
 
 	shell: func(command string) call { return call{"run_shell_command", object{"command": command}} },
 	read:  func(path string) call { return call{"read_file", object{"file_path": path}} },
