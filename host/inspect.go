@@ -18,12 +18,13 @@ import (
 
 // Gate is asked each time a program that the repository names is about to
 // start. An error stops it: a tool, plugin or server costs only itself, and a hook denies the calls that it matches.
+// It is also asked before a rule of the repository grants a call, and an error then only voids the grant.
 type Gate func(Entry) error
 
 // Entry is a tool, plugin, server or hook from the repository's own files, as a user would consent to it.
 // All the programs of one of its packages are one entry.
 type Entry struct {
-	Kind   string // "tool", "plugin", "server", "hook" or "package"
+	Kind   string // "tool", "plugin", "server", "hook", "grant" or "package"
 	Name   string
 	File   string
 	Line   int

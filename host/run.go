@@ -13,7 +13,7 @@ type RunOptions struct {
 	Budget   agent.Budget        // of each Send
 	Approver Approver            // in place of the workspace's; it may be asked several things at once
 	Offers   func(ToolInfo) bool // narrows the roster; it is asked again each round and at each call
-	Confirm  func(ToolInfo) bool // makes a call need the approver's yes, though the hooks allow it
+	Confirm  func(ToolInfo) bool // makes a call need the approver's yes, if the hooks allow it and none grants it
 }
 
 // Prepare returns a new conversation, whose every call goes through [Workspace.Call]. It does no I/O.

@@ -9,7 +9,7 @@ hooks:
       plain && tool in ["execute", "Bash", "bash", "run_shell_command"] && size(writes) == 0 &&
       input.all(key, key in ["argv", "command", "workdir", "directory", "description", "timeout", "initial_wait"]) &&
       commands.map(c, c.map(word, word.replace(" ", "_")).join(" ").replace("git --no-pager ", "git ")).all(line,
-        !line.matches("^git .*%[-+_]?G") && (
+        !line.matches("(?s)^git .*%[-+_]?G") && (
           [
             "pwd", "true", "echo( .*)?", "uniq( -[cdui]+)*",
             "git branch( (-[arv]+|--(all|remotes|verbose|show-current|merged|no-merged|no-color|sort=-?(committerdate|refname))))*",
