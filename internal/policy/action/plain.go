@@ -97,8 +97,8 @@ func plainWord(w *syntax.Word) (text string, plain bool) {
 			text, plain = text+p.Value, !p.Dollar
 		case *syntax.DblQuoted:
 			inner := (&syntax.Word{Parts: p.Parts}).Lit() // empty unless it is all literal
-			plain = !p.Dollar && (inner != "" || len(p.Parts) == 0) && !strings.ContainsAny(inner, "$`\"!") && !strings.Contains(inner, `\\`)
-			text += inner
+			special := strings.ContainsAny(inner, "$`\"!") || strings.Contains(inner, `\\`)
+			text, plain = text+inner, !p.Dollar && !special && (inner != "" || len(p.Parts) == 0)
 		default:
 			plain = false
 		}

@@ -114,8 +114,11 @@ func TestCodexUnderTheFirstReleasesConnection(t *testing.T) {
 	u.play(u.shell("touch forbidden"))
 	u.wantLog("denied by taken")
 	trusted := u.codexHookTrust()
-	if u.connect(); !strings.Contains(u.codexHookTrust(), trusted) {
-		t.Error("an upgrade has changed the hooks, so that Codex would skip them")
+	now := u.connect().codexHookTrust()
+	for hook := range strings.SplitSeq(trusted, "\n\n") {
+		if !strings.Contains(now, hook) {
+			t.Errorf("an upgrade has changed a hook, so that Codex would skip it:\n%s", hook)
+		}
 	}
 }
 
