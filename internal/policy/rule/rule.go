@@ -32,7 +32,8 @@ var variables = map[string]*cel.Type{
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	options := slices.Concat(pathFunction("glob", glob), pathFunction("within", within), scratchFunction(), commandFunctions(), []cel.EnvOption{
+	paths := slices.Concat(pathFunction("glob", glob), pathFunction("within", within), scratchFunction())
+	options := slices.Concat(paths, commandFunctions(), []cel.EnvOption{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ASTValidators(cel.ValidateRegexLiterals()),
 	})
 	for name, t := range variables {

@@ -20,7 +20,7 @@ var remembering = benchmark{name: "marks", measure: func(l *lab) ([]row, error) 
 		{When: `true`, Limit: hooks.Limit{Calls: 1000, Per: 5 * time.Millisecond}}, // so brief that it is never reached
 	} {
 		rule.Name = "rule"
-		call, err := l.inProcess(rule)
+		call, err := l.inProcess(rule, rules(1)[0])
 		if err != nil {
 			return nil, err
 		}

@@ -12,7 +12,8 @@ import (
 
 const ordinarySteps = `
 git status --short ¶ git log --oneline -5 ¶ ls -la ¶ cat README.md ¶ git switch -c fix-reset ¶ grep -rn "TODO" src ¶ wc -l src/*
-find . -name '*.js' -not -path './.git/*' | xargs -I {} sh -c 'wc -l {}' ¶ mkdir -p build test ¶ cp .env.example .env ¶ echo .env >>.gitignore
+find . -name '*.js' -not -path './.git/*' | xargs -I {} sh -c 'wc -l {}'
+mkdir -p build test ¶ cp .env.example .env ¶ echo .env >>.gitignore
 node src/main.js ¶ node -e 'console.log(Object.keys(process.env).length > 0)' ¶ sed -i 's/TODO/DONE/' src/main.js ¶ git diff --stat
 out=build; cp src/main.js "$out/" && rm -rf "$out" ¶ d=$(mktemp -d); cp -r src "$d"; ls "$d"; rm -rf "$d" ¶ sha256sum src/main.js
 mkdir "$TMPDIR/try" && rm -rf "$TMPDIR/try" ¶ for f in src/*.js; do node --check "$f"; done ¶ grep -r --after-context 2 process.env src
