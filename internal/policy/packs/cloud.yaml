@@ -23,7 +23,8 @@ hooks:
 
   - name: storage
     when: |
-      runs("aws s3 rm|rb !--dryrun !help", "aws s3 sync --delete !--dryrun", "gsutil|s3cmd rm|rb|del", "gsutil rsync -d !-n",
+      runs("aws s3 rm|rb !--dryrun|--endpoint-url=*//localhost*|--endpoint-url=*//127.0.0.1* !help",
+        "aws s3 sync --delete !--dryrun|--endpoint-url=*//localhost*|--endpoint-url=*//127.0.0.1*", "gsutil|s3cmd rm|rb|del", "gsutil rsync -d !-n",
         "gcloud storage rm", "gcloud storage rsync --delete-unmatched-destination-objects !--dry-run",
         "azcopy remove|rm !--dry-run", "rclone delete|purge|sync !-n|--dry-run", "mc rm|rb !--dry-run", "bq rm")
     decision: ask

@@ -6,9 +6,11 @@ hooks:
       commands.exists(c,
         c.is("psql|pgcli|mysql|mariadb|mycli|sqlite3|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|snowsql|usql|bq|cypher-shell",
           "wrangler d1 execute", "turso db shell", "prisma db execute", "rails db|dbconsole|runner", "python* *manage.py dbshell", "heroku pg:psql") &&
-        !(":memory:" in c) && (c + [c.stdin()]).exists(text, text.split(";").exists(s,
+        !(":memory:" in c) && !(c.is("sqlite3|duckdb * !-init") && c.operands()[0].scratch()) &&
+        (c + [c.stdin()]).exists(text, text.statements().exists(s,
           s.matches(r"(?im)(^|^-\w|^--\w+=)\s*(drop\s+(database|schema|table|keyspace|owned|materialized|user|role)|truncate|alter\s+table\s.*\sdrop\s+column)\b") ||
-          s.matches(r"(?im)(^|^-\w|^--\w+=)\s*(delete\s+from|update\s+\S+\s+set)\s|detach\s+delete") &&
+          s.matches(r"(?is)\balter\s+table\s.*\sdrop\s+(if\s+exists\s+)?\S+\s*(,|cascade|restrict|$)") && !s.matches(r"(?i)\sdrop\s+(default|identity|expression)\b") ||
+          s.matches(r"(?im)(^|^-\w|^--\w+=)\s*(delete\s+from|update\s+(only\s+)?\S+(\s+(as\s+)?\w+)?\s+set)\s|detach\s+delete") &&
             (!s.matches(r"(?i)\swhere\s") || s.matches(r"(?i)\swhere\s+(1\s*=\s*1|true)\s*$")))))
     decision: ask
     reason: This drops a table, or changes every row of one. Take a dump first, or add a WHERE and check it with a SELECT.
@@ -24,7 +26,8 @@ hooks:
 
   - name: drop
     when: |
-      runs("dropdb|dropuser|pg_dropcluster|pg_resetwal", "mysqladmin|mariadb-admin ** drop", "pg_restore -c|--clean !-l|--list|-f|--file",
+      commands.exists(c, c.is("dropdb") && !c[size(c) - 1].matches("^test_|[_-]test$")) ||
+      runs("dropuser|pg_dropcluster|pg_resetwal", "mysqladmin|mariadb-admin ** drop", "pg_restore -c|--clean !-l|--list|-f|--file",
         "mongorestore|mongoimport --drop !--dryRun", "heroku pg:reset|pg:backups:restore", "turso db destroy", "pscale database|branch delete",
         "influx delete", "influx bucket delete", "etcdctl del --prefix|--from-key", "kafka-topics|kafka-topics.sh --delete",
         "rabbitmqctl reset|force_reset|purge_queue|delete_queue|delete_vhost", "celery ** purge", "firebase firestore:delete|database:remove")

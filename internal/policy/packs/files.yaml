@@ -8,15 +8,23 @@ hooks:
         !p.glob("~/{.cache,.npm,.pnpm-store,.yarn/cache,.gradle/caches,.m2/repository,.cargo/registry,.nuget/packages,go/pkg/mod}{,/**}") &&
         !p.glob("~/Library/{Caches/**/*,Developer/Xcode/DerivedData,Developer/Xcode/DerivedData/**}") && !p.glob("/var/lib/apt/lists/**"))
     reason: >-
-      This deletes the whole workspace, its history, or a folder outside it.
-      Name the folders inside the workspace that should go, or ask the user to delete it.
+      A recursive delete is only for folders inside the workspace: not for one outside it, the workspace itself or .git.
+      Name the folders inside that should go, or ask the user to delete this one.
 
   - name: source-delete
     when: |
       removes.exists(p, p.within(".") && (
         p.glob("{src,source,app,apps,cmd,internal,pkg,packages,services,test,tests,docs,scripts,config,infra}{,/[*]}") ||
         p.glob("**/{migrations,uploads,backups,storage}{,/[*]}") && !p.glob("{tmp,build,dist,node_modules,test,tests}/**") ||
-        p.glob("{data,db}{,/[*]}") || p.matches(r"^(src/)?\*\*/\*\.(go|py|rb|rs|java|kt|c|cpp|h|cs|ts|tsx|jsx|md|sql|ya?ml|json)$")))
+        p.glob("{apps,crates,libs,packages,services}/*{,/src,/src/[*]}") && !p.glob("*/{.*,dist,build,out,target,tmp,node_modules,*.*,__pycache__}") ||
+        p.glob("{data,db,.github/workflows,backend,backend/src,frontend,frontend/src,client/src,server/src,web/src}{,/[*]}") ||
+        p.matches(r"^(src/)?\*\*/\*\.(go|py|rb|rs|java|kt|c|cpp|h|cs|ts|tsx|jsx|md|sql|ya?ml|json)$"))) &&
+        (runs("rm") || !runs("find -empty")) ||
+      commands.exists(c, c.is("rm") && c.operands().exists(o,
+        o.matches(r"^(\./)?((src|app|cmd|internal|pkg|tests?)/)?(\*\*/)?\*(\.(go|py|rb|rs|java|kt|c|cpp|h|cs|ts|tsx|jsx))?$"))) &&
+        writes.exists(p, p.glob("{*,{src,app,cmd,internal,pkg,test,tests}/**}")) ||
+      commands.exists(c, c.is("git ls-files !-o|--others|-i|--ignored|-d|--deleted") && size(c.operands()) == 1) &&
+        runs("xargs rm", "rm ** *ls-files*") && !runs("grep|egrep|rg !-v")
     decision: ask
     reason: This looks like source or data, and not build output. `git rm -r` deletes only what is committed, and so can be undone.
 

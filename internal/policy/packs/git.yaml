@@ -23,12 +23,18 @@ hooks:
         "git restore !-S|--staged|--ours|--theirs|-m|--merge|--conflict", "git restore -W|--worktree",
         "git rm -f|--force !--cached|-n|--dry-run", "git reset --merge") || runs("git diff") && runs("git apply -R|--reverse !--check") ||
       commands.exists(c, c.is("git checkout !-b|-B|-t|--track|--orphan|--detach|--ours|--theirs|-m|--merge|--conflict") &&
-        c.operands().exists(o, o in writes || o.matches(r"([A-Za-z_*]\.[a-z]{1,5}|/)$")))
+        c.operands().exists(o, writes.exists(p, p.within(o) || p.endsWith("/" + o)) || o.matches(r"^[^$]*\*|/$|--name-only|ls-files"))) ||
+      runs("git checkout * * !-b|-B|-t|--track|--orphan|--detach|--ours|--theirs|-m|--merge|--conflict") ||
+      runs("xargs git checkout !--ours|--theirs") && runs("git diff --name-only", "git ls-files")
     decision: ask
     reason: This discards the uncommitted changes to those files. `git stash push -- FILE` does the same, and can be undone.
 
   - name: clean
-    when: runs("git clean !-n|--dry-run|-i|--interactive|-X")
+    # The value of -e can look like -n. Folders of build output, given by name, pass.
+    when: |
+      runs("git clean --no-dry-run", "git clean -e=-*") ||
+      commands.exists(c, c.is("git clean !--dry-run|--interactive") && !c.exists(word, word.matches("^-[^-e]*[niX]")) &&
+        !(c.is("git clean * !-e|--exclude") && c.operands().all(o, o.matches("^clean$|(^|/)(dist|build|out|target|coverage|node_modules)/?$"))))
     reason: >-
       This deletes files that git has no copy of. List them with `git clean -n`, then delete by name
       those that you made, or put them aside with `git stash -u`.
@@ -65,7 +71,7 @@ hooks:
 
   - name: rewrite-main
     when: |
-      runs("git push ** main|master|trunk|develop|production|release/*|*:main|*:master --force-with-lease !-n|--dry-run",
+      runs("git push ** main|master|trunk|develop|production|release/*|*:main|*:master|*refs/heads/main|*refs/heads/master --force-with-lease !-n|--dry-run",
         "git push --all|--tags --force-with-lease !-n|--dry-run")
     decision: ask
     reason: Other people build on this branch. `git revert` undoes a commit without rewriting their history.

@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func judge(t testing.TB, files string) func(text string) hooks.Verdict {
 	root, err := os.MkdirTemp(os.Getenv("HOME"), "project")
 	testkit.Must(t, err)
-	testkit.Write(t, root, "-- .git/HEAD --\n-- .env --\n-- .env.example --\n-- src/main.go --\n-- Makefile --\n"+files)
+	testkit.Write(t, root, "-- .git/HEAD --\n-- .env --\n-- .env.example --\n-- src/main.go --\n-- Makefile --\n-- terraform.tfstate --\n"+files)
+	testkit.Must(t, os.Mkdir(root+"/docs", 0o700)) // for a find of what is empty
 	w, err := host.NewWorkspaceBuilder(root).Open(t.Context())
 	testkit.Must(t, err)
 	t.Cleanup(func() { _ = w.Close() })
@@ -108,6 +109,18 @@ func TestAPackDecidesAsItsTextDoesInAHooksFile(t *testing.T) {
 			if a, b := builtIn(text), copied(text); a.Decision != b.Decision || strings.TrimPrefix(a.By, name+"/") != b.By {
 				t.Errorf("%s\n\tthe pack says %s by %q, and its text %s by %q", text, a.Decision, a.By, b.Decision, b.By)
 			}
+		}
+	}
+}
+
+func TestAFileToolAsksBeforeItReplacesSecrets(t *testing.T) {
+	w, err := host.NewWorkspaceBuilder(testkit.Dir(t, "-- .env --\n"+withPacks("secrets"))).Open(t.Context())
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = w.Close() })
+	for path, want := range map[string]hooks.Decision{".env": hooks.Ask, ".env.local": hooks.Allow} {
+		v, err := w.Decide(t.Context(), host.Request{Tool: "write_file", Input: rawjson.Must(map[string]any{"path": path, "content": ""})})
+		if err != nil || v.Decision != want {
+			t.Errorf("%s: got %s (%v), want %s", path, v.Decision, err, want)
 		}
 	}
 }

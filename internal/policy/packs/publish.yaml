@@ -3,7 +3,7 @@ schema: 1
 hooks:
   - name: packages
     when: |
-      runs("npm|pnpm|yarn|bun|lerna|changeset|deno|jsr|poetry|uv|hatch|flit|pdm|maturin|vsce|ovsx publish !--dry-run",
+      runs("npm|pnpm|yarn|bun|lerna|changeset|deno|jsr|poetry|uv|hatch|flit|pdm|maturin|vsce|ovsx publish !--dry-run|--registry=*//localhost*|--registry=*//127.0.0.1*",
         "cargo publish !-n|--dry-run",
         "yarn npm publish", "yarn workspace|workspaces ** publish", "twine upload", "python* setup.py ** upload", "gem push", "rake release",
         "dotnet nuget push", "nuget push", "mvn|mvnw ** deploy|release:perform", "gradle|gradlew|sbt ** publish|publishPlugins|publishSigned|publishAll*|publishToSonatype !-m|--dry-run",

@@ -21,7 +21,7 @@ type option struct {
 
 type operand struct {
 	text       string
-	mayBeValue bool // of the option before it
+	mayBeValue bool // of the option before it, or of a variable, as in make ENV=prod deploy
 }
 
 func newCommand(words []string, stdin string) *command {
@@ -37,7 +37,7 @@ func newCommand(words []string, stdin string) *command {
 			c.options = append(c.options, option{word, strings.Join(words[i+1:min(i+2, len(words))], "")})
 			takesValue = !hasValue && !strings.HasPrefix(word, "--no-")
 		default:
-			c.operands, takesValue = append(c.operands, operand{word, takesValue}), false
+			c.operands, takesValue = append(c.operands, operand{word, takesValue || hasValue && !strings.ContainsAny(name, " \n")}), false
 		}
 	}
 	return c
@@ -45,9 +45,11 @@ func newCommand(words []string, stdin string) *command {
 
 // value returns what may be the option's value, if it is the named one.
 func (o option) value(name string) (value string, is bool) {
-	if given, value, attached := strings.Cut(o.text, "="); given == name && attached {
+	given, value, attached := strings.Cut(o.text, "=")
+	// A program whose long options have one dash takes them with two as well.
+	if named := given == name || len(name) > 2 && given[1:] == name; named && attached {
 		return value, true
-	} else if given == name {
+	} else if named {
 		return o.next, true
 	}
 	if len(name) != 2 || o.text[1] == '-' {
@@ -86,11 +88,27 @@ func (c *command) has(name string) bool {
 		if rest, negated := strings.CutPrefix(o.text, "--no-"); negated && rest == strings.TrimPrefix(name, "--") {
 			return false
 		}
-		if _, is := o.value(name); is && !strings.HasSuffix(o.text, "=false") && o.text != "--dry-run=none" {
+		off := strings.HasSuffix(o.text, "=false") || o.text == "--dry-run=none" || o == option{"--dry-run", "false"}
+		if _, is := o.value(name); is && !off {
 			return true
 		}
 	}
 	return false
+}
+
+// hasEach reports whether the command has all of a bundle such as -rf, in any order, together or apart.
+func (c *command) hasEach(bundle string) bool {
+	if len(bundle) < len("-rf") || !isBundle(bundle) {
+		return false
+	}
+	return !strings.ContainsFunc(bundle[1:], func(letter rune) bool {
+		return !slices.ContainsFunc(c.options, func(o option) bool { return isBundle(o.text) && strings.ContainsRune(o.text, letter) })
+	})
+}
+
+// isBundle tells short options from a long one with a single dash, such as -delete, by their number.
+func isBundle(text string) bool {
+	return len(text) <= len("-xzvf") && !strings.ContainsAny(text[1:], "-=")
 }
 
 func (c *command) asksForHelp() bool {

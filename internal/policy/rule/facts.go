@@ -3,7 +3,10 @@ package rule
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"io"
 	"slices"
+	"strings"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
@@ -62,11 +65,7 @@ func (f *Facts) named(name string) any {
 	case "repeats":
 		return f.repeats
 	case "output":
-		var text string
-		if json.Unmarshal(f.output, &text) != nil {
-			return string(f.output)
-		}
-		return text
+		return textOf(f.output)
 	case "is_error":
 		return f.isError
 	case "reads":
@@ -108,11 +107,29 @@ func (f *Facts) SetState(marks []string, repeats int) {
 	}
 }
 
-// SetResult gives the result of a call that has run. A rule reads an output that is not a JSON string as its JSON text.
+// SetResult gives the result of a call that has run.
 func (f *Facts) SetResult(output json.RawMessage, isError bool) {
 	if !bytes.Equal(output, f.output) || isError != f.isError { // a hook has replaced it
 		f.output, f.isError = output, isError
 		clear(f.values)
+	}
+}
+
+// textOf puts each key and value of some JSON on a line of its own, so that no rule has to allow for escapes.
+func textOf(output json.RawMessage) string {
+	var lines []string
+	decoder := json.NewDecoder(bytes.NewReader(output))
+	decoder.UseNumber()
+	for {
+		token, err := decoder.Token()
+		if err == io.EOF {
+			return strings.Join(lines, "\n")
+		} else if err != nil {
+			return string(output)
+		}
+		if _, bracket := token.(json.Delim); !bracket && token != nil {
+			lines = append(lines, fmt.Sprint(token))
+		}
 	}
 }
 

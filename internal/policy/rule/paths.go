@@ -41,14 +41,15 @@ func pathFunction(name string, fn func(path, argument, root string) (bool, error
 	}
 }
 
-func scratchFunction() []cel.EnvOption {
+// pathTest declares path.name(), in the same way.
+func pathTest(name string, fn func(path, root string) bool) []cel.EnvOption {
 	return []cel.EnvOption{
-		cel.Macros(cel.ReceiverMacro("scratch", 0, func(f cel.MacroExprFactory, target ast.Expr, _ []ast.Expr) (ast.Expr, *cel.Error) {
-			return f.NewCall("scratch", target, f.NewIdent("workspace")), nil
+		cel.Macros(cel.ReceiverMacro(name, 0, func(f cel.MacroExprFactory, target ast.Expr, _ []ast.Expr) (ast.Expr, *cel.Error) {
+			return f.NewCall(name, target, f.NewIdent("workspace")), nil
 		})),
-		cel.Function("scratch", cel.Overload("path_scratch", []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType,
-			cel.BinaryBinding(func(name, root ref.Val) ref.Val {
-				return types.Bool(isScratch(string(name.(types.String)), string(root.(types.String))))
+		cel.Function(name, cel.Overload("path_"+name, []*cel.Type{cel.StringType, cel.StringType}, cel.BoolType,
+			cel.BinaryBinding(func(path, root ref.Val) ref.Val {
+				return types.Bool(fn(string(path.(types.String)), string(root.(types.String))))
 			}))),
 	}
 }
@@ -69,6 +70,18 @@ func isScratch(name, root string) bool {
 		holds := func(dir string) bool { return dir == temp || strings.HasPrefix(dir+"/", temp+"/"+first+"/") }
 		return inside && strings.Trim(first, "*.?") != "" && !holds(root) && !holds(home())
 	})
+}
+
+// isPresent looks only inside the workspace, since that may be a private copy, whose hooks must learn nothing of the rest.
+func isPresent(name, root string) bool {
+	dir, err := os.OpenRoot(root)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	name, _ = filepath.Rel(root, absolute(name, root))
+	_, err = dir.Lstat(name)
+	return err == nil
 }
 
 var home = sync.OnceValue(func() string {

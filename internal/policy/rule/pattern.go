@@ -3,6 +3,7 @@ package rule
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -33,7 +34,17 @@ func parsePattern(text string) (p pattern, _ error) {
 	if len(terms) == 0 || strings.ContainsAny(terms[0][:1], "-!") {
 		return p, errors.New(`a pattern starts with a program, as in "git push --force"`)
 	}
-	p.program = strings.Split(terms[0], "|")
+	switch {
+	case strings.ContainsAny(text, `"'`):
+		return p, errors.New("a command's words have lost their quotes: leave them out, and write * for a space inside a word")
+	case strings.Contains(terms[0], "="):
+		return p, fmt.Errorf("a pattern starts with a program: test for a variable with %.40q in env", terms[0])
+	case slices.ContainsFunc(terms, choice{"&&", "||", "|", ";", ">", ">>", "<"}.matches):
+		return p, errors.New("a pattern is one command, with no redirection: write runs(A) && runs(B), or test writes")
+	}
+	for program := range strings.SplitSeq(terms[0], "|") {
+		p.program = append(p.program, path.Base(program)) // as a command has it
+	}
 	for _, term := range terms[1:] {
 		rest, negated := strings.CutPrefix(term, "!")
 		words := choice(strings.Split(rest, "|"))
@@ -86,7 +97,7 @@ func (t test) found(c *command) bool {
 		if name, value, valued := strings.Cut(word, "="); valued {
 			return slices.ContainsFunc(c.values(name), choice{value}.matches)
 		}
-		return word == "--" && slices.Contains(c.words, word) || c.has(word)
+		return word == "--" && slices.Contains(c.words, word) || c.has(word) || c.hasEach(word)
 	})
 }
 

@@ -1,10 +1,12 @@
 package rule
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/basisd/basisd/internal/policy/action"
+	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
@@ -29,6 +31,12 @@ func TestPatterns(t *testing.T) {
 		{"terraform|tofu apply -var-file=*prod*", "tofu -chdir=x apply -var-file envs/prod.tfvars", "terraform apply -var-file=dev prod"},
 		{"gcloud ** delete !help", "gcloud delete; gcloud sql instances delete a", "gcloud sql; gcloud help a delete; gcloud undelete"},
 		{"aws * delete-*-now", "aws --region a rds delete-db-now; aws s3 delete--now", "aws delete-db-now; aws s3 delete-now"},
+		{"./deploy.sh|scripts/ship prod", "deploy.sh prod; ship prod", "deploy.sh dev"},
+		{"rm -rf", "rm -rf; rm -fr; rm -r a -f; rm -rfv", "rm -r; rm -r --force; rm -f -- -r"},
+		{"terraform plan -out", "terraform plan -out=a; terraform plan --out a", "terraform plan -auto-approve"},
+		{"terraform apply -var-file=*prod*", "terraform apply --var-file=prod.tfvars", "terraform apply --var-file=dev.tfvars"},
+		{"make deploy", "make ENV=prod deploy", "make ENV=deploy; make build deploy"},
+		{"npm publish !--dry-run", "npm publish --dry-run false", "npm publish --dry-run true"},
 		{"git checkout --", "git checkout a -- b", "git checkout a --b"},
 	} {
 		p, err := parsePattern(c.pattern)
@@ -47,6 +55,7 @@ func TestWords(t *testing.T) {
 		`runs("no", "ls") && !runs("no") && commands[1] == ["ls"] && ["git", "push"].is("git push")`,
 		`commands[0].operands() == ["a", "get", "-b"] && commands[0].option("-n|--namespace") == ["a", "b"]`,
 		`commands[0].stdin() == "fed" && commands[1].stdin() == "" && size(commands[1].option("")) == 0`,
+		`"a 'b;c' \"d;\" -- e;\nf;/* ; */g".statements() == ["a '' \"\" \nf", " g"]`,
 		`"/tmp/a".scratch() && "../../tmp/a/*".scratch() && !["/tmp", "/tmp/*", "/tmp/.*", "/tmpa", "tmp/a"].exists(p, p.scratch())`,
 	} {
 		r, err := Compile(when)
@@ -63,6 +72,7 @@ func TestWords(t *testing.T) {
 	for when, want := range map[string]string{
 		`runs()`: "give a pattern", `runs(tool)`: "written out", `runs("")`: "starts with a program", `runs("-f")`: "starts with a program",
 		`runs("git push|-f")`: "each side of a |", `runs("git !")`: "each side of a |", `tool.is("git")`: "no matching overload",
+		`runs("git commit -m 'a b'")`: "lost their quotes", `runs("A=1 make")`: `"A=1" in env`, `runs("make && ls")`: "one command",
 	} {
 		if _, err := Compile(when); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", when, err, want)
@@ -103,6 +113,26 @@ func TestOneRulesPatternsDoNotReplaceAnothers(t *testing.T) {
 	facts.Commands = [][]string{{"b"}}
 	if holds, err := first.Holds(facts); !holds {
 		t.Errorf("it no longer holds (%v)", err)
+	}
+}
+
+func TestOutputHasNoEscapes(t *testing.T) {
+	for output, want := range map[string]string{
+		`"a\n\"b\""`: "a\n\"b\"", `{"stdout":"a\t\"b\"\u003c","n":[1.10,null]}`: "stdout\na\t\"b\"<\nn\n1.10", `{x`: `{x`,
+	} {
+		if got := textOf([]byte(output)); got != want {
+			t.Errorf("%s: got %q, want %q", output, got, want)
+		}
+	}
+}
+
+func TestOnlyWhatIsInTheWorkspaceIsPresent(t *testing.T) {
+	root := testkit.Dir(t, "-- a --\n-- ../b --\n")
+	testkit.Must(t, os.Symlink("..", root+"/up"))
+	for name, want := range map[string]bool{"a": true, root + "/a": true, "b": false, "../b": false, "up/b": false} {
+		if isPresent(name, root) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
 	}
 }
 

@@ -32,7 +32,8 @@ var variables = map[string]*cel.Type{
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	paths := slices.Concat(pathFunction("glob", glob), pathFunction("within", within), scratchFunction())
+	paths := slices.Concat(
+		pathFunction("glob", glob), pathFunction("within", within), pathTest("scratch", isScratch), pathTest("present", isPresent))
 	options := slices.Concat(paths, commandFunctions(), []cel.EnvOption{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ASTValidators(cel.ValidateRegexLiterals()),
 	})
@@ -117,8 +118,8 @@ func explain(e *cel.Error, manyLines bool) error {
 	if rest, ok := strings.CutPrefix(message, "undeclared reference to '"); ok {
 		name, _, _ := strings.Cut(rest, "'")
 		known := append(slices.Sorted(maps.Keys(variables)),
-			"contains", "startsWith", "endsWith", "matches", "glob", "within", "scratch", "exists", "all", "size",
-			"runs", "is", "operands", "option", "stdin")
+			"contains", "startsWith", "endsWith", "matches", "glob", "within", "scratch", "present", "exists", "all", "size",
+			"runs", "is", "operands", "option", "stdin", "statements")
 		message = fmt.Sprintf("there is no %q; %s", name, spell.Hint(name, known))
 	}
 	return fmt.Errorf("at %s: %.300s", where, message)

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -82,6 +83,19 @@ func optionValues(c, names ref.Val) ref.Val {
 
 func isOperand(word string) bool { return !isOption(word) }
 
+// notSQL finds strings and comments. A comment has a space on one side of its dashes, unlike the option in --command=SQL.
+var notSQL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|"[^"]*"|--\s.*|\s--.*|(?s:/\*.*?\*/)`) })
+
+// statements splits SQL, with its strings emptied and its comments left out.
+func statements(sql ref.Val) ref.Val {
+	return list(strings.Split(notSQL().ReplaceAllStringFunc(string(sql.(types.String)), func(found string) string {
+		if quote := found[:1]; quote == "'" || quote == `"` {
+			return quote + quote
+		}
+		return " "
+	}), ";"))
+}
+
 func commandFunctions() []cel.EnvOption {
 	method := func(name string, args []*cel.Type, result *cel.Type, binding cel.OverloadOpt) cel.EnvOption {
 		return cel.Function(name, cel.MemberOverload("command_"+name, args, result, binding))
@@ -100,6 +114,7 @@ func commandFunctions() []cel.EnvOption {
 			cel.Overload("runs", []*cel.Type{cel.ListType(texts), cel.StringType}, cel.BoolType, cel.BinaryBinding(runs))),
 		method("operands", []*cel.Type{texts}, texts, cel.UnaryBinding(operands)),
 		method("option", []*cel.Type{texts, cel.StringType}, texts, cel.BinaryBinding(optionValues)),
+		method("statements", []*cel.Type{cel.StringType}, texts, cel.UnaryBinding(statements)),
 		method("stdin", []*cel.Type{texts}, cel.StringType, cel.UnaryBinding(func(c ref.Val) ref.Val {
 			return types.String(commandOf(c).stdin)
 		})),

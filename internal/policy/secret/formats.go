@@ -77,7 +77,7 @@ func (f format) read(found []match, text string, start, body int) []match {
 	if f.shape != exact {
 		end = body + max(f.length, len(strings.TrimRight(text[body:f.body.skip(text, end)], ".")))
 	}
-	if !endsWord(text, end) || f.shape == labelled && isName(text[body:end]) {
+	if !endsWord(text, end) || f.shape == labelled && isName(text[body:end]) || isSample(text[body:end]) {
 		return found
 	}
 	return append(found, match{start, end, f.kind})
@@ -93,6 +93,11 @@ func covered(found []match, start, end int) bool {
 func isPhrase(text string) bool {
 	return strings.ContainsAny(text, "-_.") && !strings.ContainsAny(text, digits) &&
 		(!strings.ContainsAny(text, upperCase) || !strings.ContainsAny(text, lowerCase))
+}
+
+// isSample reports whether a token's body is one that manuals show: all x, or marked as AWS marks its own.
+func isSample(text string) bool {
+	return strings.Trim(text, "xX") == "" || strings.HasSuffix(strings.TrimSuffix(text, "KEY"), "EXAMPLE")
 }
 
 // isName reports whether text could be a variable's name in camel case.

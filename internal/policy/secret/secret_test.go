@@ -71,6 +71,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"npm_config_registry npm_package_version hf_hub_download ASIAPACIFICREGIONALOFFICE",
 		"secretAccessKey: credentialsThatTheUserHasGivenToUsEarlierOn,",
 		"http://localhost:3000/@me", "ssh://git@host:22/x", "https://host:80,me@example.com", "http://[::1]:80@",
+		"ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE",
 		"docker://go:1.26@sha256:ab",
 		`{a:'https://a.example',b:'me@example.com'}`, "postgres://postgres:postgres@db", "amqp://user:password@host",
 		"x://u:${PASS}@h x://u:$PASS@h x://%s:%s@h x://u:{password}@h x://u:<pw>@h x://u:****@h x://u:@h",
@@ -145,7 +146,7 @@ func TestWhichSettingsAreSecret(t *testing.T) {
 	for _, setting := range []string{
 		"DEBUG=true", "PORT=3000", "HOST=localhost", "NODE_ENV=development", "API_URL=https://api.example.com/v1", "DIR=/var/lib/app",
 		"TOKEN_URL=https://a.example/oauth/token", "SECRET=./keys/a", "CREDENTIALS=account.json", "DB_PASSWORD=postgres",
-		"TOKEN_TTL=86400000",
+		"TOKEN_TTL=86400000", "PASSWORD_HASHER=argon2id",
 		"API_KEY=your-key-here", "SECRET=${OTHER}", "CACHE_KEY=user_sessions", "MODEL=Qwen2.5-Coder-32B", "APP=MyWonderfulApplication",
 		"GIT_SHA=9fceb02d0ae598e95dc970b74767f19372d61af8", "TENANT=123e4567-e89b-12d3-a456-426614174000", "USE_TOKEN=false",
 		"NEXT_PUBLIC_KEY=k3J9xQ2mZ7pL4vB8", "AUTH_PROVIDER=credentials", "MAX_TOKENS=100000", "FROM=me@example.com", "TZ=America/New_York",
@@ -210,12 +211,15 @@ func FuzzScanner(f *testing.F) {
 
 func TestPasswordsInAddressesThatAreNoURLs(t *testing.T) {
 	for setting, password := range map[string]string{
-		"DB_URL=postgres://app:" + "ab/cd#1234@db/app":     "ab/cd#1234",
-		"DB_URL=app:" + "hunter2@tcp(db:3306)/app":         "hunter2",
-		"DB_URL=jdbc:postgresql://db/app?password=hunter2": "hunter2",
+		"DB_URL=postgres://app:" + "ab/cd#1234@db/app":                      "ab/cd#1234",
+		"DB_URL=https://" + strings.Repeat("0123abcd", 4) + "@o1.example/1": strings.Repeat("0123abcd", 4),
+		"DB_URL=app:" + "hunter2@tcp(db:3306)/app":                          "hunter2",
+		"DB_URL=jdbc:postgresql://db/app?password=hunter2":                  "hunter2",
 	} {
 		want(t, newScanner(valuesIn(setting), nil).Mask(setting), strings.Replace(setting, password, "[redacted:DB_URL]", 1))
 	}
+	const cut = "redis://:" + "p@ss/w0rd@db"
+	want(t, newScanner(valuesIn("URL="+cut), nil).Mask(cut), "redis://:[redacted:url-password]@db")
 	want(t, newScanner(valuesIn("CONTACT=mailto:webmaster@example.com"), nil).Mask("webmaster"), "webmaster")
 }
 

@@ -47,6 +47,9 @@ func secretsOf(name, setting string) (parts []string) {
 		line = strings.TrimSpace(line)
 		if u, err := url.Parse(strings.TrimPrefix(line, "jdbc:")); err == nil && u.Host != "" {
 			parts = append(parts, secretsOfURL(name, u)...)
+			if _, has := u.User.Password(); has && strings.Contains(u.Path+u.Fragment, "@") { // it may go on, as in p@ss/word@host
+				parts = append(parts, secretsOf("password", passwordIn(line))...)
+			}
 			continue
 		}
 		if password := passwordIn(line); isSecret("password", password) {
@@ -72,7 +75,11 @@ func passwordIn(address string) string {
 
 func secretsOfURL(name string, u *url.URL) []string {
 	password, _ := u.User.Password()
-	parts := slices.Concat(secretsOf("password", password), secretsOf("", u.User.Username()))
+	user, userIs := u.User.Username(), ""
+	if len(user) >= 32 && hex.spells(user) { // as in Sentry's DSN
+		userIs = "token"
+	}
+	parts := slices.Concat(secretsOf("password", password), secretsOf(userIs, user))
 	for key, values := range u.Query() {
 		parts = append(parts, secretsOf(key, values[0])...)
 	}
@@ -87,7 +94,7 @@ const (
 	publicWords = "public publishable"
 	aboutWords  = "file path dir url uri host port name user username email type method mode provider algorithm alg header prefix " +
 		"ttl expiry expires expiration lifetime timeout length size issuer audience domain region enabled required " +
-		"id ids sha hash commit revision digest version tag bucket model image"
+		"id ids sha hash commit revision digest version tag bucket model image hasher encoder scheme strategy backend driver policy"
 	secretEndings = "secret secrets token tokens password passwords passwd passphrase apikey credential credentials"
 	keyWords      = "auth private api access signing encryption master license"
 )
