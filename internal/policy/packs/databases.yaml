@@ -6,7 +6,7 @@ hooks:
       commands.exists(c,
         c.is("psql|pgcli|mysql|mariadb|mycli|sqlite3|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|snowsql|usql|bq|cypher-shell",
           "wrangler d1 execute", "turso db shell", "prisma db execute", "rails db|dbconsole|runner", "python* *manage.py dbshell", "heroku pg:psql") &&
-        !(":memory:" in c) && !(c.is("sqlite3|duckdb * !-init") && c.operands()[0].scratch()) &&
+        !(":memory:" in c) && !(c.is("sqlite3|duckdb * !-init|-cmd") && c.operands()[0].scratch()) &&
         (c + [c.stdin()]).exists(text, text.statements().exists(s,
           s.matches(r"(?im)(^|^-\w|^--\w+=)\s*(drop\s+(database|schema|table|keyspace|owned|materialized|user|role)|truncate|alter\s+table\s.*\sdrop\s+column)\b") ||
           s.matches(r"(?is)\balter\s+table\s.*\sdrop\s+(if\s+exists\s+)?\S+\s*(,|cascade|restrict|$)") && !s.matches(r"(?i)\sdrop\s+(default|identity|expression)\b") ||

@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func judge(t testing.TB, files string) func(text string) hooks.Verdict {
 	root, err := os.MkdirTemp(os.Getenv("HOME"), "project")
 	testkit.Must(t, err)
-	testkit.Write(t, root, "-- .git/HEAD --\n-- .env --\n-- .env.example --\n-- src/main.go --\n-- Makefile --\n-- terraform.tfstate --\n"+files)
+	testkit.Write(t, root, "-- .git/HEAD --\n-- .env --\n-- .env.example --\n-- src/main.go --\n-- Makefile --\n"+
+		"-- terraform.tfstate --\n"+files)
 	testkit.Must(t, os.Mkdir(root+"/docs", 0o700)) // for a find of what is empty
 	w, err := host.NewWorkspaceBuilder(root).Open(t.Context())
 	testkit.Must(t, err)

@@ -17,7 +17,7 @@ hooks:
         !p.glob("**/{go.env,version.env,versions.env,*public.key,*pub.key,*.md,node_modules/**}") &&
         !(p.glob("**/{*.env,.env.*,.env[*]}") && commands.exists(c, c.exists(word, word.matches(r"^\S*\.env(\.\w+|\*)*$"))) &&
           size(commands.filter(c, c.exists(word, word.matches(r"^\S*\.en(v(\.\w+|\*)*|\*)$")) &&
-            !c.is("source|.|[|test|wc", "grep|egrep|rg -q|-c|-l|--quiet|--count|--files-with-matches", "sed -i|--in-place",
+            !c.is("source|.|[|test", "grep|egrep|rg -q|-c|-l|--quiet|--count|--files-with-matches", "sed -i|--in-place",
               "cut -d=|-d== -f=1 !--complement") &&
             !(c.is("cp") && c[size(c) - 1].matches(r"\.env(\.(bak|backup|old|orig|local|development|production))*$")))) <=
           size(commands.filter(c, c.is("export $(*.env*"))))) ||

@@ -6,9 +6,11 @@ hooks:
       opaque || runs("deno run ** http://*|https://*", "pwsh|powershell ** *iex*|*Invoke-Expression*|*Remove-Item*",
         "git -c=alias.*") ||
       runs("curl -o|-O|--output", "wget") && runs("sudo ** sh|bash|*.sh") ||
-      commands.exists(c, c.is("curl -o|-O|--output|--remote-name", "wget") && commands.exists(run,
-        (run.is("sh|bash|zsh|source|.|python*|node * !-c|-n|-m|-e") ? [run.operands()[0]] : run.is("*.sh") || runs("chmod") ? [run[0]] : []).exists(file,
-          file != c[0] && c.exists(word, ("/" + word).endsWith("/" + file.substring(file.lastIndexOf("/") + 1)))))) ||
+      runs("curl -o|-O|--output|--remote-name", "wget") && commands.exists(run,
+        (run.is("sh|bash|zsh|source|.|python*|node * !-c|-n|-m|-e") ? [run.operands()[0]] :
+          run.is("chmod") ? run.operands().filter(o, commands.exists(c, ("/" + o).endsWith("/" + c[0]))) : []).exists(file,
+          commands.exists(c, c.is("curl -o|-O|--output|--remote-name", "wget") &&
+            c.exists(word, ("/" + word).endsWith("/" + file.substring(file.lastIndexOf("/") + 1)))))) ||
       runs("curl|wget") && commands.exists(c, c in [["sh"], ["bash"]]) && !commands.exists(c, c[0] in ["sh", "bash"] && c.stdin() != "")
     decision: ask
     reason: >-
