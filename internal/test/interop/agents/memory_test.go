@@ -44,7 +44,9 @@ func TestAPushWaitsForTestsAfterAnyAgentsEdit(t *testing.T) {
 	other, remote := one.with(codex).connect(), t.TempDir()
 	one.run("git", "init", "--quiet", "--bare", remote)
 	one.commit(".basis")
-	push := func(u *user, branch string) call { return u.shell("git push -q " + remote + " HEAD:refs/heads/" + branch) }
+	push := func(u *user, branch string) call {
+		return u.shell("git push -q " + remote + " HEAD:refs/heads/" + branch)
+	}
 
 	told := one.play(push(one, "untested"), one.served("go_test", object{}), push(one, "failing"),
 		one.write(one.repo+"/mended"), one.served("go_test", object{}), push(one, "tested"))

@@ -125,7 +125,9 @@ func TestClaudeClearsAndResumes(t *testing.T) {
 	both := []call{u.served("go_test", object{}), u.shell("true")}
 	u.model.follow(both)
 	u.prepare(u)
-	typed := func(text string) object { return object{"type": "user", "message": object{"role": "user", "content": text}} }
+	typed := func(text string) object {
+		return object{"type": "user", "message": object{"role": "user", "content": text}}
+	}
 	next := []string{"/clear", prompt}
 	args := append([]string{"-p", "--input-format", "stream-json", "--output-format", "stream-json"}, claudeAllows...)
 	typeNext := func(line any, say func(object)) bool {
