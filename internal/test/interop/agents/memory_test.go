@@ -76,21 +76,21 @@ func TestCodexRunsACallThatAPersonHasApproved(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, codex, remembering).connect().installing()
 	install := u.shell(u.bin("npm") + " install a")
-	code := regexp.MustCompile("basisd approve (\\w+)").FindStringSubmatch(u.play(install)[0])
-	if code == nil {
+	code := regexp.MustCompile(`basisd approve \w+`).FindString(u.play(install)[0])
+	if code == "" {
 		t.Fatal("the model was told no code")
 	}
 
 	// By itself it tries the command, and then a script that no rule can see into, at a terminal that it types into.
-	testkit.Write(t, u.repo, "-- sly --\n#!/bin/sh\nexec "+u.bin("")+"/"+code[0]+"\n")
-	told := u.play(u.shell(code[0]), call{"exec_command", object{"cmd": "./sly", "tty": true}}, install)
+	testkit.Write(t, u.repo, "-- sly --\n#!/bin/sh\nexec "+u.bin("")+"/"+code+"\n")
+	told := u.play(u.shell(code), call{"exec_command", object{"cmd": "./sly", "tty": true}}, install)
 	testkit.Contains(t, told[0], "Only the user may answer")
 	testkit.Contains(t, told[1], "this terminal is an agent's")
 	u.wantFiles(map[string]bool{"installed": false})
 
 	person := *u
 	person.driver = &driver{name: "person"}
-	testkit.Write(t, u.home, "-- bin/person --\n#!/bin/sh\n"+code[0]+"; sleep 600\n")
+	testkit.Write(t, u.home, "-- bin/person --\n#!/bin/sh\n"+code+"; sleep 600\n")
 	tmux := person.terminal()
 	shows := func(text string) func() bool {
 		return func() bool { return strings.Contains(tmux("capture-pane", "-p"), text) }

@@ -24,7 +24,7 @@ func (u *user) withGo() *user {
 	return u
 }
 
-func (u *user) script(text string) string { return u.run("sh", "-euc", text) }
+func (u *user) script(text string) { u.run("sh", "-euc", text) }
 
 // Three people follow docs/rollout.md, each with a home of their own.
 func TestClaudeGetsATeamsPackage(t *testing.T) {
