@@ -171,6 +171,35 @@ func TestAnAgentsOwnQuestionChangesNothingUntilItHasRun(t *testing.T) {
 	}
 }
 
+func TestARefusalIsNotTakenForAYesWhenTheSameCallLaterRunsUnasked(t *testing.T) {
+	r := newRemembering(t, `
+  - {name: alarm, when: tool == "edit", set: [wary]}
+  - {name: calm, when: tool == "test", clear: [wary]}
+  - {name: once, when: 'tool == "Bash" && "wary" in marks', decision: ask, remember: session}`)
+	w, request := r.open(), host.Request{Tool: "Bash", Session: "a", Foreign: &host.Foreign{CanAsk: true}}
+	after := func(tool string, want hooks.Decision) {
+		t.Helper()
+		r.want(host.OK, "a", tool)
+		if v, err := w.Delegate(t.Context(), request); err != nil || v.Decision != want {
+			t.Errorf("after %s: got %s (%v), want %s", tool, v.Decision, err, want)
+		}
+	}
+	after("edit", hooks.Ask) // the user says no, so there is no result
+	after("test", hooks.Allow)
+	_, _, err := w.Review(t.Context(), request, tool.Text("ran"))
+	testkit.Must(t, err)
+	after("edit", hooks.Ask)
+}
+
+func TestLimitsOfOneNameInTwoFilesCountApart(t *testing.T) {
+	r := newRemembering(t, `  - {name: cap, when: 'true', limit: {calls: 9, per: 1h}}`)
+	config := testkit.Dir(t, "-- hooks.yaml --\n{schema: 1, hooks: [{name: cap, when: 'true', limit: {calls: 2, per: 1h}}]}")
+	r.builder = r.builder.WithRuntimeBuilder(host.NewRuntimeBuilder().WithDataDir(r.data).WithConfigDir(config))
+	r.want(host.OK, "a", "push")
+	r.want(host.OK, "a", "push")
+	r.want(host.Denied, "a", "push", "The limit of 2 calls")
+}
+
 func TestStateThatCannotBeReadFailsOnlyTheRulesThatNeedIt(t *testing.T) {
 	r := newRemembering(t, `
   - {name: strict, tools: [push], when: '"private" in marks'}

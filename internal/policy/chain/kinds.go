@@ -21,7 +21,7 @@ func newAsker(p *Participant, h hooks.Hook, faults *conf.Faults) asker {
 	case h.Pack != "":
 		return newPack(p, h, faults)
 	case h.When != "":
-		return newRuleHook(p.site, h, faults)
+		return newRuleHook(p, h, faults)
 	case h.URL != "":
 		return webhook{p}
 	case h.Format == "claude":

@@ -14,7 +14,6 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
-	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/spell"
 	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/roster"
@@ -114,7 +113,8 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 	}
 	if step.Monitor = p.monitor; p.monitor {
 		if a.change != nil { // it goes on counting, to show when its limit would be reached
-			a.change = &state.Change{Hook: a.change.Hook, Workspace: a.change.Workspace, Calls: a.change.Calls, Per: a.change.Per}
+			a.change = new(*a.change)
+			a.change.Set, a.change.Clear = nil, nil
 		}
 		return reply{Answer: hooks.Answer{Decision: hooks.Allow}, change: a.change}, step
 	}

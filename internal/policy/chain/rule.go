@@ -59,12 +59,12 @@ func short(d time.Duration) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Truncate(time.Second).String())
 }
 
-func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
+func newRuleHook(p *Participant, h hooks.Hook, faults *conf.Faults) ruleHook {
 	if h.Event == hooks.PostToolUse {
 		conf.OneOf(faults, "decision", h.Decision, hooks.Deny)
 	}
 	conf.OneOf(faults, "decision", h.Decision, hooks.Deny, hooks.Ask, hooks.Grant)
-	compiled, err := compile(site, h.When)
+	compiled, err := compile(p.site, h.When)
 	if err != nil {
 		faults.Add("when", "%v", err)
 	} else if compiled.NeedsResult && h.Event != hooks.PostToolUse {
@@ -74,7 +74,7 @@ func newRuleHook(site launch.Site, h hooks.Hook, faults *conf.Faults) ruleHook {
 	if h.Decision == "" && len(h.Set)+len(h.Clear) > 0 && h.Limit.Calls == 0 {
 		answer = hooks.Answer{Decision: hooks.Allow}
 	}
-	return ruleHook{compiled, reply{Answer: answer}, changeOf(h), ownFolders(site)}
+	return ruleHook{compiled, reply{Answer: answer}, changeOf(h, p.program.Origin), ownFolders(p.site)}
 }
 
 // isRule reports whether the participant only tests for something, in this process, so that its Allow means that it found nothing.

@@ -40,9 +40,10 @@ func checkState(h hooks.Hook, faults *conf.Faults) {
 }
 
 // changeOf returns what a rule changes when it holds.
-func changeOf(h hooks.Hook) state.Change {
+func changeOf(h hooks.Hook, origin conf.Origin) state.Change {
 	return state.Change{
-		Hook: h.Name, Workspace: h.Scope == hooks.Workspace, Set: h.Set, Clear: h.Clear, Calls: h.Limit.Calls, Per: h.Limit.Per,
+		Hook: h.Name, File: origin.File, Workspace: h.Scope == hooks.Workspace,
+		Set: h.Set, Clear: h.Clear, Calls: h.Limit.Calls, Per: h.Limit.Per,
 	}
 }
 
@@ -131,7 +132,9 @@ func (c Chain) Commit(ctx context.Context, v *Verdict) (committed bool) {
 		return true
 	}
 	endMatters := slices.ContainsFunc(c.Matching(hooks.PostToolUse, r.Request), (*Participant).needsState)
-	if !v.hasChanges && !endMatters && (len(v.askers) == 0 || !c.AwaitsResults()) {
+	key := r.key(v.Plan)
+	refused := r.state.IsOpen(key) // the same call, perhaps: this one's result must not pass for a yes to that
+	if !v.hasChanges && !endMatters && !refused && (len(v.askers) == 0 || !c.AwaitsResults()) {
 		return true
 	}
 	var steps []hooks.Step
@@ -144,8 +147,8 @@ func (c Chain) Commit(ctx context.Context, v *Verdict) (committed bool) {
 		if v.Decision != hooks.Ask {
 			steps, pending = apply(s, hooks.PreToolUse, pending, s.Now), nil
 		}
-		if s.End(r.key(v.Plan)); endMatters || len(pending) > 0 {
-			s.Begin(r.key(v.Plan), pending)
+		if s.End(key); endMatters || len(pending) > 0 {
+			s.Begin(key, pending)
 		}
 	})
 	if err != nil { // each rule that needs the state now fails, as its on_failure has it

@@ -79,6 +79,7 @@ func (s *State) Approved(key string) bool { return slices.Contains(s.session.App
 // Change is what one hook does to the state when a call goes ahead.
 type Change struct {
 	Hook      string        `json:"hook"`
+	File      string        `json:"file,omitempty"`      // the hook's: another file may have one of the same name
 	Workspace bool          `json:"workspace,omitempty"` // the marks and the count are that's, and not the session's
 	Set       []string      `json:"set,omitempty"`
 	Clear     []string      `json:"clear,omitempty"`
@@ -86,6 +87,8 @@ type Change struct {
 	Per       time.Duration `json:"per,omitempty"`
 	Approval  string        `json:"approval,omitempty"` // the key under which a yes is remembered
 }
+
+func (c Change) counter() string { return c.Hook + " " + c.File }
 
 func (s *State) scopeOf(c Change) *scope {
 	if c.Workspace {
@@ -96,7 +99,7 @@ func (s *State) scopeOf(c Change) *scope {
 
 // recent returns when the calls went ahead that count against a limit.
 func (s *State) recent(c Change) []int64 {
-	times := s.scopeOf(c).Counts[c.Hook]
+	times := s.scopeOf(c).Counts[c.counter()]
 	from, _ := slices.BinarySearch(times, s.Now.Add(-c.Per).UnixMilli()+1)
 	return times[max(from, len(times)-c.Calls):]
 }
@@ -133,7 +136,7 @@ func (s *State) Apply(c Change, began time.Time) string {
 	if c.Calls > 0 {
 		times := append(s.recent(c), s.Now.UnixMilli())
 		slices.Sort(times) // clocks may step back
-		put(&in.Counts, c.Hook, times)
+		put(&in.Counts, c.counter(), times)
 		done = append(done, fmt.Sprintf("counted, as call %d of %d", min(len(times), c.Calls), c.Calls))
 	}
 	if c.Approval != "" && !s.Approved(c.Approval) {
