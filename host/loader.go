@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -30,7 +31,7 @@ type loader struct {
 	site          launch.Site
 	state         state.Store
 	waiting       questions.Folder // "" if a call that nobody can be asked about is simply denied
-	answers       []string         // the folders of those two
+	answers       []string         // the folders of those two, and of the rulings and notes that hook processes share
 	nativeEntries []*entry
 	unsafe        []conf.Problem // why a private copy's files must not be read
 }
@@ -66,7 +67,7 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 	l.state = state.OnDisk(l.runtime.dataDir, home)
 	if b.codes && b.copy == nil {
 		l.waiting = questions.In(l.runtime.dataDir)
-		l.answers = []string{string(l.waiting), state.Folder(l.runtime.dataDir)}
+		l.answers = []string{string(l.waiting), state.Folder(l.runtime.dataDir), filepath.Join(l.runtime.dataDir, "recent")}
 	}
 	if b.hooksOnly {
 		l.site.Rules = new(sync.Map)

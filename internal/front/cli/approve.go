@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -87,6 +88,8 @@ func (a *app) answer(ctx context.Context, folder questions.Folder, code string) 
 func (a *app) forget(dataDir string) error {
 	if name := agentAbove(); name != "" {
 		return fmt.Errorf("nothing was forgotten: %s is set, so an agent has started this; run it in a terminal of your own", name)
+	} else if !isTerminal(os.Stderr) { // most agents run their commands without one
+		return errors.New("nothing was forgotten: run it in a terminal of your own")
 	}
 	root, err := a.findRoot()
 	if err != nil {

@@ -44,7 +44,8 @@ func answersQuestions(argv []string) bool {
 
 func (r *Request) writesAnswers() bool {
 	for _, folder := range action.Of(tool.Plan{Writes: r.Answers}, r.Workspace).Writes {
-		if slices.ContainsFunc(r.Action.Writes, func(p string) bool { return p == folder || strings.HasPrefix(p, folder+"/") }) {
+		reaches := func(p string) bool { return strings.HasPrefix(p+"/", folder+"/") || p == path.Dir(folder) && p != "." }
+		if slices.ContainsFunc(r.Action.Writes, reaches) {
 			return true
 		}
 	}
