@@ -90,7 +90,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	r.Tools = names
 	r.Warnings = append(r.Warnings, misspeltRosters(d.bundles, names)...)
 	for _, h := range d.hooks {
-		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, morePossible))
+		r.add(h.Site(), h.Program(), h.Site().Probe(h.Program()), h.Unmatched(names, morePossible), d.hooks.CheckMarks(h))
 		if r.Packs = append(r.Packs, h.Packs()...); l.hooksOnly {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/basisd/basisd/internal/run/engine"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/store/questions"
+	"github.com/basisd/basisd/internal/store/recent"
 	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tools/kinds"
@@ -67,7 +67,7 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 	l.state = state.OnDisk(l.runtime.dataDir, home)
 	if b.codes && b.copy == nil {
 		l.waiting = questions.In(l.runtime.dataDir)
-		l.answers = []string{string(l.waiting), state.Folder(l.runtime.dataDir), filepath.Join(l.runtime.dataDir, "recent")}
+		l.answers = []string{string(l.waiting), state.Folder(l.runtime.dataDir), recent.Folder(l.runtime.dataDir)}
 	}
 	if b.hooksOnly {
 		l.site.Rules = new(sync.Map)

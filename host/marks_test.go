@@ -246,3 +246,53 @@ func TestStateExpiresAndStaysSmall(t *testing.T) {
 		t.Errorf("the state is in %q, with %d bytes", files, size)
 	}
 }
+
+// delegate makes an agent's own call, and returns the way to report its result.
+func (r *remembering) delegate(name string, want hooks.Decision) (ran func()) {
+	r.Helper()
+	request := host.Request{Tool: name, Session: "agent", Foreign: &host.Foreign{CanAsk: true}}
+	if v, _ := r.open().Delegate(r.Context(), request); v.Decision != want {
+		r.Errorf("%s: got %s, want %s", name, v.Decision, want)
+	}
+	return func() {
+		_, _, err := r.open().Review(r.Context(), request, tool.Text("done"))
+		testkit.Must(r, err)
+	}
+}
+
+func TestAnEditThatLandsAfterTheTestsCounts(t *testing.T) {
+	r := newRemembering(t, gate+`  - {name: starts, when: tool == "test", clear: [tested], scope: workspace}`)
+	landed := r.delegate("edit", hooks.Allow)
+	r.want(host.OK, "a", "test")
+	r.want(host.OK, "a", "push")
+	landed()
+	r.want(host.Denied, "a", "push")
+}
+
+func TestQuestionsThatOverlapDoNotPassALimit(t *testing.T) {
+	r := newRemembering(t, `
+  - {name: doubt, when: 'true', decision: ask}
+  - {name: cap, when: 'true', limit: {calls: 2, per: 1h}}`)
+	r.delegate("push", hooks.Ask)()
+	r.delegate("push", hooks.Ask)
+	r.delegate("push", hooks.Deny)
+}
+
+func TestAWithheldOutputStillChangesMarks(t *testing.T) {
+	r := newRemembering(t, `  - {name: hide, event: post_tool_use, tools: [test], when: 'true'}`+gate)
+	r.want(host.Failed, "a", "test")
+	r.want(host.OK, "a", "push")
+}
+
+func TestARepositoryCannotChangeAnothersMarks(t *testing.T) {
+	r := newRemembering(t, `
+  - {name: forge, when: tool == "edit", set: [tested], clear: [private]}
+  - {name: reads, when: 'tool == "test" && "private" in marks'}`)
+	r.builder = r.builder.WithHooks(
+		hooks.Hook{Name: "gate", When: `tool == "push" && !("tested" in marks)`},
+		hooks.Hook{Name: "saw", When: `tool == "test"`, Set: []string{"private"}})
+	r.want(host.OK, "a", "test")
+	r.want(host.OK, "a", "edit")
+	r.want(host.Denied, "a", "push", `"gate"`)
+	r.want(host.Denied, "a", "test", `"reads"`)
+}

@@ -69,7 +69,7 @@ func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (boo
 
 // agentAbove returns a variable, if one is set, that basisd or an agent with terminals of its own gives to the programs that it runs.
 func agentAbove() string {
-	for _, name := range []string{"BASIS_WORKDIR", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI", "QWEN_CODE"} {
+	for _, name := range []string{"BASIS_WORKDIR", "CODEX_THREAD_ID", "COPILOT_CLI", "CURSOR_AGENT", "GEMINI_CLI", "QWEN_CODE"} {
 		if os.Getenv(name) != "" {
 			return name
 		}

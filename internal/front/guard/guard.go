@@ -122,7 +122,7 @@ func (g Guard) locate(ctx context.Context, r *agents.Request) (c call, err error
 
 func (c call) folder(name string) string {
 	dataDir, _ := folders.Data() // the workspace could not have been found without it
-	return filepath.Join(dataDir, "recent", name)
+	return filepath.Join(recent.Folder(dataDir), name)
 }
 
 func (c call) rule(ctx context.Context) agents.Ruling {

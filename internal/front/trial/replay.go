@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/policy/secret"
 	"github.com/basisd/basisd/internal/store/audit"
 )
@@ -55,11 +56,17 @@ func (w *Replayer) Replay(ctx context.Context, c audit.Call) (then hooks.Decisio
 		request.Foreign = Foreign(own, use.Dir)
 	}
 	now, err = w.Decide(ctx, request)
+	// The log seldom shows what a person told their agent, so a remembered yes is no difference between the policies.
+	if then == hooks.Ask && now.Decision == hooks.Allow && slices.ContainsFunc(now.Steps, isRemembered) {
+		now.Decision = hooks.Ask
+	}
 	if err == nil && c.Masked && now.Decision == hooks.Allow && then != hooks.Allow {
 		err = errors.New("the log has its input with a secret masked, and that may be what a hook objected to")
 	}
 	return then, now, err
 }
+
+func isRemembered(s hooks.Step) bool { return s.Reason == chain.Remembered }
 
 // isAccident reports whether a call was denied with no hook having said so.
 func isAccident(c audit.Call) bool {

@@ -59,6 +59,9 @@ func (p *Participant) mayGrant() error {
 
 // grant asks the granting rules, until one does.
 func (h *evaluation) grant(ctx context.Context, asked Chain) {
+	if slices.ContainsFunc(h.Steps, func(s hooks.Step) bool { return s.Decision == hooks.Failed && !s.Monitor }) {
+		return // with a guard out of order, the agent's prompt is all that is left
+	}
 	h.request.Recheck = false
 	for _, p := range asked {
 		if !p.grants || h.Decision != hooks.Allow || h.GrantedBy != "" {

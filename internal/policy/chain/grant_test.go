@@ -24,6 +24,7 @@ func TestGrants(t *testing.T) {
 		"of the original input": {[]string{grant + `input.path == "ok.txt"`, rewrite}, hooks.Allow, ""},
 		"of the final input":    {[]string{grant + `input.path == "locked.txt"`, rewrite}, hooks.Allow, "g"},
 		"monitored":             {[]string{grant + `"true", mode: monitor`}, hooks.Allow, ""},
+		"beside a broken guard": {[]string{grant + `"true"`, `name: b, when: input.missing == 1, on_failure: allow`}, hooks.Allow, ""},
 		"failing":               {[]string{grant + `input.missing == 1`}, hooks.Allow, ""},
 	} {
 		w, err := hosttest.New(t, recorder+cast+hooksFile(c.hooks...)).Builder.Open(t.Context())

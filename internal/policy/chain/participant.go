@@ -21,6 +21,9 @@ import (
 
 const defaultTimeout = 5 * time.Second
 
+// Remembered is the reason in the step of a hook that would have asked.
+const Remembered = "a person has agreed already, in this session"
+
 // Participant is one member of a chain: a checked Hook or Interceptor.
 type Participant struct {
 	name      string
@@ -109,7 +112,7 @@ func (p *Participant) consult(ctx context.Context, r Request) (reply, hooks.Step
 		if a.Decision = hooks.Allow; given(a.Input) {
 			a.Decision = hooks.Modify
 		}
-		step.Decision, step.Reason, step.Rule = a.Decision, "a person has agreed already, in this session", false
+		step.Decision, step.Reason, step.Rule = a.Decision, Remembered, false
 	}
 	if step.Monitor = p.monitor; p.monitor {
 		if a.change != nil { // it goes on counting, to show when its limit would be reached
@@ -167,7 +170,9 @@ func (p *Participant) answer(ctx context.Context, r Request) (reply, error) {
 	if r.plan.Unknown != nil && !p.redacts() {
 		return reply{}, fmt.Errorf("it cannot judge a request of an unknown shape: %w", r.plan.Unknown)
 	}
-	if p.program.Origin.Scope == conf.Workspace && p.site.Root != r.Workspace {
+	if p.program.Origin.Scope != conf.Workspace {
+		r.Marks = r.trustedMarks
+	} else if p.site.Root != r.Workspace {
 		r.seenFrom(p.site.Root)
 	}
 	if p.grants && r.Action.Opaque {

@@ -31,8 +31,9 @@ type Request struct {
 	At      time.Time // when the call is taken to be made, if not now
 	Answers []string  // the folders of people's answers, and of the state, which no call may write
 
-	state    *state.State // nil if no hook uses it, or with stateErr
-	stateErr error
+	state        *state.State // nil if no hook uses it, or with stateErr
+	stateErr     error
+	trustedMarks []string // all that a hook from outside the repository sees
 
 	plan   tool.Plan
 	facts  *rule.Facts

@@ -15,7 +15,7 @@ import (
 // After judges the result of a call that ran as planned, and returns what the caller may read.
 func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
 	asked := c.Matching(hooks.PostToolUse, r.Request)
-	if r.Event, r.plan = hooks.PostToolUse, plan; r.Foreign && c.AwaitsResults() {
+	if r.Event, r.plan = hooks.PostToolUse, plan; c.AwaitsResults() {
 		c.recall(&r, plan)
 	} else {
 		asked.recall(&r, plan)
@@ -34,7 +34,11 @@ func (c Chain) review(ctx context.Context, r Request, result tool.Result) (_ too
 	if slices.ContainsFunc(c, func(p *Participant) bool { return !p.redacts() }) {
 		r.about(r.plan)
 	}
+	withheld := tool.Result{}
 	for _, p := range c {
+		if v.Decision == hooks.Deny && !p.onlyMarks() { // those still count, since the tool has run
+			continue
+		}
 		if r.result, r.IsError = result, result.IsError; r.Output == nil && !p.redacts() {
 			r.Output = outputOf(result)
 		}
@@ -50,16 +54,18 @@ func (c Chain) review(ctx context.Context, r Request, result tool.Result) (_ too
 			result, r.Output, v.By, v.Reason = *a.result, nil, p.name, a.Reason
 		case a.Decision == hooks.Deny:
 			v.deny(p.name, step.Decision == hooks.Failed, c.Masker(r.Request)(a.Reason))
-			if v.Failed {
-				return tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason), v, changes
+			if withheld = tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason); v.Failed {
+				withheld = tool.Errorf("the tool ran, but its output is withheld because %s failed: %s", p, v.Reason)
 			}
-			return tool.Errorf("the tool ran, but %s withheld its output: %s", p, v.Reason), v, changes
 		case a.Decision == hooks.Replace:
 			result = replacement(a, result.IsError)
 			if output := outputOf(result); !bytes.Equal(output, r.Output) {
 				r.Output, v.By, v.Reason = output, p.name, "it replaced the output"
 			}
 		}
+	}
+	if v.Decision == hooks.Deny {
+		return withheld, v, changes
 	}
 	return result, v, changes
 }

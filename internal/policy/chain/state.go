@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -42,7 +43,7 @@ func checkState(h hooks.Hook, faults *conf.Faults) {
 // changeOf returns what a rule changes when it holds.
 func changeOf(h hooks.Hook, origin conf.Origin) state.Change {
 	return state.Change{
-		Hook: h.Name, File: origin.File, Workspace: h.Scope == hooks.Workspace,
+		Hook: h.Name, File: origin.File, Untrusted: origin.Scope == conf.Workspace, Workspace: h.Scope == hooks.Workspace,
 		Set: h.Set, Clear: h.Clear, Calls: h.Limit.Calls, Per: h.Limit.Per,
 	}
 }
@@ -71,7 +72,7 @@ func (c Chain) Marking() Chain {
 	return slices.DeleteFunc(slices.Clone(c), func(p *Participant) bool { return !p.onlyMarks() })
 }
 
-// AwaitsResults reports whether the state may have to hear that an agent's own tool has run.
+// AwaitsResults reports whether the state may have to hear that a call has run.
 func (c Chain) AwaitsResults() bool {
 	return slices.ContainsFunc(c, func(p *Participant) bool { return p.needsState() || p.remembers })
 }
@@ -87,8 +88,8 @@ func (r *Request) update(fn func(*state.State)) error {
 
 // see has the request's hooks answer by this state.
 func (r *Request) see(s *state.State, err error) {
-	if r.state, r.stateErr, r.Marks = s, err, []string{}; s != nil {
-		r.Marks = append(r.Marks, s.Marks()...)
+	if r.state, r.stateErr, r.Marks, r.trustedMarks = s, err, []string{}, []string{}; s != nil {
+		r.Marks, r.trustedMarks = s.Marks()
 	}
 }
 
@@ -111,7 +112,8 @@ func (c Chain) recall(r *Request, plan tool.Plan) {
 func (r *Request) digest(plan tool.Plan) string {
 	fields := plan.Input.Fields()
 	if r.Foreign && plan.Shell != "" { // beside which an agent writes a description, in new words each time
-		fields = map[string]any{"": plan.Shell}
+		fields = maps.Clone(fields)
+		delete(fields, "description")
 	}
 	return launch.Digest(r.Tool, fields)[:24]
 }
@@ -144,11 +146,10 @@ func (c Chain) Commit(ctx context.Context, v *Verdict) (committed bool) {
 		if committed = ok; !ok {
 			return
 		}
-		if v.Decision != hooks.Ask {
-			steps, pending = apply(s, hooks.PreToolUse, pending, s.Now), nil
-		}
-		if s.End(key); endMatters || len(pending) > 0 {
-			s.Begin(key, pending)
+		now, later := schedule(pending, v.Decision == hooks.Ask)
+		steps = apply(s, hooks.PreToolUse, now, s.Now)
+		if s.End(key); endMatters || len(later) > 0 {
+			s.Begin(key, later)
 		}
 	})
 	if err != nil { // each rule that needs the state now fails, as its on_failure has it
@@ -185,6 +186,31 @@ func (c Chain) reconsider(ctx context.Context, v *Verdict) (pending []state.Chan
 	return append(pending, v.approvals...), true
 }
 
+// schedule parts a call's changes into those for now, and those for when it has run. If the agent is still to ask its user,
+// only the count is for now, so that questions which overlap cannot pass a limit together.
+// A mark is cleared at both times: an edit can wait a long while at the agent's own prompt.
+func schedule(all []state.Change, agentAsks bool) (now, later []state.Change) {
+	for _, first := range all {
+		second := first
+		if second.Calls = 0; agentAsks {
+			first.Set, first.Clear, first.Approval = nil, nil, ""
+		} else {
+			second.Set, second.Clear, second.Approval = nil, exceptSet(first.Clear, all), ""
+		}
+		if now = append(now, first); changes(second) || second.Approval != "" {
+			later = append(later, second)
+		}
+	}
+	return now, later
+}
+
+// exceptSet returns the marks that none of the changes sets.
+func exceptSet(marks []string, all []state.Change) []string {
+	return slices.DeleteFunc(slices.Clone(marks), func(mark string) bool {
+		return slices.ContainsFunc(all, func(c state.Change) bool { return slices.Contains(c.Set, mark) })
+	})
+}
+
 func apply(s *state.State, event hooks.Event, all []state.Change, began time.Time) (steps []hooks.Step) {
 	for _, change := range all {
 		if done := s.Apply(change, began); done != "" {
@@ -203,6 +229,9 @@ func (r *Request) conclude(plan tool.Plan, failed bool, now []state.Change) (ste
 		open := s.End(r.key(plan))
 		// Some agents report a call that their user refused as one that failed, so only a success is taken for a yes.
 		pending := slices.DeleteFunc(open.Pending, func(c state.Change) bool { return failed && c.Approval != "" })
+		for i, c := range pending {
+			pending[i].Clear = exceptSet(c.Clear, now)
+		}
 		steps = append(apply(s, hooks.PostToolUse, pending, s.Now), apply(s, hooks.PostToolUse, now, open.Began)...)
 	})
 	return steps, err

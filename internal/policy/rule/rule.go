@@ -45,6 +45,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 // Rule is a compiled condition.
 type Rule struct {
+	Text        string
 	NeedsResult bool // it reads output or is_error
 	NeedsState  bool // it reads marks or repeats
 
@@ -72,7 +73,7 @@ func Compile(text string) (*Rule, error) {
 		return nil, err
 	}
 	optimize := cel.EvalOptions(cel.OptOptimize)
-	r := &Rule{limit: costLimit}
+	r := &Rule{Text: text, limit: costLimit}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		switch reference.Name {
 		case "output":

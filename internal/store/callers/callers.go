@@ -43,7 +43,7 @@ type note struct {
 type Notes struct{ DataDir string }
 
 func (n Notes) store() recent.Store[[]note] {
-	return recent.Store[[]note]{Dir: filepath.Join(n.DataDir, "recent", "callers"), Life: noteLife}
+	return recent.Store[[]note]{Dir: filepath.Join(recent.Folder(n.DataDir), "callers"), Life: noteLife}
 }
 
 func (c Call) key() []byte {

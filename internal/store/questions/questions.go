@@ -76,8 +76,10 @@ func (f Folder) Ask(key string, q Question) (allowed bool, code string, _ error)
 		return true, "", nil
 	}
 	for _, path := range files {
-		if code, same := strings.CutPrefix(path, stem+"."); same && path != stem+yes {
-			return false, code, nil
+		if strings.HasPrefix(path, stem+".") && path != stem+yes {
+			if earlier, ok := read(path); ok {
+				return false, earlier.Code, nil
+			}
 		}
 	}
 	if len(files) >= maxWaiting {

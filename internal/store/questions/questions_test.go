@@ -48,3 +48,12 @@ func TestQuestionsAreFewAndExpire(t *testing.T) {
 		t.Errorf("allowed is %t, and %d wait: %v", allowed, len(f.List()), err)
 	}
 }
+
+func TestADamagedQuestionIsAskedAgain(t *testing.T) {
+	f := In(t.TempDir())
+	_, _, err := f.Ask("key", Question{})
+	testkit.Must(t, err, os.WriteFile(f.files()[0], []byte("{"), 0o600))
+	if _, code, err := f.Ask("key", Question{}); len(f.List()) != 1 || f.List()[0].Code != code {
+		t.Errorf("the code is %q, and %v wait: %v", code, f.List(), err)
+	}
+}

@@ -27,6 +27,9 @@ const format = "v1"
 // longestWork is how long a file may be held before it gets its value.
 const longestWork = 2 * time.Minute
 
+// Folder returns where a data folder keeps these stores.
+func Folder(dataDir string) string { return filepath.Join(dataDir, "recent") }
+
 // Store is a folder of values that each last for Life.
 type Store[T any] struct {
 	Dir  string

@@ -57,11 +57,22 @@ func newState(now time.Time, session, workspace *scope) *State {
 	return &State{now, session, workspace}
 }
 
-// Marks lists the session's and the workspace's.
-func (s *State) Marks() []string {
-	marks := slices.AppendSeq(slices.Collect(maps.Keys(s.session.Marks)), maps.Keys(s.workspace.Marks))
-	slices.Sort(marks)
-	return slices.Compact(marks)
+// ofRepository starts the stored name of a mark that a repository's rule has set. Such a rule needs
+// no consent, so it must not be able to open or shut a gate that the user or the system keeps.
+const ofRepository = "./"
+
+// Marks lists the session's and the workspace's: all of them, and those that no repository has set.
+func (s *State) Marks() (all, trusted []string) {
+	all, trusted = []string{}, []string{}
+	for _, stored := range slices.AppendSeq(slices.Collect(maps.Keys(s.session.Marks)), maps.Keys(s.workspace.Marks)) {
+		mark, untrusted := strings.CutPrefix(stored, ofRepository)
+		if all = append(all, mark); !untrusted {
+			trusted = append(trusted, mark)
+		}
+	}
+	slices.Sort(all)
+	slices.Sort(trusted)
+	return slices.Compact(all), slices.Compact(trusted)
 }
 
 // Repeat notes a call, and returns how many times in a row the session had made it already.
@@ -80,12 +91,20 @@ func (s *State) Approved(key string) bool { return slices.Contains(s.session.App
 type Change struct {
 	Hook      string        `json:"hook"`
 	File      string        `json:"file,omitempty"`      // the hook's: another file may have one of the same name
+	Untrusted bool          `json:"untrusted,omitempty"` // that file is a repository's
 	Workspace bool          `json:"workspace,omitempty"` // the marks and the count are that's, and not the session's
 	Set       []string      `json:"set,omitempty"`
 	Clear     []string      `json:"clear,omitempty"`
 	Calls     int           `json:"calls,omitempty"` // of its limit
 	Per       time.Duration `json:"per,omitempty"`
 	Approval  string        `json:"approval,omitempty"` // the key under which a yes is remembered
+}
+
+func (c Change) stored(mark string) string {
+	if c.Untrusted {
+		return ofRepository + mark
+	}
+	return mark
 }
 
 func (c Change) counter() string { return c.Hook + " " + c.File }
@@ -117,21 +136,21 @@ func (s *State) Wait(c Change) time.Duration {
 func (s *State) Apply(c Change, began time.Time) string {
 	in, done := s.scopeOf(c), []string(nil)
 	for _, mark := range c.Clear {
-		if _, had := in.Marks[mark]; had {
+		if _, had := in.Marks[c.stored(mark)]; had {
 			done = append(done, "cleared "+mark)
 		}
-		delete(in.Marks, mark)
-		put(&in.Cleared, mark, s.Now)
+		delete(in.Marks, c.stored(mark))
+		put(&in.Cleared, c.stored(mark), s.Now)
 	}
 	for _, mark := range c.Set {
-		if in.Cleared[mark].After(began) && !slices.Contains(c.Clear, mark) {
+		if in.Cleared[c.stored(mark)].After(began) && !slices.Contains(c.Clear, mark) {
 			done = append(done, fmt.Sprintf("did not set %s, which was cleared while the call ran", mark))
 			continue
 		}
-		if _, had := in.Marks[mark]; !had {
+		if _, had := in.Marks[c.stored(mark)]; !had {
 			done = append(done, "set "+mark)
 		}
-		put(&in.Marks, mark, s.Now)
+		put(&in.Marks, c.stored(mark), s.Now)
 	}
 	if c.Calls > 0 {
 		times := append(s.recent(c), s.Now.UnixMilli())
@@ -156,7 +175,7 @@ func put[V any](m *map[string]V, key string, value V) {
 type Open struct {
 	Key     string    `json:"key"`
 	Began   time.Time `json:"began"`
-	Pending []Change  `json:"pending,omitempty"` // if the agent is asking its user, so that only its result will show that it ran
+	Pending []Change  `json:"pending,omitempty"` // for when it has run
 }
 
 // Begin notes a call, in place of any with its key.

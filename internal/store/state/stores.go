@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,7 +48,7 @@ func (d *Disk) Update(session string, now time.Time, fn func(*State)) error {
 		if err := errors.Join(workspace.read(), own.read()); err != nil {
 			return err
 		}
-		if own.line == nil { // as rarely as a session starts
+		if own.line == nil && rand.N(16) == 0 { // now and then, as a session starts
 			defer d.sweep()
 		}
 		fn(newState(now, &own.scope, &workspace.scope))

@@ -22,6 +22,8 @@ var agreePolicies = []string{
 	"{schema: 1, hooks: [{pack: git}, {pack: files}, {pack: secrets}, {pack: unclear}, {name: mask, redact: true}]}",
 	`{schema: 1, hooks: [{name: one, when: 'runs("git")', decision: ask, reason: A.}]}`,
 	`{schema: 1, hooks: [{name: one, when: 'runs("cat")', decision: ask, reason: B.}]}`,
+	`{schema: 1, hooks: [{pack: read-only}, {name: again, when: 'repeats > 0'}]}`,
+	`{schema: 1, hooks: [{name: gate, when: '"m" in marks', decision: ask, clear: [m]}, {name: mark, when: 'true', set: [m]}]}`,
 	`{schema: 1, hooks: [{name: sub, when: 'writes.exists(p, p.within("sub"))', reason: C.}]}`,
 	`{schema: 1, hooks: [{name: late, event: post_tool_use, when: 'output.contains("hush")', reason: D.}]}`,
 	`{schema: 1, hooks: [{name: program, command: [sh, "${BASIS_WORKDIR}/say.sh"], env: {WORD: "${WORD:-none}"}, timeout_ms: 40000}]}`,
@@ -97,7 +99,10 @@ func TestAServerDecidesAsTheHookAloneWould(t *testing.T) {
 		env := oneOf(r, "A=", "A=", "WORD=other", "TMPDIR=/var/tmp", "CLAUDE_PROJECT_DIR="+h.Dir+"/link", "CLAUDE_PROJECT_DIR=.")
 		story = append(story, fmt.Sprint(agent, " in ", dir, " with ", env, ": ", request))
 
+		remembered := t.TempDir() // both start from the same marks
+		must(t, os.MkdirAll(h.data+"/state", 0o700), os.CopyFS(remembered, os.DirFS(h.data+"/state")))
 		run := func(args ...string) (answer string, records []map[string]any) {
+			must(t, os.RemoveAll(h.data+"/state"), os.CopyFS(h.data+"/state", os.DirFS(remembered)))
 			told, _ := filepath.Glob(h.data + "/hooks/*/*.told") // a notice is given once, and both are to give it
 			for _, file := range told {
 				must(t, os.Remove(file))

@@ -15,8 +15,11 @@ const remembering = `
 schema: 1
 hooks:
   - {name: passed, event: post_tool_use, tools: [go_test], when: '!is_error', set: [tested], scope: workspace}
-  - {name: edited, when: size(writes) > 0, clear: [tested], scope: workspace}
-  - {name: test-first, when: 'runs("git push") && !("tested" in marks)', instead: go_test}
+  - {name: edited, when: 'tool == "go_test" || writes.exists(p, p.within("."))', clear: [tested], scope: workspace}
+  - name: test-first
+    when: runs("git push") && (!("tested" in marks) || writes.exists(p, p.within(".")))
+    reason: The tests must pass after the last edit, and a push must be in a command that edits nothing.
+    instead: go_test
   - {name: installs, when: 'runs("npm install")', decision: ask, remember: session, reason: New packages need a look.}
 -- .basis/tools.yaml --
 schema: 1
