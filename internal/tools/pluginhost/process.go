@@ -138,6 +138,7 @@ func (p *process) Close() {
 			return
 		}
 		if p.catalog != nil {
+			<-p.done // or the call that follows one which found it dead could still be sent to it
 			process.ExitsSoon()
 		}
 		process.Stop()
