@@ -15,7 +15,7 @@ import (
 // After judges the result of a call that ran as planned, and returns what the caller may read.
 func (c Chain) After(ctx context.Context, r Request, plan tool.Plan, result tool.Result) (tool.Result, Verdict) {
 	asked := c.Matching(hooks.PostToolUse, r.Request)
-	if r.Event, r.plan = hooks.PostToolUse, plan; c.AwaitsResults() {
+	if r.Event, r.plan = hooks.PostToolUse, plan; r.Foreign && c.AwaitsResults() || slices.ContainsFunc(c, (*Participant).clears) {
 		c.recall(&r, plan)
 	} else {
 		asked.recall(&r, plan)

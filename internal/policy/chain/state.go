@@ -67,12 +67,17 @@ func (p *Participant) onlyMarks() bool {
 	return ok && h.answer.Decision == hooks.Allow
 }
 
+func (p *Participant) clears() bool {
+	h, _ := p.asker.(ruleHook)
+	return len(h.change.Clear) > 0
+}
+
 // Marking returns the rules that only change marks.
 func (c Chain) Marking() Chain {
 	return slices.DeleteFunc(slices.Clone(c), func(p *Participant) bool { return !p.onlyMarks() })
 }
 
-// AwaitsResults reports whether the state may have to hear that a call has run.
+// AwaitsResults reports whether the state may have to hear that an agent's own tool has run.
 func (c Chain) AwaitsResults() bool {
 	return slices.ContainsFunc(c, func(p *Participant) bool { return p.needsState() || p.remembers })
 }

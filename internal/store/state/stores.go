@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/sha256"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/basisd/basisd/internal/process/flock"
@@ -106,17 +108,23 @@ type file struct {
 	scope scope
 }
 
+// open does without os.OpenFile, which spends five more system calls on finding that a file cannot be polled.
 func open(path string) (*file, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	return &file{File: f}, err
+	fd, err := syscall.Open(path, os.O_RDWR|os.O_CREATE|syscall.O_CLOEXEC, 0o600)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return &file{File: os.NewFile(uintptr(fd), path)}, nil
 }
 
 func (f *file) read() error {
-	data, err := io.ReadAll(f)
-	if err != nil || len(data) == 0 {
+	data, err := bufio.NewReaderSize(f, 1024).ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
+	} else if len(data) == 0 {
+		return nil
 	}
-	f.line, _, _ = bytes.Cut(data, []byte("\n"))
+	f.line = bytes.TrimSuffix(data, []byte("\n"))
 	switch err := json.Unmarshal(f.line, &f.scope); {
 	case f.scope.Version > version:
 		return fmt.Errorf("a newer basisd wrote %s", f.Name())
