@@ -38,7 +38,8 @@ var functions = template.FuncMap{
 
 // pages holds a set of templates for each page, since each defines its own "main".
 var pages = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html"))
+	common := []string{"templates/layout.html", "templates/parts.html", "templates/timeline.html"}
+	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, common...))
 	sets := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/*.html")
 	for _, name := range names {
