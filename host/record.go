@@ -79,7 +79,7 @@ func (c *call) recordDecision(refusal error) error {
 	}
 
 	record.Mask(c.masker())
-	err := c.runtime.audit.BeginIn(c.draft, record)
+	err := c.runtime.audit.BeginIn(c.draft, audit.Entry{Call: record})
 	switch {
 	case err == nil:
 	case refusal == nil:

@@ -103,7 +103,11 @@ func (s *hookServer) handle(ctx context.Context, from handover.Request, answer f
 	p.Opened, g.Process = w, from.PID
 	g.Find = func(string) (guard.Place, error) { return p, nil }
 	g.Deliver = func(ruling agents.Ruling) bool {
-		once.Do(func() { taken = answer(wordAnswer(ctx, r, ruling, draft)) })
+		once.Do(func() {
+			if taken = answer(wordAnswer(ctx, r, ruling, draft)); taken {
+				draft.Written()
+			}
+		})
 		return taken
 	}
 	g.Deliver(awaitRuling(ctx, g, r, nil))

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,10 +26,17 @@ type history struct {
 }
 
 func (w Workspace) histories(ctx context.Context) (map[string]history, error) {
-	calls, _, err := audit.Latest(ctx, []string{audit.Dir(w.DataDir)}, audit.Query{
-		Since: time.Now().AddDate(0, 0, -recentDays), Limit: recentCalls,
-		Only: func(c audit.Call) bool { return c.Workspace == w.Root && c.Foreign != nil },
-	})
+	var calls []audit.Call
+	for c, err := range audit.Recent(audit.Dir(w.DataDir), time.Now().AddDate(0, 0, -recentDays)) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		} else if c.Workspace != w.Root || c.Foreign == nil {
+			continue
+		}
+		if calls = append(calls, c); len(calls) == recentCalls {
+			break
+		}
+	}
 	all := map[string]history{}
 	for _, c := range slices.Backward(calls) {
 		h, a := all[c.Agent], agents.Find(c.Agent)
@@ -39,7 +47,7 @@ func (w Workspace) histories(ctx context.Context) (map[string]history, error) {
 		h.last = c.Time
 		all[c.Agent] = h
 	}
-	return all, err
+	return all, nil
 }
 
 func (h history) checks(a *agents.Agent) []Check {

@@ -136,7 +136,7 @@ func (c call) record(r *agents.Request, decision hooks.Decision, reason string, 
 	c.mask(r, &record)
 	log := audit.NewWriter(audit.Dir(dataDir), 0)
 	defer log.Close()
-	_ = log.BeginIn(c.draft, record)
+	_ = log.BeginIn(c.draft, audit.Entry{Call: record})
 }
 
 // mask takes the secrets out of a record. A policy that cannot be read may have asked for that, so it then takes out all that it knows.

@@ -60,7 +60,7 @@ func back(ctx context.Context, dir string, q Query) iter.Seq2[found, error] {
 				return
 			}
 		}
-		days, err := listDays(dir)
+		days, err := Days(dir)
 		more := true
 		for _, day := range slices.Backward(days) {
 			if err != nil || !more || day > lastDay || day < q.Since.UTC().Format(time.DateOnly) {
@@ -105,17 +105,17 @@ func readBack(ctx context.Context, path string, end int64, q Query, yield func(c
 	end = min(end, info.Size())
 	endings := endings{later: bufio.NewReader(io.NewSectionReader(f, end, math.MaxInt64-end)), seen: map[string]Ending{}}
 	mark, passed := []byte(q.ID), 0
-	return eachLineBack(f, end, func(text []byte, offset int64) (more bool, err error) {
+	return eachLineBefore(f, end, func(text []byte, offset int64) (more bool, err error) {
 		wanted := bytes.Contains(text, mark)
 		if passed++; !wanted && passed < sampled || !bytes.HasSuffix(text, []byte("\n")) { // one with no end may still be on its way
 			return true, ctx.Err()
 		}
-		l := new(Reader).decode(text)
+		l := Decode(text)
 		switch {
 		case l == nil:
 		case l.Version != version:
-			return false, errVersion(path, l.Version)
-		case l.Decision == "":
+			return false, l.Known()
+		case l.Decision == "" || l.Waiting:
 			endings.seen[l.ID] = l.Ending
 		case l.Time.Add(time.Duration(l.DurationMS)*time.Millisecond + Lateness).Before(q.Since):
 			return false, nil // it was written before Since, and so was every line above it
@@ -123,9 +123,9 @@ func readBack(ctx context.Context, path string, end int64, q Query, yield func(c
 			passed = 0
 		default:
 			if l.Outcome == "" {
-				l.end(endings.of(l))
+				l.Add(&Record{Entry: Entry{Call: Call{Ending: endings.of(l)}}})
 			}
-			return yield(l.call(), offset, offset+int64(len(text))), ctx.Err()
+			return yield(l.Shown(false), offset, offset+int64(len(text))), ctx.Err()
 		}
 		return true, nil
 	})
@@ -137,26 +137,26 @@ type endings struct {
 	later *bufio.Reader
 }
 
-func (e *endings) of(l *line) Ending {
+func (e *endings) of(l *Record) Ending {
 	for {
 		if ending, ok := e.seen[l.ID]; ok {
 			delete(e.seen, l.ID)
 			return ending
 		}
 		text, err := e.later.ReadBytes('\n')
-		if err != nil && l.writerAlive() {
+		if err != nil && l.WriterAlive() {
 			return Ending{Outcome: Running}
 		} else if err != nil {
 			return Ending{Outcome: Interrupted}
 		}
-		if next := new(Reader).decode(text); next != nil && next.Decision == "" {
+		if next := Decode(text); next != nil && next.Decision == "" {
 			e.seen[next.ID] = next.Ending
 		}
 	}
 }
 
-// eachLineBack calls fn with the lines of f before end, the last first.
-func eachLineBack(f *os.File, end int64, fn func(text []byte, offset int64) (more bool, err error)) error {
+// eachLineBefore calls fn with the lines of f before end, the last first.
+func eachLineBefore(f *os.File, end int64, fn func(text []byte, offset int64) (more bool, err error)) error {
 	var held []byte // the bytes from start up to the line last given
 	for start := end; start > 0 || len(held) > 0; {
 		cut := bytes.LastIndexByte(bytes.TrimSuffix(held, []byte("\n")), '\n') + 1

@@ -1,15 +1,18 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"time"
 )
 
 // Draft gathers records for another process to append to the log, which it does only if it acts on them.
 type Draft struct {
-	mu    sync.Mutex
-	file  string
-	lines []byte
+	mu       sync.Mutex
+	dir, day string
+	lines    []byte
+	lists    string // as in a wording
 }
 
 type draftKey struct{}
@@ -30,11 +33,35 @@ func DraftOf(ctx context.Context) *Draft {
 func (d *Draft) Lines() (file string, lines []byte) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.file, d.lines
+	return dayPath(d.dir, d.day, extension), d.lines
 }
 
-func (d *Draft) add(file string, line []byte) {
+// Written says that the other process has appended the lines. It does for them what a Writer does after each of its own.
+func (d *Draft) Written() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.file, d.lines = file, append(d.lines, line...)
+	if len(d.lines) == 0 {
+		return
+	}
+	if f, err := openDay(d.dir, d.day, 0); err == nil {
+		defer f.close()
+		f.pinEnd()
+		f.noteListed(d.lists)
+	}
+}
+
+// dayFor keeps a draft's records in one day's file, though midnight falls between them. The draft may be nil.
+func (d *Draft) dayFor(at time.Time) string {
+	if d == nil {
+		return dayOf(at)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return cmp.Or(d.day, dayOf(at))
+}
+
+func (d *Draft) add(f *dayFile, line []byte, lists string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.dir, d.day, d.lines, d.lists = f.dir, f.day, append(d.lines, line...), cmp.Or(lists, d.lists)
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -80,17 +78,4 @@ func strandsOf(dirs []string, cursor string) (map[string]*mergeInput, error) {
 		return nil, ErrCursor
 	}
 	return strands, nil
-}
-
-// Mark changes whenever one of the logs is written to.
-func Mark(dirs []string) (mark string) {
-	for _, dir := range dirs {
-		days, _ := listDays(dir)
-		for _, day := range days[max(0, len(days)-2):] { // a call's outcome goes to the day on which it began
-			if info, err := os.Stat(filepath.Join(dir, day+extension)); err == nil {
-				mark += fmt.Sprint(day, ".", info.Size(), " ")
-			}
-		}
-	}
-	return mark
 }

@@ -1,27 +1,14 @@
 package audit
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 )
 
-const extension = ".jsonl"
-
-// window is how many calls may wait behind an unfinished one. Past it that
-// one loses its place in the order, which keeps the reader's memory bounded.
+// window is how many calls may wait behind one that has more to come. Past it that
+// one loses its place in the order, or its agent's report, which keeps the reader's memory bounded.
 const window = 4096
 
 // Reader joins a log's lines into calls, in the order of their decisions.
@@ -30,25 +17,16 @@ type Reader struct {
 	Since time.Time
 	Emit  func(Call) error
 
-	Damaged int // lines that could not be read, as a full disk leaves them
+	Damaged int                 // lines that could not be read, as a full disk leaves them
+	Rules   map[string][]string // by a policy's digest
 
-	read       map[string]*progress // by path
-	queue      []*line
-	unfinished map[string]*line
+	read  map[string]Cursor // by day
+	queue []*pending
+	open  map[string]*pending // those that have more to come, by handle
 }
 
-// progress is how much of a file has been read.
-type progress struct {
-	file   fs.FileInfo
-	offset int64
-}
-
-type line struct {
-	Version int `json:"v"`
-	Call
-	PID  int    `json:"pid"`
-	Host string `json:"host"`
-
+type pending struct {
+	Entry
 	queued bool
 }
 
@@ -57,17 +35,12 @@ func (r *Reader) Poll() error {
 	if err := r.readNew(); err != nil {
 		return err
 	}
-	var orphans []*line
-	for _, l := range r.unfinished {
-		if !l.writerAlive() {
-			orphans = append(orphans, l)
-		}
-	}
+	orphans := slices.DeleteFunc(r.unfinished(), func(p *pending) bool { return p.WriterAlive() })
 	// A writer may have finished its call and exited since we read.
 	if err := r.readNew(); err != nil {
 		return err
 	}
-	if err := r.conclude(orphans, Interrupted); err != nil {
+	if err := r.conclude(orphans, true); err != nil {
 		return err
 	}
 	return r.flush(0)
@@ -78,172 +51,110 @@ func (r *Reader) ReadAll() error {
 	if err := r.Poll(); err != nil {
 		return err
 	}
-	return r.conclude(slices.Collect(maps.Values(r.unfinished)), Running)
+	return r.conclude(r.unfinished(), false)
 }
 
-// conclude gives an outcome to those of the calls that have none.
-func (r *Reader) conclude(lines []*line, outcome string) error {
-	slices.SortFunc(lines, func(a, b *line) int { return a.Time.Compare(b.Time) })
-	for _, l := range lines {
-		if err := r.finish(l.ID, Ending{Outcome: outcome}); err != nil {
-			return err
+func (r *Reader) unfinished() []*pending {
+	calls := slices.DeleteFunc(slices.Collect(maps.Values(r.open)), func(p *pending) bool { return p.Outcome != "" })
+	slices.SortFunc(calls, func(a, b *pending) int { return a.Time.Compare(b.Time) })
+	return calls
+}
+
+// conclude gives an outcome to those of the calls that still have none.
+func (r *Reader) conclude(calls []*pending, gone bool) error {
+	for _, p := range calls {
+		if r.open[p.Handle()] == p && p.Outcome == "" {
+			p.Call = p.Shown(gone)
+			if err := r.finish(p); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-var started = time.Now()
-
-// writerAlive doubts a process id after a day, since ids are reused. Of another machine's it knows nothing, and allows an hour.
-func (l *line) writerAlive() bool {
-	if l.Host != "" && l.Host != hostName() {
-		return time.Since(l.Time) < time.Hour
-	}
-	if l.PID == os.Getpid() && l.Time.Before(started) { // in a container, each start has the same id
-		return false
-	}
-	return l.PID > 0 && time.Since(l.Time) < 24*time.Hour && !errors.Is(syscall.Kill(l.PID, 0), syscall.ESRCH)
 }
 
 func (r *Reader) readNew() error {
 	if r.read == nil {
-		r.read, r.unfinished = map[string]*progress{}, map[string]*line{}
+		r.read, r.open, r.Rules = map[string]Cursor{}, map[string]*pending{}, map[string][]string{}
 	}
-	days, err := listDays(r.Dir)
-	for _, day := range days {
-		if err == nil && day >= r.Since.UTC().Format(time.DateOnly) {
-			err = r.readDay(filepath.Join(r.Dir, day+extension))
-		}
-	}
-	return err
-}
-
-func (r *Reader) readDay(path string) error {
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
+	days, err := Days(r.Dir)
 	if err != nil {
 		return err
 	}
-	read := r.read[path]
-	if read == nil || !os.SameFile(info, read.file) || info.Size() < read.offset { // the day may have been started again
-		read = &progress{file: info}
-		r.read[path] = read
-	}
-	if _, err := f.Seek(read.offset, io.SeekStart); err != nil {
-		return err
-	}
-	for lines := bufio.NewReader(f); ; {
-		text, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil // a last line with no end may still be on its way
-		} else if err != nil {
-			return err
-		}
-		read.offset += int64(len(text))
-		if err := r.add(path, text); err != nil {
-			return err
-		}
-	}
-}
-
-func (r *Reader) add(path string, text []byte) error {
-	l := r.decode(text)
-	switch {
-	case l == nil:
-		return nil
-	case l.Version != version:
-		return errVersion(path, l.Version)
-	case l.Decision == "":
-		return r.finish(l.ID, l.Ending)
-	case l.Time.Before(r.Since):
-		return nil
-	case l.Outcome == "":
-		r.unfinished[l.ID] = l
-	}
-	l.queued, r.queue = true, append(r.queue, l)
-	return r.flush(window)
-}
-
-// decode reads a line. After a torn write, the next record is glued to its remains, and is found there.
-func (r *Reader) decode(text []byte) *line {
-	for first := true; ; first = false {
-		var l line
-		if json.Unmarshal(text, &l) == nil && l.Version > 0 {
-			return &l
-		}
-		if first {
-			r.Damaged++
-		}
-		next := bytes.Index(text[1:], []byte(`{"v":`))
-		if next < 0 {
-			return nil
-		}
-		text = text[1+next:]
-	}
-}
-
-func (r *Reader) finish(id string, e Ending) error {
-	l := r.unfinished[id]
-	if l == nil {
-		return nil
-	}
-	delete(r.unfinished, id)
-	l.end(e)
-	if l.queued {
-		return r.flush(window)
-	}
-	return r.Emit(l.call())
-}
-
-// flush emits the finished calls at the head of the queue, and sets an unfinished one aside if more than limit wait.
-func (r *Reader) flush(limit int) error {
-	for len(r.queue) > 0 && (r.queue[0].Outcome != "" || len(r.queue) > limit) {
-		l := r.queue[0]
-		l.queued, r.queue = false, r.queue[1:]
-		if l.Outcome == "" {
+	for _, day := range days {
+		if day < dayOf(r.Since) {
 			continue
 		}
-		if err := r.Emit(l.call()); err != nil {
-			return err
+		for line, err := range Follow(r.Dir, day, r.read[day]) {
+			if err == nil {
+				r.read[day], err = line.Cursor(), r.add(line)
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (l *line) end(e Ending) {
-	e.Steps, e.DecidedBy, e.Reason = append(l.Steps, e.Steps...), cmp.Or(e.DecidedBy, l.DecidedBy), cmp.Or(e.Reason, l.Reason)
-	l.Ending = e
-}
-
-func (l *line) call() Call {
-	if l.Steps == nil {
-		l.Steps = []Step{}
+func (r *Reader) add(line Line) error {
+	record := Decode(line.Text)
+	if record == nil || record.Torn > 0 {
+		r.Damaged++
 	}
-	return l.Call
-}
-
-func errVersion(path string, version int) error {
-	return fmt.Errorf("%s has a record of version %d, which this basisd cannot read: update it", path, version)
-}
-
-// listDays returns the dates that have a file, oldest first.
-func listDays(dir string) ([]string, error) {
-	files, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	if record == nil {
+		return nil
+	} else if err := record.Known(); err != nil {
+		return fmt.Errorf("%s has %w", dayPath(r.Dir, line.Day, extension), err)
 	}
-	var days []string
-	for _, f := range files {
-		day, ok := strings.CutSuffix(f.Name(), extension)
-		if _, err := time.Parse(time.DateOnly, day); ok && err == nil {
-			days = append(days, day)
+	if record.Rules != nil {
+		r.Rules[record.PolicyDigest] = record.Rules
+	}
+	switch earlier := r.open[record.Handle()]; {
+	case record.Begins() && !record.Time.Before(r.Since):
+		p := &pending{record.Entry, true} // if it had been waiting, that record now never ends, and so is never emitted
+		if r.queue = append(r.queue, p); p.Outcome == "" || p.awaitsReport() {
+			r.open[p.Handle()] = p
+		} else if earlier != nil && earlier.ID == p.ID {
+			delete(r.open, p.Handle())
+		}
+		return r.flush(window)
+	case !record.Begins() && earlier != nil:
+		earlier.Add(record)
+		return r.finish(earlier)
+	}
+	return nil
+}
+
+func (r *Reader) finish(p *pending) error {
+	if p.Outcome == "" {
+		return nil
+	}
+	delete(r.open, p.Handle())
+	if p.queued {
+		return r.flush(window)
+	}
+	return r.Emit(p.Shown(false))
+}
+
+// flush emits the complete calls at the head of the queue. If more than limit wait, it
+// gives up on an agent's report, and sets an unfinished call aside.
+func (r *Reader) flush(limit int) error {
+	for len(r.queue) > 0 {
+		p := r.queue[0]
+		isOpen := r.open[p.Handle()] == p
+		if isOpen && len(r.queue) <= limit {
+			break
+		}
+		if p.queued, r.queue = false, r.queue[1:]; p.Outcome == "" {
+			continue
+		}
+		if isOpen {
+			delete(r.open, p.Handle())
+		}
+		if err := r.Emit(p.Shown(false)); err != nil {
+			return err
 		}
 	}
-	return days, err
+	return nil
 }

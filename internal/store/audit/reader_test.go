@@ -20,6 +20,7 @@ func TestVersion1KeepsOpening(t *testing.T) {
 	must(t, r.ReadAll())
 	var got strings.Builder
 	for _, c := range r.calls {
+		c.Host = "" // which it stored, but did not show
 		fmt.Fprintf(&got, "%s\n", rawjson.Must(c))
 	}
 	if diff := cmp.Diff(testkit.Read("testdata/v1.want"), got.String()); diff != "" {

@@ -3,6 +3,7 @@
 //
 // A call that runs has two lines in the same file: its decision, written
 // before the tool starts, and its outcome. A call that does not run has one.
+// entry.go has the other kinds of line, and chain.go how each is tied to those before it.
 package audit
 
 import (
@@ -33,6 +34,8 @@ type Call struct {
 	ID        string    `json:"id"`
 	Time      time.Time `json:"time"`
 	User      string    `json:"user"`
+	Host      string    `json:"host,omitempty"`
+	Machine   string    `json:"machine,omitempty"` // only on a server that the call was shipped to
 	Workspace string    `json:"workspace"`
 	Tenant    string    `json:"tenant,omitempty"`
 	Session   string    `json:"session,omitempty"`
@@ -48,12 +51,36 @@ type Call struct {
 	FinalInputSHA256 string          `json:"final_input_sha256,omitempty"`
 	Masked           bool            `json:"masked,omitempty"` // Input had a secret
 
-	Marks []string `json:"marks,omitempty"` // as the hooks saw them
+	Action json.RawMessage `json:"action,omitempty"` // a hooks.Action, of the final input
+	Marks  []string        `json:"marks,omitempty"`  // as the hooks saw them
 
-	Decision     string `json:"decision"` // allow or deny; ask, if the agent was left to ask
-	PolicyDigest string `json:"policy_digest"`
+	Decision     string    `json:"decision"` // allow or deny; ask, if it still waits or the agent was left to ask
+	Approval     *Approval `json:"approval,omitempty"`
+	PolicyDigest string    `json:"policy_digest"`
 	Ending
+	Ran string `json:"ran,omitempty"` // ok or error, once an agent has reported on its own tool
 }
+
+// Approval is the answer to a question about a call. A question that got none has no Approval.
+type Approval struct {
+	Answer string `json:"answer"`
+	By     string `json:"by"`
+	User   string `json:"user,omitempty"`
+}
+
+// An Approval's answers.
+const (
+	Yes = "yes"
+	No  = "no"
+)
+
+// Who gave an Approval.
+const (
+	ByPerson = "person"
+	ByFlag   = "flag"
+	ByMemory = "remembered"
+	ByAgent  = "agent" // which asked its own user
+)
 
 // Foreign marks a call to an agent's own tool, with what it takes to judge it again.
 type Foreign struct {
@@ -67,6 +94,7 @@ type Ending struct {
 	Reason      string  `json:"reason,omitempty"`
 	Steps       []Step  `json:"steps"`
 	Outcome     string  `json:"outcome,omitempty"`
+	NotStarted  bool    `json:"not_started,omitempty"` // it was allowed, but its program could not be started
 	OutputBytes int     `json:"output_bytes,omitempty"`
 	DurationMS  float64 `json:"duration_ms"`
 }
@@ -92,7 +120,7 @@ func (c *Call) Mask(mask func(string) string) {
 	given := string(c.Input)
 	input := mask(given)
 	c.Tool, c.Input, c.Masked = mask(c.Tool), []byte(input), input != given
-	c.FinalInput = []byte(mask(string(c.FinalInput)))
+	c.FinalInput, c.Action = []byte(mask(string(c.FinalInput))), []byte(mask(string(c.Action)))
 	c.Ending.Mask(mask)
 }
 
@@ -114,6 +142,12 @@ func (c *Call) clip() {
 	c.Tool, c.Agent, c.Session = clipText(c.Tool), clipText(c.Agent), clipText(c.Session)
 	c.Input, c.InputSHA256 = clipInput(c.Input)
 	c.FinalInput, c.FinalInputSHA256 = clipInput(c.FinalInput)
+	if len(c.Action) > maxInput || !rawjson.IsObject(c.Action) {
+		c.Action = nil
+	}
+	if a := c.Approval; a != nil {
+		c.Approval = &Approval{a.Answer, a.By, clipText(a.User)}
+	}
 	c.Ending.clip()
 }
 

@@ -8,24 +8,19 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// Writer appends to the log in a folder. Each line is one write to a file
-// opened for appending, which is what keeps many processes' lines whole.
+// Writer appends to the log in a folder.
 type Writer struct {
 	dir  string
 	keep time.Duration
 
 	mu     sync.Mutex
-	day    string
-	file   *os.File
-	opened fs.FileInfo // of file
+	open   *dayFile    // nil until the first record
 	parent fs.FileInfo // of the folder that first held dir
 }
 
@@ -51,20 +46,25 @@ var hostName = sync.OnceValue(func() string {
 	return name
 })
 
-// Begin records a decision. If the call has an Outcome, that is its whole record.
-func (w *Writer) Begin(c Call) error { return w.BeginIn(nil, c) }
+// User returns the account that this process's records name.
+func User() string { return userName() }
 
-// BeginIn is Begin, but leaves the record in a draft if it is given one.
-func (w *Writer) BeginIn(draft *Draft, c Call) error {
-	c.User, c.Time = userName(), c.Time.UTC()
-	c.clip()
-	err := w.append(draft, c.Time, struct {
-		Version int `json:"v"`
-		Call
-		PID  int    `json:"pid"` // tells a call that is still running from one whose process died
-		Host string `json:"host"`
-	}{version, c, os.Getpid(), hostName()})
-	if errors.Is(err, errDeleted) && c.Tenant != "" {
+// Begin records a decision. If the call has an Outcome, that is its whole record.
+func (w *Writer) Begin(c Call) error { return w.BeginIn(nil, Entry{Call: c}) }
+
+// BeginIn is Begin, but leaves the record in a draft if it is given one. The entry may be one that is Waiting.
+func (w *Writer) BeginIn(draft *Draft, e Entry) error {
+	e.User, e.Host, e.PID, e.Time = userName(), hostName(), os.Getpid(), e.Time.UTC()
+	e.clip()
+	err := w.append(draft, e.Time, func(f *dayFile) (record any, lists string) {
+		if e.Waiting || len(e.Rules) == 0 || f.hasListed(e.PolicyDigest) {
+			e.Rules = nil
+		} else {
+			lists = e.PolicyDigest
+		}
+		return e.record(), lists
+	})
+	if errors.Is(err, errDeleted) && e.Tenant != "" {
 		return errors.New("the tenant has been deleted, and its log with it")
 	}
 	return err
@@ -75,48 +75,70 @@ var errDeleted = errors.New("has been deleted, and the log with it: restart basi
 // End records the outcome of a call that Begin was given.
 func (w *Writer) End(id string, began time.Time, e Ending) error {
 	e.clip()
-	err := w.append(nil, began, struct {
-		Version int    `json:"v"`
-		ID      string `json:"id"`
-		Ending
-	}{version, id, e})
+	err := w.append(nil, began, just(endingLine{version, id, e}))
 	if errors.Is(err, errDeleted) { // the call's first line is gone too, so there is nothing to do about it
 		return errors.New("the log has been deleted since the call began")
 	}
 	return err
 }
 
-func (w *Writer) append(draft *Draft, at time.Time, record any) error {
-	line, err := rawjson.Line(record)
+// Report records what an agent says of a call to its own tool, which BeginIn was given with the same Ref.
+func (w *Writer) Report(draft *Draft, ref string, r Report) error {
+	now := time.Now().UTC()
+	return w.append(draft, now, just(reportLine{version, now, ref, r}))
+}
+
+// wording returns what to write in a file, and the digest of the policy whose rules that lists, if it does.
+type wording func(*dayFile) (record any, lists string)
+
+func just(record any) wording { return func(*dayFile) (any, string) { return record, "" } }
+
+func (w *Writer) append(draft *Draft, at time.Time, word wording) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f, err := w.fileFor(draft.dayFor(at))
 	if err != nil {
 		return err
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if day := at.UTC().Format(time.DateOnly); day != w.day || w.displaced() {
-		if err := w.open(day); err != nil {
-			return err
-		}
+	record, lists := word(f)
+	text, err := rawjson.Marshal(record)
+	if err != nil {
+		return err
 	}
+	line := f.link(text)
 	if draft != nil {
-		draft.add(w.file.Name(), line)
+		draft.add(f, line, lists)
 		return nil
 	}
-	// Not File.Write: it would finish a short write with a second one, after some other process's line.
-	n, err := syscall.Write(int(w.file.Fd()), line)
-	if err == nil && n < len(line) {
-		err = syscall.ENOSPC
+	if err = f.write(line); err == nil {
+		f.noteListed(lists)
 	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w", w.file.Name(), err)
-	}
-	return nil
+	return err
 }
 
-// displaced reports whether the open file has been renamed or removed, so that no reader would find what we add.
-func (w *Writer) displaced() bool {
-	named, err := os.Stat(w.file.Name())
-	return err != nil || !os.SameFile(named, w.opened)
+// fileFor returns a day's file, read to its end. It keeps the old file until it has a new one, which keeps
+// a deleted parent's inode number from going to a new folder.
+func (w *Writer) fileFor(day string) (*dayFile, error) {
+	if f := w.open; f != nil && f.day == day {
+		// If it has been renamed or removed, no reader would find what we add.
+		if named, err := os.Stat(f.file.Name()); err == nil && os.SameFile(named, f.opened) {
+			if named.Size() == f.end.Offset {
+				return f, nil
+			}
+			return f, f.catchUp()
+		}
+	}
+	if err := w.makeDir(); err != nil {
+		return nil, err
+	}
+	f, err := openDay(w.dir, day, os.O_CREATE)
+	if err != nil {
+		return nil, err
+	}
+	w.open.close()
+	w.open = f
+	expire(w.dir, w.keep, day)
+	return f, f.catchUp()
 }
 
 // makeDir makes the log's folder again only within the folder that first held it. If that has been deleted, so has
@@ -140,60 +162,10 @@ func (w *Writer) makeDir() (err error) {
 	return err
 }
 
-// open keeps the old file until it has a new one. That keeps a deleted parent's inode number from going to a new folder.
-func (w *Writer) open(day string) error {
-	if err := w.makeDir(); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(filepath.Join(w.dir, day+extension), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	opened, err := file.Stat()
-	if err != nil {
-		return errors.Join(err, file.Close())
-	}
-	w.closeFile()
-	w.file, w.opened, w.day = file, opened, day
-
-	keep, known := w.retention()
-	days, _ := listDays(w.dir)
-	oldest := time.Now().Add(-keep).UTC().Format(time.DateOnly)
-	for _, old := range days {
-		if known && old < oldest && old != day {
-			_ = os.Remove(filepath.Join(w.dir, old+extension))
-		}
-	}
-	return nil
-}
-
-// retention is kept beside the log, or one process started without the setting would delete what the others keep.
-// A setting that cannot be read may be any length.
-func (w *Writer) retention() (keep time.Duration, known bool) {
-	path := filepath.Join(w.dir, "retention")
-	text, unread := os.ReadFile(path)
-	stored, _ := time.ParseDuration(strings.TrimSpace(string(text)))
-	switch {
-	case w.keep > 0 && w.keep != stored:
-		temporary := path + strconv.Itoa(os.Getpid())
-		if os.WriteFile(temporary, []byte(w.keep.String()+"\n"), 0o600) != nil || os.Rename(temporary, path) != nil {
-			_ = os.Remove(temporary)
-		}
-		return w.keep, true
-	case errors.Is(unread, fs.ErrNotExist):
-		return 90 * 24 * time.Hour, true
-	}
-	return stored, stored > 0
-}
-
-func (w *Writer) closeFile() {
-	_ = w.file.Close()
-	w.file, w.day = nil, ""
-}
-
 // Close closes the open file. A later record opens it again.
 func (w *Writer) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.closeFile()
+	w.open.close()
+	w.open = nil
 }

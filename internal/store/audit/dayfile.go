@@ -1,0 +1,150 @@
+package audit
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// dayFile is a day's records, open for adding to. Each line is one write to a file
+// opened for appending, which is what keeps many processes' lines whole.
+type dayFile struct {
+	dir, day string
+	file     *os.File
+	opened   fs.FileInfo // of file
+	head     *os.File
+
+	end    Position // of the last line that we have seen
+	pinned bool     // the head has been written, so the day's chain has begun
+	listed []string // the policies that are known to be in the day's list
+}
+
+func openDay(dir, day string, flags int) (_ *dayFile, err error) {
+	f := &dayFile{dir: dir, day: day}
+	if f.file, err = os.OpenFile(dayPath(dir, day, extension), os.O_RDWR|os.O_APPEND|flags, 0o600); err != nil {
+		return nil, err
+	}
+	if f.opened, err = f.file.Stat(); err == nil {
+		f.head, err = os.OpenFile(dayPath(dir, day, headExtension), os.O_RDWR|os.O_CREATE, 0o600)
+	}
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *dayFile) close() {
+	if f != nil {
+		_, _ = f.file.Close(), f.head.Close()
+	}
+}
+
+// catchUp reads what other processes have added. If the file has been cut short, end stays beyond it, and the next link shows that for good.
+func (f *dayFile) catchUp() error {
+	if head, ok := readHead(f.head); ok && head.Offset > f.end.Offset {
+		f.end, f.pinned = head, true
+	}
+	for line, err := range linesOf(f.file, f.day, f.end) {
+		if err != nil {
+			return err
+		}
+		f.end = line.End
+	}
+	return nil
+}
+
+func (f *dayFile) link(object []byte) []byte {
+	var after Head
+	if !f.pinned {
+		days, _ := daysWith(f.dir, headExtension)
+		earlier, _ := slices.BinarySearch(days, f.day)
+		for _, day := range slices.Backward(days[:earlier]) {
+			if head, ok := headOf(f.dir, day); ok {
+				after = head
+				break
+			}
+		}
+	}
+	return linked(object, f.end, after)
+}
+
+func (f *dayFile) write(line []byte) error {
+	// Not File.Write: it would finish a short write with a second one, after some other process's line.
+	n, err := syscall.Write(int(f.file.Fd()), line)
+	if err == nil && n < len(line) {
+		err = syscall.ENOSPC
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", f.file.Name(), err)
+	}
+	switch landed, _ := f.file.Seek(0, io.SeekCurrent); {
+	case landed == f.end.Offset+int64(len(line)):
+		f.end = f.end.After(line)
+		f.pin()
+	case landed < f.end.Offset+int64(len(line)): // the line has recorded a cut, and the chain goes on from what is left
+		f.end = Position{}
+		_ = f.head.Truncate(0)
+		fallthrough
+	default:
+		f.pinEnd()
+	}
+	return nil
+}
+
+func (f *dayFile) pinEnd() {
+	if f.catchUp() == nil {
+		f.pin()
+	}
+}
+
+// pin writes the head, without which the last lines could be cut unnoticed. One that lags is still true, so a failure loses little.
+func (f *dayFile) pin() {
+	text := f.end.String()
+	_, _ = f.head.WriteAt(fmt.Appendf(nil, "%-*s\n", headLength-1, text+" "+sumOf([]byte(text))), 0)
+	f.pinned = true
+}
+
+const headLength = 104
+
+// readHead checks its sum, as another process may be halfway through writing it.
+func readHead(file *os.File) (_ Position, ok bool) {
+	content := make([]byte, headLength)
+	_, _ = file.ReadAt(content, 0)
+	text, sum, _ := strings.Cut(strings.TrimSpace(string(content)), " ")
+	p, err := ParsePosition(text)
+	return p, err == nil && sum == sumOf([]byte(text))
+}
+
+func headOf(dir, day string) (_ Head, ok bool) {
+	file, err := os.Open(dayPath(dir, day, headExtension))
+	if err != nil {
+		return Head{}, false
+	}
+	defer file.Close()
+	p, ok := readHead(file)
+	return Head{day, p}, ok
+}
+
+// hasListed reports whether a record of this day has the names of a policy's rules.
+func (f *dayFile) hasListed(digest string) bool {
+	if !slices.Contains(f.listed, digest) {
+		f.listed = strings.Fields(readSetting(f.dir, f.day+policiesExtension))
+	}
+	return slices.Contains(f.listed, digest)
+}
+
+// noteListed may fail: the next record then lists them again.
+func (f *dayFile) noteListed(digest string) {
+	if digest == "" {
+		return
+	}
+	if file, err := os.OpenFile(dayPath(f.dir, f.day, policiesExtension), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		_, _ = file.WriteString(digest + "\n")
+		_ = file.Close()
+	}
+}

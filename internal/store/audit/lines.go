@@ -1,0 +1,69 @@
+package audit
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+)
+
+// Line is one line of a log, as it is on disk.
+type Line struct {
+	Day     string
+	At, End Position
+	Text    []byte // with its newline
+}
+
+// NewLine returns the line that starts at a position.
+func NewLine(day string, at Position, text []byte) Line { return Line{day, at, at.After(text), text} }
+
+// Cursor is how much of a day has been read, as the two ends of its last line. The zero value is none.
+type Cursor struct {
+	At  Position `json:"at"`
+	End Position `json:"end"`
+}
+
+// Cursor returns the cursor of the lines that follow l.
+func (l Line) Cursor() Cursor { return Cursor{l.At, l.End} }
+
+// Follow yields a day's lines after a cursor. If the cursor's line is no longer there, the day has been
+// rewritten, and it yields them all: the first is then not at the cursor's End.
+func Follow(dir, day string, from Cursor) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		file, err := os.Open(dayPath(dir, day, extension))
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) { // retention may have just taken it
+				yield(Line{}, err)
+			}
+			return
+		}
+		defer file.Close()
+		var start Position
+		for line := range linesOf(file, day, from.At) {
+			if line.End == from.End {
+				start = from.End
+			}
+			break
+		}
+		linesOf(file, day, start)(yield)
+	}
+}
+
+// linesOf leaves out a last line with no end, which may still be on its way.
+func linesOf(file *os.File, day string, at Position) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		for lines := bufio.NewReader(io.NewSectionReader(file, at.Offset, math.MaxInt64-at.Offset)); ; {
+			text, err := lines.ReadBytes('\n')
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			line := NewLine(day, at, text)
+			if at = line.End; !yield(line, err) || err != nil {
+				return
+			}
+		}
+	}
+}
