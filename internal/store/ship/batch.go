@@ -7,5 +7,33 @@ import "github.com/basisd/basisd/internal/store/audit"
 type Batch struct {
 	Machine    string // an ident, which the machine keeps beside its log
 	Host, User string
+	Version    string // of the basisd that sent it
 	Lines      []audit.Line
 }
+
+// The most that Decode takes in one request. A shipper sends far less, which leaves room for a collector that merges requests.
+const (
+	MaxBytes = 16 << 20 // after decompression
+	MaxLines = 10_000
+)
+
+const (
+	maxName      = 256 // bytes of a host, a user or a version
+	maxResources = 1000
+)
+
+// The content types of OTLP over HTTP.
+const (
+	Protobuf = "application/x-protobuf"
+	JSON     = "application/json"
+)
+
+// The attributes that a Batch is rebuilt from.
+const (
+	machineKey = "basisd.machine.id"
+	hostKey    = "host.name"
+	userKey    = "user.name"
+	versionKey = "service.version"
+	dayKey     = "basisd.log.day"
+	atKey      = "basisd.log.at"
+)
