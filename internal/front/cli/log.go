@@ -16,7 +16,6 @@ import (
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/audit"
-	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/plural"
 )
 
@@ -146,28 +145,4 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	return time.Time{}, usagef("--since %q: use a span such as 90m or 7d, a date such as 2026-01-31, or an RFC 3339 time", text)
-}
-
-func logLine(c audit.Call, withWorkspace bool) string {
-	line := fmt.Sprintf("%s  %-11s  ", c.Time.Local().Format(time.DateTime), c.Outcome)
-	if withWorkspace {
-		line += plain.Line(c.Workspace) + "  "
-	}
-	line += fmt.Sprintf("%s  %s %s", plain.Cut(c.Agent, 24), plain.Cut(c.Tool, 64), plain.Cut(string(c.Input), 80))
-	if c.FinalInput != nil {
-		line += " -> " + plain.Cut(string(c.FinalInput), 80)
-	}
-	if why := strings.TrimPrefix(c.DecidedBy+": "+c.Reason, ": "); why != "" {
-		line += "  [" + plain.Cut(why, 120) + "]"
-	}
-	for _, s := range c.Steps {
-		if s.Monitor && s.Decision != string(hooks.Allow) {
-			line += fmt.Sprintf("  [monitored: %s by %s]", plain.Line(s.Decision), plain.Cut(s.By, 64))
-		} else if s.Decision == string(hooks.Grant) && c.DecidedBy == "" {
-			line += fmt.Sprintf("  [granted by %s]", plain.Cut(s.By, 64))
-		} else if s.Changed {
-			line += fmt.Sprintf("  [%s: %s]", plain.Cut(s.By, 64), plain.Cut(s.Reason, 80))
-		}
-	}
-	return line
 }
