@@ -132,6 +132,9 @@ type call struct {
 	entry   *entry // nil if the tool is unknown
 	verdict chain.Verdict
 	draft   *audit.Draft // takes the record in place of the log; may be nil
+
+	planned    tool.Input // as the first hook saw it
+	notStarted bool       // it was allowed, and never reached the tool's program
 }
 
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
@@ -171,6 +174,7 @@ func (c *call) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.planned = planned.Input
 	c.verdict = c.view.chain.Before(ctx, c.question(), planned, c.plan)
 	if c.verdict.Reason != "" {
 		c.verdict.Reason = c.masker()(c.verdict.Reason)
@@ -226,7 +230,7 @@ func (c *call) unknown() error {
 			e.hint += fmt.Sprintf("; %s is not running: %v", s.Program(), err)
 		}
 	}
-	if c.w.stale.Load() {
+	if c.w.refusal.Load() != nil {
 		e.hint += "; the last edit to the workspace's files was refused, as the server's log explains"
 	}
 	known := slices.DeleteFunc(slices.Sorted(maps.Keys(c.view.tools)), func(name string) bool { return !c.reaches(c.view.tools[name]) })
@@ -292,10 +296,14 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 	result, failure := c.entry.run(builtin.In(running, &c.view.place), tool.Call{
 		ID: c.id, Workspace: c.w.Root(), Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})
+	c.notStarted = errors.Is(failure, child.ErrNotStarted)
 	if p := c.entry.program; p.Kind != "" && ctx.Err() == nil {
 		if redacted := c.w.loader.site.Copy.Redact(p, failure); errors.Is(redacted, launch.ErrWithheld) {
 			c.runtime.log.Warn("an operator's tool failed", "tool", c.Tool, "session", c.Session, "error", failure)
 			failure = fmt.Errorf("%s failed; the call may have had effects, and was not repeated: %w", p, redacted)
+			if c.notStarted {
+				failure = fmt.Errorf("%s failed to start: %w", p, redacted)
+			}
 		}
 	}
 	if failure != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -19,7 +20,7 @@ type Outcome string
 // The outcomes.
 const (
 	OK          Outcome = "ok"
-	Failed      Outcome = "error"   // the tool ran and failed
+	Failed      Outcome = "error"   // the tool failed, or could not start
 	Denied      Outcome = "denied"  // by a guard that refused, or broke
 	Invalid     Outcome = "invalid" // the input
 	Unknown     Outcome = "unknown" // the tool
@@ -57,7 +58,7 @@ func (c *call) recordDecision(refusal error) error {
 		record.Input = []byte("{}")
 	}
 	if final := c.verdict.Plan.Input.JSON(); final != nil && !sameJSON(final, record.Input) {
-		record.FinalInput = c.verdict.Mask(final)
+		record.FinalInput, record.Defaults = c.verdict.Mask(final), c.defaults()
 	}
 	if private := c.w.loader.copy; private != nil {
 		record.Tenant = private.Tenant
@@ -90,6 +91,22 @@ func (c *call) recordDecision(refusal error) error {
 	return refusal
 }
 
+// defaults returns what was added to the input before the hooks saw it, if it could be taken for part of a rewrite.
+func (c *call) defaults() json.RawMessage {
+	if !slices.ContainsFunc(c.verdict.Steps, func(s hooks.Step) bool { return s.Input != nil }) {
+		return nil
+	}
+	given, _ := rawjson.Members(c.Input) // both have been parsed
+	added, _ := rawjson.Members(c.planned.JSON())
+	for name := range given {
+		delete(added, name)
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	return c.verdict.Mask(rawjson.Must(added))
+}
+
 // sameJSON reports whether given is compact, but for white space.
 func sameJSON(compact, given []byte) bool {
 	var b bytes.Buffer
@@ -99,6 +116,7 @@ func sameJSON(compact, given []byte) bool {
 func (c *call) recordOutcome(result tool.Result, review chain.Verdict, interruption error) {
 	e := endingOf(review)
 	e.Outcome, e.DurationMS = string(OutcomeOf(result, interruption)), audit.Millis(time.Since(c.began))
+	e.NotStarted = c.notStarted
 	for _, content := range result.Content {
 		e.OutputBytes += len(content.Text) + len(content.Data)
 	}

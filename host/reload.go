@@ -44,14 +44,15 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	if err == nil {
 		err = w.catalog.swap(s)
 	}
-	w.stale.Store(err != nil)
 	if err != nil {
+		w.refusal.Store(&err)
 		if len(lost) == 0 && !slices.ContainsFunc(d.guardFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {
 			// It cannot fail: the names are those that the workspace holds.
 			_ = w.catalog.swap(&setup{old.fixed, slices.Clone(old.sources), w.loader.policyOf(d), old.guidance, old.bundleSet})
 		}
 		return nil, err
 	}
+	w.refusal.Store(nil)
 
 	starting := w.catalog.wake(s.sources)
 	if !w.loader.hooksOnly {

@@ -18,6 +18,8 @@ type Status struct {
 	Tools   []ToolStatus // by name
 	Sources []SourceStatus
 	Stale   bool // the last edit to its files was refused
+
+	Refusal []Problem // why it was; not told in a private copy, since it may name the operator's files
 }
 
 // ToolStatus is a tool, with what stands between it and a caller.
@@ -49,7 +51,12 @@ func (w *Workspace) Status() (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status, l := Status{Stale: w.stale.Load()}, w.loader
+	status, l := Status{}, w.loader
+	if refusal := w.refusal.Load(); refusal != nil {
+		if status.Stale = true; l.copy == nil {
+			status.Refusal = problemsOf(*refusal)
+		}
+	}
 	refusals := map[*chain.Participant]string{} // consent may read files, so it is asked once
 	for _, h := range v.chain {
 		refusals[h] = l.refusalOf(h.Site(), h.Program())
@@ -74,6 +81,13 @@ func (w *Workspace) Status() (Status, error) {
 		status.Sources = append(status.Sources, w.catalog.statusOf(s))
 	}
 	return status, nil
+}
+
+func problemsOf(err error) []Problem {
+	if e, ok := errors.AsType[*ConfigError](err); ok {
+		return slices.Clone(e.Problems)
+	}
+	return []Problem{{Message: err.Error()}}
 }
 
 func (c *catalog) statusOf(s *source) SourceStatus {

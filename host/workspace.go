@@ -22,7 +22,7 @@ type Workspace struct {
 
 	reloading sync.Mutex
 	seen      atomic.Pointer[stamp.Set] // the files, as they were when last read
-	stale     atomic.Bool               // the last reload failed
+	refusal   atomic.Pointer[error]     // why the last reload failed, if it did
 
 	closing  sync.Once
 	closeErr error

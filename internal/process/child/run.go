@@ -28,6 +28,16 @@ const hookWait = time.Minute
 // ErrNoTurn is a job that ended in its sandbox's queue, and so had no effects.
 var ErrNoTurn = errors.New("not run: the program was still waiting for its turn")
 
+// ErrNotStarted matches the failure of a call that never reached its program.
+var ErrNotStarted = errors.New("it did not start")
+
+// NotStarted makes err match [ErrNotStarted], and leaves its words as they are.
+func NotStarted(err error) error { return notStarted{err} }
+
+type notStarted struct{ error }
+
+func (e notStarted) Unwrap() []error { return []error{e.error, ErrNotStarted} }
+
 // TimeoutError is a deadline that has passed.
 type TimeoutError time.Duration
 

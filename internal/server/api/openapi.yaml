@@ -392,10 +392,10 @@ components:
       required: [id, time, user, workspace, tenant, session, agent, tool, input, decision, steps, policy_digest, outcome, duration_ms]
       properties: {
         id: *text, time: *time, user: *text, workspace: *text, tenant: *text, session: *text, agent: *text, tool: *text,
-        input: {}, input_sha256: *text, final_input: {}, final_input_sha256: *text, masked: {type: boolean},
+        input: {}, input_sha256: *text, defaults: {}, final_input: {}, final_input_sha256: *text, masked: {type: boolean},
         marks: {type: array, items: *text},
         decision: {enum: [allow, deny]}, decided_by: *text, reason: *text, steps: {type: array, items: *object }, policy_digest: *text,
-        outcome: {$ref: "#/components/schemas/Outcome"}, output_bytes: *count, duration_ms: {type: number}}
+        outcome: {$ref: "#/components/schemas/Outcome"}, not_started: {type: boolean}, output_bytes: *count, duration_ms: {type: number}}
     ToolCalls:
       type: array
       items: {type: object, required: [id, model_id, tool, input], properties: {id: *text, model_id: *text, tool: *text, input: {}}}

@@ -51,6 +51,8 @@ type Call struct {
 	FinalInputSHA256 string          `json:"final_input_sha256,omitempty"`
 	Masked           bool            `json:"masked,omitempty"` // Input had a secret
 
+	Defaults json.RawMessage `json:"defaults,omitempty"` // added to Input before the hooks saw it; only if one then rewrote it
+
 	Action json.RawMessage `json:"action,omitempty"` // a hooks.Action, of the final input
 	Marks  []string        `json:"marks,omitempty"`  // as the hooks saw them
 
@@ -121,6 +123,7 @@ func (c *Call) Mask(mask func(string) string) {
 	input := mask(given)
 	c.Tool, c.Input, c.Masked = mask(c.Tool), []byte(input), input != given
 	c.FinalInput, c.Action = []byte(mask(string(c.FinalInput))), []byte(mask(string(c.Action)))
+	c.Defaults = []byte(mask(string(c.Defaults)))
 	c.Ending.Mask(mask)
 }
 
@@ -142,6 +145,7 @@ func (c *Call) clip() {
 	c.Tool, c.Agent, c.Session = clipText(c.Tool), clipText(c.Agent), clipText(c.Session)
 	c.Input, c.InputSHA256 = clipInput(c.Input)
 	c.FinalInput, c.FinalInputSHA256 = clipInput(c.FinalInput)
+	c.Defaults, _ = clipInput(c.Defaults)
 	if len(c.Action) > maxInput || !rawjson.IsObject(c.Action) {
 		c.Action = nil
 	}

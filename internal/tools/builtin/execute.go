@@ -63,16 +63,16 @@ func (r executeRequest) run(ctx context.Context, w workspace) (tool.Result, erro
 	// With no origin, the arguments are final: a ${VAR} in them does not read our environment.
 	command, err := launch.Site{Root: w.dir, Copy: w.copy}.Command(launch.Program{Kind: launch.Tool, Name: Execute, Argv: r.Argv})
 	if r.meantForShell() && (err != nil || command.Check() != nil) {
-		return tool.Result{}, fmt.Errorf(`no program is called %.200q, and there is no shell to read a command line: `+
+		err = fmt.Errorf(`no program is called %.200q, and there is no shell to read a command line: `+
 			`give each argument its own item, as in ["ls", "-l"], or run ["sh", "-c", "…"]`, r.Argv[0])
 	}
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, child.NotStarted(err)
 	}
 	out, err := child.Run(ctx, child.Job{Command: command, Timeout: time.Duration(r.Timeout) * time.Second, Limit: tool.MaxOutput})
 	switch {
 	case err != nil:
-		return tool.Result{}, err
+		return tool.Result{}, child.NotStarted(err)
 	case out.Stopped && ctx.Err() != nil:
 		return tool.Result{}, context.Cause(ctx)
 	}

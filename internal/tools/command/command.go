@@ -81,11 +81,14 @@ func (c *Tool) run(ctx context.Context, input json.RawMessage) (tool.Result, err
 		return c.line.render(in, expand)
 	})
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, child.NotStarted(err)
 	}
 	out, err := child.Run(ctx, child.Job{Command: command, Stdin: append(in.JSON(), '\n'), Timeout: c.timeout, Limit: tool.MaxOutput})
-	if err != nil || out.OK() {
-		return tool.Text(out.Stdout.String()), err
+	if err != nil {
+		return tool.Result{}, child.NotStarted(err)
+	}
+	if out.OK() {
+		return tool.Text(out.Stdout.String()), nil
 	}
 	// A program that fails often repeats its arguments.
 	output := command.Secrets.Hide(labelled("stderr", out.Stderr) + labelled("stdout", out.Stdout))

@@ -43,7 +43,7 @@ func (c *Tool) send(ctx context.Context, in tool.Input) (tool.Result, error) {
 		return launch.Endpoint{URL: wellFormed(m.url), Headers: m.headers}, err
 	})
 	if err != nil {
-		return tool.Result{}, err
+		return tool.Result{}, child.NotStarted(err)
 	}
 	for _, secret := range slices.Clone(endpoint.Secrets) {
 		endpoint.Secrets = endpoint.Secrets.With(escape(secret)).With(url.QueryEscape(secret))

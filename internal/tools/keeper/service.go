@@ -73,15 +73,9 @@ func (s *Service[T]) Start(ctx context.Context, offer Offer) error {
 // program that died may have done the work first. has says whether that life
 // still has the tool which the call was validated for.
 func (s *Service[T]) Call(ctx context.Context, has func(T) bool, call func(T) (tool.Result, error)) (tool.Result, error) {
-	if err := s.site.Ask(s.consent); err != nil { // consent may have been taken back since it started
-		return tool.Result{}, fmt.Errorf("%s: %w", s.program, err)
-	}
-	life, err := s.Get(ctx)
+	life, err := s.lifeFor(ctx, has)
 	if err != nil {
-		return tool.Result{}, fmt.Errorf("%s is not running: %w", s.program, err)
-	}
-	if !has(life) {
-		return tool.Result{}, fmt.Errorf("not run: %s changed this tool after the call was checked; call again", s.program)
+		return tool.Result{}, child.NotStarted(err)
 	}
 	result, err := call(life)
 	if err != nil {
@@ -89,6 +83,20 @@ func (s *Service[T]) Call(ctx context.Context, has func(T) bool, call func(T) (t
 	}
 	result.Content = cut(result.Content)
 	return result, err
+}
+
+// lifeFor returns the life that may take a call.
+func (s *Service[T]) lifeFor(ctx context.Context, has func(T) bool) (life T, err error) {
+	if err := s.site.Ask(s.consent); err != nil { // consent may have been taken back since it started
+		return life, fmt.Errorf("%s: %w", s.program, err)
+	}
+	if life, err = s.Get(ctx); err != nil {
+		return life, fmt.Errorf("%s is not running: %w", s.program, err)
+	}
+	if !has(life) {
+		return life, fmt.Errorf("not run: %s changed this tool after the call was checked; call again", s.program)
+	}
+	return life, nil
 }
 
 // cut holds a result's text, all parts together, to the limit on any program's output.
