@@ -1,12 +1,14 @@
 package console
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/text/rawjson"
@@ -24,8 +26,14 @@ type field struct {
 	Name, Control     string
 	Type, Description string
 	Example           string
+	Value             string // what it starts with, and so sends: the default, if there is one
 	Required          bool
-	Choices           []json.RawMessage
+	Choices           []choice
+}
+
+type choice struct {
+	Value   json.RawMessage
+	Default bool
 }
 
 var examples = map[string]string{"array": `["one", "two"]`, "object": `{"name": "value"}`, "JSON": `"text", 1, true or {}`}
@@ -47,23 +55,47 @@ func fieldsOf(schema json.RawMessage) (fields []field) {
 		}
 		_ = json.Unmarshal(m.Value, &p) // a keyword of another shape is left out
 		required := slices.Contains(top.Required, m.Name)
-		f := field{Name: m.Name, Type: cmp.Or(p.Type, "JSON"), Description: p.Description, Required: required, Choices: p.Enum}
-		f.Example = cmp.Or(string(p.Default), examples[f.Type])
+		f := field{Name: m.Name, Type: cmp.Or(p.Type, "JSON"), Description: p.Description, Required: required}
+		fallback := decode(p.Default) // null stands for none, since many schemas would refuse it
+		if fallback != nil {
+			f.Value = editable(p.Default)
+		}
+		if len(p.Enum) == 0 && f.Type == "boolean" {
+			p.Enum = []json.RawMessage{[]byte("true"), []byte("false")}
+		}
+		for _, value := range p.Enum {
+			f.Choices = append(f.Choices, choice{value, fallback != nil && sameValue(decode(value), fallback)})
+		}
 		kind := anyJSON
-		switch {
-		case len(f.Choices) > 0:
-		case f.Type == "boolean":
-			f.Choices = []json.RawMessage{[]byte("true"), []byte("false")}
-		case f.Type == "string":
-			if kind = optionalText; f.Required {
+		f.Example = examples[f.Type]
+		if text, _ := fallback.(string); f.Type == "string" && len(f.Choices) == 0 {
+			if strings.ContainsFunc(text, unseenInText) { // a box would hide or alter it
+				f.Type = "string, as JSON"
+			} else if kind, f.Value = optionalText, text; f.Required {
 				kind = requiredText
 			}
-			_ = json.Unmarshal(p.Default, &f.Example)
 		}
 		f.Control = kind + ":" + m.Name
 		fields = append(fields, f)
 	}
 	return fields
+}
+
+// editable is a value as one line of JSON, with JSON's own escapes for the characters that cannot be seen.
+func editable(raw json.RawMessage) string {
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, raw) // it has been decoded
+	var b strings.Builder
+	for _, r := range compact.String() {
+		if !unseen(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
 }
 
 // inputOf makes an input of a form. Whether it fits the schema is for the call to say.

@@ -37,8 +37,7 @@ func members(raw json.RawMessage) (all []member) {
 func (m member) Shown() string {
 	var text string
 	_ = json.Unmarshal(m.Value, &text)
-	hidden := func(r rune) bool { return unseen(r) && r != '\n' && r != '\t' }
-	if strings.Index(strings.TrimRight(text, "\n"), "\n") > 0 && !strings.ContainsFunc(text, hidden) { // <pre> drops a first newline
+	if strings.Index(strings.TrimRight(text, "\n"), "\n") > 0 && !strings.ContainsFunc(text, unseenInText) { // <pre> drops a first newline
 		return text
 	}
 	var compact bytes.Buffer
@@ -54,6 +53,8 @@ func unseen(r rune) bool {
 	return !unicode.IsPrint(r) || r == unicode.ReplacementChar || r == brailleBlank ||
 		r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
+
+func unseenInText(r rune) bool { return unseen(r) && r != '\n' && r != '\t' }
 
 // spell writes unseen characters as escapes. The text's own backslashes must be escaped already, as JSON's are.
 func spell(text string) string {

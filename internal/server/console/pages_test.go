@@ -66,7 +66,8 @@ func TestARewriteIsShownAsADiff(t *testing.T) {
 	b.post("/tools?tool=greet", "input", `{"name": "Al", "times": 1}`).is(200)
 	b.await("/tools", "hello Bo 1")
 	page := b.get("/calls?call=" + b.get("/calls").find(`id="row-(\w+)"`))
-	for kind, want := range map[string]string{"removed": `name: "Al"`, "added": `name: "Bo"`, "same": "times: 1"} {
+	page.is(200, `The input that ran times 1 name "Bo"`)
+	for kind, want := range map[string]string{"removed": `name: "Al"`, "added": `name: "Bo"`} {
 		if got := html.UnescapeString(page.find(`class="` + kind + `"><td>\d*</td><td>\d*</td><td>(.*?)<`)); got != want {
 			t.Errorf("%s: %q, want %q", kind, got, want)
 		}

@@ -3,10 +3,8 @@ package console
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
-	"strings"
+	"maps"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/store/audit"
@@ -15,34 +13,46 @@ import (
 // timeline is one call, step by step.
 type timeline struct {
 	audit.Call
-	Before, After []step // the tool
-	Defaults      []diffLine
-	Uncompared    bool // its input changed, and the log has only the start of some version
-	Ran           bool
+	Before, After []step     // the tool
+	Filled        comparison // the defaults
+	Uncompared    bool       // its input changed, and the log has only the start of some version
+	Effects       hooks.Action
+	Waiting       bool // for an answer
+	Started       bool // basisd started the tool
 	ToolMS        float64
 }
 
 type step struct {
 	audit.Step
-	Rewrite    []diffLine
+	Rewrite    comparison
 	Uncompared bool
 }
 
 func timelineOf(c audit.Call) *timeline {
-	t := &timeline{Call: c, ToolMS: c.DurationMS, Ran: c.Decision == string(hooks.Allow) && c.Outcome != string(host.Delegated)}
-	input := c.Input
+	t := &timeline{Call: c, ToolMS: c.DurationMS}
+	t.Waiting = c.Decision == string(hooks.Ask) && c.Outcome == audit.Running
+	t.Started = c.Decision == string(hooks.Allow) && c.Outcome != string(host.Delegated) && !c.NotStarted
+	_ = json.Unmarshal(c.Action, &t.Effects) // a record need not have one
+
+	// A hook is compared with what it was given, which had the defaults in it.
+	input, rewritten := c.Input, false
+	given := withDefaults(c.Input, c.Defaults)
+	t.Filled = compare(decode(c.Input), given)
 	for _, s := range c.Steps {
 		t.ToolMS = max(t.ToolMS-s.DurationMS, 0)
 		next := step{Step: s}
 		if len(s.Input) > 0 {
+			written := decode(s.Input)
 			if next.Uncompared = clipped(input) || clipped(s.Input); next.Uncompared {
 				t.Uncompared = true
 			} else {
-				next.Rewrite = compare(input, s.Input)
+				next.Rewrite = compare(given, written)
 			}
-			input = s.Input
+			if !s.Monitor {
+				input, given, rewritten = s.Input, written, true
+			}
 		}
-		if s.Event == string(hooks.PostToolUse) && c.Decision != string(hooks.Deny) {
+		if (s.Event == string(hooks.PostToolUse) || s.Event == audit.Delivery) && c.Decision != string(hooks.Deny) {
 			t.After = append(t.After, next)
 		} else {
 			t.Before = append(t.Before, next)
@@ -52,32 +62,20 @@ func timelineOf(c audit.Call) *timeline {
 	case len(c.FinalInput) == 0:
 	case clipped(input) || clipped(c.FinalInput):
 		t.Uncompared = true
-	default:
-		t.Defaults = compare(input, c.FinalInput)
+	case !rewritten:
+		t.Filled = compare(decode(c.Input), decode(c.FinalInput))
 	}
 	return t
 }
 
+func withDefaults(input, defaults json.RawMessage) any {
+	value := decode(input)
+	if object, ok := value.(map[string]any); ok {
+		added, _ := decode(defaults).(map[string]any)
+		maps.Copy(object, added)
+	}
+	return value
+}
+
 // clipped reports whether the log kept only an input's start, which it does as a string.
 func clipped(input json.RawMessage) bool { return bytes.HasPrefix(input, []byte(`"`)) }
-
-// compare shows how an input changed. The order of its members is no change.
-func compare(before, after json.RawMessage) []diffLine {
-	spread := func(raw json.RawMessage) string {
-		var lines []string
-		for _, m := range members(raw) {
-			value := bytes.NewBufferString(exact(m.Name) + ": ")
-			_ = json.Compact(value, m.Value)
-			lines = append(lines, spell(value.String())+"\n")
-		}
-		slices.Sort(lines)
-		return strings.Join(lines, "")
-	}
-	var f diffFile
-	for line := range strings.Lines(udiff.Unified("before", "after", spread(before), spread(after))) {
-		if l, ok := f.read(line); ok {
-			f.Lines = append(f.Lines, l)
-		}
-	}
-	return slices.DeleteFunc(f.Lines, func(l diffLine) bool { return l.Kind == "hunk" })
-}

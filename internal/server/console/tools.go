@@ -40,6 +40,11 @@ func loadTools(v *visit) (_ any, err error) {
 	if view.Toolbox, err = v.tenant.Toolbox(v.ctx, view.In); err != nil {
 		return nil, err
 	}
+	for _, p := range view.Refusal { // such as an emptied global hooks file, which is no error in a workspace opened afresh
+		if !slices.Contains(view.Errors, p) {
+			view.Errors = append(view.Errors, p)
+		}
+	}
 	view.tidy(v.tenant.Abilities().Home)
 	view.Groups = groupTools(view.Tools)
 	name := v.Form.Get("tool")

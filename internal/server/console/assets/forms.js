@@ -45,6 +45,12 @@ windows.addEventListener('message', () => {
   location.reload();
 });
 
+// A tool's form keeps its input, and is free again before a finger has left the key.
+// So for a moment a key does not send the same input again.
+let lastSent;
+const contentOf = form => `${form.getAttribute('action')} ${new URLSearchParams(new FormData(form))}`;
+const justSent = form => lastSent?.content === contentOf(form) && Math.abs(Date.now() - lastSent.at) < 2000;
+
 // post reports whether the page is about to be left.
 async function post(form, submitter) {
   const body = new URLSearchParams(new FormData(form, submitter));
@@ -76,23 +82,30 @@ addEventListener('submit', async event => {
   event.preventDefault();
   if (form.ariaBusy || form.dataset.confirm && !confirm(form.dataset.confirm)) return;
   form.ariaBusy = 'true';
+  const sent = lastSent = 'once' in form.dataset ? {content: contentOf(form), at: Date.now()} : undefined;
   tell(form, form.dataset.busy, 'muted');
   try {
     if (await post(form, event.submitter)) return; // it stays busy, or the stream's end could reload the page in the next one's place
   } catch {
     tell(form, 'The server did not answer.\nLook at what happened before you try again.', 'bad');
   }
+  if (sent) sent.at = Date.now();
   form.ariaBusy = null;
 });
 
 addEventListener('pageshow', ({persisted}) => persisted && document.querySelector('form[aria-busy]') && location.reload());
 
+// Back must show the filters of the page that it leads to, and not those that were typed to leave it.
+addEventListener('submit', ({target}) => target.method === 'get' && target.setAttribute('autocomplete', 'off'));
+addEventListener('pageshow', ({persisted}) => [...document.forms].forEach(form => persisted && form.method === 'get' && form.reset()));
+
 // A refusal was of what the form held before.
 addEventListener('input', ({target}) => target.form?.querySelector(':scope > .told.bad')?.remove());
 
-// The second click of two could land on the next approval, which has moved up.
+// The second click of two could land on the next approval, which has moved up. A key's click has no count.
 addEventListener('click', event => {
-  if (event.detail > 1 && event.target.matches('form button')) event.preventDefault();
+  const {detail, target} = event;
+  if (target.matches('form button') && (detail > 1 || !detail && justSent(target.form))) event.preventDefault();
 });
 
 addEventListener('click', async ({target}) => {
@@ -108,10 +121,12 @@ addEventListener('click', async ({target}) => {
 addEventListener('keydown', event => {
   const {key, target} = event;
   const modified = event.ctrlKey || event.metaKey;
-  if (target.matches('input, textarea, select')) {
+  if (key === 'Enter' && event.repeat && target.matches('form button')) {
+    event.preventDefault();
+  } else if (target.matches('input, textarea, select')) {
     if (key === 'Enter' && !event.isComposing && (modified || 'enter' in target.dataset && !event.shiftKey)) {
       event.preventDefault();
-      target.form?.requestSubmit();
+      if (target.form && !event.repeat && !justSent(target.form)) target.form.requestSubmit();
     }
   } else if (modified || event.altKey) {
     return;

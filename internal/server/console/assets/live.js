@@ -50,12 +50,42 @@ function sync(parent, next) {
   wanted.forEach((child, i) => parent.children[i] === child || parent.insertBefore(child, parent.children[i] ?? null));
 }
 
+// A form with data-keep is made afresh when its tool's schema changes. What was typed in it goes into the new one.
+const typed = new Map();
+const fieldKey = field => `${field.form.getAttribute('action')} ${field.name.replace(/^\w+:/, ':')}`; // whatever its type becomes
+let kept = document.querySelector('form[data-keep]');
+
+addEventListener('input', ({target}) => {
+  if (!target.form?.matches('[data-keep]')) return;
+  typed.set(fieldKey(target), target.value);
+  const own = new URL(target.form.getAttribute('action'), location);
+  if (own.search === location.search) return;
+  history.replaceState(null, '', own); // an address that names no tool shows the first, which an edit may make another
+  connect();
+});
+
+function refill(focused) {
+  const form = document.querySelector('form[data-keep]'), old = kept;
+  if (!form || form === old) return;
+  kept = form;
+  if (form.getAttribute('action') !== old?.getAttribute('action')) return;
+  const folds = old.querySelectorAll('details');
+  form.querySelectorAll('details').forEach((fold, i) => fold.open = folds[i]?.open);
+  for (const field of form.querySelectorAll('[name]')) {
+    field.value = typed.get(fieldKey(field)) ?? field.value;
+    if (focused.form !== old || fieldKey(focused) !== fieldKey(field)) continue;
+    field.focus({preventScroll: true});
+    field.setSelectionRange?.(focused.selectionStart, focused.selectionEnd);
+  }
+}
+
 function showPage(html) {
   const focused = document.activeElement;
   const newest = () => document.querySelector('#try + *');
   const before = newest();
   sync(app, parse(html));
   if (!focused.isConnected) (document.getElementById(focused.id) ?? document.getElementById('main')).focus({preventScroll: true});
+  refill(focused);
   if (newest() !== before) newest()?.scrollIntoView({block: 'nearest'});
   const waiting = document.getElementById('waiting')?.textContent;
   document.title = waiting ? `(${waiting}) ${title}` : title;
