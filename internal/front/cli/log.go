@@ -27,6 +27,12 @@ const (
 type logFlags struct {
 	asJSON, denied, all, follow bool
 	since, tenant               string
+	agent, tool, session        string
+}
+
+func (f logFlags) keeps(c audit.Call) bool {
+	return (f.agent == "" || strings.EqualFold(c.Agent, f.agent)) && (f.tool == "" || strings.EqualFold(c.Tool, f.tool)) &&
+		(f.session == "" || c.Session == f.session) && (!f.denied || wasDenied(c))
 }
 
 func (a *app) logCommand() *cobra.Command {
@@ -45,6 +51,10 @@ func (a *app) logCommand() *cobra.Command {
 	c.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on to show calls as they end")
 	c.Flags().StringVar(&f.tenant, "tenant", "", "the calls of the sessions of the tenant with this `ID`; yours are dev's")
 	c.Flags().StringVar(&f.since, "since", "", sinceUsage)
+	c.Flags().StringVar(&f.agent, "agent", "", "only the calls of the agent with this `NAME`")
+	c.Flags().StringVar(&f.tool, "tool", "", "only the calls to the tool with this `NAME`")
+	c.Flags().StringVar(&f.session, "session", "", "only the calls in the session with this `ID`")
+	c.AddCommand(a.logVerifyCommand(), a.logShipCommand())
 	return c
 }
 
@@ -59,7 +69,7 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 	}
 	shown := 0
 	reader.Emit = func(c audit.Call) error {
-		if !f.all && root != "" && c.Workspace != root || f.denied && !wasDenied(c) {
+		if !f.all && root != "" && c.Workspace != root || !f.keeps(c) {
 			return ctx.Err()
 		}
 		shown++

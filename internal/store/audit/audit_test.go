@@ -22,6 +22,7 @@ var now = time.Now()
 
 func TestMain(m *testing.M) {
 	testkit.Roles["write-many"] = writeMany
+	testkit.Roles["write-forever"] = writeForever
 	testkit.Roles["begin-and-exit"] = beginAndExit
 	testkit.Main(m)
 }

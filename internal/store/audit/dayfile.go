@@ -25,11 +25,12 @@ type dayFile struct {
 
 func openDay(dir, day string, flags int) (_ *dayFile, err error) {
 	f := &dayFile{dir: dir, day: day}
-	if f.file, err = os.OpenFile(dayPath(dir, day, extension), os.O_RDWR|os.O_APPEND|flags, 0o600); err != nil {
+	// The head comes first, so that no backup has a chain without one.
+	if f.head, err = os.OpenFile(dayPath(dir, day, headExtension), os.O_RDWR|flags, 0o600); err != nil {
 		return nil, err
 	}
-	if f.opened, err = f.file.Stat(); err == nil {
-		f.head, err = os.OpenFile(dayPath(dir, day, headExtension), os.O_RDWR|os.O_CREATE, 0o600)
+	if f.file, err = os.OpenFile(dayPath(dir, day, extension), os.O_RDWR|os.O_APPEND|flags, 0o600); err == nil {
+		f.opened, err = f.file.Stat()
 	}
 	if err != nil {
 		f.close()
@@ -84,29 +85,34 @@ func (f *dayFile) write(line []byte) error {
 	}
 	switch landed, _ := f.file.Seek(0, io.SeekCurrent); {
 	case landed == f.end.Offset+int64(len(line)):
-		f.end = f.end.After(line)
-		f.pin()
+		if f.end = f.end.After(line); f.pin() {
+			return nil
+		}
 	case landed < f.end.Offset+int64(len(line)): // the line has recorded a cut, and the chain goes on from what is left
 		f.end = Position{}
 		_ = f.head.Truncate(0)
-		fallthrough
-	default:
-		f.pinEnd()
 	}
+	f.pinEnd()
 	return nil
 }
 
+// pinEnd gives up if the file keeps growing, since those who are writing it will pin it.
 func (f *dayFile) pinEnd() {
-	if f.catchUp() == nil {
-		f.pin()
+	for range 3 {
+		if f.catchUp() != nil || f.pin() {
+			return
+		}
 	}
 }
 
 // pin writes the head, without which the last lines could be cut unnoticed. One that lags is still true, so a failure loses little.
-func (f *dayFile) pin() {
+// It reports whether that is still the file's end: if not, it may have written over a later head.
+func (f *dayFile) pin() (atEnd bool) {
 	text := f.end.String()
 	_, _ = f.head.WriteAt(fmt.Appendf(nil, "%-*s\n", headLength-1, text+" "+sumOf([]byte(text))), 0)
 	f.pinned = true
+	size, _ := f.file.Seek(0, io.SeekEnd)
+	return size == f.end.Offset
 }
 
 const headLength = 104

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,15 +18,6 @@ const (
 	policiesExtension = ".policies" // the digests of those whose rules the day has listed
 )
 
-// The folder's other files.
-const (
-	retentionFile = "retention"
-	expiredFile   = "expired" // the last day that retention has deleted
-)
-
-// DefaultRetention is how long records are kept if nothing says otherwise.
-const DefaultRetention = 90 * 24 * time.Hour
-
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
 func dayPath(dir, day, extension string) string { return filepath.Join(dir, day+extension) }
@@ -33,18 +25,18 @@ func dayPath(dir, day, extension string) string { return filepath.Join(dir, day+
 // Days returns the dates that have records, oldest first.
 func Days(dir string) ([]string, error) { return daysWith(dir, extension) }
 
-func daysWith(dir, extension string) ([]string, error) {
+func daysWith(dir string, extensions ...string) ([]string, error) {
 	files, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var days []string
 	for _, f := range files {
-		if day, ok := strings.CutSuffix(f.Name(), extension); ok && IsDay(day) {
+		if day, rest, _ := strings.Cut(f.Name(), "."); slices.Contains(extensions, "."+rest) && IsDay(day) {
 			days = append(days, day)
 		}
 	}
-	return days, err
+	return slices.Compact(days), err
 }
 
 // IsDay reports whether text is a date, as a day's file has it.
@@ -70,53 +62,4 @@ func Mark(dirs []string) (mark string) {
 		}
 	}
 	return mark
-}
-
-// expire deletes the days that are older than keep, but for the one being written.
-func expire(dir string, keep time.Duration, writing string) {
-	keep, known := retention(dir, keep)
-	if !known {
-		return
-	}
-	oldest := dayOf(time.Now().Add(-keep))
-	days, _ := Days(dir)
-	for _, day := range days {
-		if day >= oldest || day == writing {
-			continue
-		}
-		if day > readSetting(dir, expiredFile) {
-			writeSetting(dir, expiredFile, day)
-		}
-		for _, extension := range []string{policiesExtension, headExtension, extension} {
-			_ = os.Remove(dayPath(dir, day, extension))
-		}
-	}
-}
-
-// retention is kept beside the log, or one process started without the setting would delete what the others keep.
-// A setting that cannot be read may be any length.
-func retention(dir string, given time.Duration) (keep time.Duration, known bool) {
-	text, unread := os.ReadFile(filepath.Join(dir, retentionFile))
-	stored, _ := time.ParseDuration(strings.TrimSpace(string(text)))
-	switch {
-	case given > 0 && given != stored:
-		writeSetting(dir, retentionFile, given.String())
-		return given, true
-	case errors.Is(unread, fs.ErrNotExist):
-		return DefaultRetention, true
-	}
-	return stored, stored > 0
-}
-
-func readSetting(dir, name string) string {
-	text, _ := os.ReadFile(filepath.Join(dir, name))
-	return strings.TrimSpace(string(text))
-}
-
-func writeSetting(dir, name, value string) {
-	path := filepath.Join(dir, name)
-	temporary := path + strconv.Itoa(os.Getpid())
-	if os.WriteFile(temporary, []byte(value+"\n"), 0o600) != nil || os.Rename(temporary, path) != nil {
-		_ = os.Remove(temporary)
-	}
 }

@@ -2,50 +2,16 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/basisd/basisd/internal/text/plural"
 )
-
-// Checker checks the links of a run of one day's lines. It takes on trust a link to before the first of them.
-type Checker struct {
-	start  int64
-	hashes map[int64]Position // by offset
-	sums   map[[sumLength]byte]bool
-}
-
-// Check takes the next line, and its record if it has one. The error completes a sentence that names the line.
-func (c *Checker) Check(line Line, r *Record) error {
-	if c.hashes == nil {
-		c.start, c.hashes, c.sums = line.At.Offset, map[int64]Position{line.At.Offset: line.At}, map[[sumLength]byte]bool{}
-	}
-	c.hashes[line.End.Offset] = line.End
-	switch {
-	case r == nil || r.Chain == "" && len(c.sums) == 0:
-		return nil
-	case r.Chain == "":
-		return errors.New("has no link, though those before it do: it was put in, or an older basisd wrote it")
-	}
-	to, err := ParsePosition(r.Chain)
-	if err != nil || !sumIsRight(line.Text[r.Torn:]) {
-		return errors.New("was changed")
-	}
-	sum := [sumLength]byte(line.Text[len(line.Text)-sumLength-len("\"}\n"):])
-	copied := c.sums[sum]
-	switch c.sums[sum] = true; {
-	case copied:
-		return errors.New("was put in: it is a copy of an earlier one")
-	case to.Offset > line.At.Offset:
-		return fmt.Errorf("follows a gap: %s before it were removed or moved", plural.Count(int(to.Offset-line.At.Offset), "byte"))
-	case to.Offset >= c.start && c.hashes[to.Offset] != to:
-		return errors.New("does not follow from those before it: one of them was changed, removed or put in")
-	}
-	return nil
-}
 
 // Break is a place where a log is not as it was written.
 type Break struct {
@@ -71,82 +37,145 @@ type Verification struct {
 }
 
 // Verify checks the days from since onwards against their links and heads, and against any heads that were kept elsewhere.
-func Verify(dir string, since time.Time, kept ...Head) (Verification, error) {
-	v, pins := Verification{Expired: readSetting(dir, expiredFile)}, map[string][]Position{}
-	headed, _ := daysWith(dir, headExtension)
-	for _, day := range headed { // before the records, which only grow
-		if head, ok := headOf(dir, day); ok {
-			pins[day] = append(pins[day], head.Position)
-		}
+func Verify(ctx context.Context, dir string, since time.Time, kept ...Head) (Verification, error) {
+	v, from := verifier{dir: dir, pins: map[string][]pin{}}, dayOf(since)
+	days, err := daysWith(dir, extension, headExtension)
+	if err != nil {
+		return Verification{}, err
+	}
+	for _, day := range days {
+		v.pins[day] = nil
 	}
 	for _, head := range kept {
-		pins[head.Day] = append(pins[head.Day], head.Position)
+		v.pins[head.Day], from = append(v.pins[head.Day], pin{head.Position, byCaller}), min(from, head.Day)
 	}
-	days, err := Days(dir)
-	if err != nil {
-		return v, err
-	}
-	for _, day := range slices.Backward(days) { // so that each is read after the day that names its head
-		if day >= dayOf(since) {
-			if err := v.verifyDay(dir, day, pins); err != nil {
-				return v, err
-			}
+	// Newest first, so that each day is read after whatever pins it. It can only have grown since.
+	var unlinked []Break
+	for day := v.next(); day != "" && day >= from; day = v.next() {
+		found, err := v.verifyDay(ctx, day)
+		if err != nil {
+			return Verification{}, err
 		}
-	}
-	v.Expired = max(v.Expired, readSetting(dir, expiredFile))
-	keep, known := retention(dir, 0)
-	for _, day := range slices.Sorted(maps.Keys(pins)) {
-		expired := day <= v.Expired || known && day < dayOf(time.Now().Add(-keep))
-		if !slices.Contains(days, day) && day >= dayOf(since) && !expired {
-			v.Breaks = append(v.Breaks, Break{File: dayPath(dir, day, extension), What: "the file was removed"})
+		if found.chained {
+			v.Breaks, unlinked = append(v.Breaks, unlinked...), nil
+		}
+		if found.broken != nil {
+			v.Breaks = append(v.Breaks, *found.broken)
+		} else if found.unlinked != nil {
+			unlinked = append(unlinked, *found.unlinked)
 		}
 	}
 	slices.SortFunc(v.Breaks, func(a, b Break) int { return cmp.Compare(a.File, b.File) })
-	return v, nil
+	v.Expired, _ = Expired(dir)
+	return v.Verification, nil
 }
 
-func (v *Verification) verifyDay(dir, day string, pins map[string][]Position) error {
+type verifier struct {
+	Verification
+	dir  string
+	pins map[string][]pin // has a key for each day that is still to be read
+}
+
+// pin is a position that a day is said to have had.
+type pin struct {
+	Position
+	by string
+}
+
+const (
+	byHeadFile = "its head file"
+	byNextDay  = "the next day's first record"
+	byCaller   = "the head that you gave"
+)
+
+func (v *verifier) next() (newest string) {
+	for day := range v.pins {
+		newest = max(newest, day)
+	}
+	return newest
+}
+
+type findings struct {
+	broken   *Break
+	unlinked *Break // the first record with no link, which is a break if an earlier day has a chain
+	chained  bool
+}
+
+func (v *verifier) verifyDay(ctx context.Context, day string) (found findings, _ error) {
+	pins := v.pins[day]
+	delete(v.pins, day)
+	if head, ok := headOf(v.dir, day); ok {
+		pins = append(pins, pin{head.Position, byHeadFile})
+	}
 	var (
+		file    = dayPath(v.dir, day, extension)
 		checker Checker
 		end     Position
-		first   = Break{File: dayPath(dir, day, extension)}
 		number  int
 	)
-	for line, err := range Follow(dir, day, Cursor{}) {
-		if err != nil {
-			return err
+	for line, err := range Follow(v.dir, day, Cursor{}) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return found, err
 		}
 		r := Decode(line.Text)
-		if r != nil {
-			if err := r.Known(); err != nil {
-				return fmt.Errorf("%s has %w", first.File, err)
-			}
-			if after, err := ParseHead(r.After); err == nil {
-				pins[after.Day] = append(pins[after.Day], after.Position)
-			}
-		}
 		number, end = number+1, line.End
-		v.count(r)
-		if err := checker.Check(line, r); err != nil && first.What == "" {
-			first.Line, first.What = number, r.Name()+" "+err.Error()
+		if r != nil && r.Known() != nil && (r.Chain == "" || sumIsRight(line.Text[r.Torn:])) {
+			return found, fmt.Errorf("%s:%d has %w", file, number, r.Known())
+		}
+		if err := checker.Check(line, r); err != nil {
+			found.broken = cmp.Or(found.broken, &Break{file, number, r.Name() + " " + err.Error()})
+		}
+		if v.count(r); r == nil {
+			continue
+		}
+		if r.Chain != "" {
+			found.chained = true
+		} else if found.unlinked == nil {
+			found.unlinked = &Break{file, number, r.Name() + " " + errUnlinked.Error()}
+		}
+		if after, err := ParseHead(r.After); err == nil && after.Day < day {
+			v.pins[after.Day] = append(v.pins[after.Day], pin{after.Position, byNextDay})
 		}
 	}
-	for _, pin := range pins[day] {
-		switch {
-		case first.What != "" || pin == checker.hashes[pin.Offset]:
-		case pin.Offset > end.Offset:
-			first.Line, first.What = number, plural.Count(int(pin.Offset-end.Offset), "byte")+" of records were removed from the end"
-		default:
-			first.What = fmt.Sprintf("its first %d bytes are not those that its head was taken of", pin.Offset)
-		}
+	if number > 0 {
+		v.Days++
 	}
-	if v.Days++; first.What != "" {
-		v.Breaks = append(v.Breaks, first)
-	}
-	if v.Head.Day == "" && len(checker.sums) > 0 {
+	if found.chained && v.Head.Day == "" {
 		v.Head = Head{day, end}
 	}
-	return nil
+	for _, p := range pins {
+		if found.broken == nil && p.Position != checker.hashes[p.Offset] {
+			found.broken = v.explain(day, p, end, number)
+		}
+	}
+	if head := dayPath(v.dir, day, headExtension); found.chained && len(pins) == 0 && isGone(head) && !mayHaveExpired(v.dir, day) {
+		found.broken = cmp.Or(found.broken, &Break{File: head, What: "the file was removed, so the day's last records may have been too"})
+	}
+	return found, nil
+}
+
+// explain says why a day has no such position, or returns nil if that is retention's doing.
+func (v *verifier) explain(day string, p pin, end Position, lines int) *Break {
+	file := dayPath(v.dir, day, extension)
+	gone := isGone(file)
+	expired, _ := Expired(v.dir)
+	switch {
+	case gone && !mayHaveExpired(v.dir, day):
+		return &Break{File: file, What: "the file was removed"}
+	case gone && p.by == byCaller:
+		return &Break{File: file, What: "the file is gone, perhaps by retention, so " + byCaller + " proves nothing: give a later one"}
+	case gone, day <= expired && p.by == byNextDay: // the outcome of a very long call may have begun the day again
+		return nil
+	case p.Offset > end.Offset:
+		missing := plural.Count(int(p.Offset-end.Offset), "byte")
+		return &Break{file, lines, "records were removed from the end: it is " + missing + " short of " + p.by}
+	}
+	return &Break{File: file, What: fmt.Sprintf("its first %d bytes do not match %s: a line was changed, removed or put in", p.Offset, p.by)}
+}
+
+func isGone(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (v *Verification) count(r *Record) {
@@ -158,15 +187,4 @@ func (v *Verification) count(r *Record) {
 	} else if r != nil {
 		v.Unchained++
 	}
-}
-
-// Name says which record this is, for a message.
-func (r *Record) Name() string {
-	switch {
-	case r.Begins():
-		return fmt.Sprintf("the record of call %.40q (%.64q, at %s)", r.ID, r.Tool, r.Time.UTC().Format(time.RFC3339))
-	case r.ID != "":
-		return fmt.Sprintf("the outcome of call %.40q", r.ID)
-	}
-	return "an agent's report"
 }

@@ -14,15 +14,17 @@ import (
 )
 
 // Encode returns the body of a request, as Protobuf. LogsData is the same on the wire as ExportLogsServiceRequest, and needs no gRPC.
-func Encode(b Batch) ([]byte, error) {
+func Encode(b Batch) ([]byte, error) { return proto.Marshal(request(b)) }
+
+func request(b Batch) *logs.LogsData {
 	scope, now := &logs.ScopeLogs{Scope: &common.InstrumentationScope{Name: "basisd.audit"}}, time.Now()
 	for _, line := range b.Lines {
 		scope.LogRecords = append(scope.LogRecords, logRecord(line, now))
 	}
 	self := attributes("service.name", "basisd", versionKey, b.Version, hostKey, b.Host, userKey, b.User, machineKey, b.Machine)
-	return proto.Marshal(&logs.LogsData{ResourceLogs: []*logs.ResourceLogs{
+	return &logs.LogsData{ResourceLogs: []*logs.ResourceLogs{
 		{Resource: &resource.Resource{Attributes: self}, ScopeLogs: []*logs.ScopeLogs{scope}},
-	}})
+	}}
 }
 
 func logRecord(line audit.Line, now time.Time) *logs.LogRecord {

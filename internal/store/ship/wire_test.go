@@ -10,7 +10,6 @@ import (
 
 	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/google/go-cmp/cmp"
-	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
@@ -32,12 +31,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func request(b Batch) *logs.LogsData {
-	data := new(logs.LogsData)
-	must(0, proto.Unmarshal(must(Encode(b)), data))
-	return data
 }
 
 func TestABatchComesBackAsItWent(t *testing.T) {
