@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/basisd/basisd/internal/front/cli.stamp=$(VERSION)
 export CGO_ENABLED ?= 0
 
-.PHONY: build install dist demo test test-cluster test-cgroup race race-all lint interop interop-firefox interop-claude interop-agents bench soak proto
+.PHONY: build install dist demo test test-cluster test-cgroup race race-all lint interop interop-firefox interop-collector interop-claude interop-agents bench soak proto
 
 build: ## basisd and the example plugins, into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/basisd ./examples/plugins/...
@@ -38,7 +38,7 @@ race-all: race ## runs, the server, the command line and clusters too; takes min
 
 lint: ## needs golangci-lint 2 and Node.js 24
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
-	go vet -tags interop,agents,cluster,firefox ./...
+	go vet -tags interop,agents,cluster,firefox,collector ./...
 	golangci-lint run
 	cd scripts/lint && npm ci --no-audit --no-fund --ignore-scripts && npm run --silent lint
 
@@ -51,6 +51,10 @@ interop: ## outside MCP clients and a browser against the built binary; needs No
 interop-firefox: ## one pass of the console in Firefox; needs Node.js 24, firefox-esr, nginx and openssl
 	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts
 	go test -tags interop,firefox -count 1 -run Firefox ./internal/test/interop
+
+interop-collector: ## `log ship` against the OpenTelemetry Collector, which takes minutes to build
+	go -C internal/test/interop/collector build -o "$$PWD/bin/collector" .
+	go test -tags interop,collector -count 1 -run Collector ./internal/test/interop
 
 interop-claude: ## the real Claude Code under one policy; needs Linux and Node.js 24
 	cd internal/test/interop/agents && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
