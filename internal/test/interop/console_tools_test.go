@@ -51,7 +51,11 @@ func TestTheConsolesFormsAndTimelinesInChromium(t *testing.T) {
 	must(t, err)
 	u := newUser(t)
 	repository := u.repository(t, rewritingRepository)
-	testkit.Write(t, u.home, "-- .config/basis/hooks.yaml --\nschema: 1\nhooks: [{name: never, when: 'false', decision: deny, reason: No.}]\n")
+	testkit.Write(t, u.home, `
+-- .config/basis/hooks.yaml --
+schema: 1
+hooks: [{name: never, when: 'false', decision: deny, reason: No.}]
+`)
 	dev := u.command(t, filepath.Join(installed, "basisd"), "dev", "--addr", "127.0.0.1:0", "--sandbox", "none", "-C", repository)
 	succeed(t, u.command(t, "node", ours(t, "testdata/console_tools.mjs")), []string{
 		"CHROMIUM=" + chromium, "MARKUP=" + markup, "REPOSITORY=" + repository, "DEV=" + listen(t, dev),
