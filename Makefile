@@ -20,7 +20,7 @@ demo: build ## list and call the tools of examples/repo
 test:
 	go test ./...
 
-CLUSTERED := ./agent/sqlstore ./internal/server/api ./internal/server/records ./internal/server/runner
+CLUSTERED := ./agent/sqlstore ./internal/server/api ./internal/server/records ./internal/server/runner ./internal/server/trail
 test-cluster: ## the store and the API on PostgreSQL, and several nodes; needs Debian's postgresql
 	go test -tags cluster $(CLUSTERED)
 	go test -tags cluster -run Cluster ./internal/front/cli

@@ -105,6 +105,7 @@ func (a *app) hosting(ctx context.Context, f hostingFlags, policy tenancy.Policy
 	files, badCount := setting("BASIS_WORKSPACE_MAX_FILES", 20_000)
 	kind, badKind := a.chooseSandbox(f.sandbox.Kind, strict)
 	runtime, badRuntime := a.runtime()
+	c.Retention, _ = retention() // badRuntime has the error
 	if err := cmp.Or(badSize, badCount, badKind, badRuntime); err != nil {
 		return c, err
 	}

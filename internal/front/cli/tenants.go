@@ -78,6 +78,15 @@ func (a *app) tenantsCommand() *cobra.Command {
 			key, err := t.NewKey(ctx)
 			return showKey(t.ID, key, err)
 		}),
+		a.tenantCommand("ship-key", "End a tenant's key that can only ship logs, and print a new one",
+			func(ctx context.Context, t *tenancy.Tenant) error {
+				key, err := t.NewShipKey(ctx)
+				return showKey(t.ID, key, err)
+			}),
+		a.tenantCommand("reindex", "Make a tenant's index of calls again, from its records",
+			func(ctx context.Context, t *tenancy.Tenant) error {
+				return t.Reindex(ctx)
+			}),
 		a.tenantCommand("rm", "Remove a tenant for good, with its sessions and its audit log",
 			func(ctx context.Context, t *tenancy.Tenant) error {
 				return t.Delete(ctx)

@@ -104,14 +104,21 @@ func (a *app) posture(root string) host.WorkspaceBuilder {
 
 func (a *app) runtime() (host.RuntimeBuilder, error) {
 	b := host.NewRuntimeBuilder().WithLedger(audience.Scoped).WithLogger(a.log)
-	if setting := os.Getenv("BASIS_LOG_DAYS"); setting != "" {
-		days, err := strconv.ParseUint(setting, 10, 16)
-		if err != nil || days == 0 {
-			return b, usagef("BASIS_LOG_DAYS is %q: use a number of days from 1 to 65535", setting)
-		}
-		b = b.WithAuditRetention(time.Duration(days) * 24 * time.Hour)
+	keep, err := retention()
+	if keep > 0 {
+		b = b.WithAuditRetention(keep)
 	}
-	return b, nil
+	return b, err
+}
+
+// retention is how long the log is kept, or zero if that is not set.
+func retention() (time.Duration, error) {
+	setting := os.Getenv("BASIS_LOG_DAYS")
+	days, err := strconv.ParseUint(setting, 10, 16)
+	if setting != "" && (err != nil || days == 0) {
+		return 0, usagef("BASIS_LOG_DAYS is %q: use a number of days from 1 to 65535", setting)
+	}
+	return time.Duration(days) * 24 * time.Hour, nil
 }
 
 // findRoot applies -C, or else looks upward.

@@ -106,6 +106,23 @@ paths:
       responses: {
         "201": {description: The new key, content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}},
         "401": *refusal, "403": *refusal, "404": *refusal, "429": *refusal, "5XX": *refusal }
+  /v1/tenants/{tenant}/ship-keys:
+    parameters: [{$ref: "#/components/parameters/tenant"}]
+    post:
+      operationId: createShipKey
+      summary: End the tenant's key that can only ship logs, and get another
+      responses: {
+        "201": {description: The new key, content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}},
+        "401": *refusal, "403": *refusal, "404": *refusal, "429": *refusal, "5XX": *refusal }
+  /v1/tenants/{tenant}/logs:
+    parameters: [{$ref: "#/components/parameters/tenant"}]
+    post:
+      operationId: receiveLogs
+      summary: Take what `basisd log ship` sends, whole or not at all. A shipping key will do
+      requestBody: {description: "An OTLP ExportLogsServiceRequest, which may be compressed with gzip", content: {application/x-protobuf: {}, application/json: {}}}
+      responses: {
+        "200": {description: An empty ExportLogsServiceResponse, content: {application/x-protobuf: {}, application/json: {schema: {type: object}}}},
+        "400": *refusal, "401": *refusal, "403": *refusal, "404": *refusal, "413": *refusal, "422": *refusal, "429": *refusal, "5XX": *refusal }
   /v1/tenants/{tenant}/usage:
     parameters: [{$ref: "#/components/parameters/tenant"}]
     get:
@@ -122,7 +139,20 @@ paths:
       parameters:
         - {name: session, in: query, schema: {type: string}}
         - {name: tool, in: query, schema: {type: string}}
-        - {name: outcome, in: query, schema: {type: string}}
+        - {name: outcome, in: query, schema: {type: string}, description: An outcome or withheld}
+        - {name: id, in: query, schema: {type: string}}
+        - {name: agent, in: query, schema: {type: string}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: host, in: query, schema: {type: string}}
+        - {name: machine, in: query, schema: {type: string}}
+        - {name: rule, in: query, schema: {type: string}, description: A hook that gave any answer but allow}
+        - {name: answer, in: query, schema: {type: string}, description: The approval's answer}
+        - {name: by, in: query, schema: {type: string}, description: The approval's by}
+        - {name: approver, in: query, schema: {type: string}, description: The approval's user}
+        - {name: q, in: query, schema: {type: string}, description: Whole words that a call must all have}
+        - {name: since, in: query, schema: {type: string}, description: "A span such as 7d, a date in UTC, or an RFC 3339 time"}
+        - {name: until, in: query, schema: {type: string}, description: As since. A date includes its day}
+        - {name: from, in: query, schema: {enum: [sessions, machines], default: sessions}, description: The tenant's own sessions or what was shipped}
         - {$ref: "#/components/parameters/cursor"}
         - {$ref: "#/components/parameters/limit"}
       responses: {
@@ -389,13 +419,15 @@ components:
         asked: *time
     Call:
       type: object
-      required: [id, time, user, workspace, tenant, session, agent, tool, input, decision, steps, policy_digest, outcome, duration_ms]
+      description: A session's call always has tenant and session. A shipped one has machine.
+      required: [id, time, user, workspace, agent, tool, input, decision, steps, policy_digest, outcome, duration_ms]
       properties: {
         id: *text, time: *time, user: *text, workspace: *text, tenant: *text, session: *text, agent: *text, tool: *text,
         input: {}, input_sha256: *text, defaults: {}, final_input: {}, final_input_sha256: *text, masked: {type: boolean},
-        marks: {type: array, items: *text},
-        decision: {enum: [allow, deny]}, decided_by: *text, reason: *text, steps: {type: array, items: *object }, policy_digest: *text,
-        outcome: {$ref: "#/components/schemas/Outcome"}, not_started: {type: boolean}, output_bytes: *count, duration_ms: {type: number}}
+        marks: {type: array, items: *text}, host: *text, machine: *text, action: *object, foreign: *object, ran: {enum: [ok, error]},
+        approval: *object, not_started: {type: boolean},
+        decision: {enum: [allow, deny, ask]}, decided_by: *text, reason: *text, steps: {type: array, items: *object }, policy_digest: *text,
+        outcome: {$ref: "#/components/schemas/Outcome"}, output_bytes: *count, duration_ms: {type: number}}
     ToolCalls:
       type: array
       items: {type: object, required: [id, model_id, tool, input], properties: {id: *text, model_id: *text, tool: *text, input: {}}}

@@ -169,6 +169,8 @@ func TestEveryOperationWorksAsDescribed(t *testing.T) {
 		`"role":"user"`, `"role":"tool"`, `"role":"assistant"`)
 	acme.get("/usage").has(200, `"tokens":22`, `"sessions":1`, `"runs":0`)
 	acme.get("/calls").has(200, `"tenant":"acme"`, `"session":"`+n.id)
+	acme.with(acme.post("/ship-keys", "").has(201).text("api_key")).ship(shipment(t, "far")).has(200)
+	acme.get("/calls?from=machines").has(200, `"id":"far"`)
 
 	must(t, n.mcp(legacy).Close())
 	n.follow("/mcp", "").close()

@@ -63,3 +63,8 @@ func (s *Server) pageHandler(p Page) http.HandlerFunc {
 func (s *Server) MCPURL(r *http.Request, n *tenancy.Session) string {
 	return s.baseURL(r) + "/v1/tenants/" + n.Tenant + "/sessions/" + n.ID + "/mcp"
 }
+
+// LogsURL is where the client that made a request can ship a tenant's logs.
+func (s *Server) LogsURL(r *http.Request, t *tenancy.Tenant) string {
+	return s.baseURL(r) + "/v1/tenants/" + t.ID + "/logs"
+}

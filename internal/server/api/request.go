@@ -33,8 +33,12 @@ func (s *Server) serve(route route, w http.ResponseWriter, req *http.Request) {
 	r := &request{Request: req.WithContext(ctx), Server: s, ctx: ctx, w: newResponse(w)}
 	var err error
 	if !route.public {
-		r.caller, err = s.service.Authenticate(ctx, bearer(req))
-		go r.whileValid(cancel)
+		authenticate := s.service.Authenticate
+		if route.ships {
+			authenticate = s.service.AuthenticateShipper
+		}
+		r.caller, err = authenticate(ctx, bearer(req))
+		go r.whileValid(authenticate, cancel)
 	}
 	var release func()
 	if err == nil {
@@ -75,14 +79,14 @@ func bearer(r *http.Request) string {
 	return strings.TrimSpace(secret)
 }
 
-func (r *request) whileValid(cancel func()) {
+func (r *request) whileValid(authenticate func(context.Context, string) (tenancy.Caller, error), cancel func()) {
 	for secret := bearer(r.Request); ; {
 		select {
 		case <-r.ctx.Done():
 			return
 		case <-time.After(recheck):
 		}
-		_, err := r.service.Authenticate(r.ctx, secret)
+		_, err := authenticate(r.ctx, secret)
 		if tenancy.CodeOf(err) == tenancy.Unauthorized {
 			cancel()
 		}

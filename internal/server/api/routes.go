@@ -10,6 +10,7 @@ type route struct {
 	method, path string
 	handle       func(*request) error
 	public       bool // it needs no key
+	ships        bool // a shipping key will do
 	cost         Cost
 	tools        bool                // it is open for as long as a tool's call takes
 	freeIf       func(*request) bool // is asked before one is refused for load
@@ -32,6 +33,8 @@ var routes = []route{
 	{method: "PATCH", path: tenantPath, handle: inTenant(changeTenant)},
 	{method: "DELETE", path: tenantPath, handle: inTenant(deleteTenant), cost: Free},
 	{method: "POST", path: tenantPath + "/keys", handle: inTenant(createKey), cost: Free},
+	{method: "POST", path: tenantPath + "/ship-keys", handle: inTenant(createShipKey), cost: Free},
+	{method: "POST", path: tenantPath + "/logs", handle: inTenant(receiveLogs), ships: true},
 	{method: "GET", path: tenantPath + "/usage", handle: inTenant(getUsage)},
 	{method: "GET", path: tenantPath + "/calls", handle: inTenant(listCalls)},
 

@@ -4,7 +4,6 @@ import (
 	"net/http"
 
 	"github.com/basisd/basisd/internal/server/tenancy"
-	"github.com/basisd/basisd/internal/store/audit"
 )
 
 func createVisitor(r *request) error {
@@ -57,19 +56,12 @@ func createKey(r *request, t *tenancy.Tenant) error {
 	return r.reply(http.StatusCreated, object{"id": t.ID, "api_key": key}, err)
 }
 
+func createShipKey(r *request, t *tenancy.Tenant) error {
+	key, err := t.NewShipKey(r.ctx)
+	return r.reply(http.StatusCreated, object{"id": t.ID, "api_key": key}, err)
+}
+
 func getUsage(r *request, t *tenancy.Tenant) error {
 	usage, err := t.Usage(r.ctx)
 	return r.reply(http.StatusOK, usage, err)
-}
-
-func listCalls(r *request, t *tenancy.Tenant) error {
-	limit, err := r.limit(100)
-	if err != nil {
-		return err
-	}
-	q := r.URL.Query()
-	calls, next, err := t.Calls(r.ctx, audit.Query{
-		Session: q.Get("session"), Tool: q.Get("tool"), Outcome: q.Get("outcome"), Cursor: q.Get("cursor"), Limit: limit,
-	})
-	return r.reply(http.StatusOK, page("calls", calls, next), err)
 }

@@ -2,88 +2,111 @@ package console
 
 import (
 	"net/url"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/server/trail"
 	"github.com/basisd/basisd/internal/store/audit"
 )
 
 const callsOnAPage = 50
 
-type callsView struct {
-	Here     string     // this page, with no call open
-	Filter   url.Values // as it was asked for
+// filters is the form that the Calls and the Report share.
+type filters struct {
+	trail.Progress
+	Here     string // this page, with no call open
+	Form     url.Values
 	Filtered bool
-	Outcomes []host.Outcome
-	Calls    []audit.Call
-	Next     string
-	Chart    chart
-	Open     *timeline
+	Clear    string // this page with no filter, but for the session whose page it is
+	More     []filter
+	Expanded bool // one of More is in use
+
+	history *tenancy.History
+	query   trail.Query
 }
 
-var outcomes = []host.Outcome{
-	host.OK, host.Denied, host.Failed, host.Invalid, host.Unknown, host.Interrupted, host.Delegated, audit.Running,
+// filter is one of the form's less common fields.
+type filter struct {
+	Name, Label, Value string
+	Choices            []string
+}
+
+var moreFilters = []filter{
+	{Name: "user", Label: "User"}, {Name: "host", Label: "Host"}, {Name: "session", Label: "Session"}, {Name: "rule", Label: "Rule"},
+	{Name: "answer", Label: "Approval", Choices: []string{audit.Yes, audit.No}},
+	{Name: "by", Label: "Answered by", Choices: []string{audit.ByPerson, audit.ByAgent, audit.ByFlag, audit.ByMemory}},
+	{Name: "approver", Label: "Approver"}, {Name: "machine", Label: "Machine's id"}, {Name: "since", Label: "Since"},
+	{Name: "until", Label: "Until"},
+}
+
+// Outcomes is what the form offers.
+func (filters) Outcomes() []host.Outcome {
+	return []host.Outcome{
+		host.OK, host.Denied, trail.Withheld, host.Failed, host.Invalid, host.Unknown, host.Interrupted, host.Delegated, audit.Running,
+	}
+}
+
+func (v *visit) filters() (f filters, err error) {
+	f = filters{Here: link(v.URL.RequestURI(), "call", ""), Form: v.Form, Clear: v.URL.Path}
+	if v.session != nil {
+		f.Clear = link(f.Clear, "session", v.session.ID)
+	}
+	f.Filtered = link(f.Here, "cursor", "") != f.Clear
+	for _, more := range moreFilters {
+		if more.Value = v.Form.Get(more.Name); more.Name != "session" || v.session == nil {
+			f.More, f.Expanded = append(f.More, more), f.Expanded || more.Value != ""
+		}
+	}
+	if f.query, err = tenancy.ParseQuery(v.Form); err != nil {
+		return f, err
+	}
+	f.history, err = v.history()
+	f.Progress = v.progress
+	return f, err
+}
+
+func (v *visit) history() (*tenancy.History, error) {
+	h, err := v.tenant.History(v.ctx)
+	if err == nil {
+		v.progress = h.Progress
+	}
+	return h, err
+}
+
+type callsView struct {
+	filters
+	Calls []audit.Call
+	Next  string
+	Chart chart
+	Open  *timeline
 }
 
 func loadCalls(v *visit) (_ any, err error) {
-	f := v.Form
-	filtered := f.Get("tool")+f.Get("outcome")+f.Get("q") != ""
-	view := callsView{Here: link(v.URL.RequestURI(), "call", ""), Filter: f, Outcomes: outcomes, Filtered: filtered}
-	q := audit.Query{
-		Session: f.Get("session"), Tool: f.Get("tool"), Outcome: f.Get("outcome"), Cursor: f.Get("cursor"), Limit: callsOnAPage,
-	}
-	if wanted := strings.ToLower(strings.TrimSpace(f.Get("q"))); wanted != "" {
-		q.Only = func(c audit.Call) bool {
-			texts := []string{c.Tool, c.Agent, path.Base(c.Workspace), c.DecidedBy, c.Reason, gist(c.Input), string(c.Input)}
-			return strings.Contains(strings.ToLower(strings.Join(texts, "\n")), wanted)
-		}
-	}
-	if v.session != nil {
-		q.Since = v.session.Created
-	}
-	if view.Calls, view.Next, err = v.tenant.History(v.ctx, q); err != nil {
+	var view callsView
+	if view.filters, err = v.filters(); err != nil {
 		return nil, err
 	}
-
-	now := time.Now()
-	since := later(q.Since, now.Add(-spans[len(spans)-1].length))
-	calls, _, err := v.tenant.History(v.ctx, audit.Query{Session: q.Session, Since: since, Limit: charted})
-	if view.Chart = chartOf(calls, now); err != nil || f.Get("call") == "" {
+	if view.Calls, view.Next, err = view.history.Calls(v.ctx, view.query, v.Form.Get("cursor"), callsOnAPage); err != nil {
+		return nil, err
+	}
+	id := v.Form.Get("call")
+	if view.Chart, err = loadChart(v.ctx, view.history, view.query, time.Now()); err != nil || id == "" {
 		return view, err
 	}
-	if i := slices.IndexFunc(view.Calls, func(c audit.Call) bool { return c.ID == f.Get("call") }); i >= 0 {
-		v.callSearch.call = view.Calls[i]
-	} else if err := v.seek(f.Get("call"), q.Since); err != nil {
-		return nil, err
+	open := view.Calls
+	if !slices.ContainsFunc(open, func(c audit.Call) bool { return c.ID == id }) {
+		open, _, err = view.history.Calls(v.ctx, trail.Query{}.With("id", id), "", 1)
 	}
-	view.Open = timelineOf(v.callSearch.call) // with no id, it says that there is no such call
-	return view, nil
+	view.Open = timelineOf(audit.Call{}) // which says that there is no such call
+	if i := slices.IndexFunc(open, func(c audit.Call) bool { return c.ID == id }); i >= 0 {
+		view.Open = timelineOf(open[i])
+	}
+	return view, err
 }
 
-// callSearch is what a stream has learnt of its open call, so that it searches the whole log only once.
-type callSearch struct {
-	call  audit.Call
-	since time.Time // it did not begin before this
-}
-
-func (v *visit) seek(id string, since time.Time) error {
-	s, now := &v.callSearch, time.Now()
-	if s.call.ID != "" && s.call.Outcome != audit.Running {
-		return nil
-	}
-	calls, _, err := v.tenant.History(v.ctx, audit.Query{ID: id, Since: later(since, s.since), Limit: 1})
-	if s.since = now.Add(-audit.Lateness); len(calls) > 0 {
-		s.call, s.since = calls[0], calls[0].Time
-	}
-	return err
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+// rewritten reports a call whose input a hook changed.
+func rewritten(c audit.Call) bool {
+	return slices.ContainsFunc(c.Steps, func(s audit.Step) bool { return len(s.Input) > 0 && !s.Monitor })
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 func logCall(t *testing.T, b *browser, c audit.Call) {
@@ -27,23 +28,37 @@ func TestARewriteOfAClippedInputShowsDigests(t *testing.T) {
 		fmt.Sprintf("sent: %x", sha256.Sum256(input("a"))), fmt.Sprintf("end: %x", sha256.Sum256(input("b"))))
 }
 
-func TestAStreamSearchesTheOldLogOnce(t *testing.T) {
+func TestAStreamShowsAnOpenCallOnceItIsLogged(t *testing.T) {
 	b := start(t, project, dev)
-	next := b.stream("/calls?tool=shown&call=callSearch")
-	next()
-	after := func(c audit.Call, text string) string {
-		logCall(t, b, c)
-		for {
-			if e := next(); e.name == "" {
-				t.Fatal("the stream ended")
-			} else if strings.Contains(e.html, text) {
-				return e.html
-			}
+	next := b.stream("/calls?tool=another&call=late")
+	testkit.Contains(t, next().html, "That call is not in the log")
+	logCall(t, b, audit.Call{ID: "late", Time: time.Now().AddDate(0, 0, -3), Tool: "planted"})
+	for e := next(); !strings.Contains(e.html, "planted"); e = next() {
+		if e.name == "" {
+			t.Fatal("the stream ended")
 		}
 	}
-	logCall(t, b, audit.Call{ID: "callSearch", Time: time.Now().AddDate(0, 0, -3), Tool: "planted"}) // only a second search would find it
-	if page := after(audit.Call{ID: "next", Time: time.Now(), Tool: "shown"}, "row-next"); strings.Contains(page, "planted") {
-		t.Error("the old log was searched again")
+}
+
+func TestTheChartCountsWhatTheFiltersChoose(t *testing.T) {
+	b := start(t, project, dev)
+	for tool, age := range map[string]time.Duration{"new": 0, "older": 3 * time.Hour, "oldest": 72 * time.Hour} {
+		logCall(t, b, audit.Call{ID: tool, Time: time.Now().Add(-age), Tool: tool})
 	}
-	after(audit.Call{ID: "callSearch", Time: time.Now().Add(-5 * time.Minute), Tool: "approved_late"}, "approved_late")
+	b.get("/calls").is(200, "2 calls 2 denied in the last 6 hours")
+	b.get("/calls?tool=new").is(200, "1 call 1 denied in the last hour")
+	b.get("/calls?outcome=ok").is(200, "0 calls 0 denied in the last hour")
+	b.get("/calls?outcome=denied&since=7d").is(200, "3 calls 3 denied from")
+	b.get("/calls?until=2d").is(200, "oldest").lacks("row-older")
+	b.get("/calls?since=0001-02-03&until=9999-01-01").is(200, "3 calls 3 denied")
+	b.get("/calls?since=soon").is(400, "use a span such as")
+	b.get("/calls?since=1d&until=2d").is(400, "earlier than since")
+}
+
+func TestAVisitorSeesNoReportAndNoMachines(t *testing.T) {
+	b := start(t, project, playground)
+	b.post("/visit").is(200)
+	b.get("/calls").is(200).lacks("Machines")
+	b.get("/report").is(403)
+	b.get("/machines").is(403)
 }

@@ -1,31 +1,33 @@
 package console
 
 import (
+	"cmp"
+	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/basisd/basisd/host"
-	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/server/trail"
 )
 
 const (
-	charted     = 500 // the most calls, so that the chart costs the same however busy the day was
 	chartBars   = 60
 	chartHeight = 40
+	dayMinutes  = 24 * 60
 )
 
-type span struct {
-	length time.Duration
-	words  string
-}
+// spans are tried in turn, when the filters give no time.
+var spans = []struct {
+	minutes int
+	words   string
+}{{60, "in the last hour"}, {6 * 60, "in the last 6 hours"}, {dayMinutes, "in the last 24 hours"}}
 
-var spans = []span{{time.Hour, "hour"}, {6 * time.Hour, "6 hours"}, {24 * time.Hour, "24 hours"}}
-
-// chart counts recent calls over the shortest span that holds them.
+// chart counts the calls that the filters choose: over their times, or else over the shortest span that holds the last day's.
 type chart struct {
 	Span          string
 	Calls, Denied int
-	Partial       bool // there were more in the span
 	Bars          []bar
 }
 
@@ -35,24 +37,43 @@ type bar struct {
 	X, Y, Height, DeniedY, DeniedHeight int
 }
 
-func chartOf(calls []audit.Call, now time.Time) chart {
-	calls = slices.DeleteFunc(calls, func(c audit.Call) bool { return now.Sub(c.Time) > spans[len(spans)-1].length })
-	s := spans[0]
-	for _, longer := range spans[1:] {
-		if slices.ContainsFunc(calls, func(c audit.Call) bool { return now.Sub(c.Time) > s.length }) {
-			s = longer
+func loadChart(ctx context.Context, h *tenancy.History, q trail.Query, now time.Time) (chart, error) {
+	const layout = "2 Jan 2006 15:04"
+	var span string
+	end, steps := cmp.Or(q.Until, now.Truncate(time.Minute).Add(time.Minute)), dayMinutes
+	if given := !q.Since.IsZero() || !q.Until.IsZero(); given {
+		q.Since = cmp.Or(q.Since, end.Add(-24*time.Hour))
+		span, steps = "from "+q.Since.UTC().Format(layout)+" to "+end.UTC().Format(layout)+" UTC", chartBars
+	} else {
+		q.Since = end.Add(-24 * time.Hour)
+	}
+	step := max(end.Sub(q.Since)/time.Duration(steps), time.Second)
+	calls, err := h.Counts(ctx, q, step)
+	var denied map[int]int
+	if outcome := q.Is["outcome"]; err == nil && outcome == "" {
+		denied, err = h.Counts(ctx, q.With("outcome", string(host.Denied)), step)
+	} else if outcome == string(host.Denied) {
+		denied = calls
+	}
+	first := 0
+	if span == "" {
+		oldest := slices.Min(append(slices.Collect(maps.Keys(calls)), dayMinutes))
+		for _, s := range slices.Backward(spans) {
+			if oldest >= dayMinutes-s.minutes {
+				span, first = s.words, dayMinutes-s.minutes
+			}
 		}
 	}
-	c := chart{Span: s.words, Calls: len(calls), Partial: len(calls) == charted, Bars: make([]bar, chartBars)}
-	step, most := s.length/chartBars, 1
-	for _, call := range calls {
-		age := int(now.Truncate(step).Sub(call.Time.Truncate(step)) / step)
-		b := &c.Bars[chartBars-1-min(max(age, 0), chartBars-1)]
-		if b.Calls++; call.Outcome == string(host.Denied) {
-			b.Denied++
-			c.Denied++
-		}
-		most = max(most, b.Calls)
+	return chartOf(span, calls, denied, first, steps), err
+}
+
+// chartOf spreads the steps from first to end over the bars. A call from a clock that is ahead goes in the last.
+func chartOf(span string, calls, denied map[int]int, first, end int) chart {
+	c, most := chart{Span: span, Bars: make([]bar, chartBars)}, 1
+	for i, n := range calls {
+		b := &c.Bars[min((i-first)*chartBars/(end-first), chartBars-1)]
+		b.Calls, b.Denied = b.Calls+n, b.Denied+denied[i]
+		c.Calls, c.Denied, most = c.Calls+n, c.Denied+denied[i], max(most, b.Calls)
 	}
 	height := func(n int) int { return (n*chartHeight + most - 1) / most } // rounded up, so that one call shows
 	for i := range c.Bars {

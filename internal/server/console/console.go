@@ -33,6 +33,8 @@ var routes = []route{
 	{pattern: "POST /tools", handle: tryTool},
 	{pattern: "POST /tools/cancel", handle: cancelTrial, cost: api.Free},
 	{pattern: "GET /calls", handle: page{name: "calls", load: loadCalls, costly: true}.serve},
+	{pattern: "GET /report", handle: page{name: "report", load: loadReport, costly: true}.serve},
+	{pattern: "GET /machines", handle: page{name: "machines", load: loadMachines, costly: true}.serve},
 	{pattern: "GET /approvals", handle: page{name: "approvals"}.serve},
 	{pattern: "GET /approvals/{id}", handle: page{name: "approval", load: loadApproval, still: true}.serve},
 	{pattern: "POST /approvals/{id}", handle: answer, cost: api.Free},

@@ -55,8 +55,14 @@ func (p page) serve(v *visit) error {
 }
 
 func (p page) fill(v *visit, f *frame) (err error) {
-	mark := v.tenant.HistoryMark() + time.Now().Format("15:04")
-	if p.load != nil && (!p.costly || mark != f.mark) {
+	mark := ""
+	if p.costly {
+		if mark, err = v.tenant.HistoryMark(v.ctx); err != nil {
+			return err
+		}
+		mark += time.Now().Format(" 15:04")
+	}
+	if p.load != nil && (!p.costly || mark != f.mark || v.progress.Behind) {
 		if f.Data, err = p.load(v); err != nil {
 			return err
 		}

@@ -33,12 +33,12 @@ var functions = template.FuncMap{
 	"title": func(n *tenancy.Session) string { return plain.Cut(cmp.Or(n.Title, n.Workspace, "Empty workspace"), 80) },
 
 	"link": link, "exact": exact, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size,
-	"count": plural.Count, "word": word,
+	"count": plural.Count, "word": word, "rewritten": rewritten,
 }
 
 // pages holds a set of templates for each page, since each defines its own "main".
 var pages = sync.OnceValue(func() map[string]*template.Template {
-	common := []string{"templates/layout.html", "templates/parts.html", "templates/timeline.html"}
+	common := []string{"templates/layout.html", "templates/parts.html", "templates/timeline.html", "templates/history.html"}
 	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, common...))
 	sets := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/*.html")

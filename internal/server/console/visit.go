@@ -9,6 +9,7 @@ import (
 
 	"github.com/basisd/basisd/internal/server/api"
 	"github.com/basisd/basisd/internal/server/tenancy"
+	"github.com/basisd/basisd/internal/server/trail"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 )
@@ -32,7 +33,7 @@ type visit struct {
 	tenant  *tenancy.Tenant
 	session *tenancy.Session // if the path or the query names one
 
-	callSearch callSearch
+	progress trail.Progress // of the index, when a page last read it
 }
 
 func newVisit(w http.ResponseWriter, r *http.Request, server *api.Server, service *tenancy.Service) *visit {

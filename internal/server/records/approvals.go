@@ -124,7 +124,7 @@ func (s Store) waiting() string {
 // Waiting lists the open questions, the oldest first.
 func (s Store) Waiting(ctx context.Context, in Scope) ([]Approval, error) {
 	list, err := database.Collect(ctx, s.db, func(row database.Row) (a Approval, err error) {
-		body, err := one[[]byte](row)
+		body, err := database.One[[]byte](row)
 		err = cmp.Or(err, json.Unmarshal(body, &a))
 		return a, err
 	}, `SELECT body FROM approvals`+s.waiting(), in.Tenant, in.Visitor, in.Session)

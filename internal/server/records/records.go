@@ -1,5 +1,5 @@
 // Package records is the server's tables: tenants, sessions, approvals and a cluster's runs.
-// It has all of the server's SQL, and decides nothing about who may do what.
+// With package trail it has all of the server's SQL, and decides nothing about who may do what.
 package records
 
 import (
@@ -23,12 +23,6 @@ func New(db *database.DB) Store { return Store{db: db} }
 
 // Ping fails if the tables cannot be written, or are damaged. It is cheap enough for anyone to cause.
 func (s Store) Ping(ctx context.Context) error { return s.db.Check(ctx) }
-
-// one scans a row that has one column.
-func one[T any](row database.Row) (value T, err error) {
-	err = row.Scan(&value)
-	return value, err
-}
 
 func (s Store) exec(ctx context.Context, statement string, args ...any) error {
 	_, err := s.db.Exec(ctx, statement, args...)

@@ -36,7 +36,7 @@ func (s Store) AddRun(ctx context.Context, r Run, allow func(going int) error) e
 		const insert = `INSERT INTO runs (id, session, tenant, prompt, trace, due)
 			SELECT $1, id, $3, $4, $5, ` + database.Now + ` + $6 FROM conversations WHERE id = $2 RETURNING id`
 		row := tx.QueryRowContext(ctx, insert, r.ID, r.Session, r.Tenant, []byte(r.Prompt), r.Trace, pickUpTime.Microseconds())
-		_, err := one[string](row)
+		_, err := database.One[string](row)
 		return err
 	})
 }
@@ -50,17 +50,17 @@ func (s Store) Run(ctx context.Context, id string) (r Run, err error) {
 
 // CountRuns counts a tenant's or, given a session, that one's.
 func (s Store) CountRuns(ctx context.Context, tenant, session string) (int, error) {
-	return one[int](s.db.QueryRow(ctx, `SELECT count(*) FROM runs WHERE tenant = $1 AND $2 IN ('', session)`, tenant, session))
+	return database.One[int](s.db.QueryRow(ctx, `SELECT count(*) FROM runs WHERE tenant = $1 AND $2 IN ('', session)`, tenant, session))
 }
 
 // CancelRun marks a session's run for its node to stop, and returns its id.
 func (s Store) CancelRun(ctx context.Context, session string) (string, error) {
-	return one[string](s.db.QueryRow(ctx, `UPDATE runs SET cancelled = 1 WHERE session = $1 RETURNING id`, session))
+	return database.One[string](s.db.QueryRow(ctx, `UPDATE runs SET cancelled = 1 WHERE session = $1 RETURNING id`, session))
 }
 
 // CancelledRuns returns the ids of those that are so marked.
 func (s Store) CancelledRuns(ctx context.Context) ([]string, error) {
-	return database.Collect(ctx, s.db, one[string], `SELECT id FROM runs WHERE cancelled = 1`)
+	return database.Collect(ctx, s.db, database.One[string], `SELECT id FROM runs WHERE cancelled = 1`)
 }
 
 // TakeOrphans returns the ids of the runs that no node holds. Each goes to just one of the nodes that ask.
@@ -68,5 +68,5 @@ func (s Store) TakeOrphans(ctx context.Context) ([]string, error) {
 	// One that has only been waiting its turn has not been rescued.
 	const take = `UPDATE runs SET due = ` + database.Now + ` + $1, rescues = rescues + (c.status = 'running')::int FROM conversations c
 		WHERE c.id = session AND due < ` + database.Now + ` AND c.lease_until < ` + database.Now + ` RETURNING runs.id`
-	return database.Collect(ctx, s.db, one[string], take, pickUpTime.Microseconds())
+	return database.Collect(ctx, s.db, database.One[string], take, pickUpTime.Microseconds())
 }

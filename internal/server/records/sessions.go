@@ -107,7 +107,7 @@ func (s Store) Sessions(ctx context.Context, f Filter) ([]Session, error) {
 
 // CountSessions counts a tenant's, ready or not.
 func (s Store) CountSessions(ctx context.Context, tenant string) (int, error) {
-	return one[int](s.db.QueryRow(ctx, `SELECT count(*) FROM sessions WHERE tenant = $1`, tenant))
+	return database.One[int](s.db.QueryRow(ctx, `SELECT count(*) FROM sessions WHERE tenant = $1`, tenant))
 }
 
 // ErrFull is a tenant that has its limit of sessions.
@@ -117,7 +117,7 @@ var ErrFull = errors.New("the tenant has its limit of sessions")
 func (s Store) AddSession(ctx context.Context, n Session, tokenHash string, limit int) error {
 	return s.inTurn(ctx, n.Tenant, func(tx *sql.Tx) error {
 		const count = `SELECT (SELECT count(*) FROM sessions WHERE tenant = $1) FROM tenants WHERE id = $1 AND key_hash IS NOT NULL`
-		if held, err := one[int](tx.QueryRowContext(ctx, count, n.Tenant)); err != nil {
+		if held, err := database.One[int](tx.QueryRowContext(ctx, count, n.Tenant)); err != nil {
 			return err
 		} else if held >= limit {
 			return ErrFull

@@ -49,6 +49,11 @@ func (s Store) TenantWithKey(ctx context.Context, hash string) (Tenant, error) {
 	return scanTenant(s.db.QueryRow(ctx, selectTenants+`WHERE key_hash = $1`, hash))
 }
 
+// TenantWithShipKey returns one by the hash of its key that can only ship.
+func (s Store) TenantWithShipKey(ctx context.Context, hash string) (Tenant, error) {
+	return scanTenant(s.db.QueryRow(ctx, selectTenants+`WHERE ship_key_hash = $1 AND key_hash IS NOT NULL`, hash))
+}
+
 // Tenants lists them all, by id.
 func (s Store) Tenants(ctx context.Context) ([]Tenant, error) {
 	return database.Collect(ctx, s.db, scanTenant, selectTenants+`ORDER BY id`)
@@ -56,7 +61,7 @@ func (s Store) Tenants(ctx context.Context) ([]Tenant, error) {
 
 // TenantIDs asks only for what the tables of every version have.
 func (s Store) TenantIDs(ctx context.Context) ([]string, error) {
-	return database.Collect(ctx, s.db, one[string], `SELECT id FROM tenants`)
+	return database.Collect(ctx, s.db, database.One[string], `SELECT id FROM tenants`)
 }
 
 // AddTenant adds nothing if the id is taken.
@@ -74,6 +79,11 @@ func (s Store) SetSettings(ctx context.Context, id string, settings Settings) er
 // SetKey replaces a tenant's key. With an empty hash it has none, and gets no more sessions.
 func (s Store) SetKey(ctx context.Context, id, hash string) error {
 	return s.exec(ctx, `UPDATE tenants SET key_hash = NULLIF($2, '') WHERE id = $1`, id, hash)
+}
+
+// SetShipKey replaces a tenant's key that can only ship.
+func (s Store) SetShipKey(ctx context.Context, id, hash string) error {
+	return s.exec(ctx, `UPDATE tenants SET ship_key_hash = $2 WHERE id = $1`, id, hash)
 }
 
 // Charge adds to what a tenant has spent.

@@ -22,6 +22,7 @@ const (
 const (
 	keyPrefix     = "bsk_"
 	tokenPrefix   = "bsm_"
+	shipPrefix    = "bsl_"
 	visitorPrefix = "bsv_"
 	secretLength  = 26 // after the prefix
 )
@@ -64,6 +65,8 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (c Caller, er
 		var t records.Tenant
 		t, err = s.records.TenantWithKey(ctx, digest)
 		c.Tenant = t.ID
+	case strings.HasPrefix(secret, shipPrefix):
+		return c, &Error{Unauthorized, "a shipping key can only send logs", "use the tenant's key"}
 	case s.Playground && strings.HasPrefix(secret, visitorPrefix) && len(secret) == len(visitorPrefix)+secretLength:
 		return Caller{Tenant: PlaygroundTenant, visitor: digest}, nil
 	case s.Open:
@@ -79,6 +82,15 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (c Caller, er
 		err = refusal
 	}
 	return c, err
+}
+
+// AuthenticateShipper is Authenticate for the one request that a shipping key can make.
+func (s *Service) AuthenticateShipper(ctx context.Context, secret string) (Caller, error) {
+	if !strings.HasPrefix(secret, shipPrefix) {
+		return s.Authenticate(ctx, secret)
+	}
+	t, err := s.records.TenantWithShipKey(ctx, hash(secret))
+	return Caller{Tenant: t.ID}, ifMissing(err, &Error{Unauthorized, "the shipping key has ended, or is not this server's", "ask for the new one"})
 }
 
 // NewVisitor returns the secret of a new visitor to the playground. Nothing is stored until it makes a session.

@@ -115,7 +115,16 @@ func (t *Tenant) Delete(ctx context.Context) error {
 	if err := errors.Join(s.closeRuntime(t.ID), copies.Remove(Dir(s.DataDir, t.ID))); err != nil {
 		return err
 	}
-	return s.records.DeleteTenant(ctx, t.ID)
+	const tries = 3 // a request that was under way can add a row that still refers to the tenant
+	var err error
+	for range tries {
+		if err = s.trail.Delete(ctx, t.ID); err != nil {
+			break
+		} else if err = s.records.DeleteTenant(ctx, t.ID); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // checkNoRunElsewhere finds a run that this process could not cancel, before anything is removed.

@@ -4,8 +4,8 @@
 // the command line are all its clients. A [Caller] enters a [Tenant], and through that reaches a [Session],
 // whose workspace is an [OpenSession] while it is in use.
 //
-// The parts are beside it: package records has the tables, package runner makes runs
-// here or on a cluster, and package pool keeps workspaces open.
+// The parts are beside it: package records has the tables, package trail the history of calls,
+// package runner makes runs here or on a cluster, and package pool keeps workspaces open.
 package tenancy
 
 import (
@@ -30,6 +30,7 @@ import (
 	"github.com/basisd/basisd/internal/server/pool"
 	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/server/runner"
+	"github.com/basisd/basisd/internal/server/trail"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/store/eventstore"
 )
@@ -42,6 +43,7 @@ type Config struct {
 	Node               string // this machine's name, where there are several
 	AdminToken         string
 	Sandbox            host.Sandbox
+	Retention          time.Duration // of what is shipped; zero for the audit log's default
 	Log                hclog.Logger
 
 	Runtime   host.RuntimeBuilder                     // of which each tenant gets its own
@@ -73,6 +75,8 @@ type Service struct {
 	Config
 	db        *database.DB
 	records   records.Store
+	trail     *trail.Store
+	shipments chan string // tenants that have been shipped something, which is not yet in the index
 	store     *eventstore.Store
 	node      *runner.Node
 	runner    runner.Runner
@@ -120,6 +124,7 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	s.trail, s.shipments = trail.New(db, s.DataDir), make(chan string, 64)
 	s.drained, s.endStreams = context.WithCancel(context.Background())
 	s.life, s.end = context.WithCancel(context.Background())
 	s.node, s.store.OnAppend = runner.NewNode(s.life), s.news.Notify
@@ -161,6 +166,7 @@ func (s *Service) Start(ctx context.Context) (err error) {
 	}
 	s.watchOperator()
 	go s.evictOutdated()
+	go s.keepTrail()
 	if left = errors.Join(left, s.recover(ctx)); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
 	}

@@ -126,6 +126,15 @@ func (t *Tenant) NewKey(ctx context.Context) (string, error) {
 	return key, t.service.records.SetKey(ctx, t.ID, hash(key))
 }
 
+// NewShipKey ends the tenant's key that can only ship logs, if it has one, and returns another.
+func (t *Tenant) NewShipKey(ctx context.Context) (string, error) {
+	if err := t.caller.needKey(); err != nil {
+		return "", err
+	}
+	key := newSecret(shipPrefix)
+	return key, t.service.records.SetShipKey(ctx, t.ID, hash(key))
+}
+
 // Usage is what a tenant has used, against its caps.
 type Usage struct {
 	Tokens      int `json:"tokens"`

@@ -41,9 +41,12 @@ func FuzzRecordSurvivesATornLine(f *testing.F) {
 		if got.ID != "whole" || got.Decision != "deny" || utf8.ValidString(name) && len(name) <= maxText && got.Tool != name {
 			t.Errorf("read %+v", got)
 		}
-		if newest, _, err := Latest(t.Context(), []string{dir}, Query{Limit: 5}); err != nil ||
-			len(newest) != len(calls) || newest[0].ID != "whole" {
-			t.Errorf("from the end, read %+v, %v", newest, err)
+		var newest []string
+		for c := range Recent(dir, at) {
+			newest = append(newest, c.ID)
+		}
+		if len(newest) != len(calls) || newest[0] != "whole" {
+			t.Errorf("from the end, read %v", newest)
 		}
 		if want, _ := json.Marshal(json.RawMessage(input)); input != "" && got.InputSHA256 == "" {
 			if kept, _ := json.Marshal(got.Input); string(kept) != string(want) || !strings.HasPrefix(string(kept), "{") {

@@ -93,12 +93,32 @@ func (db *DB) Clock() string {
 // Row is one row of a query's result.
 type Row interface{ Scan(into ...any) error }
 
+// One scans a row that has one column.
+func One[T any](row Row) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
+}
+
 // Collect runs a query, and reads each of its rows with scan.
 func Collect[T any](ctx context.Context, db *DB, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := db.Query(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
+	all, err := scanAll(rows, scan)
+	return all, db.noteDamage(err)
+}
+
+// CollectIn is Collect within a transaction.
+func CollectIn[T any](ctx context.Context, tx *sql.Tx, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := tx.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return scanAll(rows, scan)
+}
+
+func scanAll[T any](rows *sql.Rows, scan func(Row) (T, error)) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
@@ -108,5 +128,5 @@ func Collect[T any](ctx context.Context, db *DB, scan func(Row) (T, error), quer
 		}
 		all = append(all, one)
 	}
-	return all, db.noteDamage(rows.Err())
+	return all, rows.Err()
 }

@@ -12,7 +12,7 @@ import (
 
 const versionTable = "basisd_migrations"
 
-// A migration that has been released is never edited: add another.
+// A migration that has been released is never edited: add another. One that the two databases cannot share has a file for each.
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -32,7 +32,10 @@ func migrator(ctx context.Context, db *sql.DB, dialect goose.Dialect) (*goose.Pr
 	if err != nil {
 		return nil, err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+	others := map[goose.Dialect]string{goose.DialectSQLite3: "*.postgres.sql", goose.DialectPostgres: "*.sqlite.sql"}
+	foreign, _ := fs.Glob(files, others[dialect])
+	provider, err := goose.NewProvider(dialect, db, files,
+		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true), goose.WithExcludeNames(foreign))
 	if err != nil {
 		return nil, err
 	}

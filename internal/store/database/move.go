@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// lasting are the tables that outlive a process, each after those that it refers to.
-var lasting = []string{"tenants", "sessions", "conversations", "events"}
+// lasting are the tables that outlive a process, each after those that it refers to. The index of calls is made again.
+var lasting = []string{"tenants", "sessions", "conversations", "events", "machines", "shipped_days", "shipped_lines"}
 
 // CopyTo copies a SQLite database into an empty one on PostgreSQL, all or nothing. It counts the rows of each table.
 func (db *DB) CopyTo(ctx context.Context, to *DB) (map[string]int64, error) {

@@ -31,7 +31,9 @@ func Verify(ctx context.Context, path string) error {
 	db := OpenSnapshot(path).readers
 	defer db.Close()
 	var verdict string
-	if err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
+	if err := db.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); IsDamaged(err) {
+		return fmt.Errorf("it is damaged: %w", err)
+	} else if err != nil {
 		return err
 	} else if verdict != "ok" {
 		return fmt.Errorf("it is damaged: %s", verdict)
