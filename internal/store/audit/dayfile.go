@@ -45,7 +45,7 @@ func (f *dayFile) close() {
 	}
 }
 
-// catchUp reads what other processes have added. If the file has been cut short, end stays beyond it, and the next link shows that for good.
+// catchUp reads what other processes have added. If the file was cut short, end stays beyond it, and the next link shows that for good.
 func (f *dayFile) catchUp() error {
 	if head, ok := readHead(f.head); ok && head.Offset > f.end.Offset {
 		f.end, f.pinned = head, true

@@ -170,7 +170,7 @@ func (v *verifier) explain(day string, p pin, end Position, lines int) *Break {
 		missing := plural.Count(int(p.Offset-end.Offset), "byte")
 		return &Break{file, lines, "records were removed from the end: it is " + missing + " short of " + p.by}
 	}
-	return &Break{File: file, What: fmt.Sprintf("its first %d bytes do not match %s: a line was changed, removed or put in", p.Offset, p.by)}
+	return &Break{File: file, What: fmt.Sprintf("its first %d bytes do not match %s: a line was changed, cut or put in", p.Offset, p.by)}
 }
 
 func isGone(path string) bool {

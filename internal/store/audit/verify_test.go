@@ -214,7 +214,7 @@ func TestOnlyAKeptHeadShowsAChainThatWasRewritten(t *testing.T) {
 		j := newJournal(t)
 		write := func(except time.Time) {
 			for _, at := range []time.Time{now.Add(-day), now} {
-				j.call(map[bool]string{false: "true", true: "fake"}[at == except], at)
+				j.call(map[bool]string{false: "true", true: "fake"}[at.Equal(except)], at)
 			}
 		}
 		write(time.Time{})

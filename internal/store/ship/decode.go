@@ -80,7 +80,8 @@ func unmarshal(contentType string, body []byte) (*logs.LogsData, error) {
 }
 
 func batchOf(list []*common.KeyValue) (Batch, error) {
-	b := Batch{Machine: lookUp(list, machineKey), Host: lookUp(list, hostKey), User: lookUp(list, userKey), Version: lookUp(list, versionKey)}
+	b := Batch{Machine: lookUp(list, machineKey), Version: lookUp(list, versionKey)}
+	b.Host, b.User = lookUp(list, hostKey), lookUp(list, userKey)
 	if !ident.Valid(b.Machine) {
 		return b, fmt.Errorf("%s is %.40q, not 20 hex digits: only what `basisd log ship` sends is taken here", machineKey, b.Machine)
 	}

@@ -55,7 +55,7 @@ func EndpointFrom(getenv func(string) string) (*Endpoint, error) {
 	address, badAddress := v.address()
 	protocol, badProtocol := v.choice("PROTOCOL", "http/protobuf", "http/json")
 	if badProtocol != nil {
-		badProtocol = fmt.Errorf("%w. basisd sends OTLP over HTTP only, not gRPC, so use the collector's HTTP port, usually 4318", badProtocol)
+		badProtocol = fmt.Errorf("%w. basisd sends OTLP over HTTP only, not gRPC: use the HTTP port, usually 4318", badProtocol)
 	}
 	compression, badCompression := v.choice("COMPRESSION", "none", "gzip")
 	header, badHeader := v.header()
@@ -78,7 +78,7 @@ func EndpointFrom(getenv func(string) string) (*Endpoint, error) {
 func (v variables) address() (*url.URL, error) {
 	variable, value := v.get("ENDPOINT")
 	if value == "" {
-		return nil, errors.New("nothing was sent, as there is no endpoint. Set OTEL_EXPORTER_OTLP_LOGS_ENDPOINT to the receiver's whole URL, " +
+		return nil, errors.New("nothing was sent, as there is no endpoint. Set OTEL_EXPORTER_OTLP_LOGS_ENDPOINT to a whole URL, " +
 			"such as https://basisd.example/v1/tenants/acme/logs, and OTEL_EXPORTER_OTLP_LOGS_HEADERS to Authorization=Bearer%20KEY")
 	}
 	u, err := url.Parse(value)
@@ -111,7 +111,8 @@ func (v variables) header() (http.Header, error) {
 		}
 		name, escaped, found := strings.Cut(pair, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(escaped))
-		if name = strings.TrimSpace(name); !found || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		name = strings.TrimSpace(name)
+		if !found || err != nil || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, fmt.Errorf("%s: header %d is not NAME=VALUE with the value encoded as in a URL, like Authorization=Bearer%%20KEY",
 				variable, i+1)
 		}

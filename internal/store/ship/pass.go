@@ -83,7 +83,7 @@ func (p *pass) shipDay(ctx context.Context, day string) error {
 			batch, size = append(batch, line), size+len(line.Text)
 			continue
 		}
-		p.Log.Warn(fmt.Sprintf("the line at byte %d of the log of %s is over %d MiB long, and is left out", line.At.Offset, day, maxLine>>20))
+		p.Log.Warn(fmt.Sprintf("%s: the line at byte %d is over %d MiB long, and is left out", day, line.At.Offset, maxLine>>20))
 		p.sent.Lost++
 		if err := p.advance(ctx, line); err != nil {
 			return err
@@ -110,7 +110,8 @@ func (p *pass) deliver(ctx context.Context, lines []audit.Line) error {
 	}
 	p.contact, p.sent.Lines, p.sent.Lost = time.Now(), p.sent.Lines+len(lines)-got.rejected, p.sent.Lost+got.rejected
 	if got.rejected > 0 { // OTLP does not say which, and forbids a retry
-		p.Log.Warn(fmt.Sprintf("%s rejected %d of %s of %s: %s", p.To, got.rejected, plural.Count(len(lines), "record"), lines[0].Day, got.complaint))
+		all := plural.Count(len(lines), "record")
+		p.Log.Warn(fmt.Sprintf("%s rejected %d of %s of %s: %s", p.To, got.rejected, all, lines[0].Day, got.complaint))
 	} else if got.complaint != "" {
 		p.Log.Warn(fmt.Sprintf("%s says: %s", p.To, got.complaint))
 	}

@@ -110,8 +110,8 @@ func (r *rig) write(daysAgo, calls, size int) {
 	}
 }
 
-func (r *rig) file(daysAgo int) string {
-	return filepath.Join(audit.Dir(r.dataDir), r.now.AddDate(0, 0, -daysAgo).UTC().Format(time.DateOnly)+".jsonl")
+func (r *rig) today() string {
+	return filepath.Join(audit.Dir(r.dataDir), r.now.UTC().Format(time.DateOnly)+".jsonl")
 }
 
 // hasAllOnce checks that the receiver has the log, in order, from one machine.
@@ -177,14 +177,15 @@ func TestEachEndpointHasItsOwnCursors(t *testing.T) {
 
 func TestARefusalLosesNothingAndShowsNoKey(t *testing.T) {
 	const kind = "Content-Type"
+	badData := string(must(proto.Marshal(&status.Status{Message: "bad data"})))
 	for want, answer := range map[string]func(http.ResponseWriter, Batch) bool{
-		"401 Unauthorized: Bearer [redacted] is unknown": refuse(401, `{"error":{"code":"x","message":"Bearer `+key+` is unknown"}}`, kind, JSON),
-		"400 Bad Request: bad data":                      refuse(400, string(must(proto.Marshal(&status.Status{Message: "bad data"}))), kind, Protobuf),
-		"503 Service Unavailable: busy":                  refuse(503, `{"code":14,"message":"busy"}`, kind, JSON),
-		"500 Internal Server Error: a":                   refuse(500, "a\x1b[2J\nb"+strings.Repeat("c", 1<<20), kind, "text/plain"),
-		"has /v1/logs added":                             refuse(404, ""),
-		"follows no redirect":                            refuse(307, "", "Location", "http://elsewhere.test/"),
-		"with a web page":                                refuse(200, "<html>Log in", kind, "text/html; charset=utf-8"),
+		"401 Unauthorized: Bearer [redacted]?": refuse(401, `{"error":{"code":"x","message":"Bearer `+key+`?"}}`, kind, JSON),
+		"400 Bad Request: bad data":            refuse(400, badData, kind, Protobuf),
+		"503 Service Unavailable: busy":        refuse(503, `{"code":14,"message":"busy"}`, kind, JSON),
+		"500 Internal Server Error: a":         refuse(500, "a\x1b[2J\nb"+strings.Repeat("c", 1<<20), kind, "text/plain"),
+		"has /v1/logs added":                   refuse(404, ""),
+		"follows no redirect":                  refuse(307, "", "Location", "http://elsewhere.test/"),
+		"with a web page":                      refuse(200, "<html>Log in", kind, "text/html; charset=utf-8"),
 	} {
 		r := newRig(t)
 		r.write(0, 2, 1)
@@ -202,7 +203,9 @@ func TestARefusalLosesNothingAndShowsNoKey(t *testing.T) {
 func TestAPartialSuccessIsReportedAndNotRepeated(t *testing.T) {
 	r := newRig(t)
 	r.write(0, 3, 1)
-	partly := &service.ExportLogsServiceResponse{PartialSuccess: &service.ExportLogsPartialSuccess{RejectedLogRecords: 1, ErrorMessage: "old"}}
+	partly := &service.ExportLogsServiceResponse{
+		PartialSuccess: &service.ExportLogsPartialSuccess{RejectedLogRecords: 1, ErrorMessage: "old"},
+	}
 	r.answerWith(refuse(200, string(must(proto.Marshal(partly))), "Content-Type", Protobuf))
 	if sent := must(r.shipper().Once(t.Context())); sent != (Sent{Lines: 2, Lost: 1}) {
 		t.Error(sent)
@@ -223,7 +226,7 @@ func TestALineThatIsTooLongIsLeftOut(t *testing.T) {
 	r := newRig(t)
 	r.write(0, 1, 1)
 	long := strings.Repeat("x", maxLine-1) + "\n"
-	testkit.Must(t, os.WriteFile(r.file(0), []byte(testkit.Read(r.file(0))+"x"+long+long+"half a li"), 0o600))
+	testkit.Must(t, os.WriteFile(r.today(), []byte(testkit.Read(r.today())+"x"+long+long+"half a li"), 0o600))
 	if sent := must(r.shipper().Once(t.Context())); sent != (Sent{Lines: 2, Lost: 1}) {
 		t.Error(sent)
 	}
@@ -236,8 +239,8 @@ func TestARewrittenDayIsSentAgain(t *testing.T) {
 	r.write(1, 1, 1)
 	r.write(0, 3, 1)
 	r.ship(4)
-	_, rest, _ := strings.Cut(testkit.Read(r.file(0)), "\n")
-	testkit.Must(t, os.WriteFile(r.file(0), []byte(rest), 0o600))
+	_, rest, _ := strings.Cut(testkit.Read(r.today()), "\n")
+	testkit.Must(t, os.WriteFile(r.today(), []byte(rest), 0o600))
 	r.ship(2)
 	r.ship(0)
 	if strings.Count(r.said.String(), "has been rewritten") != 1 {
@@ -255,8 +258,9 @@ func TestRetentionOfWhatWasNeverShipped(t *testing.T) {
 		r.write(0, 1, 1)
 		r.ship(1)
 		r.ship(0)
-		if strings.Count(r.said.String(), "never shipped") != c.warnings || strings.Count(testkit.Read(r.dataDir, "ship", stateFile), `"at"`) != 1 {
-			t.Errorf("%+v: said %q, and kept %s", c, &r.said, testkit.Read(r.dataDir, "ship", stateFile))
+		kept := testkit.Read(r.dataDir, "ship", stateFile)
+		if strings.Count(r.said.String(), "never shipped") != c.warnings || strings.Count(kept, `"at"`) != 1 {
+			t.Errorf("%+v: said %q, and kept %s", c, &r.said, kept)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func must[T any](value T, err error) T {
 
 func TestABatchComesBackAsItWent(t *testing.T) {
 	for _, b := range []Batch{sample(), sample(denial, "", "\x00\x00", "torn \xc3"+denial, "\r")} {
-		for kind, body := range map[string][]byte{Protobuf: must(Encode(b)), JSON + "; charset=utf-8": must(protojson.Marshal(request(b)))} {
+		for kind, body := range map[string][]byte{Protobuf: must(Encode(b)), JSON + "; a=b": must(protojson.Marshal(request(b)))} {
 			got, err := Decode(kind, body)
 			if diff := cmp.Diff([]Batch{b}, got); err != nil || diff != "" {
 				t.Error(kind, err, diff)

@@ -37,7 +37,7 @@ func TestShippingToTheOpenTelemetryCollector(t *testing.T) {
 	collector.Stderr = said
 	must(t, collector.Start())
 	defer func() { _, _ = collector.Process.Kill(), collector.Wait() }()
-	testkit.Eventually(t, "the collector listens", func() bool { return strings.Contains(testkit.Read(said.Name()), "Everything is ready") })
+	testkit.Eventually(t, "it listens", func() bool { return strings.Contains(testkit.Read(said.Name()), "Everything is ready") })
 
 	repo := u.repository(t, "-- .basis/hooks.yaml --\nschema: 1\nhooks: [{name: mask, redact: true, patterns: ['tok_\\w+']}]\n")
 	logDir := audit.Dir(filepath.Join(u.home, ".local/share/basisd"))
