@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,8 +57,8 @@ func (a *app) verifyLog(ctx context.Context, f verifyFlags) error {
 	}
 	dirs := []string{audit.Dir(dataDir)}
 	if f.tenant != "" {
-		if _, err := os.Stat(tenancy.Dir(dataDir, f.tenant)); err != nil { // or a slip in its name would pass
-			return usagef("--tenant %q: %v", f.tenant, err)
+		if _, err := os.Stat(tenancy.Dir(dataDir, f.tenant)); errors.Is(err, fs.ErrNotExist) { // or a slip in its name would pass
+			return usagef("the tenant %q has no log in %s", f.tenant, dataDir)
 		}
 		dirs = tenancy.Logs(dataDir, f.tenant)
 	}
