@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/hooks"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/rawjson"
@@ -27,7 +28,8 @@ const (
 )
 
 // Approver answers for a person when a hook asks. It must return when ctx
-// ends. Anything but a yes in time denies the call.
+// ends. Anything but a yes in time denies the call. The audit log takes false for
+// the person's no, so return an error if they gave no answer.
 type Approver func(ctx context.Context, a Approval) (bool, error)
 
 // Approval is the question: may exactly this call run?
@@ -82,6 +84,8 @@ func excerpt(text string) string {
 func (c *call) approve(ctx context.Context, event hooks.Event) {
 	v, start := &c.verdict, time.Now()
 	step := hooks.Step{Hook: "approver", Event: event, Decision: hooks.Deny}
+	ctx, who := withAnswerer(ctx)
+	c.approval = nil
 	switch yes, err := c.askApprover(ctx); {
 	case errors.Is(err, ErrNobodyToAsk) && event == approvalEvent && c.w.loader.waiting != "":
 		step.Decision, step.Reason = c.leaveQuestion(err)
@@ -90,8 +94,10 @@ func (c *call) approve(ctx context.Context, event hooks.Event) {
 		step.Decision, step.Reason = hooks.Failed, "it needs approval, and "+err.Error()
 	case yes:
 		step.Decision, step.Reason = hooks.Allow, "approved"
+		c.approval = &audit.Approval{Answer: audit.Yes, By: who.Load().By, User: who.Load().User}
 	default:
 		step.Reason = "approval was refused"
+		c.approval = &audit.Approval{Answer: audit.No, By: who.Load().By, User: who.Load().User}
 	}
 	step.Duration = time.Since(start)
 	v.Steps, v.Reason, v.Decision = append(v.Steps, step), fmt.Sprintf("%s (%s)", v.Reason, step.Reason), hooks.Deny
@@ -101,40 +107,49 @@ func (c *call) approve(ctx context.Context, event hooks.Event) {
 }
 
 // leaveQuestion lets the call pass if a person has approved it since it was last made. If not, it says how they can.
-func (c *call) leaveQuestion(nobody error) (_ hooks.Decision, reason string) {
-	v := c.explain()
+func (c *call) leaveQuestion(unasked error) (_ hooks.Decision, reason string) {
+	v, record := c.explain(), c.record()
 	q := questions.Question{
 		Workspace: c.w.loader.home, Dir: cmp.Or(c.verdict.Dir(), c.w.Root()), Agent: c.Agent,
 		Tool: c.Tool, Input: v.Shown, Action: v.Action, Hook: v.By, Reason: v.Reason,
 	}
-	switch allowed, code, err := c.w.loader.waiting.Ask(c.verdict.Question(), q); {
+	c.mask(&record)
+	q.Record = &record
+	switch yes, code, err := c.w.loader.waiting.Ask(c.verdict.Question(), q); {
 	case err != nil:
-		return hooks.Failed, fmt.Sprintf("it needs approval, and %v; nor can it wait for an answer: %v", nobody, err)
-	case allowed:
+		return hooks.Failed, fmt.Sprintf("it needs approval, and %v; nor can it wait for an answer: %v", unasked, err)
+	case yes != nil:
+		c.approval = yes
 		return hooks.Allow, "approved with its code"
 	default:
 		const format = "it needs approval, and %v. Ask the user to run `basisd approve %s` in a terminal, then make the same call again"
-		return hooks.Failed, fmt.Sprintf(format, nobody, code)
+		return hooks.Failed, fmt.Sprintf(format, unasked, code)
 	}
 }
 
-// approverOr returns the caller's approver, or else the workspace's.
-func (l *loader) approverOr(own Approver) Approver {
+// approver returns the caller's, or else the workspace's.
+func (c *call) approver() Approver {
 	switch {
-	case own != nil:
-		return own
-	case l.approver != nil:
-		return l.approver
+	case c.Approver != nil:
+		return c.Approver
+	case c.w.loader.approver != nil:
+		return c.w.loader.approver
 	}
-	return func(context.Context, Approval) (bool, error) { return false, ErrNobodyToAsk }
+	return nobody
 }
 
 func (c *call) askApprover(ctx context.Context) (yes bool, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, approvalTimeout, fmt.Errorf("no answer came within %s", approvalTimeout))
 	defer cancel()
 	v := c.explain()
+	question := Approval{c.id, c.Tool, v.Shown, v.Action, v.By, v.Reason}
+	wait := func() (bool, error) { return c.approver()(ctx, question) }
 	err = guarded(func() (err error) {
-		yes, err = c.w.loader.approverOr(c.Approver)(ctx, Approval{c.id, c.Tool, v.Shown, v.Action, v.By, v.Reason})
+		if c.relay != nil {
+			yes, err = c.relay(ctx, question, wait)
+		} else {
+			yes, err = wait()
+		}
 		return err
 	})
 	return yes, cmp.Or(context.Cause(ctx), err)

@@ -40,6 +40,7 @@ type Request struct {
 	bundle    string
 	runOffers func(ToolInfo) bool
 	confirm   func(ToolInfo) bool
+	relay     func(ctx context.Context, a Approval, wait func() (bool, error)) (bool, error) // tells of a question, and of its answer
 
 	dry bool // it is only to be judged
 }
@@ -135,6 +136,10 @@ type call struct {
 
 	planned    tool.Input // as the first hook saw it
 	notStarted bool       // it was allowed, and never reached the tool's program
+
+	approval  *audit.Approval // the answer to its last question, if that got one
+	ref       string          // what the agent's report will name
+	reviewing bool            // it is only the output of a call that has its record
 }
 
 // begin resolves the name. The call then keeps one view, and so one policy, to its end.
@@ -262,6 +267,9 @@ func (c *call) permit(ctx context.Context) error {
 	}
 	asked := c.verdict.Decision == hooks.Ask
 	if asked {
+		if err := c.recordWaiting(); err != nil {
+			return err
+		}
 		asking, span := tracing.Start(ctx, tracing.Approval, "")
 		c.approve(asking, event)
 		span.Text("basisd.decision", string(c.verdict.Decision))

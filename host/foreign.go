@@ -50,6 +50,7 @@ func (w *Workspace) Delegate(ctx context.Context, r Request) (hooks.Verdict, err
 	}
 	defer c.leave()
 	if err = c.judge(ctx); err == nil {
+		c.ref = audit.RefOf(ctx, c.verdict.Plan.Input.JSON())
 		err = c.settle(ctx)
 	}
 	return c.explain(), c.recordDecision(err)
@@ -74,7 +75,7 @@ func (w *Workspace) Review(ctx context.Context, r Request, result tool.Result) (
 		return tool.Result{}, false, err
 	}
 	reviewed, verdict := c.view.chain.After(ctx, c.question(), plan, result)
-	c.verdict, c.verdict.Decision = verdict, hooks.Allow
+	c.verdict, c.verdict.Decision, c.reviewing = verdict, hooks.Allow, true
 	if reviewed.Text() == result.Text() && reviewed.IsError == result.IsError && len(reviewed.Content) == len(result.Content) {
 		if slices.ContainsFunc(verdict.Steps, isNews) {
 			err = c.recordDecision(nil)

@@ -101,12 +101,13 @@ type setup struct {
 type policy struct {
 	chain      chain.Chain
 	digest     string
+	rules      []string     // the chain's names
 	guardFiles []*conf.File // of hooks, and the locks of packages
 }
 
 func (l *loader) policyOf(d *declarations) policy {
 	all := slices.Concat(l.runtime.interceptors, d.hooks)
-	return policy{all, all.Digest(), d.guardFiles}
+	return policy{all, all.Digest(), all.Names(), d.guardFiles}
 }
 
 // prepare makes a setup of what was read.

@@ -47,9 +47,8 @@ func OutcomeOf(result tool.Result, err error) Outcome {
 	return OK
 }
 
-// recordDecision writes the call to the audit log. It returns refusal, the
-// reason why the call must not run; failing to write is such a reason.
-func (c *call) recordDecision(refusal error) error {
+// record returns the call as it stands, unmasked.
+func (c *call) record() audit.Call {
 	record := audit.Call{
 		ID: c.id, Time: c.began, Workspace: c.w.Root(), Session: c.Session, Agent: c.Agent, Tool: c.Tool,
 		Input: c.Input, Decision: string(hooks.Allow), Marks: c.verdict.Marks(), PolicyDigest: c.view.digest, Ending: endingOf(c.verdict),
@@ -65,6 +64,45 @@ func (c *call) recordDecision(refusal error) error {
 	}
 	if c.Foreign != nil {
 		record.Foreign = &audit.Foreign{Like: c.Foreign.Like, Dir: c.Foreign.Dir}
+	}
+	return record
+}
+
+// mask takes the secrets out of a record, and adds its action, which depends on whether there were any.
+func (c *call) mask(record *audit.Call) {
+	mask := c.masker()
+	record.Mask(mask)
+	switch {
+	case c.reviewing:
+	case len(record.FinalInput) > 0:
+		record.Action = c.loggedAction(record.FinalInput, !bytes.Equal(record.FinalInput, c.verdict.Plan.Input.JSON()), mask)
+	default:
+		record.Action = c.loggedAction(record.Input, record.Masked, mask)
+	}
+}
+
+// recordWaiting writes the call to the audit log before it waits for an answer, which the process may not live to get.
+func (c *call) recordWaiting() error {
+	if !c.approver().mayWait() {
+		return nil
+	}
+	record := c.record()
+	record.Decision = string(hooks.Ask)
+	c.mask(&record)
+	if err := c.runtime.audit.BeginIn(nil, audit.Entry{Call: record, Ref: c.ref, Waiting: true}); err != nil {
+		return &GuardError{Reason: err.Error()}
+	}
+	return nil
+}
+
+// recordDecision writes the call to the audit log. It returns refusal, the
+// reason why the call must not run; failing to write is such a reason.
+func (c *call) recordDecision(refusal error) error {
+	record := c.record()
+	if record.Approval = c.approval; c.approval == nil && refusal == nil && c.verdict.Decision == hooks.Allow && c.verdict.WasRemembered() {
+		record.Approval = &audit.Approval{Answer: audit.Yes, By: audit.ByMemory}
+	}
+	if c.Foreign != nil {
 		record.Decision, record.Outcome = string(c.verdict.Decision), string(Delegated)
 		record.DurationMS = audit.Millis(time.Since(c.began))
 	}
@@ -79,8 +117,8 @@ func (c *call) recordDecision(refusal error) error {
 		}
 	}
 
-	record.Mask(c.masker())
-	err := c.runtime.audit.BeginIn(c.draft, audit.Entry{Call: record})
+	c.mask(&record)
+	err := c.runtime.audit.BeginIn(c.draft, audit.Entry{Call: record, Ref: c.ref, Rules: c.view.rules})
 	switch {
 	case err == nil:
 	case refusal == nil:

@@ -84,10 +84,10 @@ func (t toolbox) List(ctx context.Context, bundle string) (specs []tool.Spec) {
 func (t toolbox) Call(ctx context.Context, c loop.Call) (tool.Result, string) {
 	result, err := t.w.Call(ctx, Request{
 		Tool: c.Tool, Input: c.Input, Agent: c.Agent, Session: c.Session, OnProgress: c.OnProgress,
-		Approver: func(ctx context.Context, a Approval) (bool, error) {
-			return c.Ask(ctx, loop.Question(a), func() (bool, error) { return t.w.loader.approverOr(t.Approver)(ctx, a) })
+		relay: func(ctx context.Context, a Approval, wait func() (bool, error)) (bool, error) {
+			return c.Ask(ctx, loop.Question(a), wait)
 		},
-		id: c.ID, bundle: c.Bundle, confirm: t.Confirm,
+		Approver: t.Approver, id: c.ID, bundle: c.Bundle, confirm: t.Confirm,
 		runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
 	})
 	outcome := OutcomeOf(result, err)

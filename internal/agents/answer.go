@@ -22,6 +22,8 @@ type protocol struct {
 	normalize func(r *Request)
 	// result reads a tool's output as text, where that is not simply what it is. It may be nil.
 	result func(r *Request) (text string, failed, ok bool)
+	// fate reads what became of a call, where the event and the result do not simply say. It may be nil.
+	fate func(r *Request) (_ Fate, ok bool)
 
 	asks     bool // it puts a hook's question to its user
 	rewrites rewriting

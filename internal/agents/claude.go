@@ -43,6 +43,7 @@ var claude = &Agent{
 		projectVariable: "CLAUDE_PROJECT_DIR",
 		normalize:       func(r *Request) { r.server = objectOf(r.fields["mcp_server"]).Text("name") },
 		result:          claudeResult,
+		fate:            claudeFate,
 		before:          granting(permission), after: claudeAfter, tell: systemMessage, asks: true, silent: true,
 	},
 

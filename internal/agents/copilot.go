@@ -54,6 +54,7 @@ var copilot = &Agent{
 			text, ok = joined(o, "textResultForLlm", "text_result_for_llm")
 			return text, o.Text("resultType")+o.Text("result_type") == "failure", ok
 		},
+		fate:   failsIfItEnds(`<shellId: \S+ completed with exit code -?[1-9]\d*>$`),
 		before: granting(copilotBefore), after: copilotAfter, asks: true, silent: true,
 		tell: func(_ *Request, answer message, notice string) []message {
 			return []message{{"type": "progress", "message": notice}, answer}

@@ -51,6 +51,7 @@ var cursor = &Agent{
 			text, ok = joined(objectOf(r.output), "output", "stdout", "stderr")
 			return text, false, ok && r.Tool == "Shell"
 		},
+		fate:   func(r *Request) (Fate, bool) { return Untold, r.fields.Text("failure_type") == "permission_denied" },
 		before: cursorBefore, after: cursorAfter,
 	},
 

@@ -50,6 +50,7 @@ var gemini = &Agent{
 			r.server, r.fields["server_tool"] = context.Text("server_name"), context["tool_name"]
 		},
 		result: llmContent,
+		fate:   failsIfItEnds(`\nExit Code: -?[1-9]\d*(\n(Signal|Background PIDs|Process Group PGID): .*)*(\n</untrusted_context>)?$`),
 		before: geminiBefore, after: asRefusal("deny"), tell: systemMessage, asks: true, rewrites: mergesIt,
 	},
 

@@ -41,6 +41,7 @@ var qwen = &Agent{
 		projectVariable: "QWEN_PROJECT_DIR",
 		normalize:       func(r *Request) { r.fields.Rename("tool_call_id", "tool_use_id") }, // a batch has only that id
 		result:          llmContent,
+		fate:            qwenFate,
 		before:          permission, after: qwenAfter, tell: qwenTell, tellsLate: true,
 		asks: true, rewrites: ignoresIt, silent: true, needsSuccess: true,
 	},
@@ -69,6 +70,16 @@ func qwenAfter(r *Request, output Output) Delivery {
 		return r.sentAnyway("a failed call, unless it is the last of those made at once")
 	}
 	return Delivery{answer: message{"continue": false, "stopReason": output.reason()}}
+}
+
+// qwenFate finds its user's no in a batch.
+func qwenFate(r *Request) (Fate, bool) {
+	const refused = `"[Operation Cancelled] Reason: User did not allow tool call"`
+	if r.Event.Phase != BatchEnded || r.fields.Text("status") != "cancelled" {
+		return Untold, false
+	}
+	response := objectOf(r.fields["tool_response"])
+	return RefusedByUser, response.Text("execution_status") == "not_started" && strings.Contains(string(response["response_parts"]), refused)
 }
 
 // qwenTell goes through the model, since Qwen Code shows its user no message from these hooks.

@@ -24,6 +24,11 @@ var (
 		{Name: "PostToolUseFailure", Phase: Failed, output: "error"},
 	}
 	scriptProtocol = protocol{
+		// OpenCode fails a call that its permissions stop, in the same words whether or not anyone was asked.
+		fate: func(r *Request) (Fate, bool) {
+			why := r.fields.Text("error")
+			return Untold, strings.HasPrefix(why, "The user rejected permission") || strings.HasPrefix(why, "The user has specified a rule")
+		},
 		before: func(_ *Request, ruling Ruling) message {
 			return message{"decision": ruling.Decision, "reason": ruling.Reason, "input": ruling.Input}
 		},

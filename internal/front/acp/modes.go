@@ -70,6 +70,7 @@ func (s *session) approve(ctx context.Context, a host.Approval) (bool, error) {
 			return yes, err
 		}
 	}
+	host.AnsweredBy(ctx, "") // and no longer by the flag
 	subagent, _ := asker.(string)
 	c := describe(s.workspace.Root(), subagent, a.Tool, a.Input)
 	if files := slices.Concat(a.Action.Writes, a.Action.Reads); len(files) > 0 {
@@ -86,6 +87,8 @@ func (s *session) approve(ctx context.Context, a host.Approval) (bool, error) {
 	})
 	if failed, ok := errors.AsType[*sdk.RequestError](err); ok {
 		err = fmt.Errorf("%w: the client answered %.200q", host.ErrNobodyToAsk, failed.Message)
+	} else if err == nil && answer.Outcome.Selected == nil {
+		err = errors.New("the client cancelled the question")
 	}
-	return err == nil && answer.Outcome.Selected != nil && answer.Outcome.Selected.OptionId == allow.OptionId, err
+	return err == nil && answer.Outcome.Selected.OptionId == allow.OptionId, err
 }

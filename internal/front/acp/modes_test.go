@@ -1,7 +1,6 @@
 package acp_test
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
@@ -36,7 +35,7 @@ func TestNoModeLoosensThePolicy(t *testing.T) {
 		t.Run(tc.mode+" "+tc.standing, func(t *testing.T) {
 			b := newBed(t, policy)
 			if tc.standing != "prompt" {
-				b.config.Standing = func(context.Context, host.Approval) (bool, error) { return tc.standing == "always", nil }
+				b.config.Standing = host.StandingAnswer(tc.standing == "always")
 			}
 			c := b.connect()
 			session := c.newSession()
@@ -48,6 +47,15 @@ func TestNoModeLoosensThePolicy(t *testing.T) {
 				}
 				if said := c.stops(id, "end_turn"); (b.File(file) == "") != (want == 'N') {
 					t.Errorf("%s: want %c:%s", file, want, said)
+				}
+				a, by := b.Audit()[i].Approval, ""
+				if want == 'A' {
+					by = "person"
+				} else if file == "careful" && tc.mode != "read-only" {
+					by = "flag"
+				}
+				if (a == nil) != (by == "") || a != nil && (a.By != by || (a.Answer == "no") != (want == 'N')) {
+					t.Errorf("%s: the approval is %+v", file, a)
 				}
 			}
 			testkit.Contains(t, c.turn(session, "list_files {}"), "completed")
@@ -90,6 +98,8 @@ func TestAnythingButAYesDenies(t *testing.T) {
 			testkit.Contains(t, c.updates(), "failed")
 			if log := c.Audit(); c.File("plain") != "" || len(log) != 1 || log[0].Decision != "deny" {
 				t.Errorf("the call was not denied: %+v", log)
+			} else if log[0].Approval != nil && name != "unknown option" {
+				t.Errorf("nobody answered, and the log has %+v", log[0].Approval)
 			}
 		})
 	}

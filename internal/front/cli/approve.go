@@ -15,6 +15,7 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/plain"
@@ -76,7 +77,7 @@ func (a *app) answer(ctx context.Context, folder questions.Folder, code string) 
 	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return fmt.Errorf("nothing was approved: %w", err)
 	}
-	if err := folder.Answer(code, yes); err != nil {
+	if err := folder.Answer(code, yes, audit.User()); err != nil {
 		return err
 	} else if !yes {
 		return errors.New("the call was refused")

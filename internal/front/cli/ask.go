@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/store/audit"
 )
 
 // The values of --approve.
@@ -24,7 +25,7 @@ func (f *flags) standingAnswer() host.Approver {
 	if f.approve == approvePrompt {
 		return nil
 	}
-	return func(context.Context, host.Approval) (bool, error) { return f.approve == approveAlways, nil }
+	return host.StandingAnswer(f.approve == approveAlways)
 }
 
 // runApprover is the approver of a run. Its questions come when nobody expects them, so what was typed before one is no answer.
@@ -64,6 +65,7 @@ func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (boo
 		return false, nil
 	}
 	fmt.Fprintln(a.stderr, approval)
+	host.AnsweredBy(ctx, audit.User())
 	return a.confirm(ctx, keyboard, "Allow it?"), nil
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -31,5 +32,27 @@ func logLine(c audit.Call, withWorkspace bool) string {
 			line += fmt.Sprintf("  [%s: %s]", plain.Cut(s.By, 64), plain.Cut(s.Reason, 80))
 		}
 	}
+	if a := c.Approval; a != nil {
+		line += "  [" + approvalWords(*a) + "]"
+	}
+	if c.Ran != "" {
+		line += "  [ran: " + plain.Cut(c.Ran, 16) + "]"
+	}
 	return line
+}
+
+func approvalWords(a audit.Approval) string {
+	answer, user := "approved", plain.Cut(a.User, 64)
+	if a.Answer != audit.Yes {
+		answer = "refused"
+	}
+	switch a.By {
+	case audit.ByFlag:
+		return answer + " by a flag"
+	case audit.ByMemory:
+		return answer + " earlier in the session"
+	case audit.ByAgent:
+		return answer + " at the agent's prompt"
+	}
+	return answer + " by " + cmp.Or(user, "a person")
 }

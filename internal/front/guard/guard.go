@@ -126,14 +126,15 @@ func (c call) folder(name string) string {
 }
 
 func (c call) rule(ctx context.Context) agents.Ruling {
-	if c.Event.Phase == agents.BatchEnded {
+	if c.reportRefusals(); c.Event.Phase == agents.BatchEnded {
 		return c.endBatch()
 	}
 	t := c.Describe()
-	if t.Server != "" && c.project.Serves(t.Server, c.start) {
+	if c.isOurs(t) {
 		c.announce(t, agents.Ruling{})
-		return agents.Ruling{} // our server judges and logs it
+		return agents.Ruling{}
 	}
+	c.report(c.Request)
 	w, release, err := c.place.open(ctx)
 	if c.broken = err != nil; c.broken {
 		return c.fail(err)
@@ -157,12 +158,17 @@ func (c call) rule(ctx context.Context) agents.Ruling {
 	return ruling
 }
 
+// isOurs reports one of basisd's tools, whose calls our server judges and logs.
+func (c call) isOurs(t agents.Tool) bool {
+	return t.Server != "" && c.project.Serves(t.Server, c.start)
+}
+
 func hostRequest(r *agents.Request, t agents.Tool) host.Request {
 	return host.Request{Tool: r.Tool, Input: r.Input, Agent: r.Agent.Name, Session: r.Session, Foreign: trial.Foreign(t, r.Dir)}
 }
 
 func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Request) agents.Ruling {
-	verdict, err := w.Delegate(ctx, request)
+	verdict, err := w.Delegate(audit.WithRef(ctx, c.Ref), request)
 	if errors.Is(err, host.ErrDenied) && verdict.Decision == hooks.Deny {
 		return agents.Ruling{Decision: string(hooks.Deny), Reason: err.Error()}
 	}
@@ -172,6 +178,7 @@ func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Requ
 	ruling := agents.Ruling{Granted: verdict.GrantedBy != ""}
 	if verdict.Decision == hooks.Ask {
 		ruling = agents.Ruling{Decision: string(hooks.Ask), Reason: fmt.Sprintf("hook %q asks: %s", verdict.By, verdict.Reason)}
+		c.notePrompt()
 	}
 	if slices.ContainsFunc(verdict.Steps, func(s hooks.Step) bool { return s.Input != nil }) {
 		ruling.Input = verdict.Input

@@ -71,6 +71,9 @@ func Holds(batch *agents.Request) bool {
 // endBatch stops the outputs that were held, as far as the agent can, and records what became of each.
 func (c call) endBatch() (ruling agents.Ruling) {
 	for _, r := range c.Batch {
+		if r.Servers = c.Servers; r.Fate() != agents.Untold && !c.isOurs(r.Describe()) {
+			c.report(r)
+		}
 		output, ok := c.held().Take(heldKey(r, r.CallID))
 		if !ok && r == c.Batch[len(c.Batch)-1] {
 			output, ok = c.held().Take(heldKey(r, "")) // of a request that broke off before its id

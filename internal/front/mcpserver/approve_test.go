@@ -67,15 +67,19 @@ func TestAQuestionGoesToTheUser(t *testing.T) {
 			shown, ticket := c.question()
 			testkit.Contains(t, shown, "elicitation/create", "Is it ready?", `{\"to\":\"staging\"}`, `\"staging\"]`)
 			c.answer(ticket, `{"to": "production"}`, answer)
-			result := c.next()
+			result, refused := c.next(), shipped == "" && !strings.Contains(answer, "cancel")
 			if got := testkit.Read(ws.Root(), "shipped"); got != shipped ||
-				strings.Contains(result, "approval was refused") != (shipped == "") {
+				strings.Contains(result, "approval was refused") != refused {
 				t.Errorf("%s: shipped %q, and the result is %s", answer, got, result)
 			}
 			if asked := testkit.Read(ws.Root(), "asked"); asked != "\n" {
 				t.Errorf("%s: the hook was asked %d times", answer, len(asked))
 			}
 			testkit.Contains(t, site.lastLogged(), `"by":"approver"`)
+			if logged := site.lastLogged(); strings.Contains(logged, `"approval":{"answer":"no","by":"person"}`) != refused ||
+				strings.Contains(logged, `"approval":{"answer":"yes","by":"person"}`) != (shipped != "") {
+				t.Errorf("%s is logged as %s", answer, logged)
+			}
 		}
 	})
 }

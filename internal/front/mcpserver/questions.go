@@ -27,6 +27,9 @@ func allowed(answer json.RawMessage) (bool, error) {
 	if err := json.Unmarshal(answer, &r); err != nil {
 		return false, fmt.Errorf("the client's answer is malformed: %w", err)
 	}
+	if r.Action != mcp.ElicitationResponseActionAccept && r.Action != mcp.ElicitationResponseActionDecline {
+		return false, errors.New("the question was dismissed without an answer")
+	}
 	content, _ := r.Content.(map[string]any)
 	return r.Action == mcp.ElicitationResponseActionAccept && content["allow"] == true, nil
 }

@@ -26,7 +26,7 @@ type parked struct {
 	ticket     string
 	cancel     context.CancelFunc
 	question   chan host.Approval
-	answer     chan bool
+	answer     chan func() (bool, error)
 	onProgress atomic.Pointer[func(tool.Progress)] // of whichever request now waits on it
 
 	done   chan struct{}
@@ -55,7 +55,7 @@ func (s *Server) callInRounds(ctx context.Context, run runner, request host.Requ
 func (s *Server) park(ctx context.Context, run runner, request host.Request) *parked {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	p := &parked{request: request, ticket: rand.Text(), cancel: cancel}
-	p.question, p.answer, p.done = make(chan host.Approval, 1), make(chan bool, 1), make(chan struct{})
+	p.question, p.answer, p.done = make(chan host.Approval, 1), make(chan func() (bool, error), 1), make(chan struct{})
 	p.onProgress.Store(&p.request.OnProgress)
 	request.OnProgress = func(step tool.Progress) {
 		if report := p.onProgress.Load(); report != nil && *report != nil {
@@ -80,8 +80,8 @@ func (s *Server) await(ctx context.Context, p *parked, a host.Approval) (bool, e
 	defer s.parked.Delete(p.ticket)
 	p.question <- a
 	select {
-	case yes := <-p.answer:
-		return yes, nil
+	case read := <-p.answer:
+		return read()
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}
@@ -97,11 +97,10 @@ func (s *Server) resume(request host.Request, round params) *parked {
 	first, _ := tool.ParseInput(p.request.Input)
 	again, err := tool.ParseInput(request.Input)
 	if err != nil || request.Tool != p.request.Tool || !again.Equal(first) {
-		p.answer <- false
+		p.answer <- func() (bool, error) { return false, errors.New("the client came back with another call") }
 		return nil
 	}
 	p.onProgress.Store(&request.OnProgress)
-	yes, _ := allowed(round.InputResponses[questionID])
-	p.answer <- yes
+	p.answer <- func() (bool, error) { return allowed(round.InputResponses[questionID]) }
 	return p
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/policy/secret"
 	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/store/questions"
 )
 
 // ErrNotJudged is a logged call on which the hooks gave no word to compare with.
@@ -38,9 +39,9 @@ func (w *Replayer) Replay(ctx context.Context, c audit.Call) (then hooks.Decisio
 	if c.Masked {
 		c.Input = []byte(secret.StandIn(string(c.Input)))
 	}
-	// Of a call that did not run, or that its agent ran, the log has no outcome.
-	w.rehearsal.At, w.rehearsal.Refused, w.rehearsal.Outcome = c.Time, c.Outcome == string(host.Denied), host.OK
-	if c.Outcome == string(host.Failed) || c.Outcome == audit.Interrupted {
+	// Of a call that did not run, or that its agent has not reported on, the log has no outcome.
+	w.rehearsal.At, w.rehearsal.Refused, w.rehearsal.Outcome = c.Time, c.Outcome == string(host.Denied) || neverApproved(c), host.OK
+	if c.Outcome == string(host.Failed) || c.Outcome == audit.Interrupted || c.Ran == "error" {
 		w.rehearsal.Outcome = host.Failed
 	}
 	request := host.Request{Agent: c.Agent, Session: c.Session, Tool: c.Tool, Input: c.Input, Rehearsal: &w.rehearsal}
@@ -66,6 +67,14 @@ func (w *Replayer) Replay(ctx context.Context, c audit.Call) (then hooks.Decisio
 	return then, now, err
 }
 
+// neverApproved reports a call that got a no, or whose wait for an answer did not end.
+func neverApproved(c audit.Call) bool {
+	if c.Approval != nil {
+		return c.Approval.Answer == audit.No
+	}
+	return c.Outcome != string(host.Delegated) && c.Decision != string(hooks.Allow)
+}
+
 func isRemembered(s hooks.Step) bool { return s.Reason == chain.Remembered }
 
 // isAccident reports whether a call was denied with no hook having said so.
@@ -85,8 +94,10 @@ func decisionOf(c audit.Call) hooks.Decision {
 		return hooks.Ask
 	case has("confirmation"): // which only a call that the hooks allowed gets to
 		return hooks.Allow
-	case c.Tool == "": // the request could not be read
+	case c.Tool == "", has(questions.Refusal): // the request could not be read; a later answer about a call
 		return ""
+	case c.Outcome == audit.Interrupted && c.DecidedBy != "" && c.Decision == string(hooks.Deny): // basisd died while it waited
+		return hooks.Ask
 	case c.Outcome == string(host.Denied):
 		return hooks.Deny
 	case c.Decision == string(hooks.Deny), c.Foreign != nil && (has(hooks.PostToolUse) || has(audit.Delivery)): // a changed output

@@ -25,6 +25,21 @@ func (c Chain) Digest() string {
 	return launch.Digest(digests)[:16]
 }
 
+// Names lists the hooks as their steps name them: a pack by each of its rules.
+func (c Chain) Names() (names []string) {
+	for _, p := range c {
+		k, isPack := p.asker.(pack)
+		if !isPack {
+			names = append(names, p.name)
+		}
+		for _, rule := range k.rules {
+			names = append(names, p.name+"/"+rule.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Matching returns the participants that are asked about such a request.
 func (c Chain) Matching(event hooks.Event, r hooks.Request) Chain {
 	var matched Chain

@@ -69,12 +69,7 @@ func (v Verdict) Mask(input json.RawMessage) json.RawMessage {
 
 // Explain returns the verdict on r as a person or an embedder gets it. mask is the chain's Masker.
 func (v Verdict) Explain(r Request, mask func(string) string) hooks.Verdict {
-	a := clone(published(r.actionOf(v.Plan)))
-	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes, a.Hosts, a.Env}) {
-		for i := range words {
-			words[i] = mask(v.secrets.Hide(words[i]))
-		}
-	}
+	a := v.Action(r, mask)
 	steps := slices.Clone(v.Steps)
 	for i, s := range steps {
 		if steps[i].Reason = mask(s.Reason); s.Input != nil {
@@ -90,6 +85,26 @@ func (v Verdict) Explain(r Request, mask func(string) string) hooks.Verdict {
 		Decision: v.Decision, By: v.By, Reason: v.Reason, Failed: v.Failed, Steps: steps, Input: input, Shown: shown, Action: a,
 		Marks: slices.Clone(v.Marks()), Repeats: r.Repeats, GrantedBy: v.GrantedBy,
 	}
+}
+
+// Action returns what the final input of r would do, with each word passed through mask.
+func (v Verdict) Action(r Request, mask func(string) string) (a hooks.Action) {
+	if v.request != nil && v.request.facts != nil { // the hooks have had it worked out
+		a = clone(v.request.Action)
+	} else {
+		a = clone(published(r.actionOf(v.Plan)))
+	}
+	for _, words := range slices.Concat(a.Commands, [][]string{a.Reads, a.Writes, a.Removes, a.Hosts, a.Env}) {
+		for i := range words {
+			words[i] = mask(v.secrets.Hide(words[i]))
+		}
+	}
+	return a
+}
+
+// WasRemembered reports whether a hook would have asked, but for an earlier yes.
+func (v Verdict) WasRemembered() bool {
+	return slices.ContainsFunc(v.Steps, func(s hooks.Step) bool { return s.Reason == Remembered && !s.Monitor })
 }
 
 func clone(a hooks.Action) hooks.Action {

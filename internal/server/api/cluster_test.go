@@ -100,6 +100,10 @@ func TestANodeThatStartsClosesOnlyTheQuestionsOfItsLastLife(t *testing.T) {
 	if len(left) != 1 || left[0].Tool != "of sécond too" {
 		t.Errorf("these are open: %v, %v", left, err)
 	}
-	testkit.Eventually(t, "it is in the log", func() bool { return strings.Contains(acme.get("/calls").body, "it never ran") })
-	acme.get("/calls").has(200, `"of sécond"`).lacks("too\"")
+	testkit.Eventually(t, "it is cleared", func() bool {
+		var rows int
+		must(t, first.database().QueryRow(t.Context(), `SELECT count(*) FROM approvals`).Scan(&rows))
+		return rows == 1
+	})
+	acme.get("/calls").has(200, `"calls":[]`) // its asker would have written the record
 }

@@ -108,6 +108,9 @@ func TestOnlyTheOwnerAnswersAQuestion(t *testing.T) {
 		events.until(agent.RunFinished)
 		equal(t, strings.Contains(n.get("/diff").body, fmt.Sprint("+take ", i)), allow)
 	}
+	for _, answer := range []string{"yes", "no"} {
+		equal(t, strings.Count(acme.get("/calls").body, `"approval":{"answer":"`+answer+`","by":"person","user":"tenant:acme"}`), 10)
+	}
 	n.send(`write_file {"path": "guarded", "content": ""}`).has(202)
 	events.until(agent.PermissionRequested)
 	n.post("/cancel", "").has(200)

@@ -3,7 +3,6 @@ package records
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"slices"
 	"time"
@@ -32,6 +31,12 @@ type Approval struct {
 	Agent string `json:"-"`
 }
 
+// Answer is a person's word on a question.
+type Answer struct {
+	Allow bool   `json:"-"`
+	User  string `json:"answered_by"` // which joins the question's body
+}
+
 // Scope is some of a tenant's questions. An empty Visitor or Session stands for any.
 type Scope struct{ Tenant, Visitor, Session string }
 
@@ -52,19 +57,24 @@ func (s Store) signature() string {
 
 // Poll keeps a question open until it has an answer, and then takes it away. So no call has run whose question is still there.
 // One whose run has been taken over expires at 0, for good.
-func (s Store) Poll(ctx context.Context, id string) (allowed *bool, err error) {
+func (s Store) Poll(ctx context.Context, id string) (answer *Answer, err error) {
 	// Hundreds may be polling each second, so most polls only read.
+	var allowed *bool
+	var body []byte
 	var due bool
-	look := `SELECT allowed = 1, expires < ` + s.db.Clock() + ` + $2 FROM approvals WHERE id = $1 AND expires > 0`
-	switch err = s.db.QueryRow(ctx, look, id, approvalLife.Microseconds()*2/3).Scan(&allowed, &due); {
+	look := `SELECT allowed = 1, CASE WHEN allowed IS NOT NULL THEN body END, expires < ` + s.db.Clock() + ` + $2
+		FROM approvals WHERE id = $1 AND expires > 0`
+	switch err = s.db.QueryRow(ctx, look, id, approvalLife.Microseconds()*2/3).Scan(&allowed, &body, &due); {
 	case err != nil:
 	case allowed != nil:
+		answer = &Answer{Allow: *allowed}
+		_ = json.Unmarshal(body, answer) // the answer counts without a name too
 		err = s.change(ctx, `DELETE FROM approvals WHERE id = $1 AND expires > 0`, id)
 	case due:
 		renew := `UPDATE approvals SET expires = ` + s.db.Clock() + ` + $2 WHERE id = $1 AND expires > 0`
 		err = s.change(ctx, renew, id, approvalLife.Microseconds())
 	}
-	return allowed, err
+	return answer, err
 }
 
 // Withdraw removes a question.
@@ -85,34 +95,9 @@ func (s Store) DoubtAskers(ctx context.Context) error {
 	return s.exec(ctx, doubt, (abandonedAfter - ProofOfLife).Microseconds(), s.signature())
 }
 
-// Abandoned is a question whose asker died before it had an answer, though one may have been given.
-type Abandoned struct {
-	Approval
-	Tenant string
-}
-
-// TakeAbandoned removes what dead askers have left. Each question goes to just one of those who call.
-func (s Store) TakeAbandoned(ctx context.Context) (all []Abandoned, err error) {
-	take := `DELETE FROM approvals WHERE expires <= ` + s.db.Clock() + ` - $1 RETURNING tenant, body`
-	err = s.db.Write(ctx, func(tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, take, abandonedAfter.Microseconds())
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for all = nil; rows.Next(); {
-			var q Abandoned
-			var body []byte
-			if rows.Scan(&q.Tenant, &body) == nil && json.Unmarshal(body, &q.Approval) == nil {
-				all = append(all, q)
-			}
-		}
-		return rows.Err()
-	})
-	if err != nil {
-		return nil, err
-	}
-	return all, nil
+// ClearAbandoned removes what dead askers have left.
+func (s Store) ClearAbandoned(ctx context.Context) error {
+	return s.exec(ctx, `DELETE FROM approvals WHERE expires <= `+s.db.Clock()+` - $1`, abandonedAfter.Microseconds())
 }
 
 // waiting takes a Scope. A node of an earlier release stores an empty body first.
@@ -133,7 +118,7 @@ func (s Store) Waiting(ctx context.Context, in Scope) ([]Approval, error) {
 }
 
 // Answer takes only the first answer to an open question, and else fails with [ErrNotFound].
-func (s Store) Answer(ctx context.Context, in Scope, id string, allow bool) error {
-	return s.change(ctx, `UPDATE approvals SET allowed = $4`+s.waiting()+` AND id = $5`,
-		in.Tenant, in.Visitor, in.Session, map[bool]int{true: 1}[allow], id)
+func (s Store) Answer(ctx context.Context, in Scope, id string, a Answer) error {
+	return s.change(ctx, `UPDATE approvals SET allowed = $4, body = substr(body, 1, length(body) - 1) || $6`+s.waiting()+` AND id = $5`,
+		in.Tenant, in.Visitor, in.Session, map[bool]int{true: 1}[a.Allow], id, ","+string(rawjson.Must(a)[1:]))
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -117,7 +116,7 @@ func TestAQuestionTakesOneAnswerFromItsOwner(t *testing.T) {
 	owner := Scope{"acme", "v", "a"}
 	must(t, s.Ask(ctx, owner, Approval{ID: "q", Tool: "deploy"}))
 	for _, stranger := range []Scope{{"other", "", ""}, {"acme", "w", ""}, {"acme", "", "b"}} {
-		if seen, _ := s.Waiting(ctx, stranger); len(seen) > 0 || !errors.Is(s.Answer(ctx, stranger, "q", true), ErrNotFound) {
+		if seen, _ := s.Waiting(ctx, stranger); len(seen) > 0 || !errors.Is(s.Answer(ctx, stranger, "q", Answer{Allow: true}), ErrNotFound) {
 			t.Errorf("%v reaches the question", stranger)
 		}
 	}
@@ -127,9 +126,9 @@ func TestAQuestionTakesOneAnswerFromItsOwner(t *testing.T) {
 	if allowed, err := s.Poll(ctx, "q"); allowed != nil || err != nil {
 		t.Fatalf("it is answered already: %v", err)
 	}
-	must(t, s.Answer(ctx, owner, "q", false))
-	second := s.Answer(ctx, owner, "q", true)
-	if allowed, err := s.Poll(ctx, "q"); !errors.Is(second, ErrNotFound) || allowed == nil || *allowed {
+	must(t, s.Answer(ctx, owner, "q", Answer{User: `Zoë "Z"`}))
+	second := s.Answer(ctx, owner, "q", Answer{Allow: true})
+	if allowed, err := s.Poll(ctx, "q"); !errors.Is(second, ErrNotFound) || allowed == nil || *allowed != (Answer{User: `Zoë "Z"`}) {
 		t.Errorf("a second answer gave %v, and left %v, %v", second, allowed, err)
 	}
 	must(t, s.Ask(ctx, owner, Approval{ID: "withdrawn"}), s.Withdraw(ctx, "withdrawn"))
@@ -140,20 +139,14 @@ func TestAQuestionTakesOneAnswerFromItsOwner(t *testing.T) {
 	}
 }
 
-func TestAQuestionIsAbandonedUnlessItsAskerTookTheAnswer(t *testing.T) {
+func TestOnlyAbandonedQuestionsAreCleared(t *testing.T) {
 	s, ctx, owner := open(t), t.Context(), Scope{Tenant: "acme"}
-	for _, id := range []string{"allowed", "ran", "unanswered"} {
-		must(t, s.Ask(ctx, owner, Approval{ID: id}))
-	}
-	must(t, s.Answer(ctx, owner, "allowed", true), s.Answer(ctx, owner, "ran", true))
-	_, err := s.Poll(ctx, "ran")
-	must(t, err, s.exec(ctx, `UPDATE approvals SET expires = 1`))
-	abandoned, err := s.TakeAbandoned(ctx)
-	var ids []string
-	for _, q := range abandoned {
-		ids = append(ids, q.ID)
-	}
-	if slices.Sort(ids); !slices.Equal(ids, []string{"allowed", "unanswered"}) {
-		t.Errorf("got %v, %v", ids, err)
+	must(t, s.Ask(ctx, owner, Approval{ID: "allowed"}), s.Ask(ctx, owner, Approval{ID: "unanswered"}))
+	must(t, s.Answer(ctx, owner, "allowed", Answer{Allow: true}), s.exec(ctx, `UPDATE approvals SET expires = 1`))
+	must(t, s.Ask(ctx, owner, Approval{ID: "open"}), s.ClearAbandoned(ctx))
+	for id, stays := range map[string]bool{"allowed": false, "unanswered": false, "open": true} {
+		if _, err := s.Poll(ctx, id); (err == nil) != stays {
+			t.Errorf("%s: %v", id, err)
+		}
 	}
 }

@@ -51,11 +51,11 @@ func TestOnlyTheDatabasesClockDecides(t *testing.T) {
 			if open, err := rows.Waiting(ctx, owner); len(open) != 1 {
 				t.Errorf("a new question is not open: %v", err)
 			}
-			if testkit.Must(t, moveClock("1 minute")); !errors.Is(rows.Answer(ctx, owner, "q", true), records.ErrNotFound) {
+			if testkit.Must(t, moveClock("1 minute")); !errors.Is(rows.Answer(ctx, owner, "q", records.Answer{Allow: true}), records.ErrNotFound) {
 				t.Error("a question outlived its asker")
 			}
 			_, err = rows.Poll(ctx, "q")
-			testkit.Must(t, err, rows.Answer(ctx, owner, "q", true))
+			testkit.Must(t, err, rows.Answer(ctx, owner, "q", records.Answer{Allow: true}))
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/server/records"
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/text/ident"
 )
@@ -46,10 +47,11 @@ func (n *Session) post(ctx context.Context, q loop.Question) (wait func() (bool,
 			_ = s.records.Withdraw(ctx, id) // else it expires
 		}()
 		for ; ctx.Err() == nil; answers.Wait(ctx) {
-			if allowed, err := s.records.Poll(ctx, id); errors.Is(err, records.ErrNotFound) { // as by the node that took the run over
+			if answer, err := s.records.Poll(ctx, id); errors.Is(err, records.ErrNotFound) { // as by the node that took the run over
 				return false, errors.New("the question was withdrawn")
-			} else if err == nil && allowed != nil {
-				return *allowed, nil
+			} else if err == nil && answer != nil {
+				host.AnsweredBy(ctx, answer.User)
+				return answer.Allow, nil
 			}
 		}
 		return false, context.Cause(ctx)
@@ -86,22 +88,35 @@ func (s *Service) waiting(ctx context.Context, in records.Scope) (list []Approva
 // Answer allows or denies one of the calls that [Tenant.Approvals] lists.
 func (t *Tenant) Answer(ctx context.Context, id string, allow bool) error {
 	if slices.ContainsFunc(t.home().coded(), func(a Approval) bool { return a.ID == id }) {
-		if err := t.home().Waiting.Answer(id, allow); !errors.Is(err, questions.ErrNoQuestion) {
+		if err := t.home().Waiting.Answer(id, allow, t.caller.name()); !errors.Is(err, questions.ErrNoQuestion) {
 			return err
 		}
 	}
-	return t.service.answer(ctx, t.scope(), id, allow)
+	return t.service.answer(ctx, t.scope(), id, records.Answer{Allow: allow, User: t.caller.name()})
 }
 
 // Answer allows or denies one call.
 func (n *Session) Answer(ctx context.Context, id string, allow bool) error {
-	return n.service.answer(ctx, n.scope(), id, allow)
+	return n.service.answer(ctx, n.scope(), id, records.Answer{Allow: allow, User: n.caller.name()})
 }
 
-func (s *Service) answer(ctx context.Context, in records.Scope, id string, allow bool) error {
+// name is all that is known of who answers. A key stands for its whole tenant.
+func (c Caller) name() string {
+	switch {
+	case c.local:
+		return audit.User()
+	case c.Admin:
+		return "admin"
+	case c.IsVisitor():
+		return "visitor"
+	}
+	return "tenant:" + c.Tenant
+}
+
+func (s *Service) answer(ctx context.Context, in records.Scope, id string, a records.Answer) error {
 	if !ident.Valid(id) {
 		return ErrNotWaiting
 	}
 	defer s.news.Notify(id)
-	return ifMissing(s.records.Answer(ctx, in, id, allow), ErrNotWaiting)
+	return ifMissing(s.records.Answer(ctx, in, id, a), ErrNotWaiting)
 }

@@ -170,7 +170,7 @@ func (s *Service) Start(ctx context.Context) (err error) {
 	if left = errors.Join(left, s.recover(ctx)); left != nil {
 		s.Log.Error("some of what a crash left could not be tidied", "error", left)
 	}
-	go s.recordAbandoned()
+	go s.clearAbandoned()
 	return nil
 }
 

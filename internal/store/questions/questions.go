@@ -1,6 +1,6 @@
 // Package questions keeps the questions that nobody could be asked, until a person answers them with their code.
 //
-// A question is the file KEY.CODE, where the key stands for the call. A yes renames it to KEY.yes, and the call that
+// A question is the file KEY.CODE, where the key stands for the call. A yes turns it into KEY.yes, and the call that
 // removes that file may run. So no lock is needed, and of any number of calls at once only one passes.
 package questions
 
@@ -18,6 +18,8 @@ import (
 
 	"github.com/basisd/basisd/hooks"
 	"github.com/basisd/basisd/internal/config/folders"
+	"github.com/basisd/basisd/internal/store/audit"
+	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
@@ -30,6 +32,9 @@ const (
 	maxWaiting = 100
 	yes        = ".yes"
 )
+
+// Refusal is the event of the one step in the record of a no.
+const Refusal = "refusal"
 
 // ErrNoQuestion is a code that stands for none.
 var ErrNoQuestion = errors.New("no call waits with that code: it has been answered, or is over an hour old")
@@ -47,6 +52,9 @@ type Question struct {
 	Action    hooks.Action    `json:"action"`
 	Hook      string          `json:"hook"`
 	Reason    string          `json:"reason"`
+
+	Record     *audit.Call `json:"record,omitempty"` // masked, for the audit log if the answer is no
+	AnsweredBy string      `json:"answered_by,omitempty"`
 }
 
 // Folder holds the questions of all of a user's workspaces.
@@ -70,26 +78,26 @@ func (f Folder) files() (paths []string) {
 }
 
 // Ask uses up a yes to the call with this key. If there is none, it leaves the question, and returns its code.
-func (f Folder) Ask(key string, q Question) (allowed bool, code string, _ error) {
+func (f Folder) Ask(key string, q Question) (_ *audit.Approval, code string, _ error) {
 	stem, files := filepath.Join(string(f), key), f.files()
-	if os.Remove(stem+yes) == nil {
-		return true, "", nil
+	if answered, _ := read(stem + yes); os.Remove(stem+yes) == nil {
+		return &audit.Approval{Answer: audit.Yes, By: audit.ByPerson, User: answered.AnsweredBy}, "", nil
 	}
 	for _, path := range files {
 		if strings.HasPrefix(path, stem+".") && path != stem+yes {
 			if earlier, ok := read(path); ok {
-				return false, earlier.Code, nil
+				return nil, earlier.Code, nil
 			}
 		}
 	}
 	if len(files) >= maxWaiting {
-		return false, "", fmt.Errorf("%d calls wait for `basisd approve` already", len(files))
+		return nil, "", fmt.Errorf("%d calls wait for `basisd approve` already", len(files))
 	}
 	q.Version, q.Code, q.Asked = version, rand.Text()[:codeLength], time.Now().UTC()
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return false, "", err
+		return nil, "", err
 	}
-	return false, q.Code, folders.Replace(stem+"."+q.Code, rawjson.Must(q), 0o600)
+	return nil, q.Code, folders.Replace(stem+"."+q.Code, rawjson.Must(q), 0o600)
 }
 
 func read(path string) (q Question, ok bool) {
@@ -108,22 +116,42 @@ func (f Folder) List() (list []Question) {
 	return list
 }
 
-// Answer settles the question with a code.
-func (f Folder) Answer(code string, allow bool) error {
+// Answer settles the question with a code, in a user's name.
+func (f Folder) Answer(code string, allow bool, user string) error {
 	for _, path := range f.files() {
 		stem, found := strings.CutSuffix(path, "."+code)
 		if !found || len(code) != codeLength {
 			continue
 		}
-		if !allow {
-			return ifGone(os.Remove(path))
-		}
-		if err := os.Chtimes(path, time.Time{}, time.Now()); err != nil {
+		q, _ := read(path)
+		if err := os.Remove(path); err != nil { // which only the first answer can do
 			return ifGone(err)
 		}
-		return ifGone(os.Rename(path, stem+yes))
+		if q.AnsweredBy = user; !allow {
+			return f.recordRefusal(q)
+		}
+		return folders.Replace(stem+yes, rawjson.Must(q), 0o600)
 	}
 	return ErrNoQuestion
+}
+
+// recordRefusal gives a no a record of its own. A yes is in that of the call which uses it up, but after a no none need come.
+func (f Folder) recordRefusal(q Question) error {
+	c := q.Record
+	if c == nil {
+		return nil
+	}
+	const reason = "approval was refused, with its code"
+	step := audit.Step{By: "approver", Event: Refusal, Decision: string(hooks.Deny), Reason: reason}
+	c.Ending = audit.Ending{DecidedBy: q.Hook, Reason: fmt.Sprintf("%s (%s)", q.Reason, reason), Steps: []audit.Step{step}, Outcome: "denied"}
+	c.ID, c.Time, c.Decision = ident.New(), time.Now(), string(hooks.Deny)
+	c.Approval = &audit.Approval{Answer: audit.No, By: audit.ByPerson, User: q.AnsweredBy}
+	log := audit.NewWriter(audit.Dir(filepath.Dir(string(f))), 0)
+	defer log.Close()
+	if err := log.Begin(*c); err != nil {
+		return fmt.Errorf("the call was refused, but the audit log cannot be written: %w", err)
+	}
+	return nil
 }
 
 func ifGone(err error) error {

@@ -15,15 +15,15 @@ import (
 func TestAYesLetsOneCallPass(t *testing.T) {
 	f := In(t.TempDir())
 	_, code, err := f.Ask("key", Question{})
-	testkit.Must(t, err, f.Answer(code, true))
-	if err := f.Answer(code, true); !errors.Is(err, ErrNoQuestion) {
+	testkit.Must(t, err, f.Answer(code, true, "ada"))
+	if err := f.Answer(code, true, "bob"); !errors.Is(err, ErrNoQuestion) {
 		t.Errorf("a second answer: %v", err)
 	}
 	var passed atomic.Int32
 	var calls sync.WaitGroup
 	for range 20 {
 		calls.Go(func() {
-			if allowed, _, _ := f.Ask("key", Question{}); allowed {
+			if allowed, _, _ := f.Ask("key", Question{}); allowed != nil && allowed.User == "ada" {
 				passed.Add(1)
 			}
 		})
@@ -40,12 +40,12 @@ func TestQuestionsAreFewAndExpire(t *testing.T) {
 			t.Fatalf("question %d: %v", i, err)
 		}
 	}
-	testkit.Must(t, f.Answer(f.List()[0].Code, true))
+	testkit.Must(t, f.Answer(f.List()[0].Code, true, "ada"))
 	for _, path := range f.files() {
 		testkit.Must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-Life-time.Minute)))
 	}
-	if allowed, _, err := f.Ask("0", Question{}); allowed || err != nil || len(f.List()) != 1 {
-		t.Errorf("allowed is %t, and %d wait: %v", allowed, len(f.List()), err)
+	if allowed, _, err := f.Ask("0", Question{}); allowed != nil || err != nil || len(f.List()) != 1 {
+		t.Errorf("allowed is %v, and %d wait: %v", allowed, len(f.List()), err)
 	}
 }
 

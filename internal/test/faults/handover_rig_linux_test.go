@@ -104,10 +104,10 @@ func (h handoverRig) records() (all []map[string]any) {
 	return all
 }
 
-// wantJudges checks which processes the log's records are from.
+// wantJudges checks which processes the log's records are from. An agent's report names none.
 func (h handoverRig) wantJudges(want ...*os.Process) {
 	h.T.Helper()
-	got := h.records()
+	got := slices.DeleteFunc(h.records(), func(record map[string]any) bool { return record["ran"] != nil })
 	if !slices.EqualFunc(got, want, func(record map[string]any, p *os.Process) bool { return record["pid"] == float64(p.Pid) }) {
 		var pids []int
 		for _, p := range want {

@@ -43,6 +43,10 @@ func TestACallThatWaitedWhenTheServerWasKilledIsClosedAndRecorded(t *testing.T) 
 		return strings.Contains(second.expect(200, "GET", devTenant+"/calls", ""), id)
 	})
 	testkit.Contains(t, second.expect(200, "GET", devTenant+"/calls", ""), `"outcome":"interrupted"`, "it never ran")
+	log, err := m.Command("log", "--json", "--tenant", "dev").Output()
+	if err != nil || strings.Count(string(log), "\n") != 1 || strings.Contains(string(log), `"approval"`) {
+		t.Errorf("the log is %s (%v)", log, err)
+	}
 }
 
 func TestARunsCallThatWaitedWhenTheServerWasKilledNeverRan(t *testing.T) {

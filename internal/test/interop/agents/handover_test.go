@@ -38,6 +38,7 @@ func TestTheHookHandsItsCallsToTheServer(t *testing.T) {
 				u.play(u.served("parent", object{}), u.shell("touch one"), u.shell("touch two"), u.shell("git reset --hard"))
 				u.wantFiles(map[string]bool{"one": true, "two": true})
 				u.wantLog("ok", "delegated", "delegated", "denied by git/reset-hard")
+				u.wantStories("ok", "ok", "")
 				if got, want := testkit.Read(u.home, "parents"), testkit.Read(u.repo, "server"); got != want || want == "" {
 					t.Errorf("the resident hook was started by %q, and not once by the server, %q", strings.Fields(got), want)
 				}

@@ -77,6 +77,8 @@ var scenarios = []struct {
 	}},
 	{"`ask` is put to the user", askTheUser},
 	{"`ask` with nobody there is a refusal", askNobody},
+	{"The log says how a command ended", logTheEnding},
+	{"The log has the user's answer", logTheAnswers},
 	{"A grant skips its own prompt", skipThePrompt},
 	{"A rewritten call runs", func(u *user) string {
 		told := u.connect().play(u.shell("touch draft"))
@@ -184,6 +186,10 @@ var scenarios = []struct {
 		u.wantFiles(map[string]bool{"allowed": true, "forbidden": false, "draft": false})
 		rewritten := map[bool]string{true: "delegated, rewritten", false: "denied by rename"}[u.exists("final")]
 		u.wantLog("delegated", "denied by taken", "delegated", "output: replaced", rewritten)
+		reports := u.run("sh", "-c", `cat "$BASIS_DATA_DIR"/audit/*.jsonl | grep '"ran":'`)
+		if ran := strings.Count(u.basisd("log"), "[ran: ok]"); ran < 2 || strings.Count(reports, "\n") != ran {
+			u.Errorf("%d calls ran, with these reports:\n%s", ran, reports)
+		}
 		if asked := testkit.Read(u.home, "asked"); strings.Count(asked, "\n") != 3 {
 			u.Errorf("the hook was asked about three calls like this:\n%s", asked)
 		}
@@ -246,6 +252,7 @@ func askNobody(u *user) string {
 		return "it waits"
 	}
 	testkit.Contains(u, u.basisd("log"), "careful: Are you sure?")
+	u.wantStories("") // nobody said no
 	return "yes"
 }
 
