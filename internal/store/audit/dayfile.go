@@ -50,6 +50,9 @@ func (f *dayFile) catchUp() error {
 	if head, ok := readHead(f.head); ok && head.Offset > f.end.Offset {
 		f.end, f.pinned = head, true
 	}
+	if !f.opened.Mode().IsRegular() { // a device may have no end
+		return nil
+	}
 	for line, err := range linesOf(f.file, f.day, f.end) {
 		if err != nil {
 			return err

@@ -42,7 +42,11 @@ func Follow(dir, day string, from Cursor) iter.Seq2[Line, error] {
 		}
 		defer file.Close()
 		var start Position
-		for line := range linesOf(file, day, from.At) {
+		for line, err := range linesOf(file, day, from.At) {
+			if err != nil { // which is no sign that the day was rewritten
+				yield(Line{}, err)
+				return
+			}
 			if line.End == from.End {
 				start = from.End
 			}
