@@ -114,7 +114,10 @@ func TestAServerDecidesAsTheHookAloneWould(t *testing.T) {
 				if record["pid"] == float64(server.Process.Pid) {
 					handed++
 				}
-				forget(record, "id", "time", "pid", "duration_ms")
+				if record["ref"] != nil { // of the call's id, which differs
+					record["ref"] = true
+				}
+				forget(record, "id", "time", "pid", "duration_ms", "chain", "sum", "after", "rules") // the last four go by its place
 			}
 			return answer, records
 		}
