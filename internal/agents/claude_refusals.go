@@ -69,7 +69,8 @@ func (t *Transcript) Read() (refused map[string]bool) {
 			continue
 		}
 		if content := entry.Message.Content; len(content) > 0 {
-			refused[content[0].ID] = entry.ToolDenialByPerson && entry.ToolDenialBeforeRun || entry.PermissionDecision.Source == "user_reject"
+			atTerminal := entry.ToolDenialByPerson && entry.ToolDenialBeforeRun
+			refused[content[0].ID] = atTerminal || entry.PermissionDecision.Source == "user_reject"
 		}
 	}
 }

@@ -79,7 +79,8 @@ func qwenFate(r *Request) (Fate, bool) {
 		return Untold, false
 	}
 	response := objectOf(r.fields["tool_response"])
-	return RefusedByUser, response.Text("execution_status") == "not_started" && strings.Contains(string(response["response_parts"]), refused)
+	neverStarted := response.Text("execution_status") == "not_started"
+	return RefusedByUser, neverStarted && strings.Contains(string(response["response_parts"]), refused)
 }
 
 // qwenTell goes through the model, since Qwen Code shows its user no message from these hooks.

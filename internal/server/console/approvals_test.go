@@ -125,11 +125,12 @@ func TestAVisitorHasItsOwnCallsApprovalsAndTrials(t *testing.T) {
 	one.post("/tools?tool=search&session="+id, "text:pattern", "x").is(429, "limit of 4")
 	approval := one.await("/approvals", "ones-secret").find(`action="(/approvals/\w+)"`)
 
-	other.post("/tools?tool=search&session="+others, "text:pattern", "the-others").is(200)
-	other.await("/approvals", "the-others").lacks("ones-secret")
 	for _, page := range []string{"/calls", "/calls?session=" + id, "/calls?call=" + call} {
 		other.get(page).is(200, "0 calls").lacks("ones-secret")
 	}
+	other.post("/tools?tool=search&session="+others, "text:pattern", "the-others").is(200)
+	other.await("/approvals", "the-others").lacks("ones-secret")
+	other.await("/calls", "the-others").lacks("ones-secret")
 	other.get(approval).is(404)
 	other.post(approval, "answer", "allow").is(404)
 }

@@ -116,7 +116,7 @@ func TestAQuestionTakesOneAnswerFromItsOwner(t *testing.T) {
 	owner := Scope{"acme", "v", "a"}
 	must(t, s.Ask(ctx, owner, Approval{ID: "q", Tool: "deploy"}))
 	for _, stranger := range []Scope{{"other", "", ""}, {"acme", "w", ""}, {"acme", "", "b"}} {
-		if seen, _ := s.Waiting(ctx, stranger); len(seen) > 0 || !errors.Is(s.Answer(ctx, stranger, "q", Answer{Allow: true}), ErrNotFound) {
+		if seen, _ := s.Waiting(ctx, stranger); len(seen) > 0 || !errors.Is(s.Answer(ctx, stranger, "q", Answer{}), ErrNotFound) {
 			t.Errorf("%v reaches the question", stranger)
 		}
 	}

@@ -51,7 +51,7 @@ func TestOnlyTheDatabasesClockDecides(t *testing.T) {
 			if open, err := rows.Waiting(ctx, owner); len(open) != 1 {
 				t.Errorf("a new question is not open: %v", err)
 			}
-			if testkit.Must(t, moveClock("1 minute")); !errors.Is(rows.Answer(ctx, owner, "q", records.Answer{Allow: true}), records.ErrNotFound) {
+			if testkit.Must(t, moveClock("1 minute")); !errors.Is(rows.Answer(ctx, owner, "q", records.Answer{}), records.ErrNotFound) {
 				t.Error("a question outlived its asker")
 			}
 			_, err = rows.Poll(ctx, "q")

@@ -143,7 +143,7 @@ func (f Folder) recordRefusal(q Question) error {
 	}
 	const reason = "approval was refused, with its code"
 	step := audit.Step{By: "approver", Event: Refusal, Decision: string(hooks.Deny), Reason: reason}
-	c.Ending = audit.Ending{DecidedBy: q.Hook, Reason: fmt.Sprintf("%s (%s)", q.Reason, reason), Steps: []audit.Step{step}, Outcome: "denied"}
+	c.Ending = audit.Ending{DecidedBy: q.Hook, Reason: q.Reason + " (" + reason + ")", Steps: []audit.Step{step}, Outcome: "denied"}
 	c.ID, c.Time, c.Decision = ident.New(), time.Now(), string(hooks.Deny)
 	c.Approval = &audit.Approval{Answer: audit.No, By: audit.ByPerson, User: q.AnsweredBy}
 	log := audit.NewWriter(audit.Dir(filepath.Dir(string(f))), 0)

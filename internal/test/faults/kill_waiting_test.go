@@ -49,6 +49,30 @@ func TestACallThatWaitedWhenTheServerWasKilledIsClosedAndRecorded(t *testing.T) 
 	}
 }
 
+func TestACallThatWaitedForAnMCPClientIsReplayedAsAQuestion(t *testing.T) {
+	m := testkit.NewMachine(t, "-- .basis/tools.yaml --\n{schema: 1, tools: {nap: {description: d, command: [echo]}}}\n"+askAboutAll)
+	server := m.Command("mcp")
+	stdin, err := server.StdinPipe()
+	must(t, err, server.Start())
+	fmt.Fprintln(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18",`+
+		`"capabilities":{"elicitation":{}},"clientInfo":{"name":"test","version":"1"}}}`+"\n"+
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n"+
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"nap","arguments":{}}}`)
+	printed := func(args ...string) string {
+		output, _ := m.Command(args...).Output()
+		return string(output)
+	}
+	testkit.Eventually(t, "the call waits", func() bool { return strings.Contains(printed("log"), "running") })
+	must(t, server.Process.Kill())
+	_ = server.Wait()
+
+	log := printed("log", "--json")
+	if testkit.Contains(t, log, `"decision":"deny"`, `"outcome":"interrupted"`, "it never ran"); strings.Count(log, "\n") != 1 {
+		t.Errorf("the log is %s", log)
+	}
+	testkit.Contains(t, printed("policy", "replay"), "1 call replayed: 0 would be decided differently. 0 skipped")
+}
+
 func TestARunsCallThatWaitedWhenTheServerWasKilledNeverRan(t *testing.T) {
 	m := testkit.NewMachine(t, killRepo+askAboutAll)
 	m.Env = append(m.Env, startMarkingModel(t)...)
