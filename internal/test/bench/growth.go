@@ -117,5 +117,5 @@ func (l *lab) withLog(n int) (step, error) {
 			err = fmt.Errorf("read %d calls, of %d", read, n)
 		}
 		return err
-	}, logCalls(dir, n)
+	}, logCalls(dir, n, time.Millisecond)
 }

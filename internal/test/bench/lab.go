@@ -14,7 +14,7 @@ import (
 )
 
 // timeLimit ends a benchmark whose server has stopped answering.
-const timeLimit = 5 * time.Minute
+const timeLimit = 20 * time.Minute
 
 // lab is one benchmark's temporary home, which is also its workspace, and the servers running there.
 type lab struct {

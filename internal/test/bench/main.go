@@ -19,7 +19,7 @@ import (
 var benchmarks = []benchmark{
 	readHugeFile, manyRuns, largeOutput, bridgedCall, declaredCall, pluginCall, guardedPlugin, residentHook, hundredRules, allPacks,
 	remembering, agentHook, manyWorkspaces, fivePackages, growth, masking, searchTree, storeStep, prepareRun, sandboxedExecute, copyFolder,
-	callsPage, clusterRuns,
+	clusterRuns, shipping, callsOnSQLite, callsOnPostgres,
 }
 
 // benchmark is one speed target, or a few of a kind.
