@@ -5,14 +5,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/basisd/basisd/hooks"
-	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/server/tenancy"
 	"github.com/basisd/basisd/internal/store/audit"
@@ -30,9 +27,19 @@ type logFlags struct {
 	agent, tool, session        string
 }
 
+// register adds the flags that choose calls, for the log and for its report.
+func (f *logFlags) register(c *cobra.Command, since string) {
+	c.Flags().BoolVar(&f.all, "all", false, "every workspace, not just this one")
+	c.Flags().StringVar(&f.tenant, "tenant", "", "the calls of the sessions of the tenant with this `ID`; yours are dev's")
+	c.Flags().StringVar(&f.since, "since", since, sinceUsage)
+	c.Flags().StringVar(&f.agent, "agent", "", "only the calls of the agent with this `NAME`")
+	c.Flags().StringVar(&f.tool, "tool", "", "only the calls to the tool with this `NAME`")
+	c.Flags().StringVar(&f.session, "session", "", "only the calls in the session with this `ID`")
+}
+
 func (f logFlags) keeps(c audit.Call) bool {
 	return (f.agent == "" || strings.EqualFold(c.Agent, f.agent)) && (f.tool == "" || strings.EqualFold(c.Tool, f.tool)) &&
-		(f.session == "" || c.Session == f.session) && (!f.denied || wasDenied(c))
+		(f.session == "" || c.Session == f.session) && (!f.denied || c.Facts().Denied)
 }
 
 func (a *app) logCommand() *cobra.Command {
@@ -47,45 +54,54 @@ func (a *app) logCommand() *cobra.Command {
 	}
 	c.Flags().BoolVar(&f.asJSON, "json", false, "print each call as a line of JSON, with every hook's answer")
 	c.Flags().BoolVar(&f.denied, "denied", false, "only the calls that were denied, or whose output was withheld")
-	c.Flags().BoolVar(&f.all, "all", false, "every workspace, not just this one")
 	c.Flags().BoolVarP(&f.follow, "follow", "f", false, "go on to show calls as they end")
-	c.Flags().StringVar(&f.tenant, "tenant", "", "the calls of the sessions of the tenant with this `ID`; yours are dev's")
-	c.Flags().StringVar(&f.since, "since", "", sinceUsage)
-	c.Flags().StringVar(&f.agent, "agent", "", "only the calls of the agent with this `NAME`")
-	c.Flags().StringVar(&f.tool, "tool", "", "only the calls to the tool with this `NAME`")
-	c.Flags().StringVar(&f.session, "session", "", "only the calls in the session with this `ID`")
-	c.AddCommand(a.logVerifyCommand(), a.logShipCommand())
+	f.register(c, "")
+	c.AddCommand(a.logReportCommand(), a.logVerifyCommand(), a.logShipCommand())
 	return c
 }
 
 func (a *app) showLog(ctx context.Context, f logFlags) error {
-	reader, root, err := a.logReader(f.since)
-	if err != nil {
-		return err
-	}
-	dirs := []string{reader.Dir}
-	if f.tenant != "" {
-		dirs, root = tenancy.Logs(filepath.Dir(reader.Dir), f.tenant), ""
-	}
 	shown := 0
-	reader.Emit = func(c audit.Call) error {
-		if !f.all && root != "" && c.Workspace != root || !f.keeps(c) {
-			return ctx.Err()
-		}
-		shown++
-		if f.asJSON {
-			return cmp.Or(printJSON(c), ctx.Err())
+	readers, err := a.logReaders(ctx, f, func(c audit.Call) error {
+		if shown++; f.asJSON {
+			return printJSON(c)
 		}
 		_, err := fmt.Fprintln(a.stdout, logLine(c, f.all))
-		return cmp.Or(err, ctx.Err())
-	}
-	var readers []*audit.Reader
-	for _, dir := range dirs {
-		readers = append(readers, &audit.Reader{Dir: dir, Since: reader.Since, Emit: reader.Emit})
-	}
-	if f.follow {
+		return err
+	})
+	if err != nil {
+		return err
+	} else if f.follow {
 		return follow(ctx, readers)
 	}
+	if err = a.readLogs(readers); err == nil && shown == 0 && !f.asJSON {
+		fmt.Fprintln(a.stderr, "No calls match.")
+	}
+	return err
+}
+
+// logReaders returns a reader of each log that the flags mean, which emits the calls that they choose.
+func (a *app) logReaders(ctx context.Context, f logFlags, emit func(audit.Call) error) (readers []*audit.Reader, _ error) {
+	own, root, err := a.logReader(f.since)
+	if err != nil {
+		return nil, err
+	}
+	dirs := []string{own.Dir}
+	if f.tenant != "" {
+		dirs, root = tenancy.Logs(filepath.Dir(own.Dir), f.tenant), ""
+	}
+	for _, dir := range dirs {
+		readers = append(readers, &audit.Reader{Dir: dir, Since: own.Since, Emit: func(c audit.Call) error {
+			if !f.all && root != "" && c.Workspace != root || !f.keeps(c) {
+				return ctx.Err()
+			}
+			return cmp.Or(emit(c), ctx.Err())
+		}})
+	}
+	return readers, nil
+}
+
+func (a *app) readLogs(readers []*audit.Reader) error {
 	for _, r := range readers {
 		if err := r.ReadAll(); err != nil {
 			return err
@@ -94,18 +110,7 @@ func (a *app) showLog(ctx context.Context, f logFlags) error {
 			a.log.Warn(fmt.Sprintf("%s in %s could not be read", plural.Count(r.Damaged, "line"), r.Dir))
 		}
 	}
-	if shown == 0 && !f.asJSON {
-		fmt.Fprintln(a.stderr, "No calls match.")
-	}
 	return nil
-}
-
-// wasDenied also counts a call that ran, and whose output a hook withheld.
-func wasDenied(c audit.Call) bool {
-	if n := len(c.Steps); n > 0 && c.Steps[n-1].Event == string(hooks.PostToolUse) && c.Steps[n-1].By == c.DecidedBy {
-		return c.Steps[n-1].Decision == string(hooks.Deny) || c.Steps[n-1].Decision == string(hooks.Failed)
-	}
-	return c.Outcome == string(host.Denied)
 }
 
 // logReader returns a reader of the log, and the root of the workspace that the command line means.
@@ -138,21 +143,9 @@ func follow(ctx context.Context, readers []*audit.Reader) error {
 }
 
 func parseSince(text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+	since, err := audit.ParseTime(text, now)
+	if err != nil {
+		return since, usagef("--since %v", err)
 	}
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
-			return now.AddDate(0, 0, -int(days)), nil
-		}
-	}
-	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
-		return now.Add(-ago), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly, "2006-01-02T15:04:05", "2006-01-02 15:04"} {
-		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, usagef("--since %q: use a span such as 90m or 7d, a date such as 2026-01-31, or an RFC 3339 time", text)
+	return since, nil
 }
