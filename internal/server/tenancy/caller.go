@@ -90,7 +90,8 @@ func (s *Service) AuthenticateShipper(ctx context.Context, secret string) (Calle
 		return s.Authenticate(ctx, secret)
 	}
 	t, err := s.records.TenantWithShipKey(ctx, hash(secret))
-	return Caller{Tenant: t.ID}, ifMissing(err, &Error{Unauthorized, "the shipping key has ended, or is not this server's", "ask for the new one"})
+	refusal := &Error{Unauthorized, "the shipping key has ended, or is not this server's", "ask for the new one"}
+	return Caller{Tenant: t.ID}, ifMissing(err, refusal)
 }
 
 // NewVisitor returns the secret of a new visitor to the playground. Nothing is stored until it makes a session.

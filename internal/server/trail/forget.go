@@ -58,7 +58,8 @@ func (s *Store) Expire(ctx context.Context, tenant string, before time.Time) err
 		const silent = `FROM machines WHERE tenant = $1 AND contacted < $2`
 		for _, statement := range []string{
 			`DELETE FROM call_cursors WHERE tenant = $1 AND source IN (SELECT id ` + silent + `)`,
-			`DELETE FROM call_policies WHERE tenant = $1 AND last_used < $2 AND source NOT IN (SELECT machine FROM shipped_days WHERE tenant = $1)`,
+			`DELETE FROM call_policies WHERE tenant = $1 AND last_used < $2
+				AND source NOT IN (SELECT machine FROM shipped_days WHERE tenant = $1)`,
 			`DELETE ` + silent,
 		} {
 			if _, err := tx.ExecContext(ctx, statement, tenant, before.UnixMicro()); err != nil {

@@ -22,7 +22,8 @@ func TestTheIndexAgreesWithTheReader(t *testing.T) {
 	s, random := open(t), rand.New(rand.NewPCG(1, 2))
 	var later []func() error
 	for i := range 400 { // over three days, with calls that wait, overlap, never end, never run, or are an agent's own
-		e := audit.Entry{Call: audit.Call{ID: fmt.Sprintf("c%03d", i), Time: noon.AddDate(0, 0, i/140-2).Add(time.Duration(i)), Decision: "allow"}}
+		at := noon.AddDate(0, 0, i/140-2).Add(time.Duration(i))
+		e := audit.Entry{Call: audit.Call{ID: fmt.Sprintf("c%03d", i), Time: at, Decision: "allow"}}
 		switch i % 6 {
 		case 0:
 			e.Decision, e.Outcome = "deny", "denied"
@@ -71,12 +72,15 @@ func TestFilters(t *testing.T) {
 		return []audit.Step{{By: by, Event: event, Decision: decision}}
 	}
 	for _, c := range []audit.Call{
-		{ID: "quote", Agent: "claude", Tool: "Bash", Session: "0123456789abcdef", Input: []byte(`{"command":"git commit -m \"first\nline\""}`)},
+		{ID: "quote", Agent: "claude", Tool: "Bash", Session: "0123456789abcdef",
+			Input: []byte(`{"command":"git commit -m \"first\nline\""}`)},
 		{ID: "mention", Agent: "codex", Tool: "read_file", Input: []byte(`{"path":"claude.md","limit":1234}`), Workspace: "/src/shop"},
 		{ID: "rewritten", Input: []byte(`{"to":"prod"}`), FinalInput: []byte(`{"to":"staging"}`), Ending: audit.Ending{
 			Steps: step("stager", "pre_tool_use", "modify"),
 		}},
-		{ID: "hidden", Decision: "allow", Ending: audit.Ending{Outcome: "error", DecidedBy: "leak", Steps: step("leak", "post_tool_use", "deny")}},
+		{ID: "hidden", Decision: "allow", Ending: audit.Ending{
+			Outcome: "error", DecidedBy: "leak", Steps: step("leak", "post_tool_use", "deny"),
+		}},
 		{ID: "approved", Approval: &audit.Approval{Answer: audit.Yes, By: audit.ByPerson, User: "root"}, Ending: audit.Ending{
 			Steps: step("quiet", "pre_tool_use", "allow"),
 		}},

@@ -86,7 +86,8 @@ func (s *Store) policies(ctx context.Context, tenant string) (map[string][]*Poli
 		err := r.Scan(&u.machine, &u.Project, &u.Digest, &first, &last)
 		u.First, u.Last = time.UnixMicro(first), time.UnixMicro(last)
 		return u, err
-	}, `SELECT source, project, digest, first_used, last_used FROM call_policies WHERE tenant = $1 AND project <> '' ORDER BY 5 DESC`, tenant)
+	}, `SELECT source, project, digest, first_used, last_used FROM call_policies
+		WHERE tenant = $1 AND project <> '' ORDER BY last_used DESC`, tenant)
 
 	began := map[policyKey]time.Time{} // on any machine
 	for _, u := range uses {

@@ -54,7 +54,8 @@ func TestLinesAreStoredOnceInWhateverOrderTheyCome(t *testing.T) {
 	group.Wait()
 	s.expect(strings.Join(want, " "))
 	last := lines[len(lines)-1]
-	if m := s.machines()[0]; s.count("shipped_lines") != len(lines) || m.Problems != nil || m.Head != (audit.Head{Day: last.Day, Position: last.End}) {
+	head := audit.Head{Day: last.Day, Position: last.End}
+	if m := s.machines()[0]; s.count("shipped_lines") != len(lines) || m.Problems != nil || m.Head != head {
 		t.Errorf("%d lines of %d, from %+v", s.count("shipped_lines"), len(lines), m)
 	}
 	must(t, s.Reset(t.Context(), "acme"))

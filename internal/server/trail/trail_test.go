@@ -41,10 +41,13 @@ type server struct {
 
 func open(t *testing.T) server {
 	data := t.TempDir()
-	place := filepath.Join(data, database.Name)
 	if shared != nil {
-		place = shared.Database(t)
+		return openAt(t, data, shared.Database(t))
 	}
+	return openAt(t, data, filepath.Join(data, database.Name))
+}
+
+func openAt(t *testing.T, data, place string) server {
 	db, err := database.Open(t.Context(), place)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })

@@ -96,8 +96,9 @@ func logCalls(dir string, n int, apart time.Duration) error {
 	defer w.Close()
 	for i := n - 1; i >= 0; i-- {
 		c := audit.Call{
-			ID: ident.New(), Time: now.Add(-time.Duration(i)*apart - rand.N(apart/2)), Workspace: "/src/shop", PolicyDigest: "0123456789abcdef",
-			Agent: []string{"claude", "codex", "gemini"}[i%3], Tool: []string{"Read", "Bash", "Edit", "Grep"}[i%4], Session: fmt.Sprint("s", i/100),
+			ID: ident.New(), Time: now.Add(-time.Duration(i)*apart - rand.N(apart/2)), Workspace: "/src/shop",
+			Agent: []string{"claude", "codex", "gemini"}[i%3], Tool: []string{"Read", "Bash", "Edit", "Grep"}[i%4],
+			Session: fmt.Sprint("s", i/100), PolicyDigest: "0123456789abcdef",
 			Input: fmt.Appendf(nil, `{"path":"src/file%d.go"}`, i), Decision: "allow",
 		}
 		if i%50 == 0 {

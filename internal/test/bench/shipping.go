@@ -62,7 +62,9 @@ var shipping = benchmark{name: "ship", measure: func(l *lab) ([]row, error) {
 	indexed := time.Since(began)
 	const calls = shippers * callsEach
 	floor := calls / bare.Seconds()
-	rows := []row{{"stored", calls / stored.Seconds(), floor, perSecond, 0}, {"and indexed", calls / indexed.Seconds(), floor, perSecond, 0}}
+	rows := []row{
+		{"stored", calls / stored.Seconds(), floor, perSecond, 0}, {"and indexed", calls / indexed.Seconds(), floor, perSecond, 0},
+	}
 	return rows, errors.Join(err, errors.Join(errs...), checkShipped(tenant, calls))
 }}
 

@@ -172,7 +172,8 @@ func TestTheCallsPageInChromium(t *testing.T) {
 		return audit.Ending{Outcome: outcome, DecidedBy: s.By, Steps: []audit.Step{s}}
 	}
 	for _, c := range []audit.Call{
-		{ID: "0a1b2c3d4e5f60718293", Agent: "claude", Tool: "Bash", Session: "9f8e7d6c-5b4a", Input: []byte(`{"command":"git commit -m \"fix it\""}`)},
+		{ID: "0a1b2c3d4e5f60718293", Agent: "claude", Tool: "Bash", Session: "9f8e7d6c-5b4a",
+			Input: []byte(`{"command":"git commit -m \"fix it\""}`)},
 		{ID: "hidden", Input: []byte(`{}`), Ending: ending("error", audit.Step{By: "leak", Event: "post_tool_use", Decision: "deny"})},
 		{ID: "rewritten", Input: []byte(`{"to":"prod"}`), FinalInput: []byte(`{"to":"staging"}`),
 			Ending: ending("ok", audit.Step{By: "stager", Event: "pre_tool_use", Decision: "modify", Input: []byte(`{"to":"staging"}`)})},
