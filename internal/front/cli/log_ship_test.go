@@ -38,7 +38,9 @@ func TestShippingOnceAndFollowing(t *testing.T) {
 	}
 	m := testkit.NewMachine(t, "-- .basis/hooks.yaml --\nschema: 1\nhooks: [{name: mask, redact: true, patterns: ['tok_\\w+']}]\n",
 		"OTEL_EXPORTER_OTLP_LOGS_ENDPOINT="+server.URL, "OTEL_EXPORTER_OTLP_LOGS_HEADERS=Authorization=Bearer the-ship-key")
-	call := func(text string) { testkit.Must(t, m.Command("call", "execute", `{"argv": ["echo", "`+text+`"]}`).Run()) }
+	call := func(text string) {
+		testkit.Must(t, m.Command("call", "execute", `{"argv": ["echo", "`+text+`"]}`).Run())
+	}
 
 	call("first tok_4f9a")
 	once := m.Command("log", "ship")
