@@ -119,7 +119,8 @@ func (e *Entry) Handle() string { return cmp.Or(e.Ref, e.ID) }
 func (e *Entry) Add(r *Record) {
 	if r.Ref == "" {
 		end := r.Ending
-		end.Steps, end.DecidedBy, end.Reason = append(e.Steps, end.Steps...), cmp.Or(end.DecidedBy, e.DecidedBy), cmp.Or(end.Reason, e.Reason)
+		end.Steps = append(e.Steps, end.Steps...)
+		end.DecidedBy, end.Reason = cmp.Or(end.DecidedBy, e.DecidedBy), cmp.Or(end.Reason, e.Reason)
 		e.Ending = end
 		return
 	}
