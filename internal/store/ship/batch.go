@@ -9,7 +9,11 @@ type Batch struct {
 	Host, User string
 	Version    string // of the basisd that sent it
 	Lines      []audit.Line
+	Findings   []Finding
 }
+
+// Finding is a sign of tampering that only the machine can see, such as a day that is shorter than its head.
+type Finding struct{ Day, What string }
 
 // The most that Decode takes in one request. A shipper sends far less, which leaves room for a collector that merges requests.
 const (

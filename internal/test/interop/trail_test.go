@@ -140,7 +140,10 @@ func TestThreeLaptopsShipThroughAnOutageInChromium(t *testing.T) {
 
 	second.exits(0, "log", "verify")
 	days, err := filepath.Glob(filepath.Join(second.home, ".local/share/basisd/audit/*.jsonl"))
-	must(t, err, os.WriteFile(days[0], []byte(regexp.MustCompile(`.*no-force.*\n`).ReplaceAllString(testkit.Read(days[0]), "")), 0o600))
+	must(t, err)
+	for _, day := range days {
+		must(t, os.WriteFile(day, []byte(regexp.MustCompile(`.*"denied".*\n`).ReplaceAllString(testkit.Read(day), "")), 0o600))
+	}
 	testkit.Contains(t, second.exits(1, "log", "verify"), days[0], "removed")
 	second.claude("ls", before)
 	ship(0)
