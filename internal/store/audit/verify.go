@@ -39,7 +39,7 @@ type Verification struct {
 // Verify checks the days from since onwards against their links and heads, and against any heads that were kept elsewhere.
 func Verify(ctx context.Context, dir string, since time.Time, kept ...Head) (Verification, error) {
 	v, from := verifier{dir: dir, pins: map[string][]pin{}}, dayOf(since)
-	days, err := daysWith(dir, extension, headExtension)
+	days, err := KnownDays(dir)
 	if err != nil {
 		return Verification{}, err
 	}

@@ -15,6 +15,10 @@ type Batch struct {
 // Finding is a sign of tampering that only the machine can see, such as a day that is shorter than its head.
 type Finding struct{ Day, What string }
 
+func (f Finding) String() string {
+	return "the log of " + f.Day + " is not as it was written: " + f.What
+}
+
 // The most that Decode takes in one request. A shipper sends far less, which leaves room for a collector that merges requests.
 const (
 	MaxBytes = 16 << 20 // after decompression
@@ -23,6 +27,7 @@ const (
 
 const (
 	maxName      = 256 // bytes of a host, a user or a version
+	maxFinding   = 200 // characters
 	maxResources = 1000
 )
 
@@ -40,4 +45,5 @@ const (
 	versionKey = "service.version"
 	dayKey     = "basisd.log.day"
 	atKey      = "basisd.log.at"
+	findingKey = "basisd.log.finding" // has the text, as not every collector passes on an event's name
 )

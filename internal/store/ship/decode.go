@@ -43,11 +43,9 @@ func Decode(contentType string, body []byte) ([]Batch, error) {
 				if records++; records > MaxLines {
 					return nil, fmt.Errorf("%w: it has over %d log records", ErrTooLarge, MaxLines)
 				}
-				line, err := lineOf(record)
-				if err != nil {
+				if err := b.add(record); err != nil {
 					return nil, fmt.Errorf("log record %d: %w", records, err)
 				}
-				b.Lines = append(b.Lines, line)
 			}
 		}
 		batches = append(batches, b)
@@ -93,11 +91,21 @@ func batchOf(list []*common.KeyValue) (Batch, error) {
 	return b, nil
 }
 
-func lineOf(record *logs.LogRecord) (none audit.Line, _ error) {
+func (b *Batch) add(record *logs.LogRecord) error {
 	day := lookUp(record.GetAttributes(), dayKey)
 	if !audit.IsDay(day) {
-		return none, fmt.Errorf("%s is %.40q, not a date like 2026-01-31", dayKey, day)
+		return fmt.Errorf("%s is %.40q, not a date like 2026-01-31", dayKey, day)
 	}
+	if what := lookUp(record.GetAttributes(), findingKey); what != "" {
+		b.Findings = append(b.Findings, Finding{day, plain.Cut(what, maxFinding)})
+		return nil
+	}
+	line, err := lineOf(day, record)
+	b.Lines = append(b.Lines, line)
+	return err
+}
+
+func lineOf(day string, record *logs.LogRecord) (none audit.Line, _ error) {
 	at, err := audit.ParsePosition(lookUp(record.GetAttributes(), atKey))
 	if err != nil {
 		return none, fmt.Errorf("%s: %w", atKey, err)

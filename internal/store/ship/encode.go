@@ -21,6 +21,9 @@ func request(b Batch) *logs.LogsData {
 	for _, line := range b.Lines {
 		scope.LogRecords = append(scope.LogRecords, logRecord(line, now))
 	}
+	for _, f := range b.Findings {
+		scope.LogRecords = append(scope.LogRecords, findingRecord(f, now))
+	}
 	self := attributes("service.name", "basisd", versionKey, b.Version, hostKey, b.Host, userKey, b.User, machineKey, b.Machine)
 	return &logs.LogsData{ResourceLogs: []*logs.ResourceLogs{
 		{Resource: &resource.Resource{Attributes: self}, ScopeLogs: []*logs.ScopeLogs{scope}},
@@ -53,6 +56,17 @@ func logRecord(line audit.Line, now time.Time) *logs.LogRecord {
 		"gen_ai.tool.call.id", r.ID, "gen_ai.agent.name", r.Agent, "gen_ai.tool.name", r.Tool, "gen_ai.conversation.id", r.Session,
 		"basisd.decision", r.Decision, "basisd.outcome", r.Outcome, "basisd.ref", r.Ref, "basisd.ran", r.Ran)...)
 	return out
+}
+
+func findingRecord(f Finding, now time.Time) *logs.LogRecord {
+	return &logs.LogRecord{
+		ObservedTimeUnixNano: uint64(now.UnixNano()),
+		SeverityNumber:       logs.SeverityNumber_SEVERITY_NUMBER_WARN,
+		SeverityText:         "WARN",
+		EventName:            "basisd.log.finding",
+		Body:                 stringValue(f.String()),
+		Attributes:           attributes(dayKey, f.Day, findingKey, f.What),
+	}
 }
 
 func eventName(r *audit.Record) string {

@@ -25,7 +25,8 @@ type pass struct {
 	stateDir, logDir string
 	self             Batch // with no lines
 	progress
-	sent Sent
+	sent     Sent
+	findings []Finding // to go with the next batch
 }
 
 func (p *pass) run(ctx context.Context) error {
@@ -37,6 +38,9 @@ func (p *pass) run(ctx context.Context) error {
 		p.Days = map[string]audit.Cursor{}
 	}
 	if err := p.noteExpired(ctx, days); err != nil {
+		return err
+	}
+	if err := p.reportLosses(ctx); err != nil {
 		return err
 	}
 	for _, day := range days {
@@ -63,6 +67,34 @@ func (p *pass) noteExpired(ctx context.Context, present []string) error {
 	return p.save(ctx)
 }
 
+// reportLosses comes before the lines, since a writer's next record may put the head right.
+func (p *pass) reportLosses(ctx context.Context) error {
+	days, err := audit.KnownDays(p.logDir)
+	if err != nil {
+		return err
+	}
+	days = slices.AppendSeq(days, maps.Keys(p.Days))
+	slices.Sort(days)
+	losses := map[string]string{}
+	for _, day := range slices.Compact(days) {
+		if what := audit.Loss(p.logDir, day, p.Days[day]); what != "" {
+			if losses[day] = what; what != p.Losses[day] {
+				p.findings = append(p.findings, Finding{day, what})
+			}
+		}
+	}
+	if maps.Equal(losses, p.Losses) {
+		return nil
+	}
+	if len(p.findings) > 0 {
+		if err := p.deliver(ctx, nil); err != nil {
+			return err
+		}
+	}
+	p.Losses = losses
+	return p.save(ctx)
+}
+
 func (p *pass) shipDay(ctx context.Context, day string) error {
 	var batch []audit.Line
 	next, size := p.Days[day].End, 0
@@ -71,7 +103,7 @@ func (p *pass) shipDay(ctx context.Context, day string) error {
 			return err
 		}
 		if line.At != next {
-			p.Log.Warn("the log of " + day + " has been rewritten since it was shipped, so it is sent again: see `basisd log verify`")
+			p.findings = append(p.findings, Finding{day, "its file has been rewritten since it was shipped"})
 		}
 		if next = line.End; len(batch) == batchLines || len(batch) > 0 && size+len(line.Text) > batchBytes {
 			if err := p.deliver(ctx, batch); err != nil {
@@ -89,7 +121,7 @@ func (p *pass) shipDay(ctx context.Context, day string) error {
 			return err
 		}
 	}
-	if len(batch) == 0 {
+	if len(batch) == 0 && len(p.findings) == 0 {
 		return nil
 	}
 	return p.deliver(ctx, batch)
@@ -98,7 +130,7 @@ func (p *pass) shipDay(ctx context.Context, day string) error {
 // deliver sends some of a day's lines, in halves if the receiver finds them too many.
 func (p *pass) deliver(ctx context.Context, lines []audit.Line) error {
 	b := p.self
-	b.Lines = lines
+	b.Lines, b.Findings = lines, p.findings
 	got, err := p.To.send(ctx, b)
 	if r, ok := errors.AsType[*refusal](err); ok && r.status == http.StatusRequestEntityTooLarge && len(lines) > 1 {
 		if err := p.deliver(ctx, lines[:len(lines)/2]); err != nil {
@@ -108,6 +140,10 @@ func (p *pass) deliver(ctx context.Context, lines []audit.Line) error {
 	} else if err != nil {
 		return err
 	}
+	for _, f := range p.findings {
+		p.Log.Warn(f.String() + ": see `basisd log verify`")
+	}
+	p.findings = nil
 	p.contact, p.sent.Lines, p.sent.Lost = time.Now(), p.sent.Lines+len(lines)-got.rejected, p.sent.Lost+got.rejected
 	if got.rejected > 0 { // OTLP does not say which, and forbids a retry
 		all := plural.Count(len(lines), "record")

@@ -113,7 +113,8 @@ func (e *Endpoint) refusal(answer *http.Response, kind string, body []byte) *ref
 	case code/100 == 3:
 		message += " (basisd follows no redirect, which would pass the key on: set the endpoint to the final URL)"
 	case code == http.StatusNotFound:
-		message += " (OTEL_EXPORTER_OTLP_LOGS_ENDPOINT is the whole URL, and OTEL_EXPORTER_OTLP_ENDPOINT has /v1/logs added)"
+		message += " (OTEL_EXPORTER_OTLP_LOGS_ENDPOINT is the whole URL, which for `basisd serve` ends in /v1/tenants/ID/logs;" +
+			" OTEL_EXPORTER_OTLP_ENDPOINT has /v1/logs added)"
 	}
 	var wait time.Duration
 	if seconds, err := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 31); err == nil {

@@ -184,6 +184,7 @@ func TestARefusalLosesNothingAndShowsNoKey(t *testing.T) {
 		"503 Service Unavailable: busy":        refuse(503, `{"code":14,"message":"busy"}`, kind, JSON),
 		"500 Internal Server Error: a":         refuse(500, "a\x1b[2J\nb"+strings.Repeat("c", 1<<20), kind, "text/plain"),
 		"has /v1/logs added":                   refuse(404, ""),
+		"/v1/tenants/ID/logs":                  refuse(404, ""),
 		"follows no redirect":                  refuse(307, "", "Location", "http://elsewhere.test/"),
 		"with a web page":                      refuse(200, "<html>Log in", kind, "text/html; charset=utf-8"),
 	} {

@@ -30,6 +30,7 @@ type state struct {
 type progress struct {
 	Days    map[string]audit.Cursor `json:"days"`
 	Expired string                  `json:"expired,omitempty"` // the last day whose deletion has been accounted for
+	Losses  map[string]string       `json:"losses,omitempty"`  // by day, the one that has been reported, for as long as it lasts
 }
 
 // loadState returns a new machine's state if there is none.
