@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -65,7 +66,9 @@ func decodeLogs(header http.Header, body []byte) ([]ship.Batch, error) {
 		return nil, badRequest("use gzip, or none", "the Content-Encoding cannot be %.40q", encoding)
 	}
 	batches, err := ship.Decode(header.Get("Content-Type"), body)
-	if err != nil {
+	if errors.Is(err, ship.ErrTooLarge) {
+		return nil, &tenancy.Error{Code: tenancy.TooLarge, Message: err.Error(), Hint: "send less"}
+	} else if err != nil {
 		return nil, badRequest(hint, "%.400v", err)
 	}
 	return batches, nil

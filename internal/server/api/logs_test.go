@@ -3,6 +3,7 @@ package api_test
 import (
 	"bytes"
 	"compress/gzip"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -75,7 +76,7 @@ func TestAShippingKeyCanOnlyShip(t *testing.T) {
 func TestABadBatchIsRefusedWholeWithItsReason(t *testing.T) {
 	acme := start(t).tenant("acme", "")
 	good, bad := shipment(t, "good"), shipment(t, "bad")
-	bad = bytes.ReplaceAll(bad, []byte(time.Now().UTC().Format("2006-")), []byte("year-"))
+	bad = regexp.MustCompile(`\d{4}(-\d\d-\d\d)`).ReplaceAll(bad, []byte("year$1"))
 	huge := make([]byte, ship.MaxBytes+1)
 	acme.ship(slices.Concat(good, bad)).has(400, "year-", "nothing of this batch was stored") // which is one message, of two machines
 	acme.ship(good[:len(good)-1]).has(400)

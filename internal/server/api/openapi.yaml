@@ -425,7 +425,7 @@ components:
         id: *text, time: *time, user: *text, workspace: *text, tenant: *text, session: *text, agent: *text, tool: *text,
         input: {}, input_sha256: *text, defaults: {}, final_input: {}, final_input_sha256: *text, masked: {type: boolean},
         marks: {type: array, items: *text}, host: *text, machine: *text, action: *object, foreign: *object, ran: {enum: [ok, error]},
-        approval: *object, not_started: {type: boolean},
+        approval: *object, altered: {type: boolean}, not_started: {type: boolean},
         decision: {enum: [allow, deny, ask]}, decided_by: *text, reason: *text, steps: {type: array, items: *object }, policy_digest: *text,
         outcome: {$ref: "#/components/schemas/Outcome"}, output_bytes: *count, duration_ms: {type: number}}
     ToolCalls:

@@ -3,6 +3,7 @@ package console
 import (
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/basisd/basisd/host"
@@ -19,6 +20,7 @@ type filters struct {
 	Here     string // this page, with no call open
 	Form     url.Values
 	Filtered bool
+	Kept     string // the filters, as a query for the other page
 	Clear    string // this page with no filter, but for the session whose page it is
 	More     []filter
 	Expanded bool // one of More is in use
@@ -54,6 +56,9 @@ func (v *visit) filters() (f filters, err error) {
 		f.Clear = link(f.Clear, "session", v.session.ID)
 	}
 	f.Filtered = link(f.Here, "cursor", "") != f.Clear
+	if _, query, ok := strings.Cut(link(f.Here, "cursor", ""), "?"); ok {
+		f.Kept = "?" + query
+	}
 	for _, more := range moreFilters {
 		if more.Value = v.Form.Get(more.Name); more.Name != "session" || v.session == nil {
 			f.More, f.Expanded = append(f.More, more), f.Expanded || more.Value != ""
@@ -109,4 +114,9 @@ func loadCalls(v *visit) (_ any, err error) {
 // rewritten reports a call whose input a hook changed.
 func rewritten(c audit.Call) bool {
 	return slices.ContainsFunc(c.Steps, func(s audit.Step) bool { return len(s.Input) > 0 && !s.Monitor })
+}
+
+// monitored reports a call that a monitored rule would have stopped or changed.
+func monitored(c audit.Call) bool {
+	return slices.ContainsFunc(c.Facts().Fired, func(f audit.Firing) bool { return f.Monitor })
 }

@@ -47,7 +47,7 @@ func TestTheChartCountsWhatTheFiltersChoose(t *testing.T) {
 	}
 	b.get("/calls").is(200, "2 calls 2 denied in the last 6 hours")
 	b.get("/calls?tool=new").is(200, "1 call 1 denied in the last hour")
-	b.get("/calls?outcome=ok").is(200, "0 calls 0 denied in the last hour")
+	b.get("/calls?outcome=ok").is(200, "0 calls 0 denied in the last 24 hours")
 	b.get("/calls?outcome=denied&since=7d").is(200, "3 calls 3 denied from")
 	b.get("/calls?until=2d").is(200, "oldest").lacks("row-older")
 	b.get("/calls?since=0001-02-03&until=9999-01-01").is(200, "3 calls 3 denied")

@@ -28,6 +28,7 @@ var spans = []struct {
 type chart struct {
 	Span          string
 	Calls, Denied int
+	Withheld      int
 	Bars          []bar
 }
 
@@ -49,22 +50,32 @@ func loadChart(ctx context.Context, h *tenancy.History, q trail.Query, now time.
 	}
 	step := max(end.Sub(q.Since)/time.Duration(steps), time.Second)
 	calls, err := h.Counts(ctx, q, step)
-	var denied map[int]int
-	if outcome := q.Is["outcome"]; err == nil && outcome == "" {
-		denied, err = h.Counts(ctx, q.With("outcome", string(host.Denied)), step)
-	} else if outcome == string(host.Denied) {
-		denied = calls
+	among := func(outcome string) (counts map[int]int) {
+		if asked := q.Is["outcome"]; asked == outcome {
+			return calls
+		} else if asked == "" && len(calls) > 0 && err == nil {
+			counts, err = h.Counts(ctx, q.With("outcome", outcome), step)
+		}
+		return counts
 	}
+	denied, withheld := among(string(host.Denied)), among(trail.Withheld)
 	first := 0
 	if span == "" {
-		oldest := slices.Min(append(slices.Collect(maps.Keys(calls)), dayMinutes))
+		oldest := 0 // so that with no calls, it says how far back it looked
+		if len(calls) > 0 {
+			oldest = slices.Min(slices.Collect(maps.Keys(calls)))
+		}
 		for _, s := range slices.Backward(spans) {
 			if oldest >= dayMinutes-s.minutes {
 				span, first = s.words, dayMinutes-s.minutes
 			}
 		}
 	}
-	return chartOf(span, calls, denied, first, steps), err
+	c := chartOf(span, calls, denied, first, steps)
+	for _, n := range withheld {
+		c.Withheld += n
+	}
+	return c, err
 }
 
 // chartOf spreads the steps from first to end over the bars. A call from a clock that is ahead goes in the last.

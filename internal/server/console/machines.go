@@ -11,6 +11,7 @@ const silence = 24 * time.Hour
 
 type machinesView struct {
 	trail.Progress
+	Kept     string // it has no filters
 	Machines []*trail.Machine
 	Faulty   int    // how many have a gap or a break
 	Endpoint string // to ship to

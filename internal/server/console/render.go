@@ -33,7 +33,7 @@ var functions = template.FuncMap{
 	"title": func(n *tenancy.Session) string { return plain.Cut(cmp.Or(n.Title, n.Workspace, "Empty workspace"), 80) },
 
 	"link": link, "exact": exact, "members": members, "gist": gist, "sentence": sentence, "took": took, "size": size,
-	"count": plural.Count, "word": word, "rewritten": rewritten,
+	"count": plural.Count, "word": word, "rewritten": rewritten, "monitored": monitored,
 }
 
 // pages holds a set of templates for each page, since each defines its own "main".

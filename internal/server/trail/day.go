@@ -13,9 +13,12 @@ import (
 // day is what the server knows of one day's file on one machine. It is stored as JSON.
 type day struct {
 	Version int            `json:"v"`
-	Spans   []audit.Cursor `json:"spans"`            // the parts that have come, in order, and joined where they touch
-	Length  int64          `json:"length,omitempty"` // the least that it has, by the word of the next day's first record
-	Break   string         `json:"break,omitempty"`  // the first sign that it was tampered with
+	Spans   []audit.Cursor `json:"spans"`           // the parts that have come, in order, and joined where they touch
+	Head    audit.Position `json:"head,omitzero"`   // as the next day's first record has it
+	Break   string         `json:"break,omitempty"` // the first sign that it was tampered with
+
+	Chained   *int64 `json:"chained,omitempty"`   // where its first record with a link starts
+	Unchained bool   `json:"unchained,omitempty"` // it has a record with none
 }
 
 const (
@@ -55,17 +58,37 @@ func (d *day) noteBreak(line audit.Line, r *audit.Record, what string) {
 	d.Break = cmp.Or(d.Break, fmt.Sprintf("at byte %d, %s %s", line.At.Offset, name, what))
 }
 
+// noteLink finds a record that has no link, though one in an earlier batch had.
+func (d *day) noteLink(line audit.Line, r *audit.Record) {
+	switch after := d.Chained != nil && *d.Chained < line.At.Offset; {
+	case r == nil:
+	case r.Chain == "" && after:
+		d.noteBreak(line, r, "has no link, though those before it do: it was put in, or an older basisd wrote it")
+	case r.Chain == "":
+		d.Unchained = true
+	case !after:
+		d.Chained = &line.At.Offset
+	}
+}
+
 // problem says what is wrong with the day, if anything. A gap closes if the missing lines come after all.
-func (d *day) problem() string {
-	missing := d.Length
+func (d *day) problem(afterChained bool) (p Problem) {
+	missing := d.Head.Offset
 	if n := len(d.Spans); n > 0 {
 		missing = max(missing, d.Spans[n-1].End.Offset)
 	}
 	for _, span := range d.Spans {
 		missing -= span.End.Offset - span.At.Offset
 	}
-	if d.Break == "" && missing > 0 {
-		return plural.Count(int(missing), "byte") + " of records never arrived"
+	switch {
+	case d.Break != "":
+		p.What = d.Break
+	case slices.ContainsFunc(d.Spans, func(s audit.Cursor) bool { return s.End.Offset == d.Head.Offset && s.End != d.Head }):
+		p.What = "its records are not those that the next day's were linked to"
+	case afterChained && d.Unchained && d.Chained == nil:
+		p.What = "its records have no links, though an earlier day's do: they were put in, or an older basisd wrote them"
+	case missing > 0:
+		p.What, p.Gap = plural.Count(int(missing), "byte")+" of records never arrived", true
 	}
-	return d.Break
+	return p
 }

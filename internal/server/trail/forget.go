@@ -3,33 +3,45 @@ package trail
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"fmt"
 	"time"
 
+	"github.com/basisd/basisd/internal/store/audit"
 	"github.com/basisd/basisd/internal/store/database"
 )
 
+// forgetting is a cursor's done while its calls are being taken out. If that is cut short, the next Update sees it and goes on.
+const forgetting = -1
+
 // forget takes calls out of the index, a few at a time, by a condition that fits their cursors too.
-// The cursors go first, in case it is cut short, and again at the end, in case an Update has come between.
-func (s *Store) forget(ctx context.Context, tenant, condition string, args ...any) error {
+func (s *Store) forget(ctx context.Context, tenant string, deadline time.Time, condition string, args ...any) error {
 	where, args := ` WHERE tenant = $1`+condition, append([]any{tenant}, args...)
 	for more := true; more; {
-		err := s.inTurn(ctx, tenant, func(tx *sql.Tx) error {
+		err := s.write(ctx, tenant, func(tx *sql.Tx) error {
 			keys, err := database.CollectIn(ctx, tx, database.One[int64], `SELECT at FROM calls`+where+` LIMIT 1000`, args...)
-			if more = len(keys) > 0; err == nil {
-				_, err = tx.ExecContext(ctx, `DELETE FROM call_cursors`+where, args...)
+			if err != nil {
+				return err
 			}
-			return errors.Join(err, remove(ctx, tx, keys))
+			cursors := `DELETE FROM call_cursors`
+			if more = len(keys) > 0; more {
+				cursors = fmt.Sprint(`UPDATE call_cursors SET newer = 0, done = `, forgetting)
+			}
+			if _, err = tx.ExecContext(ctx, cursors+where, args...); err != nil {
+				return err
+			}
+			return remove(ctx, tx, keys)
 		})
 		if err != nil {
 			return err
+		} else if more && isPast(deadline) {
+			return errOutOfTime
 		}
 	}
 	return nil
 }
 
-func (s *Store) forgetDay(ctx context.Context, tenant, source, day string) error {
-	return s.forget(ctx, tenant, ` AND source = $2 AND day = $3`, source, day)
+func (s *Store) forgetDay(ctx context.Context, tenant, source, day string, deadline time.Time) error {
+	return s.forget(ctx, tenant, deadline, ` AND source = $2 AND day = $3`, source, day)
 }
 
 // Reset empties a tenant's index. The next Update makes it again.
@@ -37,7 +49,7 @@ func (s *Store) Reset(ctx context.Context, tenant string) error {
 	if _, err := s.db.Exec(ctx, `DELETE FROM call_policies WHERE tenant = $1`, tenant); err != nil {
 		return err
 	}
-	return s.forget(ctx, tenant, "")
+	return s.forget(ctx, tenant, time.Time{}, "")
 }
 
 // Expire deletes the shipped days of which nothing has come since a time, and the machines that have been silent as long.
@@ -54,7 +66,7 @@ func (s *Store) Expire(ctx context.Context, tenant string, before time.Time) err
 			return err
 		}
 	}
-	return s.inTurn(ctx, tenant, func(tx *sql.Tx) error {
+	return s.write(ctx, tenant, func(tx *sql.Tx) error {
 		const silent = `FROM machines WHERE tenant = $1 AND contacted < $2`
 		for _, statement := range []string{
 			`DELETE FROM call_cursors WHERE tenant = $1 AND source IN (SELECT id ` + silent + `)`,
@@ -79,7 +91,7 @@ func (s *Store) expireDay(ctx context.Context, tenant, machine, day string) erro
 			return err
 		}
 	}
-	if err := s.forgetDay(ctx, tenant, machine, day); err != nil {
+	if err := s.forgetDay(ctx, tenant, machine, day, time.Time{}); err != nil {
 		return err
 	}
 	_, err := s.db.Exec(ctx, `DELETE FROM shipped_days`+where, tenant, machine, day)
@@ -88,7 +100,7 @@ func (s *Store) expireDay(ctx context.Context, tenant, machine, day string) erro
 
 // Delete removes all that is kept of a tenant.
 func (s *Store) Delete(ctx context.Context, tenant string) error {
-	if err := s.Expire(ctx, tenant, lastTime.Add(time.Hour)); err != nil {
+	if err := s.Expire(ctx, tenant, audit.LastTime.Add(time.Hour)); err != nil {
 		return err
 	}
 	return s.Reset(ctx, tenant)

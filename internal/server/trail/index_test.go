@@ -171,6 +171,19 @@ func TestTheIndexFollowsItsFiles(t *testing.T) {
 	}
 }
 
+func TestForgettingThatWasCutShortGoesOn(t *testing.T) {
+	s := open(t)
+	for i := range batchLines + 1 {
+		s.own.deny(fmt.Sprint(i))
+	}
+	s.update()
+	must(t, os.RemoveAll(s.own.dir))
+	if err := s.forgetDay(t.Context(), "acme", "audit", firstDay, noon); !errors.Is(err, errOutOfTime) || s.count("calls") != 1 {
+		t.Fatalf("got %v, with %d calls left", err, s.count("calls"))
+	}
+	s.expect("")
+}
+
 func TestAnUpdateThatIsOutOfTimeSaysSo(t *testing.T) {
 	s := open(t)
 	s.own.deny("a")

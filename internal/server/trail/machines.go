@@ -19,17 +19,27 @@ type Machine struct {
 	Head           audit.Head // zero until it has shipped a line
 	Policies       []*Policy
 	Problems       []Problem
+
+	chained bool // one of the days so far was
 }
 
 // Problem is a gap or a break in one day of a machine's log.
-type Problem struct{ Day, What string }
+type Problem struct {
+	Day, What string
+	Gap       bool // shipping the log again may close it
+}
 
 // Outdated reports whether the machine was last seen on an old policy in any project.
 func (m *Machine) Outdated() bool {
 	return slices.ContainsFunc(m.Policies, func(p *Policy) bool { return p.Newer != "" })
 }
 
-// Machines lists a tenant's: first those with problems, then those on an old policy, and otherwise by host.
+// Odd reports whether, in any project, more of the other machines have another policy than have the machine's.
+func (m *Machine) Odd() bool {
+	return slices.ContainsFunc(m.Policies, func(p *Policy) bool { return p.Others > p.Same })
+}
+
+// Machines lists a tenant's: first those with problems, then those on an old or odd policy, and otherwise by host.
 func (s *Store) Machines(ctx context.Context, tenant string) ([]*Machine, error) {
 	policies, err := s.policies(ctx, tenant)
 	if err != nil {
@@ -62,9 +72,11 @@ func (s *Store) Machines(ctx context.Context, tenant string) ([]*Machine, error)
 }
 
 func (m *Machine) note(date string, d day) {
-	if what := d.problem(); what != "" {
-		m.Problems = append(m.Problems, Problem{date, what})
+	if p := d.problem(m.chained); p.What != "" {
+		p.Day = date
+		m.Problems = append(m.Problems, p)
 	}
+	m.chained = m.chained || d.Chained != nil
 	if len(d.Spans) > 0 {
 		m.Head = audit.Head{Day: date, Position: d.Spans[len(d.Spans)-1].End}
 	}
@@ -74,7 +86,7 @@ func (m *Machine) urgency() int {
 	switch {
 	case len(m.Problems) > 0:
 		return 2
-	case m.Outdated():
+	case m.Outdated(), m.Odd():
 		return 1
 	}
 	return 0

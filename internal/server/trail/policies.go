@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/basisd/basisd/internal/store/audit"
@@ -15,20 +17,20 @@ import (
 
 // Policy is one that a machine has judged calls by.
 type Policy struct {
-	Project     string // the workspace's folder's name, which is what two machines' checkouts share
-	Digest      string
-	First, Last time.Time
+	Project string // the workspace's folder's name, which is what two machines' checkouts share
+	Digest  string
+	Last    time.Time
 
-	// Newer is the digest of the project's policy on other machines, if that came into use after this one did.
-	Newer string
+	Newer        string // the digest of one that another machine has gone on to from this
+	Same, Others int    // how many of the project's machines have this one, and how many another
 }
 
 type policyKey struct{ project, digest string }
 
 func notePolicies(ctx context.Context, tx *sql.Tx, from source, records []*audit.Record) error {
 	type use struct {
-		rules       string
-		first, last int64
+		rules string
+		last  int64
 	}
 	uses := map[policyKey]use{}
 	for _, r := range records {
@@ -39,22 +41,18 @@ func notePolicies(ctx context.Context, tx *sql.Tx, from source, records []*audit
 		if from.origin == Machines {
 			key.project = plain.Cut(path.Base(r.Workspace), 100)
 		}
-		u, seen := uses[key]
-		if u.last = max(u.last, at); !seen || at < u.first {
-			u.first = at
-		}
-		if r.Rules != nil {
+		u := uses[key]
+		if u.last = max(u.last, at); r.Rules != nil {
 			u.rules = string(rawjson.Must(r.Rules))
 		}
 		uses[key] = u
 	}
-	const upsert = `INSERT INTO call_policies AS p (tenant, source, project, digest, rules, first_used, last_used)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, source, project, digest) DO UPDATE SET
+	const upsert = `INSERT INTO call_policies AS p (tenant, source, project, digest, rules, last_used)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (tenant, source, project, digest) DO UPDATE SET
 		rules = CASE WHEN p.rules = '' THEN $5 ELSE p.rules END,
-		first_used = CASE WHEN $6 < p.first_used THEN $6 ELSE p.first_used END,
-		last_used = CASE WHEN $7 > p.last_used THEN $7 ELSE p.last_used END`
+		last_used = CASE WHEN $6 > p.last_used THEN $6 ELSE p.last_used END`
 	for key, u := range uses {
-		if _, err := tx.ExecContext(ctx, upsert, from.tenant, from.name, key.project, key.digest, u.rules, u.first, u.last); err != nil {
+		if _, err := tx.ExecContext(ctx, upsert, from.tenant, from.name, key.project, key.digest, u.rules, u.last); err != nil {
 			return err
 		}
 	}
@@ -82,35 +80,42 @@ func (s *Store) policies(ctx context.Context, tenant string) (map[string][]*Poli
 		machine string
 	}
 	uses, err := database.Collect(ctx, s.db, func(r database.Row) (u use, _ error) {
-		var first, last int64
-		err := r.Scan(&u.machine, &u.Project, &u.Digest, &first, &last)
-		u.First, u.Last = time.UnixMicro(first), time.UnixMicro(last)
+		var last int64
+		err := r.Scan(&u.machine, &u.Project, &u.Digest, &last)
+		u.Last = time.UnixMicro(last)
 		return u, err
-	}, `SELECT source, project, digest, first_used, last_used FROM call_policies
+	}, `SELECT source, project, digest, last_used FROM call_policies
 		WHERE tenant = $1 AND project <> '' ORDER BY last_used DESC`, tenant)
 
-	began := map[policyKey]time.Time{} // on any machine
+	latest, current := map[string][]*Policy{}, map[[2]string]*Policy{} // the second by machine and project
+	moves := map[[2]policyKey]time.Time{}                              // when a machine last went from one to another that it still has
 	for _, u := range uses {
-		if key := (policyKey{u.Project, u.Digest}); began[key].IsZero() || u.First.Before(began[key]) {
-			began[key] = u.First
+		if now := current[[2]string{u.machine, u.Project}]; now == nil {
+			current[[2]string{u.machine, u.Project}], latest[u.machine] = &u.Policy, append(latest[u.machine], &u.Policy)
+		} else if move := [2]policyKey{u.key(), now.key()}; u.Last.After(moves[move]) {
+			moves[move] = u.Last
 		}
 	}
-	latest, seen, newest := map[string][]*Policy{}, map[[2]string]bool{}, map[string]policyKey{}
-	for _, u := range uses {
-		if seen[[2]string{u.machine, u.Project}] {
-			continue
-		}
-		seen[[2]string{u.machine, u.Project}], latest[u.machine] = true, append(latest[u.machine], &u.Policy)
-		if key := (policyKey{u.Project, u.Digest}); began[key].After(began[newest[u.Project]]) {
-			newest[u.Project] = key
-		}
-	}
-	for _, policies := range latest {
-		for _, p := range policies {
-			if digest := newest[p.Project].digest; digest != p.Digest {
-				p.Newer = digest
-			}
-		}
-	}
+	compare(slices.Collect(maps.Values(current)), moves)
 	return latest, err
+}
+
+func (p *Policy) key() policyKey { return policyKey{p.Project, p.Digest} }
+
+// compare sets the machines' current policies against each other. Where machines have gone both ways, the later move counts.
+func compare(current []*Policy, moves map[[2]policyKey]time.Time) {
+	inProject, alike, successors := map[string]int{}, map[policyKey]int{}, map[policyKey]policyKey{}
+	for _, p := range current {
+		inProject[p.Project]++
+		alike[p.key()]++
+	}
+	for move, at := range moves {
+		from, to := move[0], move[1]
+		if at.After(moves[[2]policyKey{to, from}]) && at.After(moves[[2]policyKey{from, successors[from]}]) {
+			successors[from] = to
+		}
+	}
+	for _, p := range current {
+		p.Newer, p.Same, p.Others = successors[p.key()].digest, alike[p.key()], inProject[p.Project]-alike[p.key()]
+	}
 }

@@ -62,29 +62,31 @@ var ErrCursor = errors.New("not a cursor")
 // dialect is how a database's text search is asked. In its SQL, $1 is the terms, and $2 and $3 the range of times.
 type dialect struct {
 	and, or string
-	matches string
+	all     string // gives the keys that match, as rowid
 
-	// newest gives the last $4 keys that match. Each query is tried in turn, until one gives that many.
+	// newest gives the last $4 of those. Each query is tried in turn, until one gives that many.
 	newest []string
 }
 
-const inRange = `rowid >= $2 AND rowid < $3`
+const (
+	inRange   = ` rowid >= $2 AND rowid < $3 `
+	lastFirst = ` ORDER BY rowid DESC LIMIT $4`
+
+	sqliteMatches = `SELECT rowid FROM call_terms WHERE call_terms MATCH $1 AND` + inRange
+
+	// PostgreSQL's index of terms has no order and no range, and its planner cannot tell a common term from a rare one.
+	// So each query names its own way, which OFFSET 0 keeps the planner from changing: by time, or by term.
+	postgresRange   = `SELECT * FROM call_terms WHERE` + inRange + `ORDER BY rowid DESC`
+	postgresMatches = ` WHERE terms @@ $1::tsquery`
+)
 
 var (
-	sqlite = dialect{
-		and: " AND ", or: " OR ", matches: `call_terms MATCH $1 AND ` + inRange,
-		newest: []string{`SELECT rowid FROM call_terms WHERE call_terms MATCH $1 AND ` + inRange + ` ORDER BY rowid DESC LIMIT $4`},
-	}
-
-	// PostgreSQL's index of terms has no order, and its planner would read every call, newest first, for a word that none has.
-	// So common terms are looked for among the latest calls, and rare ones in the index.
+	sqlite   = dialect{and: " AND ", or: " OR ", all: sqliteMatches, newest: []string{sqliteMatches + lastFirst}}
 	postgres = dialect{
-		and: " & ", or: " | ", matches: `terms @@ $1::tsquery AND ` + inRange,
+		and: " & ", or: " | ", all: `SELECT rowid FROM (` + postgresRange + ` OFFSET 0) c` + postgresMatches,
 		newest: []string{
-			`SELECT rowid FROM (SELECT * FROM call_terms WHERE ` + inRange + ` ORDER BY rowid DESC LIMIT 10000) latest
-			 WHERE terms @@ $1::tsquery ORDER BY rowid DESC LIMIT $4`,
-			`WITH found AS MATERIALIZED (SELECT rowid FROM call_terms WHERE terms @@ $1::tsquery AND ` + inRange + `)
-			 SELECT rowid FROM found ORDER BY rowid DESC LIMIT $4`,
+			`SELECT rowid FROM (` + postgresRange + ` LIMIT 10000) c` + postgresMatches + lastFirst, // enough for a common term
+			`SELECT rowid FROM (SELECT rowid FROM call_terms` + postgresMatches + ` OFFSET 0) c WHERE` + inRange + lastFirst,
 		},
 	}
 )
@@ -133,17 +135,7 @@ func (s *Store) compile(scope Scope, q Query) search {
 	return found
 }
 
-// lastTime leaves room for a key to be moved on.
-var lastTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
-
-func keyOf(t time.Time) int64 {
-	if t.Unix() < 0 {
-		return 0
-	} else if t.After(lastTime) {
-		t = lastTime
-	}
-	return t.UnixNano()
-}
+func keyOf(t time.Time) int64 { return audit.Clamp(t).UnixNano() }
 
 // Calls returns a page of calls, the newest first, and the cursor of the next if there are more.
 func (s *Store) Calls(ctx context.Context, scope Scope, q Query, cursor string, limit int) (page []audit.Call, next string, _ error) {
@@ -181,7 +173,7 @@ func (s *Store) newest(ctx context.Context, found search, limit int) (rows []*ro
 // Counts returns how many calls began in each step of time from the query's Since. Steps with none are left out.
 func (s *Store) Counts(ctx context.Context, scope Scope, q Query, step time.Duration) (map[int]int, error) {
 	found, counts := s.compile(scope, q), map[int]int{}
-	query := `SELECT (rowid - $2) / $4, count(*) FROM call_terms WHERE ` + s.search.matches + ` GROUP BY 1`
+	query := `SELECT (rowid - $2) / $4, count(*) FROM (` + s.search.all + `) found GROUP BY 1`
 	_, err := database.Collect(ctx, s.db, func(r database.Row) (none struct{}, _ error) {
 		var i, n int
 		err := r.Scan(&i, &n)
@@ -195,7 +187,7 @@ func (s *Store) Counts(ctx context.Context, scope Scope, q Query, step time.Dura
 func (s *Store) Summary(ctx context.Context, scope Scope, q Query) (audit.Summary, error) {
 	found, tally := s.compile(scope, q), audit.Tally{}
 	query := `SELECT facts, count(*), max(at) FROM calls
-		WHERE at IN (SELECT rowid FROM call_terms WHERE ` + s.search.matches + `) GROUP BY facts`
+		WHERE at >= $2 AND at < $3 AND at IN (` + s.search.all + `) GROUP BY facts`
 	_, err := database.Collect(ctx, s.db, func(r database.Row) (f audit.Facts, _ error) {
 		var (
 			text []byte

@@ -98,6 +98,15 @@ func (r *receipt) store(ctx context.Context, b ship.Batch, days map[string][]arr
 			return err
 		}
 	}
+	for _, f := range b.Findings {
+		err := r.changeDay(ctx, f.Day, func(d *day) error {
+			d.Break = cmp.Or(d.Break, "the machine reports that "+f.What)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
 	_, err := r.tx.ExecContext(ctx, `UPDATE machines SET lines = $3 WHERE tenant = $1 AND id = $2`, r.tenant, r.machine, r.seq)
 	return err
 }
@@ -121,7 +130,7 @@ func (r *receipt) storeLines(ctx context.Context, date string, d *day, arrivals 
 		if a.fault != nil {
 			d.noteBreak(a.Line, a.record, a.fault.Error())
 		}
-		if !d.add(a.Line, !stored[a.digest]) {
+		if d.noteLink(a.Line, a.record); !d.add(a.Line, !stored[a.digest]) {
 			d.noteBreak(a.Line, a.record, "does not fit what the machine shipped before: its log was rewritten")
 		}
 		if len(d.Spans) > maxSpans {
@@ -147,7 +156,9 @@ func (r *receipt) expectDayBefore(ctx context.Context, arrivals []arrival) error
 			return err
 		}
 		return r.changeDay(ctx, head.Day, func(d *day) error {
-			d.Length = max(d.Length, head.Offset)
+			if head.Offset >= d.Head.Offset {
+				d.Head = head.Position
+			}
 			return nil
 		})
 	}

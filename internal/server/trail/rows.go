@@ -21,15 +21,19 @@ type source struct {
 	origin       Origin
 }
 
-// row is a call in the index. One with no decision is an outcome that was shipped ahead of its call, and no query finds it.
+// row is a call in the index. One with no decision only holds an Early record, and no query finds it.
 type row struct {
 	audit.Entry
 	Origin Origin `json:"origin"`
 	Gone   bool   `json:"gone,omitempty"` // its process has died
 
+	Early *audit.Record `json:"early,omitempty"` // an outcome or a report that was shipped ahead of its call
+
 	at          int64 // zero until it has a key
 	source, day string
 }
+
+func (r *row) decided() bool { return r.Decision != "" && !r.Waiting }
 
 const selectRows = `SELECT at, source, day, entry FROM calls `
 
@@ -65,13 +69,18 @@ func apply(ctx context.Context, tx *sql.Tx, from source, day string, records []*
 			return err
 		}
 	}
-	return errors.Join(save(ctx, tx, from.tenant, slices.Collect(maps.Keys(c.changed))), notePolicies(ctx, tx, from, records))
+	if err := save(ctx, tx, from.tenant, slices.Collect(maps.Keys(c.changed))); err != nil {
+		return err
+	}
+	return notePolicies(ctx, tx, from, records)
 }
 
 func (c *change) load(ctx context.Context, records []*audit.Record) error {
 	ids := map[string]bool{}
 	for _, r := range records {
-		ids[digest(r.ID)] = true
+		if ids[digest(r.ID)] = true; r.Ref != "" && c.origin == Machines {
+			ids[digest(reportID(r.Ref))] = true
+		}
 	}
 	const query = selectRows + `WHERE tenant = $1 AND source = $2 AND day = $3 AND id IN`
 	rows, err := database.CollectAmong(ctx, c.tx, scanRow, query, slices.Collect(maps.Keys(ids)), c.tenant, c.name, c.day)
@@ -81,33 +90,59 @@ func (c *change) load(ctx context.Context, records []*audit.Record) error {
 	return err
 }
 
+// reportID is the id of the row that holds an agent's report until its call comes.
+func reportID(ref string) string { return "\n" + ref }
+
+func (c *change) rowFor(id string) *row {
+	if c.byID[id] == nil {
+		c.byID[id] = &row{Entry: audit.Entry{Call: audit.Call{ID: id}}, Origin: c.origin, source: c.name, day: c.day}
+	}
+	return c.byID[id]
+}
+
 func (c *change) add(ctx context.Context, r *audit.Record) error {
-	if !r.Begins() && r.Ref != "" {
-		reported, err := c.withRef(ctx, r.Ref)
-		if reported != nil {
-			reported.Add(r)
-			c.changed[reported] = true
+	switch {
+	case r.Begins():
+		c.begin(c.rowFor(r.ID), r)
+	case r.Ref != "":
+		call, err := c.withRef(ctx, r.Ref)
+		if call == nil || call.Waiting {
+			call = c.rowFor(reportID(r.Ref))
 		}
+		c.complete(call, r)
 		return err
+	case r.Outcome != "" && c.rowFor(r.ID).Outcome == "":
+		c.complete(c.rowFor(r.ID), r)
 	}
-	call := c.byID[r.ID]
-	if call == nil {
-		call = &row{Origin: c.origin, source: c.name, day: c.day}
-		call.ID, c.byID[r.ID] = r.ID, call
-	}
-	switch early := call.Ending; {
-	case r.Begins() && (call.Decision == "" || call.Waiting):
-		call.Entry, call.Gone, c.byRef[r.Ref] = r.Entry, false, call
-		if call.Rules = nil; early.Outcome != "" {
-			call.Add(&audit.Record{Entry: audit.Entry{Call: audit.Call{Ending: early}}})
-		}
-	case !r.Begins() && call.Outcome == "":
-		call.Add(r)
-	default:
-		return nil
-	}
-	c.changed[call] = true
 	return nil
+}
+
+func (c *change) begin(call *row, r *audit.Record) {
+	if call.decided() {
+		return
+	}
+	call.Entry, call.Gone, c.byRef[r.Ref], c.changed[call] = r.Entry, false, call, true
+	if call.Rules = nil; r.Waiting {
+		return
+	}
+	if call.Early != nil && call.Outcome == "" {
+		call.Add(call.Early)
+	}
+	if held := c.byID[reportID(r.Ref)]; held != nil && held.Early != nil && !held.Early.Time.Before(r.Time) {
+		call.Add(held.Early)
+		held.Early, c.changed[held] = nil, true
+	}
+	call.Early = nil
+}
+
+// complete adds a record to its call, or keeps it for when the call comes. Only shipped lines can come out of order.
+func (c *change) complete(call *row, r *audit.Record) {
+	if call.decided() {
+		call.Add(r)
+		c.changed[call] = true
+	} else if c.origin == Machines {
+		call.Early, c.changed[call] = r, true
+	}
 }
 
 // withRef returns the latest call that an agent's report can be about, or nil.
@@ -150,16 +185,19 @@ func save(ctx context.Context, tx *sql.Tx, tenant string, rows []*row) error {
 		if err != nil {
 			return err
 		}
-		shown, ref := r.Shown(r.Gone), ""
+		shown, ref, running := r.Shown(r.Gone), "", 0
 		if r.Ref != "" {
 			ref = digest(tenant, r.source, r.Ref)
 		}
-		calls = append(calls, []any{r.at, tenant, r.source, r.day, digest(r.ID), ref, string(rawjson.Must(shown.Facts())), []byte(entry)})
 		if r.Decision != "" {
-			terms = append(terms, []any{r.at, termsOf(tenant, r.Origin, shown)})
+			if terms = append(terms, []any{r.at, termsOf(tenant, r.Origin, shown)}); r.Outcome == "" && !r.Gone {
+				running = 1
+			}
 		}
+		facts := string(rawjson.Must(shown.Facts()))
+		calls = append(calls, []any{r.at, tenant, r.source, r.day, digest(r.ID), ref, facts, []byte(entry), running})
 	}
-	if err := database.InsertAll(ctx, tx, `calls (at, tenant, source, day, id, ref, facts, entry)`, calls); err != nil {
+	if err := database.InsertAll(ctx, tx, `calls (at, tenant, source, day, id, ref, facts, entry, running)`, calls); err != nil {
 		return err
 	}
 	return database.InsertAll(ctx, tx, `call_terms (rowid, terms)`, terms)

@@ -78,7 +78,7 @@ func termsOf(tenant string, origin Origin, c audit.Call) string {
 	texts := []string{path.Base(c.Workspace), c.Reason, c.ID[:min(len(c.ID), shortID)], c.Session[:min(len(c.Session), shortID)]}
 	for field, valuesOf := range fields {
 		for _, value := range valuesOf(c) {
-			if value != "" {
+			if value != "" && len(terms) < maxTerms {
 				terms, texts = append(terms, term(tenant, field, value)), append(texts, value)
 			}
 		}

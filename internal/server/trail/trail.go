@@ -45,8 +45,8 @@ type Log struct {
 	Origin Origin
 }
 
-// inTurn runs a change to a tenant's index while no other process makes one. It fails if the tenant is gone.
-func (s *Store) inTurn(ctx context.Context, tenant string, change func(*sql.Tx) error) error {
+// write runs a change to a tenant's index while no other process makes one. It fails if the tenant is gone.
+func (s *Store) write(ctx context.Context, tenant string, change func(*sql.Tx) error) error {
 	return s.db.Write(ctx, func(tx *sql.Tx) error {
 		const lock = `UPDATE tenants SET created = created WHERE id = $1 RETURNING id`
 		if _, err := database.One[string](tx.QueryRowContext(ctx, lock, tenant)); err != nil {

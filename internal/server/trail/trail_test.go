@@ -18,11 +18,11 @@ import (
 )
 
 var (
-	shared *pgtest.Shared // under the tag cluster
-	must   = testkit.Must
-	noon   = time.Now().UTC().Truncate(24 * time.Hour).Add(-12 * time.Hour) // yesterday's, so that midnight is far away
-	today  = noon.Format(time.DateOnly)
-	acme   = Scope{Tenant: "acme", Origins: []Origin{Sessions, Machines}}
+	shared   *pgtest.Shared // under the tag cluster
+	must     = testkit.Must
+	noon     = time.Now().UTC().Truncate(24 * time.Hour).Add(-12 * time.Hour) // yesterday's, so that midnight is far away
+	firstDay = noon.Format(time.DateOnly)
+	acme     = Scope{Tenant: "acme", Origins: []Origin{Sessions, Machines}}
 )
 
 func TestMain(m *testing.M) {
@@ -164,7 +164,7 @@ func (j *journal) lines() (all []audit.Line) {
 	return all
 }
 
-func (j *journal) file() string { return filepath.Join(j.dir, today+".jsonl") }
+func (j *journal) file() string { return filepath.Join(j.dir, firstDay+".jsonl") }
 
 // edit changes the lines of the first day.
 func (j *journal) edit(change func([]string) []string) {

@@ -50,6 +50,8 @@ var (
 	errOvertaken = errors.New("another process has done this part")
 )
 
+func isPast(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
+
 // Update brings a tenant's index up to date with its logs and with what has been shipped.
 // Given a deadline, it starts no more work after that.
 func (s *Store) Update(ctx context.Context, tenant string, logs []Log, deadline time.Time) (p Progress, _ error) {
@@ -82,12 +84,15 @@ func (u *update) run(ctx context.Context, logs []Log) error {
 	if err := u.catchUp(ctx, logs); err != nil { // a writer may have finished its call and exited since we read
 		return err
 	}
-	return u.inTurn(ctx, u.tenant, func(tx *sql.Tx) error {
+	return u.write(ctx, u.tenant, func(tx *sql.Tx) error {
 		rows, err := database.CollectAmong(ctx, tx, scanRow, selectRows+`WHERE at IN`, dead)
+		if err != nil {
+			return err
+		}
 		for _, r := range rows {
 			r.Gone = true
 		}
-		return errors.Join(err, save(ctx, tx, u.tenant, rows))
+		return save(ctx, tx, u.tenant, rows)
 	})
 }
 
@@ -109,9 +114,8 @@ func (u *update) awaitTurn(ctx context.Context) (release func(), _ error) {
 
 // orphans returns the keys of the running calls whose processes are gone.
 func (u *update) orphans(ctx context.Context) (keys []int64, _ error) {
-	found := u.compile(Scope{Tenant: u.tenant, Origins: []Origin{Sessions, Machines, Home}}, Query{}.With("outcome", audit.Running))
-	query := selectRows + `WHERE at IN (SELECT rowid FROM call_terms WHERE ` + u.search.matches + ` LIMIT 5000)`
-	running, err := database.Collect(ctx, u.db, scanRow, query, found.terms, found.from, found.to)
+	query := selectRows + `WHERE tenant = $1 AND running = 1 ORDER BY at LIMIT 1000`
+	running, err := database.Collect(ctx, u.db, scanRow, query, u.tenant)
 	for _, r := range running {
 		if !r.WriterAlive() {
 			keys = append(keys, r.at)
@@ -140,7 +144,7 @@ func (u *update) catchUp(ctx context.Context, logs []Log) error {
 	}
 	for key := range unseen {
 		if key.day != "" && audit.Size(filepath.Join(u.dataDir, key.source), key.day) == 0 { // its calls go with its file
-			if err := u.forgetDay(ctx, u.tenant, key.source, key.day); err != nil {
+			if err := u.forgetDay(ctx, u.tenant, key.source, key.day, u.deadline); err != nil {
 				return err
 			}
 		}
@@ -192,9 +196,9 @@ func (u *update) readDay(ctx context.Context, from source, dir, day string) (mor
 			break
 		}
 	}
-	if audit.Size(dir, day) < was.done || len(lines) > 0 && lines[0].At != place.End {
+	if was.done == forgetting || audit.Size(dir, day) < was.done || len(lines) > 0 && lines[0].At != place.End {
 		delete(u.cursors, cursorKey{from.name, day})
-		return true, u.forgetDay(ctx, u.tenant, from.name, day)
+		return true, u.forgetDay(ctx, u.tenant, from.name, day, u.deadline)
 	} else if len(lines) == 0 {
 		return false, nil
 	}
@@ -226,7 +230,7 @@ func (u *update) followMachines(ctx context.Context) error {
 
 // advance adds lines to the index, and moves their source's cursor past them.
 func (u *update) advance(ctx context.Context, from source, was, now cursor, lines []audit.Line) error {
-	if !u.deadline.IsZero() && time.Now().After(u.deadline) {
+	if isPast(u.deadline) {
 		return errOutOfTime
 	}
 	days := map[string][]*audit.Record{}
@@ -236,13 +240,14 @@ func (u *update) advance(ctx context.Context, from source, was, now cursor, line
 		case r.Known() != nil:
 			now.newer++
 		default:
+			r.Bound(line.Text)
 			if r.Machine = ""; from.origin == Machines {
 				r.Machine, r.Tenant = from.name, ""
 			}
 			days[line.Day] = append(days[line.Day], r)
 		}
 	}
-	err := u.inTurn(ctx, u.tenant, func(tx *sql.Tx) error {
+	err := u.write(ctx, u.tenant, func(tx *sql.Tx) error {
 		if err := moveCursor(ctx, tx, u.tenant, was, now); err != nil {
 			return err
 		}

@@ -117,7 +117,7 @@ func (e *Entry) Handle() string { return cmp.Or(e.Ref, e.ID) }
 
 // Add completes the entry with a record that does not begin one.
 func (e *Entry) Add(r *Record) {
-	if r.Ref == "" {
+	if e.Altered = e.Altered || r.Altered; r.Ref == "" {
 		end := r.Ending
 		end.Steps = append(e.Steps, end.Steps...)
 		end.DecidedBy, end.Reason = cmp.Or(end.DecidedBy, e.DecidedBy), cmp.Or(end.Reason, e.Reason)
@@ -148,6 +148,8 @@ func (e *Entry) Shown(gone bool) Call {
 	case c.Outcome != "":
 	case !gone:
 		c.Outcome = Running
+	case e.Machine != "": // which may only have gone offline
+		c.Outcome, c.DecidedBy, c.Reason = Interrupted, "", "its machine has sent nothing more of it, so how it ended is not known"
 	case e.Waiting:
 		c.Outcome, c.Decision, c.Reason = Interrupted, "deny", "it never ran: basisd stopped while it waited for approval"
 	default:
@@ -161,7 +163,7 @@ var started = time.Now()
 // WriterAlive doubts a process id after a day, since ids are reused. Of another machine's it knows nothing, and allows an hour.
 func (e *Entry) WriterAlive() bool {
 	if e.Machine != "" || e.Host != "" && e.Host != hostName() {
-		return time.Since(e.Time) < time.Hour
+		return time.Since(e.Time).Abs() < time.Hour
 	}
 	if e.PID == os.Getpid() && e.Time.Before(started) { // in a container, each start has the same id
 		return false

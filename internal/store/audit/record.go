@@ -61,6 +61,8 @@ type Call struct {
 	PolicyDigest string    `json:"policy_digest"`
 	Ending
 	Ran string `json:"ran,omitempty"` // ok or error, once an agent has reported on its own tool
+
+	Altered bool `json:"altered,omitempty"` // only in a server's index: one of its lines does not match its own sum
 }
 
 // Approval is the answer to a question about a call. A question that got none has no Approval.

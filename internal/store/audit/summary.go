@@ -46,13 +46,14 @@ func (c Call) Facts() Facts {
 		Denied: c.Outcome == "denied" || c.Withheld(),
 		Review: c.Foreign != nil && len(c.Steps) > 0 && (c.Steps[0].Event == postEvent || c.Steps[0].Event == Delivery),
 	}
+	seen := map[Firing]bool{}
 	for _, s := range c.Steps {
 		firing := Firing{s.By, s.Decision, s.Monitor}
 		if s.Changed {
 			firing.Decision = "mark"
 		}
-		if (s.Event == preEvent || s.Event == postEvent) && firing.Decision != "allow" && !slices.Contains(f.Fired, firing) {
-			f.Fired = append(f.Fired, firing)
+		if (s.Event == preEvent || s.Event == postEvent) && firing.Decision != "allow" && !seen[firing] {
+			f.Fired, seen[firing] = append(f.Fired, firing), true
 		}
 	}
 	return f

@@ -47,12 +47,11 @@ CREATE TABLE call_cursors (
 );
 
 CREATE TABLE call_policies (
-    tenant     TEXT NOT NULL REFERENCES tenants (id),
-    source     TEXT NOT NULL,
-    project    TEXT NOT NULL,
-    digest     TEXT NOT NULL,
-    rules      TEXT NOT NULL,
-    first_used BIGINT NOT NULL,
-    last_used  BIGINT NOT NULL,
+    tenant    TEXT NOT NULL REFERENCES tenants (id),
+    source    TEXT NOT NULL,
+    project   TEXT NOT NULL,
+    digest    TEXT NOT NULL,
+    rules     TEXT NOT NULL,
+    last_used BIGINT NOT NULL,
     PRIMARY KEY (tenant, source, project, digest)
 );

@@ -21,7 +21,7 @@ async function filter(fields) {
 
 async function theChartHasTrueTotals() {
   await page.goto(`${DEV}/calls`);
-  await sees('figcaption', '3004 calls 206 denied in the last hour');
+  await sees('figcaption', '3004 calls 206 denied and 1 withheld, in the last hour');
   await filter({Tool: 'read_file'});
   await sees('figcaption', '2950 calls 206 denied');
   await filter({Agent: 'claude'});
@@ -56,6 +56,7 @@ async function textStaysText() {
   await page.locator('#row-marked').click();
   await sees('.timeline', 'class=injected');
   await go('History', 'Report');
+  await sees('.heading', '1 call ');
   for (const part of ['#agents', '#answers', '#fired', '#silent']) await sees(part, 'src=x');
   await page.locator('#fired').getByRole('link', {name: MARKUP}).click();
   await sees('#row-marked', 'src=x');

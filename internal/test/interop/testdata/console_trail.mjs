@@ -18,9 +18,9 @@ async function whatAgentsDid() {
 }
 
 async function whoApprovedWhat() {
-  await go('History', 'Report');
-  assert.deepEqual((await table('#answers')).sort(), [`agent: ${ACCOUNT} yes 1`, 'flag yes 1']);
-  await page.locator('#answers').getByRole('link', {name: 'agent'}).click();
+  await page.goto(`${SERVE}/report`);
+  assert.deepEqual((await table('#answers')).sort(), ['A command-line flag yes 1', `The agent's own prompt, for ${ACCOUNT} yes 1`]);
+  await page.locator('#answers').getByRole('link', {name: 'own prompt'}).click();
   await sees('a[id^="row-"]', 'npm install');
   assert.equal(await page.locator('a[id^="row-"]').count(), 1);
 }
