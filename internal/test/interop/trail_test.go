@@ -181,7 +181,8 @@ func TestTheCallsPageInChromium(t *testing.T) {
 		{ID: "rewritten", Input: []byte(`{"to":"prod"}`), FinalInput: []byte(`{"to":"staging"}`),
 			Ending: ending("ok", audit.Step{By: "stager", Event: "pre_tool_use", Decision: "modify", Input: []byte(`{"to":"staging"}`)})},
 		{
-			ID: "marked", Agent: markup, Tool: markup, Session: markup, Workspace: markup, Input: rawjson.Must(map[string]string{markup: markup}),
+			ID: "marked", Agent: markup, Tool: markup, Session: markup, Workspace: markup,
+			Input:    rawjson.Must(map[string]string{markup: markup}),
 			Approval: &audit.Approval{Answer: markup, By: markup, User: markup}, PolicyDigest: markup,
 			Ending: ending(markup, audit.Step{By: markup, Event: "pre_tool_use", Decision: markup}),
 		},
