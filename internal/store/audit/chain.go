@@ -74,6 +74,9 @@ func ParseHead(text string) (Head, error) {
 const (
 	sumKey    = `,"sum":"`
 	sumLength = 16
+	chainKey  = `,"chain":"`
+
+	headLostField = `,"head_lost":true` // comes before the link
 )
 
 func sumOf(text []byte) string {
@@ -87,7 +90,7 @@ func linked(object []byte, to Position, after Head) []byte {
 	if after.Day != "" {
 		line = append(line, `,"after":"`+after.String()+`"`...)
 	}
-	line = append(line, `,"chain":"`+to.String()+`"`...)
+	line = append(line, chainKey+to.String()+`"`...)
 	return append(line, sumKey+sumOf(line)+"\"}\n"...)
 }
 
@@ -95,4 +98,30 @@ func linked(object []byte, to Position, after Head) []byte {
 func sumIsRight(line []byte) bool {
 	i := bytes.LastIndex(line, []byte(sumKey))
 	return i >= 0 && string(line[i+len(sumKey):]) == sumOf(line[:i])+"\"}\n"
+}
+
+// saysHeadWasLost reads a line whose sum is right.
+func saysHeadWasLost(line []byte, r *Record) bool {
+	own := line[:max(0, bytes.LastIndex(line, []byte(chainKey)))]
+	return bytes.HasSuffix(bytes.TrimSuffix(own, []byte(`,"after":"`+r.After+`"`)), []byte(headLostField))
+}
+
+const recordStart = `{"v":`
+
+// isWhole reports whether text is a chained record that lacks only its newline.
+func isWhole(text []byte) bool { return sumIsRight(append(text[:len(text):len(text)], '\n')) }
+
+// mayBeTorn reports whether a line starts as failed writes leave one: with the starts of records, or with a crash's zeros.
+func mayBeTorn(line []byte) bool {
+	for len(line) > 0 && line[0] != 0 {
+		n := 0
+		for n < min(len(line), len(recordStart)) && line[n] == recordStart[n] {
+			n++
+		}
+		if n == 0 || n == len(recordStart) {
+			return n > 0
+		}
+		line = line[n:]
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"time"
@@ -24,12 +25,17 @@ func (c *Checker) Check(line Line, r *Record) error {
 	}
 	c.hashes[line.End.Offset] = line.End
 	switch {
+	case r == nil && len(c.sums) > 0 && !mayBeTorn(line.Text):
+		return errors.New("was put in")
 	case r == nil || r.Chain == "" && len(c.sums) == 0:
 		return nil
 	case r.Chain == "":
 		return errUnlinked
 	}
 	to, err := ParsePosition(r.Chain)
+	if text, crlf := bytes.CutSuffix(line.Text[r.Torn:], []byte("\r\n")); crlf && isWhole(text) {
+		return errors.New("ends in CRLF: the file's line endings were changed from LF")
+	}
 	if err != nil || !sumIsRight(line.Text[r.Torn:]) {
 		return errors.New("was changed")
 	}
@@ -38,17 +44,23 @@ func (c *Checker) Check(line Line, r *Record) error {
 	switch c.sums[sum] = true; {
 	case copied:
 		return errors.New("was put in: it is a copy of an earlier one")
+	case to.Offset == line.At.Offset+int64(r.Torn)+1 && isWhole(line.Text[:r.Torn]):
+		return errors.New("shares a line with the record before it, whose newline was removed")
 	case to.Offset > line.At.Offset:
 		return fmt.Errorf("follows a gap: %s before it were removed or moved", plural.Count(int(to.Offset-line.At.Offset), "byte"))
 	case to.Offset >= c.start && c.hashes[to.Offset] != to:
 		return errors.New("does not follow from those before it: one of them was changed, removed or put in")
+	case saysHeadWasLost(line.Text, r):
+		return errors.New("was written when the day's head file was missing or damaged, so records before it may have been removed")
 	}
 	return nil
 }
 
-// Name says which record this is, for a message.
+// Name says which record this is, for a message. It may be nil.
 func (r *Record) Name() string {
 	switch {
+	case r == nil:
+		return "a line that is not a record"
 	case r.Waiting:
 		return fmt.Sprintf("the record that call %.40q (%.64q) was waiting", r.ID, r.Tool)
 	case r.Begins():

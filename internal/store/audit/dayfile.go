@@ -18,9 +18,10 @@ type dayFile struct {
 	opened   fs.FileInfo // of file
 	head     *os.File
 
-	end    Position // of the last line that we have seen
-	pinned bool     // the head has been written, so the day's chain has begun
-	listed []string // the policies that are known to be in the day's list
+	end      Position // of the last line that we have seen
+	pinned   bool     // the head has been written, so the day's chain has begun
+	headLost bool     // records were found with no head, and the next must say so
+	listed   []string // the policies that are known to be in the day's list
 }
 
 func openDay(dir, day string, flags int) (_ *dayFile, err error) {
@@ -28,6 +29,15 @@ func openDay(dir, day string, flags int) (_ *dayFile, err error) {
 	// The head comes first, so that no backup has a chain without one.
 	if f.head, err = os.OpenFile(dayPath(dir, day, headExtension), os.O_RDWR|flags, 0o600); err != nil {
 		return nil, err
+	}
+	var ok bool
+	if f.end, ok = readHead(f.head); ok {
+		f.pinned = f.end.Offset > 0
+	} else if f.end = (Position{}); flags&os.O_CREATE != 0 {
+		if err := f.beginHead(); err != nil {
+			f.close()
+			return nil, err
+		}
 	}
 	if f.file, err = os.OpenFile(dayPath(dir, day, extension), os.O_RDWR|os.O_APPEND|flags, 0o600); err == nil {
 		f.opened, err = f.file.Stat()
@@ -37,6 +47,15 @@ func openDay(dir, day string, flags int) (_ *dayFile, err error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// beginHead leaves a lost head as it is, to be evidence until a record has taken that over.
+func (f *dayFile) beginHead() error {
+	if !endsChained(f.dir, f.day) {
+		return writeHead(f.head, Position{})
+	}
+	f.headLost = headIsLost(f.dir, f.day)
+	return nil
 }
 
 func (f *dayFile) close() {
@@ -50,6 +69,10 @@ func (f *dayFile) catchUp() error {
 	if head, ok := readHead(f.head); ok && head.Offset > f.end.Offset {
 		f.end, f.pinned = head, true
 	}
+	return f.readOn()
+}
+
+func (f *dayFile) readOn() error {
 	if !f.opened.Mode().IsRegular() { // a device may have no end
 		return nil
 	}
@@ -74,6 +97,9 @@ func (f *dayFile) link(object []byte) []byte {
 			}
 		}
 	}
+	if f.headLost = f.headLost && headIsLost(f.dir, f.day); f.headLost {
+		object = append(object[:len(object)-1], headLostField+"}"...)
+	}
 	return linked(object, f.end, after)
 }
 
@@ -93,7 +119,7 @@ func (f *dayFile) write(line []byte) error {
 		}
 	case landed < f.end.Offset+int64(len(line)): // the line has recorded a cut, and the chain goes on from what is left
 		f.end = Position{}
-		_ = f.head.Truncate(0)
+		_ = writeHead(f.head, f.end)
 	}
 	f.pinEnd()
 	return nil
@@ -111,32 +137,10 @@ func (f *dayFile) pinEnd() {
 // pin writes the head, without which the last lines could be cut unnoticed. One that lags is still true, so a failure loses little.
 // It reports whether that is still the file's end: if not, it may have written over a later head.
 func (f *dayFile) pin() (atEnd bool) {
-	text := f.end.String()
-	_, _ = f.head.WriteAt(fmt.Appendf(nil, "%-*s\n", headLength-1, text+" "+sumOf([]byte(text))), 0)
+	_ = writeHead(f.head, f.end)
 	f.pinned = true
 	size, _ := f.file.Seek(0, io.SeekEnd)
 	return size == f.end.Offset
-}
-
-const headLength = 104
-
-// readHead checks its sum, as another process may be halfway through writing it.
-func readHead(file *os.File) (_ Position, ok bool) {
-	content := make([]byte, headLength)
-	_, _ = file.ReadAt(content, 0)
-	text, sum, _ := strings.Cut(strings.TrimSpace(string(content)), " ")
-	p, err := ParsePosition(text)
-	return p, err == nil && sum == sumOf([]byte(text))
-}
-
-func headOf(dir, day string) (_ Head, ok bool) {
-	file, err := os.Open(dayPath(dir, day, headExtension))
-	if err != nil {
-		return Head{}, false
-	}
-	defer file.Close()
-	p, ok := readHead(file)
-	return Head{day, p}, ok
 }
 
 // hasListed reports whether a record of this day has the names of a policy's rules.

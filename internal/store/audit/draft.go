@@ -45,7 +45,9 @@ func (d *Draft) Written() {
 	}
 	if f, err := openDay(d.dir, d.day, 0); err == nil {
 		defer f.close()
-		f.pinEnd()
+		if f.readOn() == nil && !f.pin() {
+			f.pinEnd()
+		}
 		f.noteListed(d.lists)
 	}
 }

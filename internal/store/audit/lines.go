@@ -71,3 +71,20 @@ func linesOf(file *os.File, day string, at Position) iter.Seq2[Line, error] {
 		}
 	}
 }
+
+// unended returns a day's last line if it starts at a position and has no newline.
+func unended(dir, day string, at Position) []byte {
+	if Size(dir, day) <= at.Offset {
+		return nil
+	}
+	file, err := os.Open(dayPath(dir, day, extension))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	text, err := bufio.NewReader(io.NewSectionReader(file, at.Offset, math.MaxInt64-at.Offset)).ReadBytes('\n')
+	if !errors.Is(err, io.EOF) {
+		return nil
+	}
+	return text
+}

@@ -14,7 +14,7 @@ func KnownDays(dir string) ([]string, error) { return daysWith(dir, extension, h
 // Loss says what a day has lost that its lines cannot show, or returns "". It does not read the day through.
 // seen is how much of it the caller has read before.
 func Loss(dir, day string, seen Cursor) (what string) {
-	head, _ := headOf(dir, day) // before the size, which writers can only add to
+	head, pinned := headOf(dir, day) // before the size, which writers can only add to
 	info, err := os.Stat(dayPath(dir, day, extension))
 	switch expired, _ := Expired(dir); {
 	case day <= expired:
@@ -26,6 +26,8 @@ func Loss(dir, day string, seen Cursor) (what string) {
 		return "its file is " + plural.Count(int(head.Offset-info.Size()), "byte") + " shorter than its head"
 	case info.Size() == 0 && seen.End.Offset > 0:
 		return "its file has been emptied since it was shipped"
+	case !pinned && endsChained(dir, day) && headIsLost(dir, day):
+		return "its head file was removed, emptied or damaged"
 	}
 	return ""
 }

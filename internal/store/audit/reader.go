@@ -20,7 +20,8 @@ type Reader struct {
 	Damaged int                 // lines that could not be read, as a full disk leaves them
 	Rules   map[string][]string // by a policy's digest
 
-	read  map[string]Cursor // by day
+	read  map[string]Cursor   // by day
+	early map[string]Position // by day, the end of a record that was read though it had no newline
 	queue []*pending
 	open  map[string]*pending // those that have more to come, by handle
 }
@@ -76,6 +77,7 @@ func (r *Reader) conclude(calls []*pending, gone bool) error {
 func (r *Reader) readNew() error {
 	if r.read == nil {
 		r.read, r.open, r.Rules = map[string]Cursor{}, map[string]*pending{}, map[string][]string{}
+		r.early = map[string]Position{}
 	}
 	days, err := Days(r.Dir)
 	if err != nil {
@@ -93,19 +95,46 @@ func (r *Reader) readNew() error {
 				return err
 			}
 		}
+		if end := r.read[day].End; r.early[day].Offset <= end.Offset {
+			if err := r.addUnended(day, end, unended(r.Dir, day, end)); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
+// addUnended reads a record whose newline an editor has dropped. It is met again once the next record is glued to it.
+func (r *Reader) addUnended(day string, at Position, text []byte) error {
+	record := Decode(text)
+	if record == nil || !isWhole(text) || r.early[day] == at.After(text) {
+		return nil
+	}
+	r.early[day] = at.After(text)
+	return r.addRecord(day, record)
+}
+
 func (r *Reader) add(line Line) error {
 	record := Decode(line.Text)
-	if record == nil || record.Torn > 0 {
+	switch {
+	case record == nil:
 		r.Damaged++
-	}
-	if record == nil {
 		return nil
-	} else if err := record.Known(); err != nil {
-		return fmt.Errorf("%s has %w", dayPath(r.Dir, line.Day, extension), err)
+	case record.Torn > 0 && isWhole(line.Text[:record.Torn]):
+		if err := r.addUnended(line.Day, line.At, line.Text[:record.Torn]); err != nil {
+			return err
+		}
+	case record.Torn > 0:
+		r.Damaged++
+	case r.early[line.Day].Offset == line.End.Offset-1: // its newline has been put back
+		return nil
+	}
+	return r.addRecord(line.Day, record)
+}
+
+func (r *Reader) addRecord(day string, record *Record) error {
+	if err := record.Known(); err != nil {
+		return fmt.Errorf("%s has %w", dayPath(r.Dir, day, extension), err)
 	}
 	if record.Rules != nil {
 		r.Rules[record.PolicyDigest] = record.Rules

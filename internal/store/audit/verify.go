@@ -148,8 +148,9 @@ func (v *verifier) verifyDay(ctx context.Context, day string) (found findings, _
 			found.broken = v.explain(day, p, end, number)
 		}
 	}
-	if head := dayPath(v.dir, day, headExtension); found.chained && len(pins) == 0 && isGone(head) && !mayHaveExpired(v.dir, day) {
-		found.broken = cmp.Or(found.broken, &Break{File: head, What: "the file was removed, so the day's last records may have been too"})
+	if head := dayPath(v.dir, day, headExtension); found.chained && len(pins) == 0 && headIsLost(v.dir, day) {
+		const what = "the file was removed, emptied or damaged, so the day's last records may have been removed"
+		found.broken = cmp.Or(found.broken, &Break{File: head, What: what})
 	}
 	return found, nil
 }
@@ -166,6 +167,8 @@ func (v *verifier) explain(day string, p pin, end Position, lines int) *Break {
 		return &Break{File: file, What: "the file is gone, perhaps by retention, so " + byCaller + " proves nothing: give a later one"}
 	case gone, day <= expired && p.by == byNextDay: // the outcome of a very long call may have begun the day again
 		return nil
+	case p.Position == end.After(append(unended(v.dir, day, end), '\n')):
+		return &Break{file, lines + 1, "the last line has no newline, but is otherwise as it was written"}
 	case p.Offset > end.Offset:
 		missing := plural.Count(int(p.Offset-end.Offset), "byte")
 		return &Break{file, lines, "records were removed from the end: it is " + missing + " short of " + p.by}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -247,4 +248,77 @@ func TestALaterVersionIsNotCalledABreak(t *testing.T) {
 	j.appendText(`{"v":2,"id":"b"}` + "\n")
 	_, err := audit.Verify(t.Context(), j.dir, time.Time{})
 	testkit.Contains(t, fmt.Sprint(err), ".jsonl:3 has a record of version 2", "update it")
+}
+
+func TestALostHeadStillShowsAfterMoreCalls(t *testing.T) {
+	for loss, lose := range map[string]func(string) error{
+		"removed": os.Remove,
+		"emptied": func(head string) error { return os.Truncate(head, 0) },
+		"damaged": func(head string) error { return os.WriteFile(head, []byte("9"+testkit.Read(head)), 0o600) },
+	} {
+		for name, goOn := range map[string]func(journal){
+			"a call":                   func(j journal) { j.call("later", now) },
+			"a draft":                  func(j journal) { j.draft("later")() },
+			"a draft that never lands": func(j journal) { j.draft("later") },
+			"the next day":             func(j journal) { j.call("later", now.Add(day)) },
+		} {
+			t.Run(loss+", then "+name, func(t *testing.T) {
+				j := newJournal(t)
+				j.call("yesterday", now.Add(-day))
+				j.call("a", now)
+				j.deny("b")
+				j.rewrite(j.lines()[:2])
+				must(t, lose(j.path(now, ".head")))
+				for range 3 {
+					j.broken("may have been removed")
+					goOn(j.another(0))
+				}
+			})
+		}
+	}
+}
+
+func TestRacingFirstWritersLoseNoHead(t *testing.T) {
+	for range 50 {
+		j := newJournal(t)
+		var wg sync.WaitGroup
+		for i, w := range []journal{j, j.another(0), j.another(0)} {
+			wg.Go(func() { _ = w.w.Begin(allowed(fmt.Sprint(i), now)) })
+		}
+		j.intact()
+		wg.Wait()
+		j.intact()
+	}
+}
+
+func TestADroppedNewline(t *testing.T) {
+	j := newJournal(t)
+	j.deny("a")
+	j.deny("b")
+	j.rewrite([]string{strings.TrimSuffix(testkit.Read(j.file()), "\n")})
+	j.broken(":2: the last line has no newline")
+	following := j.read()
+	following.expect(t, "a:denied b:denied")
+
+	j.deny("c")
+	j.broken("whose newline was removed")
+	must(t, following.Poll())
+	following.expect(t, "a:denied b:denied c:denied")
+	j.read().expect(t, "a:denied b:denied c:denied")
+}
+
+func TestAnEditorsOtherMarks(t *testing.T) {
+	j := newJournal(t)
+	j.call("a", now)
+	text := testkit.Read(j.file())
+	j.rewrite([]string{strings.ReplaceAll(text, "\n", "\r\n")})
+	j.broken("ends in CRLF")
+	for _, put := range []string{"# reviewed\n", "\n", `{"seen":true}` + "\n"} {
+		j.rewrite([]string{text, put})
+		j.broken(":3: a line that is not a record was put in")
+	}
+	for _, torn := range []string{"\x00\x00}\n", `{"{"v":1,"i` + "\n"} {
+		j.rewrite([]string{text, torn})
+		j.intact()
+	}
 }

@@ -138,7 +138,7 @@ func (w *Writer) fileFor(day string) (*dayFile, error) {
 	w.open.close()
 	w.open = f
 	expire(w.dir, w.keep, day)
-	return f, f.catchUp()
+	return f, f.readOn()
 }
 
 // makeDir makes the log's folder again only within the folder that first held it. If that has been deleted, so has

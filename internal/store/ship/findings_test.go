@@ -30,6 +30,7 @@ func TestAFindingIsSentAndPrintedOnce(t *testing.T) {
 	}{
 		"cut":                     {false, false, cut, []string{short}},
 		"shipped, cut":            {true, false, cut, []string{short, rewritten}},
+		"cut, no head":            {false, true, cut, []string{"head file was removed"}},
 		"removed":                 {false, false, os.Remove, []string{"was removed"}},
 		"shipped, both removed":   {true, true, os.Remove, []string{"was removed"}},
 		"shipped, empty, no head": {true, true, empty, []string{"emptied"}},
