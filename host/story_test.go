@@ -173,7 +173,7 @@ func TestAPolicysFirstRecordNamesItsRules(t *testing.T) {
 	b.Want(host.Denied, "execute", `{"argv": ["git", "reset", "--hard"]}`)
 	b.Want(host.Denied, "execute", `{"argv": ["git", "reset", "--hard"]}`)
 	lines := logLines(t, b)
-	for name, want := range map[string]bool{"doubt": true, "mask": true, lines[0].DecidedBy: true, "vcs": false, "vcs/clean": false} {
+	for name, want := range map[string]bool{"doubt": true, "mask": false, lines[0].DecidedBy: true, "vcs": false, "vcs/clean": false} {
 		if slices.Contains(lines[0].Rules, name) != want {
 			t.Errorf("%q is listed: %t, in %q", name, !want, lines[0].Rules)
 		}

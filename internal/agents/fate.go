@@ -49,11 +49,15 @@ func failsIfItEnds(pattern string) func(*Request) (Fate, bool) {
 }
 
 // Ref is the same in every request about one call. Where the agent gives no id, it goes by the input that runs.
-func (r *Request) Ref(input json.RawMessage) string {
+// That may hold a secret, and a ref is shipped, so it is hashed only with a salt that stays on this machine.
+func (r *Request) Ref(input json.RawMessage, salt func() string) string {
 	parts := []any{r.Agent.Name, r.Session, r.CallID}
 	if r.CallID == "" {
-		_, value, _ := rawjson.Parse(input) // so that the order of its keys does not count
-		parts = append(parts, cmp.Or(r.Agent.tools[r.Tool].like, r.Tool), value)
+		parts = append(parts, cmp.Or(r.Agent.tools[r.Tool].like, r.Tool))
+		if salt := salt(); salt != "" {
+			_, value, _ := rawjson.Parse(input) // so that the order of its keys does not count
+			parts = append(parts, value, salt)
+		}
 	}
 	return fmt.Sprintf("%.10x", sha256.Sum256(rawjson.Must(parts)))
 }

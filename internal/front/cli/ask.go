@@ -66,7 +66,7 @@ func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (boo
 	}
 	fmt.Fprintln(a.stderr, approval)
 	host.AnsweredBy(ctx, audit.User())
-	return a.confirm(ctx, keyboard, "Allow it?"), nil
+	return a.yesOrNo(ctx, keyboard, "Allow it?")
 }
 
 // agentAbove returns a variable, if one is set, that basisd or an agent with terminals of its own gives to the programs that it runs.
@@ -80,17 +80,29 @@ func agentAbove() string {
 }
 
 func (a *app) confirm(ctx context.Context, keyboard *os.File, question string) bool {
+	yes, _ := a.yesOrNo(ctx, keyboard, question)
+	return yes
+}
+
+// yesOrNo fails if the input ends first, which is nobody's no.
+func (a *app) yesOrNo(ctx context.Context, keyboard *os.File, question string) (bool, error) {
 	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(keyboard).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
+		defer close(answer)
+		if line, _ := bufio.NewReader(keyboard).ReadString('\n'); line != "" {
+			answer <- strings.ToLower(strings.TrimSpace(line))
+		}
 	}()
 	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
+	case word, answered := <-answer:
+		if !answered {
+			fmt.Fprintln(a.stderr)
+			return false, fmt.Errorf("%w: the terminal's input ended with no answer", host.ErrNobodyToAsk)
+		}
+		return word == "y" || word == "yes", nil
 	case <-ctx.Done():
 		fmt.Fprintln(a.stderr)
-		return false
+		return false, nil
 	}
 }

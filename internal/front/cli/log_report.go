@@ -43,6 +43,9 @@ func (a *app) reportLog(ctx context.Context, f logFlags) error {
 	if err != nil {
 		return err
 	}
+	if f.tenant != "" {
+		fmt.Fprintln(a.stderr, "This counts only the tenant's sessions. Calls that were shipped to it are in the console's report.")
+	}
 	rules := map[string][]string{}
 	for _, r := range readers {
 		maps.Copy(rules, r.Rules)

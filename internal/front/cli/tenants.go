@@ -27,14 +27,14 @@ func (a *app) tenantsCommand() *cobra.Command {
 		RunE:    list,
 	}
 	c.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
-	showKey := func(id, key string, err error) error {
+	showKey := func(kind, id, key string, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case asJSON:
 			return printJSON(map[string]string{"id": id, "api_key": key})
 		}
-		fmt.Fprintf(a.stderr, "The key of %s, which is not shown again:\n", id)
+		fmt.Fprintf(a.stderr, "The %s of %s, which is not shown again:\n", kind, id)
 		_, err = fmt.Fprintln(a.stdout, key)
 		return err
 	}
@@ -46,7 +46,7 @@ func (a *app) tenantsCommand() *cobra.Command {
 			return usagef("a playground makes that tenant itself: change it with `basisd tenants set playground`")
 		}
 		key, err := s.CreateTenant(ctx, tenancy.Operator, id, a.absolute(given))
-		return showKey(id, key, err)
+		return showKey("key", id, key, err)
 	})
 	var set *cobra.Command
 	const changes = "Change the settings that are given. A list takes the place of the old one"
@@ -76,12 +76,12 @@ func (a *app) tenantsCommand() *cobra.Command {
 		},
 		a.tenantCommand("key", "End a tenant's key, and print a new one", func(ctx context.Context, t *tenancy.Tenant) error {
 			key, err := t.NewKey(ctx)
-			return showKey(t.ID, key, err)
+			return showKey("key", t.ID, key, err)
 		}),
 		a.tenantCommand("ship-key", "End a tenant's key that can only ship logs, and print a new one",
 			func(ctx context.Context, t *tenancy.Tenant) error {
 				key, err := t.NewShipKey(ctx)
-				return showKey(t.ID, key, err)
+				return showKey("shipping key", t.ID, key, err)
 			}),
 		a.tenantCommand("reindex", "Make a tenant's index of calls again, from its records",
 			func(ctx context.Context, t *tenancy.Tenant) error {

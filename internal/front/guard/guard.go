@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -168,7 +169,8 @@ func hostRequest(r *agents.Request, t agents.Tool) host.Request {
 }
 
 func (c call) delegate(ctx context.Context, w *host.Workspace, request host.Request) agents.Ruling {
-	verdict, err := w.Delegate(audit.WithRef(ctx, c.Ref), request)
+	ref := func(final json.RawMessage) string { return c.ref(c.Request, final) }
+	verdict, err := w.Delegate(audit.WithRef(ctx, ref), request)
 	if errors.Is(err, host.ErrDenied) && verdict.Decision == hooks.Deny {
 		return agents.Ruling{Decision: string(hooks.Deny), Reason: err.Error()}
 	}

@@ -21,7 +21,7 @@ var reports = map[agents.Fate]audit.Report{
 // report logs what the agent says became of a call, if it says.
 func (c call) report(r *agents.Request) {
 	if report, told := reports[r.Fate()]; told && r.Tool != Probe {
-		writeReport(c.draft, r.Ref(r.Input), report)
+		writeReport(c.draft, c.ref(r, r.Input), report)
 	}
 }
 
@@ -53,7 +53,7 @@ func (c call) notePrompt() {
 		if len(p.Refs) == 0 {
 			p = prompts{c.Transcript(), map[string]string{}}
 		}
-		p.Refs[c.CallID] = c.Ref(nil)
+		p.Refs[c.CallID] = c.ref(c.Request, nil)
 		return p
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/policy/secret"
 	"github.com/basisd/basisd/internal/store/audit"
-	"github.com/basisd/basisd/internal/store/questions"
 )
 
 // ErrNotJudged is a logged call on which the hooks gave no word to compare with.
@@ -94,7 +93,7 @@ func decisionOf(c audit.Call) hooks.Decision {
 		return hooks.Ask
 	case has("confirmation"): // which only a call that the hooks allowed gets to
 		return hooks.Allow
-	case c.Tool == "", has(questions.Refusal): // the request could not be read; a later answer about a call
+	case c.Tool == "", has(audit.Refusal): // the request could not be read; a later answer about a call
 		return ""
 	case c.Outcome == audit.Interrupted && c.DecidedBy != "" && c.Decision == string(hooks.Deny): // basisd died while it waited
 		return hooks.Ask

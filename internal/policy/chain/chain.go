@@ -25,11 +25,11 @@ func (c Chain) Digest() string {
 	return launch.Digest(digests)[:16]
 }
 
-// Names lists the hooks as their steps name them: a pack by each of its rules.
+// Names lists the hooks as their steps name them: a pack by each of its rules. It leaves out those that redact.
 func (c Chain) Names() (names []string) {
 	for _, p := range c {
 		k, isPack := p.asker.(pack)
-		if !isPack {
+		if !isPack && !p.redacts() { // masking an input leaves no step, so it would seem never to fire
 			names = append(names, p.name)
 		}
 		for _, rule := range k.rules {

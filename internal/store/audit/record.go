@@ -29,6 +29,9 @@ const (
 // Delivery is the event of a step that says what an agent made of an output that it was told to change.
 const Delivery = "delivery"
 
+// Refusal is the event of the one step in the record of a no to a code.
+const Refusal = "refusal"
+
 // Call is everything known of one call.
 type Call struct {
 	ID        string    `json:"id"`

@@ -26,7 +26,7 @@ type Facts struct {
 	Agent    string    `json:"agent,omitempty"`
 	Place    string    `json:"place,omitempty"` // its host and workspace
 	Policy   string    `json:"policy,omitempty"`
-	Review   bool      `json:"review,omitempty"` // it is the second record of an agent's own call
+	Review   bool      `json:"review,omitempty"` // it is the second record of a call, as of an agent's own or of a no to its code
 	Denied   bool      `json:"denied,omitempty"`
 	Fired    []Firing  `json:"fired,omitempty"`
 	Approval *Approval `json:"approval,omitempty"`
@@ -47,6 +47,9 @@ func (c Call) Facts() Facts {
 		Review: c.Foreign != nil && len(c.Steps) > 0 && (c.Steps[0].Event == postEvent || c.Steps[0].Event == Delivery),
 	}
 	seen := map[Firing]bool{}
+	if len(c.Steps) == 1 && c.Steps[0].Event == Refusal { // the call was counted when it was denied with the code
+		f.Review, f.Denied = true, false
+	}
 	for _, s := range c.Steps {
 		firing := Firing{s.By, s.Decision, s.Monitor}
 		if s.Changed {

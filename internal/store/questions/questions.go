@@ -33,9 +33,6 @@ const (
 	yes        = ".yes"
 )
 
-// Refusal is the event of the one step in the record of a no.
-const Refusal = "refusal"
-
 // ErrNoQuestion is a code that stands for none.
 var ErrNoQuestion = errors.New("no call waits with that code: it has been answered, or is over an hour old")
 
@@ -142,7 +139,7 @@ func (f Folder) recordRefusal(q Question) error {
 		return nil
 	}
 	const reason = "approval was refused, with its code"
-	step := audit.Step{By: "approver", Event: Refusal, Decision: string(hooks.Deny), Reason: reason}
+	step := audit.Step{By: "approver", Event: audit.Refusal, Decision: string(hooks.Deny), Reason: reason}
 	c.Ending = audit.Ending{DecidedBy: q.Hook, Reason: q.Reason + " (" + reason + ")", Steps: []audit.Step{step}, Outcome: "denied"}
 	c.ID, c.Time, c.Decision = ident.New(), time.Now(), string(hooks.Deny)
 	c.Approval = &audit.Approval{Answer: audit.No, By: audit.ByPerson, User: q.AnsweredBy}
