@@ -25,8 +25,6 @@ func (c *Checker) Check(line Line, r *Record) error {
 	}
 	c.hashes[line.End.Offset] = line.End
 	switch {
-	case r == nil && len(c.sums) > 0 && !mayBeTorn(line.Text):
-		return errors.New("was put in")
 	case r == nil || r.Chain == "" && len(c.sums) == 0:
 		return nil
 	case r.Chain == "":
@@ -56,11 +54,9 @@ func (c *Checker) Check(line Line, r *Record) error {
 	return nil
 }
 
-// Name says which record this is, for a message. It may be nil.
+// Name says which record this is, for a message.
 func (r *Record) Name() string {
 	switch {
-	case r == nil:
-		return "a line that is not a record"
 	case r.Waiting:
 		return fmt.Sprintf("the record that call %.40q (%.64q) was waiting", r.ID, r.Tool)
 	case r.Begins():

@@ -124,6 +124,8 @@ func (v *verifier) verifyDay(ctx context.Context, day string) (found findings, _
 		}
 		if err := checker.Check(line, r); err != nil {
 			found.broken = cmp.Or(found.broken, &Break{file, number, r.Name() + " " + err.Error()})
+		} else if r == nil && found.chained && !mayBeTorn(line.Text) {
+			found.broken = cmp.Or(found.broken, &Break{file, number, "a line that is not a record was put in"})
 		}
 		if v.count(r); r == nil {
 			continue
