@@ -36,7 +36,7 @@ func saltIn(path string) string {
 // makeSalt links a whole file into place, so that processes that race all get the winner's.
 func makeSalt(path string) {
 	draft := path + "." + rand.Text()
-	defer os.Remove(draft)
+	defer func() { _ = os.Remove(draft) }()
 	if os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(draft, []byte(rand.Text()), 0o600) == nil {
 		_ = os.Link(draft, path)
 	}
