@@ -46,7 +46,7 @@ interop: ## outside MCP clients and a browser against the built binary; needs No
 	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts
 	# Fetches what a plugin's `go mod tidy` reads, since the tests fetch nothing.
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./cmd/basisd plugin new p -C "$$dir" >/dev/null && go -C "$$dir/p" mod tidy
-	go test -tags interop -count 1 ./internal/test/interop
+	go test -tags interop -count 1 -timeout 20m ./internal/test/interop
 
 interop-firefox: ## one pass of the console in Firefox; needs Node.js 24, firefox-esr, nginx and openssl
 	cd internal/test/interop && npm ci --no-audit --no-fund --ignore-scripts

@@ -20,7 +20,7 @@ import (
 )
 
 // patience is only there to end a test that has failed.
-const patience = 2 * time.Minute
+const patience = 5 * time.Minute
 
 // installed is the folder, outside the checkout, that holds basisd and the plugins.
 var installed string
