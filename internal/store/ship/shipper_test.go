@@ -61,6 +61,12 @@ func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
 	return w.Result(), nil
 }
 
+func (r *rig) requests() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.attempts)
+}
+
 func (r *rig) answerWith(answer func(http.ResponseWriter, Batch) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -308,10 +314,10 @@ func TestFollowingThroughAnOutage(t *testing.T) {
 		var wg sync.WaitGroup
 		requestsIn := func(d time.Duration, least, most int) {
 			t.Helper()
-			before := len(r.attempts)
+			before := r.requests()
 			time.Sleep(d)
 			synctest.Wait()
-			if n := len(r.attempts) - before; n < least || n > most {
+			if n := r.requests() - before; n < least || n > most {
 				t.Errorf("%d requests in %v, want %d to %d", n, d, least, most)
 			}
 		}
