@@ -35,7 +35,7 @@ func writeForever() {
 		if err := errors.Join(err, w.End(c.ID, c.Time, audit.Ending{Outcome: "ok"})); err != nil {
 			panic(err)
 		}
-		time.Sleep(time.Duration(i%4) * time.Millisecond)
+		time.Sleep(time.Duration(i%4+i/10) * time.Millisecond) // ever slower, or the log outgrows a slow machine's verifying
 	}
 }
 
@@ -68,6 +68,19 @@ func TestNoFalseAlarmWhileProcessesWriteAndAreKilled(t *testing.T) {
 	}
 	j.call("last", now)
 	j.intact(heads...)
+}
+
+func TestFollowEndsThoughTheFileKeepsGrowing(t *testing.T) {
+	j, read := newJournal(t), 0
+	j.call("first", now)
+	for range audit.Follow(j.dir, now.UTC().Format(time.DateOnly), audit.Cursor{}) {
+		if read++; read < 10 {
+			j.call("more", now)
+		}
+	}
+	if read != 2 {
+		t.Errorf("read %d lines, of the 2 that there were", read)
+	}
 }
 
 func TestTheHeadFileCatchesUpWithRacingWriters(t *testing.T) {

@@ -52,7 +52,12 @@ func Follow(dir, day string, from Cursor) iter.Seq2[Line, error] {
 			}
 			break
 		}
-		linesOf(file, day, start)(yield)
+		size, _ := file.Seek(0, io.SeekEnd) // so that writers who are faster than the reader cannot keep it here
+		for line, err := range linesOf(file, day, start) {
+			if !yield(line, err) || line.End.Offset >= size {
+				return
+			}
+		}
 	}
 }
 
