@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 
 	"github.com/basisd/basisd/agent"
 	"github.com/basisd/basisd/internal/run/loop"
@@ -90,6 +91,9 @@ func (t toolbox) Call(ctx context.Context, c loop.Call) (tool.Result, string) {
 		Approver: t.Approver, id: c.ID, bundle: c.Bundle, confirm: t.Confirm,
 		runOffers: func(info ToolInfo) bool { return t.offers(info) && c.Offers(info.Name) },
 	})
+	if errors.Is(err, ErrClosed) {
+		<-ctx.Done() // which Hold is about to end; a run that went on meanwhile would ask its model again
+	}
 	outcome := OutcomeOf(result, err)
 	if err != nil {
 		result = tool.Errorf("%v", err)
