@@ -1,16 +1,14 @@
 package console
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/basisd/basisd/internal/store/audit"
 )
 
 // reportDays is how far back a report goes, unless its filters give a time.
-const (
-	reportDays  = 7
-	reportSince = "7d"
-)
+const reportDays = 7
 
 type reportView struct {
 	filters
@@ -26,7 +24,7 @@ func loadReport(v *visit) (_ any, err error) {
 	}
 	view.Listed = link("/calls?" + v.URL.RawQuery)
 	if view.Weekly = view.query.Since.IsZero() && view.query.Until.IsZero(); view.Weekly {
-		view.query.Since, view.Listed = time.Now().AddDate(0, 0, -reportDays), link(view.Listed, "since", reportSince)
+		view.query.Since, view.Listed = time.Now().AddDate(0, 0, -reportDays), link(view.Listed, "since", fmt.Sprint(reportDays, "d"))
 	}
 	view.Summary, err = view.history.Summary(v.ctx, view.query)
 	return view, err

@@ -63,7 +63,7 @@ func (d *day) noteLink(line audit.Line, r *audit.Record) {
 	switch after := d.Chained != nil && *d.Chained < line.At.Offset; {
 	case r == nil:
 	case r.Chain == "" && after:
-		d.noteBreak(line, r, "has no link, though those before it do: it was put in, or an older basisd wrote it")
+		d.noteBreak(line, r, audit.ErrUnlinked.Error())
 	case r.Chain == "":
 		d.Unchained = true
 	case !after:

@@ -55,7 +55,7 @@ func (s *Store) Machines(ctx context.Context, tenant string) ([]*Machine, error)
 	if err != nil {
 		return nil, err
 	}
-	_, err = database.Collect(ctx, s.db, func(r database.Row) (none struct{}, _ error) {
+	err = database.Each(ctx, s.db, func(r database.Row) error {
 		var (
 			id, date string
 			state    []byte
@@ -65,7 +65,7 @@ func (s *Store) Machines(ctx context.Context, tenant string) ([]*Machine, error)
 		if m := byID[id]; m != nil {
 			m.note(date, d)
 		}
-		return none, err
+		return err
 	}, `SELECT machine, day, state FROM shipped_days WHERE tenant = $1 ORDER BY machine, day`, tenant)
 	slices.SortStableFunc(machines, func(a, b *Machine) int { return cmp.Compare(b.urgency(), a.urgency()) })
 	return machines, err

@@ -62,13 +62,14 @@ func notePolicies(ctx context.Context, tx *sql.Tx, from source, records []*audit
 // rules returns the names of each policy's rules, by its digest.
 func (s *Store) rules(ctx context.Context, tenant string) (map[string][]string, error) {
 	all := map[string][]string{}
-	_, err := database.Collect(ctx, s.db, func(r database.Row) (names []string, err error) {
+	err := database.Each(ctx, s.db, func(r database.Row) (err error) {
 		var digest, list string
+		var names []string
 		if err = r.Scan(&digest, &list); err == nil {
 			err = json.Unmarshal([]byte(list), &names)
 		}
 		all[digest] = names
-		return nil, err
+		return err
 	}, `SELECT DISTINCT digest, rules FROM call_policies WHERE tenant = $1 AND rules <> ''`, tenant)
 	return all, err
 }

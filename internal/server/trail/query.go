@@ -174,11 +174,11 @@ func (s *Store) newest(ctx context.Context, found search, limit int) (rows []*ro
 func (s *Store) Counts(ctx context.Context, scope Scope, q Query, step time.Duration) (map[int]int, error) {
 	found, counts := s.compile(scope, q), map[int]int{}
 	query := `SELECT (rowid - $2) / $4, count(*) FROM (` + s.search.all + `) found GROUP BY 1`
-	_, err := database.Collect(ctx, s.db, func(r database.Row) (none struct{}, _ error) {
+	err := database.Each(ctx, s.db, func(r database.Row) error {
 		var i, n int
 		err := r.Scan(&i, &n)
 		counts[i] = n
-		return none, err
+		return err
 	}, query, found.terms, found.from, found.to, int64(step))
 	return counts, err
 }
@@ -188,15 +188,16 @@ func (s *Store) Summary(ctx context.Context, scope Scope, q Query) (audit.Summar
 	found, tally := s.compile(scope, q), audit.Tally{}
 	query := `SELECT facts, count(*), max(at) FROM calls
 		WHERE at >= $2 AND at < $3 AND at IN (` + s.search.all + `) GROUP BY facts`
-	_, err := database.Collect(ctx, s.db, func(r database.Row) (f audit.Facts, _ error) {
+	err := database.Each(ctx, s.db, func(r database.Row) error {
 		var (
+			f    audit.Facts
 			text []byte
 			n    int
 			last int64
 		)
 		err := errors.Join(r.Scan(&text, &n, &last), json.Unmarshal(text, &f))
 		tally.Add(f, n, time.Unix(0, last))
-		return f, err
+		return err
 	}, query, found.terms, found.from, found.to)
 	if err != nil {
 		return audit.Summary{}, err

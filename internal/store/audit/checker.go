@@ -16,7 +16,8 @@ type Checker struct {
 	sums   map[[sumLength]byte]bool
 }
 
-var errUnlinked = errors.New("has no link, though those before it do: it was put in, or an older basisd wrote it")
+// ErrUnlinked is a record with no link that follows chained ones. Like any of Check's errors, it completes a sentence.
+var ErrUnlinked = errors.New("has no link, though those before it do: it was put in, or an older basisd wrote it")
 
 // Check takes the next line, and its record if it has one. The error completes a sentence that names the line.
 func (c *Checker) Check(line Line, r *Record) error {
@@ -28,7 +29,7 @@ func (c *Checker) Check(line Line, r *Record) error {
 	case r == nil || r.Chain == "" && len(c.sums) == 0:
 		return nil
 	case r.Chain == "":
-		return errUnlinked
+		return ErrUnlinked
 	}
 	to, err := ParsePosition(r.Chain)
 	if text, crlf := bytes.CutSuffix(line.Text[r.Torn:], []byte("\r\n")); crlf && isWhole(text) {

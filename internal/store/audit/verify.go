@@ -133,7 +133,7 @@ func (v *verifier) verifyDay(ctx context.Context, day string) (found findings, _
 		if r.Chain != "" {
 			found.chained = true
 		} else if found.unlinked == nil {
-			found.unlinked = &Break{file, number, r.Name() + " " + errUnlinked.Error()}
+			found.unlinked = &Break{file, number, r.Name() + " " + ErrUnlinked.Error()}
 		}
 		if after, err := ParseHead(r.After); err == nil && after.Day < day {
 			v.pins[after.Day] = append(v.pins[after.Day], pin{after.Position, byNextDay})

@@ -109,6 +109,12 @@ func Collect[T any](ctx context.Context, db *DB, scan func(Row) (T, error), quer
 	return all, db.noteDamage(err)
 }
 
+// Each is Collect for rows that are used one by one, and not kept.
+func Each(ctx context.Context, db *DB, use func(Row) error, query string, args ...any) error {
+	_, err := Collect(ctx, db, func(row Row) (none struct{}, _ error) { return none, use(row) }, query, args...)
+	return err
+}
+
 // CollectIn is Collect within a transaction.
 func CollectIn[T any](ctx context.Context, tx *sql.Tx, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := tx.QueryContext(ctx, query, args...)

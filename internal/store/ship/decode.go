@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Two of Decode's errors have an HTTP status of their own.
+// Two of Decode's errors.
 var (
 	ErrContentType = errors.New("the content type must be " + Protobuf + " or " + JSON)
 	ErrTooLarge    = errors.New("the request is too large")
