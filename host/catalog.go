@@ -43,6 +43,7 @@ type view struct {
 func newCatalog(l *loader) *catalog {
 	c := &catalog{loader: l, lease: l.runtime.ledger.Lease(l.site.Root), watchers: map[*func()]bool{}}
 	c.life, c.end = context.WithCancel(context.Background())
+	l.hub.Servers = c.servers
 	return c
 }
 

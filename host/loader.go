@@ -18,6 +18,7 @@ import (
 	"github.com/basisd/basisd/internal/store/questions"
 	"github.com/basisd/basisd/internal/store/recent"
 	"github.com/basisd/basisd/internal/store/state"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tools/kinds"
 	"github.com/basisd/basisd/tool"
@@ -29,6 +30,7 @@ type loader struct {
 	runtime       *Runtime
 	home          string // the folder whose files it reads: the site's root, unless that is in another worktree
 	site          launch.Site
+	hub           *bridge.Hub
 	state         state.Store
 	waiting       questions.Folder // "" if a call that nobody can be asked about is simply denied
 	answers       []string         // the folders of those two, and of the rulings and notes that hook processes share
@@ -50,7 +52,7 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{WorkspaceBuilder: b, runtime: b.shared, home: home}
+	l := &loader{WorkspaceBuilder: b, runtime: b.shared, home: home, hub: &bridge.Hub{}}
 	root, err := l.workDir()
 	if err != nil {
 		return nil, err
@@ -142,6 +144,7 @@ func (l *loader) newSource(p kinds.Provider, from provenance) *source {
 	s := &source{Provider: p, from: from, settled: make(chan struct{})}
 	if server, bridged := p.(bridgedServer); bridged {
 		s.from.prefix = server.Prefix()
+		p.(*bridge.Client).Join(l.hub)
 	} else {
 		s.code = stamp.Take(from.site.Code(from.program)...)
 	}

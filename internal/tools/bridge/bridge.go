@@ -51,6 +51,8 @@ func Check(site launch.Site, s Server, origin conf.Origin) (*Client, conf.Faults
 // Client keeps one server connected for one workspace.
 type Client struct {
 	*keeper.Service[*connection]
+	membership
+	pinning
 	site    launch.Site
 	server  Server
 	prefix  string

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"reflect"
 	"time"
 
@@ -19,10 +18,7 @@ import (
 // startTimeout bounds a connection's start, which for npx can include a download.
 var startTimeout = time.Minute
 
-var (
-	identity = mcp.Implementation{Name: "basisd", Version: "1"}
-	silent   = slog.New(slog.DiscardHandler)
-)
+var identity = mcp.Implementation{Name: "basisd", Version: "1"}
 
 // connect begins one life of the server, and offers its tools.
 func (c *Client) connect(ctx context.Context, offer keeper.Offer) (*connection, error) {
@@ -70,7 +66,7 @@ func (c *Client) open(ctx context.Context, kind string) (*connection, error) {
 	return nil, conn.explain(err)
 }
 
-func (c *Client) dial(conn *connection, kind string) (err error) {
+func (c *Client) dial(conn *connection, kind string) error {
 	if c.server.URL == "" {
 		p, err := startPipes(c.site, c.Program(), conn.lose)
 		if err != nil {
@@ -79,18 +75,7 @@ func (c *Client) dial(conn *connection, kind string) (err error) {
 		conn.endpoint, conn.transport = launch.Endpoint{Secrets: p.process.Secrets}, transport.NewIO(p, p, nil)
 		return nil
 	}
-	if conn.endpoint, err = c.site.Endpoint(c.Program()); err != nil {
-		return err
-	}
-	url, headers := conn.endpoint.URL, conn.endpoint.Headers
-	if kind == "sse" {
-		conn.transport, err = transport.NewSSE(url,
-			transport.WithHeaders(headers), transport.WithResponseTimeout(c.server.Timeout+startTimeout), transport.WithSSELogger(silent))
-		return err
-	}
-	conn.transport, err = transport.NewStreamableHTTP(url, transport.WithHTTPHeaders(headers), transport.WithHTTPLogger(silent),
-		transport.WithContinuousListening()) //nolint:staticcheck // older servers announce changes only there
-	return err
+	return c.dialHTTP(conn, kind)
 }
 
 // handshake tries initialize first. Nearly every server takes it, and asking

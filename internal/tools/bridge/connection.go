@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"regexp"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,28 +54,6 @@ func (conn *connection) Close() {
 	if conn.client != nil {
 		_ = conn.client.Close()
 	}
-}
-
-// explain words a failure: by the connection's end, if that is what it was.
-func (conn *connection) explain(err error) error {
-	if conn.life.Err() != nil {
-		return errors.New("it " + conn.Ending())
-	}
-	if _, ok := errors.AsType[*transport.AuthorizationRequiredError](err); ok {
-		return conn.unauthorized()
-	}
-	return conn.endpoint.Explain(err)
-}
-
-var credentialHeader = regexp.MustCompile(`(?i)auth|token|key`)
-
-func (conn *connection) unauthorized() error {
-	for _, name := range slices.Sorted(maps.Keys(conn.endpoint.Headers)) {
-		if credentialHeader.MatchString(name) {
-			return fmt.Errorf("it refused the token in the header %q (HTTP 401): check that it is right and has not expired", name)
-		}
-	}
-	return errors.New(`it wants authorization: give it a token in "headers", since OAuth is not bridged`)
 }
 
 // refusal is a JSON-RPC error: the server is there, and said no.

@@ -1,0 +1,4 @@
+package bridge
+
+// pinning is what the repository has recorded of a server's tools.
+type pinning struct{}
