@@ -24,6 +24,7 @@ import (
 // declarations is what the builder and the files say, with precedence applied. Nothing in it has started.
 type declarations struct {
 	items   []item
+	servers []*bridge.Client // those among the items, and those that only hold a name
 	hooks   chain.Chain
 	configs []model.Config // the nearest first
 	guide   *guide.Guide
@@ -97,7 +98,10 @@ func (d *discovery) readKind(k kinds.Kind) {
 		if !next.wanted() || taken && !d.shares(holder, next) {
 			return
 		}
-		server, bridged := e.(bridgedServer)
+		server, bridged := e.(*bridge.Client)
+		if bridged {
+			d.servers = append(d.servers, server)
+		}
 		if holders[name] = next; !bridged || !server.Skipped() {
 			d.items = append(d.items, next)
 		}

@@ -99,7 +99,7 @@ Exit codes: 0 done; 1 the tool or the run failed, or the workspace did not open;
 		a.initCommand(), a.importCommand(), a.checkCommand(), a.trustCommand(), a.packagesCommand(), a.toolsCommand(), a.callCommand(),
 		a.mcpCommand(), a.connectCommand(), a.hookCommand(), a.doctorCommand(), a.policyCommand(), a.approveCommand(), a.logCommand(),
 		a.runCommand(), a.sessionsCommand(), a.acpCommand(), a.devCommand(), a.serveCommand(), a.tenantsCommand(), a.migrateCommand(),
-		a.backupCommand(), a.restoreCommand(), a.pluginCommand(),
+		a.backupCommand(), a.restoreCommand(), a.pluginCommand(), a.serversCommand(),
 		a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()
