@@ -331,5 +331,8 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 	if failure != nil && len(review.Steps) == 0 { // else the log might keep what a hook redacted
 		review.Reason = failure.Error()
 	}
+	if c.entry.bridged() {
+		result = c.w.loader.hub.Outward(ctx, c.entry.tool, result)
+	}
 	return result, review, nil
 }

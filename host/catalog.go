@@ -43,7 +43,7 @@ type view struct {
 func newCatalog(l *loader) *catalog {
 	c := &catalog{loader: l, lease: l.runtime.ledger.Lease(l.site.Root), watchers: map[*func()]bool{}}
 	c.life, c.end = context.WithCancel(context.Background())
-	l.hub.Servers = c.servers
+	l.hub.Servers, l.hub.Offered, l.hub.Start = c.servers, c.bridgedTools, c.startServers
 	return c
 }
 
@@ -79,6 +79,7 @@ func (c *catalog) publish(s *setup, claim func([]audience.Claim) error) error {
 
 // first makes the first view.
 func (c *catalog) first(s *setup) error {
+	defer c.notify()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.publish(s, c.lease.Claim)
@@ -177,6 +178,7 @@ func (c *catalog) notify() {
 	for _, fn := range watchers {
 		(*fn)()
 	}
+	c.hub.ViewChanged()
 }
 
 // retire closes sources that are out of the view, each once its calls have ended.

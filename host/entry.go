@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/plain"
 	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/tool"
 )
@@ -115,6 +116,11 @@ func newEntry(t tool.Tool, from provenance) (*entry, error) {
 	return e, nil
 }
 
+func (e *entry) bridged() bool { return e.source != nil && e.source.from.bridged() }
+
+// listed is false for the calls that read a server's resources and prompts.
+func (e *entry) listed() bool { return !bridge.IsMethod(e.info.Name) }
+
 func claimsOf(entries []*entry) []audience.Claim {
 	claims := make([]audience.Claim, len(entries))
 	for i, e := range entries {
@@ -159,8 +165,10 @@ func (e *entry) validate(in tool.Input) error {
 func (e *entry) run(ctx context.Context, call tool.Call) (result tool.Result, err error) {
 	err = guarded(func() (err error) { result, err = e.tool.Call(ctx, call); return err })
 	switch {
+	case err == nil && len(result.Meta) > 0 && !rawjson.IsObject(result.Meta):
+		err = fmt.Errorf("tool %q returned a Meta that is not a JSON object", e.info.Name)
 	case err != nil || len(result.Structured) == 0:
-	case !rawjson.IsObject(result.Structured):
+	case !e.bridged() && !rawjson.IsObject(result.Structured):
 		err = fmt.Errorf("tool %q returned structured output that is not a JSON object", e.info.Name)
 	case len(result.Content) == 0: // for the clients that read only text
 		result.Content = tool.Text(string(result.Structured)).Content

@@ -123,7 +123,7 @@ func (l *loader) newGuidance(g *guide.Guide, memory []string) (guidance, error) 
 }
 
 // system composes the system prompt. It tells an agent to use no tool that its bundle lacks.
-func (n guidance) system(own SystemPrompt, has func(tool string) bool) string {
+func (n guidance) system(own SystemPrompt, has func(tool string) bool, servers string) string {
 	if own.replace {
 		return own.text
 	}
@@ -134,7 +134,7 @@ func (n guidance) system(own SystemPrompt, has func(tool string) bool) string {
 	if !has("write_file") {
 		n.writable = ""
 	}
-	parts := []string{n.Context(), skills, n.MemoryIndex(n.writable), own.text}
+	parts := []string{n.Context(), skills, n.MemoryIndex(n.writable), servers, own.text}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 

@@ -46,7 +46,9 @@ func (w *Workspace) runSetup(o RunOptions) (loop.Setup, error) {
 	if w.engine.Provider == nil {
 		return loop.Setup{}, ErrNoProvider
 	}
-	system := func(offers func(string) bool) string { return v.system(w.loader.system, offers) }
+	system := func(offers func(string) bool) string {
+		return v.system(w.loader.system, offers, w.loader.hub.Instructions(offers))
+	}
 	return loop.Setup{
 		Provider: w.engine.Provider, Model: w.engine.Model, Effort: w.engine.Effort, Store: w.loader.runtime.store,
 		System: system, Header: v.header, Root: w.Root(), Compaction: w.loader.compaction, Budget: o.Budget,
@@ -84,7 +86,7 @@ func (t toolbox) List(ctx context.Context, bundle string) (specs []tool.Spec) {
 
 func (t toolbox) Call(ctx context.Context, c loop.Call) (tool.Result, string) {
 	result, err := t.w.Call(ctx, Request{
-		Tool: c.Tool, Input: c.Input, Agent: c.Agent, Session: c.Session, OnProgress: c.OnProgress,
+		Tool: t.w.catalog.calledInRuns(c.Tool), Input: c.Input, Agent: c.Agent, Session: c.Session, OnProgress: c.OnProgress,
 		relay: func(ctx context.Context, a Approval, wait func() (bool, error)) (bool, error) {
 			return c.Ask(ctx, loop.Question(a), wait)
 		},

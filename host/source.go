@@ -214,5 +214,10 @@ func (c *catalog) offer(s *source, tools []tool.Tool) error {
 func (c *catalog) report(s *source) (tools int, trouble error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(s.entries), c.site.Copy.Redact(s.from.program, cmp.Or(s.refusal, s.Err()))
+	for _, e := range s.entries {
+		if e.listed() {
+			tools++
+		}
+	}
+	return tools, c.site.Copy.Redact(s.from.program, cmp.Or(s.refusal, s.Err()))
 }

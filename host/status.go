@@ -63,7 +63,7 @@ func (w *Workspace) Status() (Status, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.tools)) {
 		e := v.tools[name]
-		if e.runOnly {
+		if e.runOnly || !e.listed() {
 			continue
 		}
 		t := ToolStatus{ToolInfo: v.infoOf(e)}

@@ -11,6 +11,7 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/internal/config/stamp"
 	"github.com/basisd/basisd/internal/run/engine"
+	"github.com/basisd/basisd/internal/tools/bridge"
 )
 
 // Workspace is an open directory with its tools and its policy. It is safe for concurrent use.
@@ -118,8 +119,14 @@ func (w *Workspace) list(ctx context.Context, caller Request) []ToolInfo {
 	}
 	infos := make([]ToolInfo, 0, len(v.tools))
 	for _, e := range v.toolsFor(caller.bundle, w.loader.offers) {
-		if caller.reaches(e) {
-			infos = append(infos, v.infoOf(e))
+		switch info := v.infoOf(e); {
+		case !caller.reaches(e):
+		case e.listed():
+			infos = append(infos, info)
+		case caller.runOffers != nil:
+			if info.Name = bridge.NameInRuns(info.Name); info.Name != "" && v.tools[info.Name] == nil {
+				infos = append(infos, info)
+			}
 		}
 	}
 	slices.SortFunc(infos, func(a, b ToolInfo) int { return strings.Compare(a.Name, b.Name) })

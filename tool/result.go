@@ -14,8 +14,11 @@ const MaxOutput = 8 << 20
 // Result is what a call gives back.
 type Result struct {
 	Content    []Content       `json:"content"`
-	Structured json.RawMessage `json:"structured,omitempty"` // a JSON object
+	Structured json.RawMessage `json:"structured,omitempty"` // a JSON object; from an MCP server, any JSON value
 	IsError    bool            `json:"is_error"`
+
+	// Meta is a JSON object for MCP clients, which get it as the result's _meta. Hooks read it, and models do not.
+	Meta json.RawMessage `json:"meta,omitempty"`
 }
 
 // Text returns a result that is one piece of text.

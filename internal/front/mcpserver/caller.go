@@ -12,35 +12,31 @@ import (
 	"github.com/basisd/basisd/internal/store/callers"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/tool"
+	"github.com/mark3labs/mcp-go/mcp"
 )
 
-// runner makes a call.
-type runner func(context.Context, host.Request) (tool.Result, error)
-
-// asCaller returns a runner that makes a request's call in its caller's session and worktree.
-func (c *conn) asCaller(r request) runner {
-	return func(ctx context.Context, call host.Request) (tool.Result, error) {
-		var from callers.Caller
-		guessed, agent, trees := false, agents.Find(call.Agent), c.server.worktrees
-		if agent != nil && c.server.notes != nil {
-			id := r.params.callID()
-			from, guessed = c.server.notes.Take(callers.Call{Agent: call.Agent, ID: id, Tool: call.Tool, Input: call.Input})
-		}
-		call.Session = c.sessionFor(from.Session)
-		if trees == nil {
-			return c.server.workspace.Call(ctx, call)
-		}
-		w, doubt := trees.choose(ctx, call.Tool, from.Dir, agent != nil && agent.Moves)
-		if guessed && doubt == "" && len(trees.checkout.Others()) > 0 {
-			doubt = severalWorktrees
-		}
-		result, err := w.Call(ctx, call)
-		if doubt != "" && err == nil {
-			line := tool.Text(fmt.Sprintf("[basisd ran this in %s: %s]", w.Root(), doubt))
-			result.Content = append(slices.Clip(result.Content), line.Content...)
-		}
-		return result, err
+// run makes a request's call in its caller's session and worktree.
+func (c *conn) run(ctx context.Context, r request, call host.Request) (tool.Result, error) {
+	var from callers.Caller
+	guessed, agent, trees := false, agents.Find(call.Agent), c.server.worktrees
+	if agent != nil && c.server.notes != nil {
+		id := r.params.callID()
+		from, guessed = c.server.notes.Take(callers.Call{Agent: call.Agent, ID: id, Tool: call.Tool, Input: call.Input})
 	}
+	call.Session = c.sessionFor(from.Session)
+	if trees == nil {
+		return c.server.workspace.Call(ctx, call)
+	}
+	w, doubt := trees.choose(ctx, call.Tool, from.Dir, agent != nil && agent.Moves)
+	if guessed && doubt == "" && len(trees.checkout.Others()) > 0 {
+		doubt = severalWorktrees
+	}
+	result, err := w.Call(ctx, call)
+	if doubt != "" && err == nil && r.Method == mcp.MethodToolsCall {
+		line := tool.Text(fmt.Sprintf("[basisd ran this in %s: %s]", w.Root(), doubt))
+		result.Content = append(slices.Clip(result.Content), line.Content...)
+	}
+	return result, err
 }
 
 // sessionFor returns the session that a hook has named. A call that no hook has announced stays in the connection's latest.

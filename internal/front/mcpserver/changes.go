@@ -2,83 +2,112 @@ package mcpserver
 
 import (
 	"context"
+	"maps"
 	"reflect"
-	"sync/atomic"
+	"slices"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-// edition is the workspace's lists between two changes. It leaves out the tools, since listing them starts lazy plugins.
+// listNotifications are in the order in which a client gets them.
+var listNotifications = []string{
+	mcp.MethodNotificationToolsListChanged, mcp.MethodNotificationPromptsListChanged, mcp.MethodNotificationResourcesListChanged,
+}
+
+// edition is the workspace's lists between two changes.
 type edition struct {
-	prompts  []mcp.Prompt
+	changes  map[string]int // how often each notification has been due
+	prompts  []mcp.Prompt   // the workspace's own, whose changes come as a change of its tools
 	replaced chan struct{}
 }
 
-func (s *Server) announce() {
+func (s *Server) announce(notification string) {
 	s.announcing.Lock()
 	defer s.announcing.Unlock()
-	if before := s.latest.Swap(&edition{s.prompts(), make(chan struct{})}); before != nil {
-		close(before.replaced)
+	before := s.latest.Load()
+	now := &edition{map[string]int{}, s.prompts(), make(chan struct{})}
+	maps.Copy(now.changes, before.changes)
+	now.changes[notification]++
+	if !reflect.DeepEqual(before.prompts, now.prompts) {
+		now.changes[mcp.MethodNotificationPromptsListChanged]++
 	}
+	s.latest.Store(now)
+	close(before.replaced)
 }
 
-// follower remembers the last edition that a client has heard of.
+// notice is a notification that belongs to no request. It has at most one param.
+type notice struct{ method, key, value string }
+
+// params returns nil if there are none.
+func (n notice) params(meta map[string]any) any {
+	params := map[string]any{}
+	if n.key != "" {
+		params[n.key] = n.value
+	}
+	if meta != nil {
+		params["_meta"] = meta
+	}
+	if len(params) == 0 {
+		return nil
+	}
+	return params
+}
+
+// follower keeps what a client has yet to hear. A notice that is due twice is sent once.
 type follower struct {
 	server *Server
-	heard  atomic.Pointer[edition]
+	added  chan struct{}
+
+	mu            sync.Mutex
+	heard         *edition
+	due           []notice
+	subscriptions map[string]func() // by URI, to how it ends
 }
 
 func (s *Server) newFollower() *follower {
-	f := &follower{server: s}
-	f.heard.Store(s.latest.Load())
-	return f
+	return &follower{server: s, added: make(chan struct{}, 1), heard: s.latest.Load()}
 }
 
-// catchUp calls notify with the method of each notification that is due.
-func (f *follower) catchUp(notify func(method string)) {
-	before, now := f.heard.Load(), f.server.latest.Load()
-	if before == now || !f.heard.CompareAndSwap(before, now) {
-		return
+func (f *follower) add(n notice) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.due) < maxSubscriptions && !slices.Contains(f.due, n) {
+		f.due = append(f.due, n)
 	}
-	notify(mcp.MethodNotificationToolsListChanged)
-	if !reflect.DeepEqual(before.prompts, now.prompts) {
-		notify(mcp.MethodNotificationPromptsListChanged)
+	select {
+	case f.added <- struct{}{}:
+	default:
 	}
+}
+
+// catchUp calls notify with each notice that is due, and returns the edition that the client then knows of.
+func (f *follower) catchUp(notify func(notice)) *edition {
+	f.mu.Lock()
+	before, now, due := f.heard, f.server.latest.Load(), f.due
+	f.heard, f.due = now, nil
+	f.mu.Unlock()
+	for _, method := range listNotifications {
+		if before != now && before.changes[method] != now.changes[method] {
+			notify(notice{method: method})
+		}
+	}
+	for _, n := range due {
+		notify(n)
+	}
+	return now
 }
 
 // follow catches up after each change, until ctx ends or the client hangs up.
-func (c *conn) follow(ctx context.Context, f *follower, notify func(method string)) {
+func (c *conn) follow(ctx context.Context, f *follower, notify func(notice)) {
 	for {
 		select {
-		case <-f.heard.Load().replaced:
-			f.catchUp(notify)
+		case <-f.catchUp(notify).replaced:
+		case <-f.added:
 		case <-ctx.Done():
 			return
 		case <-c.open.Done():
 			return
 		}
 	}
-}
-
-// listen serves a modern client's subscription, which gets only the kinds of change that it asks for.
-func (c *conn) listen(ctx context.Context, r request) (mcp.ResultMetadata, error) {
-	asked := r.params.Notifications
-	granted := mcp.SubscriptionFilter{ToolsListChanged: asked.ToolsListChanged, PromptsListChanged: asked.PromptsListChanged}
-	wants := map[string]bool{
-		mcp.MethodNotificationToolsListChanged:   granted.ToolsListChanged,
-		mcp.MethodNotificationPromptsListChanged: granted.PromptsListChanged,
-	}
-	meta := map[string]any{mcp.MetaKeySubscriptionID: r.ID}
-	f := c.server.newFollower()
-	r.send.notify(mcp.MethodNotificationSubscriptionsAcknowledged, map[string]any{"_meta": meta, "notifications": granted})
-	if !granted.IsEmpty() {
-		c.follow(ctx, f, func(method string) {
-			if wants[method] && ctx.Err() == nil {
-				r.send.notify(method, map[string]any{"_meta": meta})
-			}
-		})
-	}
-	result := &mcp.SubscriptionsListenResult{}
-	result.EnsureResultMeta().SetSubscriptionID(r.ID)
-	return result, nil
 }

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/tools/bridge"
 )
 
 // conn is one client's connection: a stdio stream, an HTTP session, or a single modern HTTP request.
@@ -95,20 +97,46 @@ func (c *conn) withdraw(id string) {
 	}
 }
 
-// method answers one kind of request. An error means that its params are wrong.
+// method answers one kind of request. An error means that its params are wrong, unless it is [coded].
 type method func(*conn, context.Context, request) (mcp.ResultMetadata, error)
+
+// coded is an error with a JSON-RPC code of its own.
+type coded struct {
+	code int
+	error
+}
+
+// methodOf returns nil for what mcp-go answers.
+func methodOf(m *message) method {
+	switch modern := m.modern(); {
+	case m.Method == mcp.MethodToolsCall:
+		return (*conn).callTool
+	case m.Method == mcp.MethodPromptsList:
+		return (*conn).listPrompts
+	case m.Method == mcp.MethodPromptsGet:
+		return (*conn).getPrompt
+	case m.Method == mcp.MethodCompletionComplete:
+		return (*conn).complete
+	case m.Method == mcp.MethodResourcesList:
+		return (*conn).listResources
+	case m.Method == mcp.MethodResourcesTemplatesList:
+		return (*conn).listTemplates
+	case m.Method == mcp.MethodResourcesRead:
+		return (*conn).readResource
+	case m.Method == mcp.MethodResourcesSubscribe && !modern:
+		return (*conn).subscribe
+	case m.Method == mcp.MethodResourcesUnsubscribe && !modern:
+		return (*conn).unsubscribe
+	case m.Method == mcp.MethodSubscriptionsListen && modern:
+		return (*conn).listen
+	}
+	return nil
+}
 
 // answer is the one route of every request, on either transport and under every revision.
 func (c *conn) answer(ctx context.Context, r request) *response {
-	var handle method
-	switch {
-	case r.Method == mcp.MethodToolsCall:
-		handle = (*conn).call
-	case r.Method == mcp.MethodPromptsGet:
-		handle = (*conn).getPrompt
-	case r.Method == mcp.MethodSubscriptionsListen && r.modern():
-		handle = (*conn).listen
-	default:
+	handle := methodOf(r.message)
+	if handle == nil {
 		return c.askLibrary(ctx, r)
 	}
 	if r.badParams {
@@ -121,17 +149,33 @@ func (c *conn) answer(ctx context.Context, r request) *response {
 	}
 	result, err := handle(c, ctx, r)
 	if err != nil {
-		return failure(r.ID, mcp.INVALID_PARAMS, "%v", err)
+		return failure(r.ID, r.codeOf(err), "%v", err)
 	}
 	if r.modern() {
 		result.SetResultType(cmp.Or(result.GetResultType(), mcp.ResultTypeComplete))
 		result.EnsureResultMeta().SetServerInfo(c.server.identity)
+		if cacheable, ok := result.(mcp.CacheHintSetter); ok { // a copy that a client kept would pass no hook
+			cacheable.SetCacheHints(0, mcp.CacheScopePrivate)
+		}
 	}
 	return &response{Version: mcp.JSONRPC_VERSION, ID: r.ID, Result: result}
 }
 
+func (r request) codeOf(err error) int {
+	code := mcp.INVALID_PARAMS
+	if e, ok := errors.AsType[coded](err); ok {
+		code = e.code
+	} else if errors.Is(err, bridge.ErrNoResource) {
+		code = mcp.RESOURCE_NOT_FOUND
+	}
+	if code == mcp.RESOURCE_NOT_FOUND && r.modern() { // that revision has dropped the code
+		return mcp.INVALID_PARAMS
+	}
+	return code
+}
+
 func (c *conn) askLibrary(ctx context.Context, r request) *response {
-	switch answer := c.server.library.HandleMessage(context.WithValue(ctx, agentKey{}, r.client.agent()), r.raw).(type) {
+	switch answer := c.server.library.HandleMessage(context.WithValue(ctx, requestKey{}, r), r.raw).(type) {
 	case mcp.JSONRPCResponse:
 		if r.Method == mcp.MethodInitialize {
 			c.mu.Lock()

@@ -84,7 +84,7 @@ func (r *reader) params(m *message) {
 		return
 	}
 	before := r.InputOffset()
-	for key := range r.keys("name", "arguments", "_meta") {
+	for key := range r.keys("name", "arguments", "uri", "_meta") {
 		if value := r.value(); key == "arguments" {
 			m.params.Arguments = value
 		} else if field := m.params.field(key); field != nil && jsonv2.Unmarshal(value, field, lenient) != nil {

@@ -29,6 +29,8 @@ type message struct {
 type params struct {
 	Name      string
 	Arguments json.RawMessage
+	URI       string
+	Cursor    string
 
 	ClientInfo    clientInfo
 	Capabilities  capabilities
@@ -50,9 +52,15 @@ type params struct {
 
 // field returns where a key's value is decoded to, or nil. The arguments may be large, and stay where they are.
 func (p *params) field(key string) any {
+	switch key {
+	case "name":
+		return &p.Name
+	case "_meta":
+		return &p.Meta
+	}
 	return map[string]any{
-		"name": &p.Name, "clientInfo": &p.ClientInfo, "capabilities": &p.Capabilities, "requestId": &p.RequestID,
-		"notifications": &p.Notifications, "requestState": &p.RequestState, "inputResponses": &p.InputResponses, "_meta": &p.Meta,
+		"uri": &p.URI, "cursor": &p.Cursor, "clientInfo": &p.ClientInfo, "capabilities": &p.Capabilities, "requestId": &p.RequestID,
+		"notifications": &p.Notifications, "requestState": &p.RequestState, "inputResponses": &p.InputResponses,
 	}[key]
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/run/guide"
+	"github.com/basisd/basisd/internal/tools/bridge"
+	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -32,10 +34,45 @@ func (s *Server) prompts() []mcp.Prompt {
 	return listed
 }
 
-func (c *conn) getPrompt(_ context.Context, r request) (mcp.ResultMetadata, error) {
+type promptList struct {
+	mcp.CacheableResult
+	Prompts []any `json:"prompts"`
+}
+
+func (c *conn) listPrompts(ctx context.Context, r request) (mcp.ResultMetadata, error) {
+	if err := c.beforeList(ctx, r); err != nil {
+		return nil, err
+	}
+	list := &promptList{Prompts: []any{}}
+	for _, p := range c.server.prompts() {
+		list.Prompts = append(list.Prompts, p)
+	}
+	for _, p := range c.server.hub.Prompts(ctx) {
+		list.Prompts = append(list.Prompts, p)
+	}
+	return list, nil
+}
+
+type promptResult struct {
+	mcp.Result
+	Description string `json:"description,omitempty"`
+	Messages    []any  `json:"messages"`
+}
+
+func shapePrompt(result tool.Result, err error) (mcp.ResultMetadata, error) {
+	if err := readError(result, err); err != nil {
+		return nil, err
+	}
+	description, messages := bridge.MessagesOf(result)
+	return &promptResult{mcp.Result{Meta: metaOf(result.Meta)}, description, messages}, nil
+}
+
+func (c *conn) getPrompt(ctx context.Context, r request) (mcp.ResultMetadata, error) {
 	prompts := c.server.workspace.Prompts()
 	i := slices.IndexFunc(prompts, func(p host.Prompt) bool { return p.Name == r.params.Name })
-	if i < 0 {
+	if call, bridged := bridge.PromptCall(r.params.Name, r.params.Arguments); i < 0 && bridged {
+		return c.call(ctx, r, call, shapePrompt)
+	} else if i < 0 {
 		return nil, fmt.Errorf("unknown prompt %.128q", r.params.Name)
 	}
 	var given map[string]string

@@ -41,7 +41,7 @@ func (r *httpReply) send(message any) {
 	}
 }
 
-func (r *httpReply) notifyChange(method string) { sender(r.send).notify(method, nil) }
+func (r *httpReply) notifyChange(n notice) { sender(r.send).notify(n.method, n.params(nil)) }
 
 func (r *httpReply) stream() {
 	r.w.Header().Set("Content-Type", "text/event-stream")

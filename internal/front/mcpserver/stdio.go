@@ -37,9 +37,9 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	c := &stdio{conn: s.newConn(new(atomic.Int64)), fail: stop, out: out}
-	go c.follow(ctx, c.changes, func(method string) {
+	go c.follow(ctx, c.changes, func(n notice) {
 		if c.shookHands() {
-			sender(c.send).notify(method, nil)
+			sender(c.send).notify(n.method, n.params(nil))
 		}
 	})
 

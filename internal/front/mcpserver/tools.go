@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/basisd/basisd/internal/agents"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -13,15 +14,23 @@ import (
 // onlyListWait is how long slow plugins and servers can hold up a client that lists tools only once. Codex gives a server 30 seconds.
 const onlyListWait = 20 * time.Second
 
-func (s *Server) tools(ctx context.Context) []mcp.Tool {
+// forList returns a context that ends when a list should wait no longer for what is still starting.
+func (r request) forList(ctx context.Context) (context.Context, context.CancelFunc) {
 	var wait time.Duration // none for a slow plugin: clients are notified when it is ready
-	if a := agents.Find(ctx.Value(agentKey{}).(string)); a != nil && a.ListsOnce {
+	if a := agents.Find(r.client.agent()); a != nil && a.ListsOnce {
 		wait = onlyListWait
 	}
-	ctx, cancel := context.WithTimeout(ctx, wait)
+	return context.WithTimeout(ctx, wait)
+}
+
+func (s *Server) tools(ctx context.Context, r request) []mcp.Tool {
+	ctx, cancel := r.forList(ctx)
 	defer cancel()
 	listed := []mcp.Tool{}
 	for _, info := range s.workspace.Tools(ctx) {
+		if schema, _ := rawjson.LeadingMembers(info.OutputSchema); info.MCP != nil && !r.modern() && schema.Text("type") != "object" {
+			info.OutputSchema = nil // only the newest revision allows it
+		}
 		listed = append(listed, wireTool(info.Spec))
 	}
 	return listed
@@ -38,20 +47,14 @@ func wireTool(spec tool.Spec) mcp.Tool {
 		return t
 	}
 	var own struct {
-		Title       string                     `json:"title"`
-		Annotations mcp.ToolAnnotation         `json:"annotations"`
-		Icons       []mcp.Icon                 `json:"icons"`
-		Meta        map[string]json.RawMessage `json:"_meta"`
+		Title       string             `json:"title"`
+		Annotations mcp.ToolAnnotation `json:"annotations"`
+		Icons       []mcp.Icon         `json:"icons"`
+		Meta        json.RawMessage    `json:"_meta"`
 	}
 	if json.Unmarshal(spec.MCP, &own) != nil {
 		return t // a client would refuse the whole list over it
 	}
-	t.Title, t.Annotations, t.Icons = own.Title, own.Annotations, own.Icons
-	if own.Meta != nil {
-		t.Meta = &mcp.Meta{AdditionalFields: map[string]any{}}
-		for key, value := range own.Meta {
-			t.Meta.AdditionalFields[key] = value
-		}
-	}
+	t.Title, t.Annotations, t.Icons, t.Meta = own.Title, own.Annotations, own.Icons, metaOf(own.Meta)
 	return t
 }

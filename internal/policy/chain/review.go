@@ -82,6 +82,9 @@ func outputOf(result tool.Result) json.RawMessage {
 			text += "\n" + string(block.Meta)
 		}
 	}
+	if result.Meta != nil {
+		text += "\n" + string(result.Meta)
+	}
 	if text == string(result.Structured) && json.Valid(result.Structured) {
 		return result.Structured
 	}

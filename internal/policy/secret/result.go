@@ -16,6 +16,9 @@ func (s *Scanner) MaskResult(result tool.Result) (_ tool.Result, changed bool) {
 	if changed = maskedStructure != structured; changed {
 		result.Structured = json.RawMessage(maskedStructure)
 	}
+	if meta := s.MaskJSON(string(result.Meta)); meta != string(result.Meta) {
+		result.Meta, changed = json.RawMessage(meta), true
+	}
 	result.Content = slices.Clone(result.Content)
 	for i, block := range result.Blocks() {
 		c := &result.Content[i]

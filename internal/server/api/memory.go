@@ -99,7 +99,7 @@ func (l *limits) reserve(r *request, route route, h holder) (err error) {
 
 // keepResult counts a result until the request of ctx ends, or puts a notice in its place.
 func keepResult(ctx context.Context, result tool.Result) tool.Result {
-	size := len(result.Structured)
+	size := len(result.Structured) + len(result.Meta)
 	for _, c := range result.Content {
 		size += len(c.Text) + len(c.Data)
 	}

@@ -55,6 +55,7 @@ func serveMCP(r *request, o *tenancy.OpenSession) error {
 	transport := o.Attach(func() tenancy.Attachment {
 		server := mcpserver.New(o.Workspace, r.Version)
 		server.NoQuestions = true // whoever holds the token must not answer for its own calls
+		server.NoRounds = true    // a call that outlasted its request would escape the tenant's limits
 		server.OnResult = keepResult
 		return server.Transport(false)
 	})

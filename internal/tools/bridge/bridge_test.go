@@ -189,7 +189,7 @@ func TestMisbehaviourDuringACall(t *testing.T) {
 	}{
 		{"refuse", "", "not today (error -32601)", false},
 		{"reply", `{"content":[{"text":"no type"}]}`, "malformed", false},
-		{"reply", `{"resultType":"input_required"}`, "not bridged", false},
+		{"reply", `{"resultType":"input_required"}`, "does not say which", false},
 		{"crash", "", "not repeated: it exited with code 3; its stderr: last words", true},
 		{"flood", "", "limit of 32 MiB", true},
 	} {

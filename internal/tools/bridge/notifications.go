@@ -4,48 +4,78 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
-// listen hands a request's progress to fn, on a goroutine of its own so that a
-// slow caller delays no other. stop returns once all of it has been handed over.
-func (conn *connection) listen(id int64, fn func(tool.Progress)) (token string, stop func()) {
-	token = strconv.FormatInt(id, 10)
-	steps, ended, drained := make(chan tool.Progress, 64), make(chan struct{}), make(chan struct{})
-	conn.listeners.Store(token, steps)
-	go func() {
-		defer close(drained)
-		for {
-			select {
-			case p := <-steps:
-				fn(p)
-			case <-ended:
-				for len(steps) > 0 {
-					fn(<-steps)
-				}
-				return
+// notified takes a server's notifications. It runs on the goroutine that reads its replies, and so never waits.
+func (conn *connection) notified(n mcp.JSONRPCNotification) {
+	fields, c := n.Params.AdditionalFields, conn.server
+	text := func(key string) string { s, _ := fields[key].(string); return s }
+	switch mcp.MCPMethod(n.Method) {
+	case mcp.MethodNotificationToolsListChanged:
+		trySend(conn.changed, struct{}{})
+	case mcp.MethodNotificationResourcesListChanged:
+		c.listChanged(readResource)
+	case mcp.MethodNotificationPromptsListChanged:
+		c.listChanged(getPrompt)
+	case mcp.MethodNotificationResourceUpdated:
+		c.hub.updated(c, text("uri"))
+	case mcp.MethodNotificationProgress:
+		step := tool.Progress{Done: number(fields["progress"]), Total: number(fields["total"]), Message: text("message")}
+		conn.withExchange(fields["progressToken"], func(x *exchange) { x.progress.add(step, x.onProgress) })
+	case mcp.MethodNotificationSubscriptionsAcknowledged:
+		conn.withExchange(n.Params.Meta[mcp.MetaKeySubscriptionID], func(x *exchange) {
+			if x.onAcknowledged != nil {
+				go x.onAcknowledged()
+				x.onAcknowledged = nil
 			}
+		})
+	case mcp.MethodNotificationCancelled:
+		conn.dropQuestion(string(rawjson.Must(fields["requestId"])))
+	case mcp.MethodNotificationElicitationComplete:
+		conn.visited(text("elicitationId"))
+	case mcp.MethodNotificationMessage:
+		if log := c.site.Log; log.IsDebug() {
+			log.Named(c.server.Name).Debug(conn.endpoint.Secrets.Quote(rawjson.Must(fields["data"])))
 		}
-	}()
-	return token, func() {
-		conn.listeners.Delete(token)
-		close(ended)
-		<-drained
 	}
 }
 
-func (conn *connection) notified(n mcp.JSONRPCNotification) {
-	fields := n.Params.AdditionalFields
-	switch n.Method {
-	case mcp.MethodNotificationToolsListChanged:
-		trySend(conn.changed, struct{}{})
-	case "notifications/progress":
-		if steps, ok := conn.listeners.Load(fmt.Sprint(fields["progressToken"])); ok {
-			message, _ := fields["message"].(string)
-			step := tool.Progress{Done: number(fields["progress"]), Total: number(fields["total"]), Message: message}
-			trySend(steps.(chan tool.Progress), step)
-		}
+// withExchange calls fn, under the lock, if a request with that id is in flight.
+func (conn *connection) withExchange(id any, fn func(*exchange)) {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	if x := conn.exchanges[int64(number(id))]; x != nil {
+		fn(x)
+	}
+}
+
+// progress hands a request's steps to its caller on a goroutine of their own, so that a slow caller delays no other.
+type progress struct {
+	steps   chan tool.Progress // nil until the first
+	drained chan struct{}
+}
+
+func (p *progress) add(step tool.Progress, report func(tool.Progress)) {
+	if p.steps == nil && report != nil {
+		p.steps, p.drained = make(chan tool.Progress, 64), make(chan struct{})
+		go func() {
+			defer close(p.drained)
+			for step := range p.steps {
+				report(step)
+			}
+		}()
+	}
+	trySend(p.steps, step)
+}
+
+// drain returns once every step has been handed over. No more may be added.
+func (p *progress) drain() {
+	if p.steps != nil {
+		close(p.steps)
+		<-p.drained
 	}
 }
 

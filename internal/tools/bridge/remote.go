@@ -3,11 +3,9 @@ package bridge
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
+	"slices"
 
-	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -29,54 +27,25 @@ func (r *remote) Original() string { return NamePrefix + r.client.server.Name + 
 // Schema returns as much of the input schema as can be enforced.
 func (r *remote) Schema() *tool.Schema { return r.schema }
 
+func (r *remote) owner() *Client { return r.client }
+
 func (r *remote) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	timeout := r.client.server.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, child.TimeoutError(timeout))
-	defer cancel()
-	unchanged := func(conn *connection) bool { return (*conn.schemas.Load())[r.spec.Name] == string(r.spec.InputSchema) }
-	return r.client.Call(ctx, unchanged, func(conn *connection) (tool.Result, error) { return r.call(ctx, conn, call) })
+	params := json.RawMessage(slices.Concat([]byte(`{"name":`), rawjson.Must(r.name), []byte(`,"arguments":`), call.Input, []byte("}")))
+	return r.client.use(ctx, r.unchangedOn, func(ctx context.Context, conn *connection) (tool.Result, error) {
+		var header http.Header
+		if conn.modern() {
+			header = withHeaders(nil, mcp.GenerateParamHeaders(&mcp.Tool{RawInputSchema: r.spec.InputSchema}, params))
+		}
+		o, err := conn.call(ctx, mcp.MethodToolsCall, params, header, call.OnProgress)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		return tool.Result{Content: o.Content, Structured: settled(o.Structured), IsError: o.IsError, Meta: o.meta()}, nil
+	})
 }
 
-func (r *remote) call(ctx context.Context, conn *connection, call tool.Call) (tool.Result, error) {
-	params := map[string]any{"name": r.name, "arguments": call.Input}
-	var header http.Header
-	if mcp.IsModernProtocol(conn.version) {
-		header = withHeaders(nil, mcp.GenerateParamHeaders(&mcp.Tool{RawInputSchema: r.spec.InputSchema}, rawjson.Must(params)))
-	}
-	raw, err := conn.request(ctx, mcp.MethodToolsCall, params, header, call.OnProgress)
-	_, refused := errors.AsType[refusal](err)
-	_, overdue := errors.AsType[child.TimeoutError](err)
-	switch {
-	case err == nil:
-		return resultOf(raw)
-	case refused:
-		return tool.Errorf("%s: %v", r.client.Program(), err), nil
-	case overdue: // not on a cancellation: a server that does one thing at a time may only be busy
-		go conn.checkAlive()
-	case ctx.Err() == nil:
-		conn.checkAlive() // now, so that the next call waits for a new connection
-	}
-	return tool.Result{}, err
-}
-
-func resultOf(raw json.RawMessage) (tool.Result, error) {
-	var wire struct {
-		Content    []tool.Content  `json:"content"`
-		Structured json.RawMessage `json:"structuredContent"`
-		IsError    bool            `json:"isError"`
-		Type       mcp.ResultType  `json:"resultType"`
-	}
-	if err := json.Unmarshal(raw, &wire); err != nil {
-		return tool.Result{}, fmt.Errorf("its result is malformed: %w", err)
-	}
-	if wire.Type == mcp.ResultTypeInputRequired {
-		return tool.Result{}, errors.New("it asked the client for more input, which is not bridged")
-	}
-	result := tool.Result{Content: wire.Content, IsError: wire.IsError}
-	if rawjson.IsObject(wire.Structured) {
-		result.Structured = wire.Structured
-	} else if len(wire.Structured) > 0 && string(wire.Structured) != "null" && len(result.Content) == 0 {
-		result.Content = tool.Text(string(wire.Structured)).Content
-	}
-	return result, nil
+func (r *remote) unchangedOn(conn *connection) bool {
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	return conn.schemas[r.spec.Name] == string(r.spec.InputSchema)
 }

@@ -1,31 +1,43 @@
 package bridge
 
 import (
-	"bytes"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
+	"strconv"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/text/lines"
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
 // maxMessage bounds what a server sends at once. It is mcp-go's own limit over HTTP.
 const maxMessage = 32 << 20
 
-// pipes stands between mcp-go and a server that package child started. It bounds
-// the lines that mcp-go reads, and keeps a server that has stopped reading from holding up its callers.
+// pipes is the transport to a server that package child started. Unlike mcp-go's, it bounds a line, finds a message
+// behind stray output, decodes only the envelope, and lets no server that has stopped reading hold up its callers.
 type pipes struct {
-	process  *child.Service
-	messages *lines.Reader
-	unread   net.Buffers // of the current message, which it lets go of once that is read
-	lost     func(error)
-	outbox   chan []byte
+	process *child.Service
+	log     hclog.Logger
+	lost    func(error)
+	outbox  chan []byte
+	pending sync.Map // a request's id, as JSON text, to its chan reply
+
+	onNotification func(mcp.JSONRPCNotification)
+	onRequest      transport.RequestHandler
+}
+
+type reply struct {
+	*transport.JSONRPCResponse
+	err error
 }
 
 func startPipes(site launch.Site, program launch.Program, lost func(error)) (*pipes, error) {
@@ -34,27 +46,119 @@ func startPipes(site launch.Site, program launch.Program, lost func(error)) (*pi
 		return nil, err
 	}
 	command.Env = append(command.Env, chainVariable+"="+os.Getenv(chainVariable)+" "+identityOf(site.Root))
-	log := site.Log.Named(program.Name).StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
-	process, err := child.StartService(command, log)
+	log := site.Log.Named(program.Name)
+	process, err := child.StartService(command, log.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug}))
 	if err != nil {
 		return nil, err
 	}
-	p := &pipes{process: process, messages: lines.NewReader(process.Output, maxMessage), lost: lost, outbox: make(chan []byte, 1024)}
-	go p.deliver()
-	return p, nil
+	return &pipes{process: process, log: log, lost: lost, outbox: make(chan []byte, 1024)}, nil
 }
 
-func (p *pipes) Read(b []byte) (int, error) {
-	if len(p.unread) == 0 {
-		message, err := p.messages.Next()
+func (p *pipes) SetNotificationHandler(fn func(mcp.JSONRPCNotification)) { p.onNotification = fn }
+func (p *pipes) SetRequestHandler(fn transport.RequestHandler)           { p.onRequest = fn }
+func (p *pipes) GetSessionId() string                                    { return "" } //nolint:revive,staticcheck // mcp-go's name
+
+// Start comes after the handlers are set. ctx is the connection's life.
+func (p *pipes) Start(ctx context.Context) error {
+	go p.deliver()
+	go p.read(ctx)
+	return nil
+}
+
+// Close ends the server as the protocol asks: its input first, then signals.
+func (p *pipes) Close() error {
+	p.process.Shutdown()
+	p.process.Close()
+	return nil
+}
+
+// SendRequest takes only what a connection sends: a number for an id, and params that are compact JSON.
+func (p *pipes) SendRequest(ctx context.Context, r transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	id, replies := strconv.FormatInt(r.ID.Value().(int64), 10), make(chan reply, 1)
+	p.pending.Store(id, replies)
+	defer p.pending.Delete(id)
+	if err := p.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":"%s","params":%s}`+"\n", id, r.Method, r.Params)); err != nil {
+		return nil, err
+	}
+	select {
+	case got := <-replies:
+		return got.JSONRPCResponse, got.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (p *pipes) SendNotification(_ context.Context, n mcp.JSONRPCNotification) error {
+	return p.send(append(rawjson.Must(n), '\n'))
+}
+
+func (p *pipes) send(line []byte) error {
+	select {
+	case p.outbox <- line:
+		return nil
+	default:
+		return errors.New("it has stopped reading")
+	}
+}
+
+func (p *pipes) deliver() {
+	for {
+		select {
+		case line := <-p.outbox:
+			_, _ = p.process.Stdin.Write(line) // a server that is gone shows on its output
+		case <-p.process.Exited():
+			return
+		}
+	}
+}
+
+func (p *pipes) read(ctx context.Context) {
+	for output := lines.NewReader(p.process.Output, maxMessage); ; {
+		line, err := output.Next()
 		if err != nil {
 			p.lost(p.ending(err))
-			return 0, io.EOF
+			return
 		}
-		p.unread = net.Buffers{message, []byte("\n")}
+		m := messageIn(line)
+		switch {
+		case m == nil:
+			p.stray(line)
+		case m.Method == "":
+			p.settle(m.ID, reply{JSONRPCResponse: &transport.JSONRPCResponse{Result: m.Result, Error: m.Error}})
+		case m.ID == nil:
+			n := mcp.JSONRPCNotification{Notification: mcp.Notification{Method: m.Method}}
+			_ = json.Unmarshal(m.Params, &n.Params) // it may have none
+			p.onNotification(n)
+		default:
+			go p.respond(ctx, m)
+		}
 	}
-	n, _ := p.unread.Read(b) // its only error is the message's end
-	return n, nil
+}
+
+// stray takes a line that holds no message. If it was meant as a reply, its call fails now, and not at its timeout.
+func (p *pipes) stray(line []byte) {
+	text := p.process.Secrets.Quote(line)
+	if !p.settle(repliedTo(line), reply{err: fmt.Errorf("its reply is not JSON-RPC: %s", text)}) {
+		p.log.Debug("it printed what is not a message", "text", text)
+	}
+}
+
+func (p *pipes) settle(id json.RawMessage, r reply) bool {
+	replies, waits := p.pending.LoadAndDelete(string(id))
+	if waits {
+		replies.(chan reply) <- r
+	}
+	return waits
+}
+
+func (p *pipes) respond(ctx context.Context, m *envelope) {
+	request := transport.JSONRPCRequest{Method: m.Method, Params: m.Params}
+	if json.Unmarshal(m.ID, &request.ID) != nil {
+		return
+	}
+	if response, _ := p.onRequest(ctx, request); response != nil {
+		_ = p.send(append(rawjson.Must(response), '\n'))
+	}
 }
 
 func (p *pipes) ending(err error) error {
@@ -66,31 +170,4 @@ func (p *pipes) ending(err error) error {
 	}
 	<-p.process.Logged()
 	return errors.New(p.process.Ending() + p.process.LastWords())
-}
-
-func (p *pipes) Write(message []byte) (int, error) {
-	select {
-	case p.outbox <- bytes.Clone(message):
-		return len(message), nil
-	default:
-		return 0, errors.New("it has stopped reading")
-	}
-}
-
-func (p *pipes) deliver() {
-	for {
-		select {
-		case message := <-p.outbox:
-			_, _ = p.process.Stdin.Write(message) // a server that is gone shows on its output
-		case <-p.process.Exited():
-			return
-		}
-	}
-}
-
-// Close ends the server as the protocol asks: its input first, then signals.
-func (p *pipes) Close() error {
-	p.process.Shutdown()
-	p.process.Close()
-	return nil
 }

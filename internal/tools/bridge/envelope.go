@@ -1,0 +1,54 @@
+package bridge
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// lenient reads what a server sends as most clients would. Whatever reaches a hook is then settled on one reading.
+var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+func decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, lenient) }
+
+// envelope is a message from a server.
+type envelope struct {
+	ID     json.RawMessage          `json:"id"`
+	Method string                   `json:"method"`
+	Params json.RawMessage          `json:"params"`
+	Result json.RawMessage          `json:"result"`
+	Error  *mcp.JSONRPCErrorDetails `json:"error"`
+}
+
+// messageIn returns the message that ends a line, or nil. A server's own prints may come before it, with no newline.
+func messageIn(line []byte) *envelope {
+	const tries = 16 // each may read the whole line
+	for range tries {
+		var m envelope
+		if decode(line, &m) == nil && (m.Method != "" || m.Result != nil || m.Error != nil) {
+			return &m
+		}
+		next := bytes.Index(line[1:], []byte(`{"`))
+		if next < 0 {
+			break
+		}
+		line = line[1+next:]
+	}
+	return nil
+}
+
+// The envelope's own id is beside "jsonrpc" in what every SDK writes.
+var replyID = regexp.MustCompile(`"jsonrpc": ?"2\.0", ?"id": ?(\d+)|"id": ?(\d+), ?"jsonrpc"`)
+
+// repliedTo returns the id of the request that a broken line was meant to answer, if it shows one.
+func repliedTo(line []byte) json.RawMessage {
+	if match := replyID.FindSubmatch(line); match != nil && !bytes.Contains(line, []byte(`"method"`)) {
+		return slices.Concat(match[1], match[2])
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/basisd/basisd/internal/process/child"
+	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/tool"
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// listTimeout is how long one server may hold up a list or a completion.
+var listTimeout = 10 * time.Second
+
+// items returns the well-formed items of a list. A server may lack a list that its capability promises, often the templates.
+func (conn *connection) items(ctx context.Context, l listing) (items []rawjson.Object, _ error) {
+	all, err := conn.pages(ctx, l)
+	if r, refused := errors.AsType[refusal](err); refused && r.Code == mcp.METHOD_NOT_FOUND {
+		return nil, nil
+	}
+	for _, raw := range all {
+		item, _ := rawjson.Members(settled(raw))
+		if item.Text(l.id) == "" || item.Text("name") == "" { // clients would refuse the whole list over it
+			continue
+		}
+		if items = append(items, item.Without()); l != promptList {
+			conn.server.territory.claim(item.Text(l.id))
+			conn.server.territory.allowSpelling(item.Text(l.id))
+		}
+	}
+	return items, err
+}
+
+// inquire makes requests that are not calls.
+func (c *Client) inquire(ctx context.Context, send func(context.Context, *connection) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, child.TimeoutError(listTimeout))
+	defer cancel()
+	var failure error
+	_, err := c.use(ctx, anyConnection, func(ctx context.Context, conn *connection) (tool.Result, error) {
+		failure = send(ctx, conn)
+		return tool.Result{}, failure
+	})
+	return c.site.Copy.Redact(c.Program(), cmp.Or(failure, err))
+}
+
+// gather asks each server for a list, since many never say that theirs has changed. One that fails costs only its own items.
+func gather(ctx context.Context, servers []*Client, l listing) [][]rawjson.Object {
+	lists := make([][]rawjson.Object, len(servers))
+	var all sync.WaitGroup
+	for i, c := range servers {
+		all.Go(func() {
+			err := c.inquire(ctx, func(ctx context.Context, conn *connection) (err error) {
+				lists[i], err = conn.items(ctx, l)
+				return err
+			})
+			if err != nil && ctx.Err() == nil {
+				c.site.Log.Warn(fmt.Sprintf("%s: some of its %s are left out: %v", c.Program(), l.key, err))
+			}
+		})
+	}
+	all.Wait()
+	return lists
+}
+
+// Prompts lists the servers' prompts, each with its server's prefix.
+func (h *Hub) Prompts(ctx context.Context) []rawjson.Object {
+	servers := h.offering(getPrompt)
+	lists := gather(ctx, servers, promptList)
+	for i, c := range servers {
+		for _, prompt := range lists[i] {
+			prompt["name"] = rawjson.Must(c.prefix + prompt.Text("name"))
+		}
+	}
+	return slices.Concat(lists...)
+}
+
+// Resources lists the servers' resources.
+func (h *Hub) Resources(ctx context.Context) []rawjson.Object { return h.located(ctx, resourceList) }
+
+// Templates lists the templates of the servers' resources.
+func (h *Hub) Templates(ctx context.Context) []rawjson.Object { return h.located(ctx, templateList) }
+
+func (h *Hub) located(ctx context.Context, l listing) []rawjson.Object {
+	a := h.atlas(ctx)
+	lists := gather(ctx, a, l)
+	for i, c := range a {
+		for _, item := range lists[i] {
+			item[l.id] = rawjson.Must(a.outward(c, item.Text(l.id)))
+		}
+	}
+	return slices.Concat(lists...)
+}
+
+// Call is a governed call that a client's request stands for.
+type Call struct {
+	Tool  string
+	Input json.RawMessage
+}
+
+// PromptCall returns the call that gets a listed prompt. ok is false for a name that is no server's.
+func PromptCall(name string, arguments json.RawMessage) (_ Call, ok bool) {
+	prefix, own := splitName(name)
+	input := map[string]any{"name": own, "arguments": noParams} // so that a rule can look into them
+	if arguments != nil && string(arguments) != "null" {
+		input["arguments"] = arguments
+	}
+	return Call{prefix + getPrompt, rawjson.Must(input)}, prefix != ""
+}
+
+// splitName returns an empty prefix if the name has none.
+func splitName(name string) (prefix, own string) {
+	rest, bridged := strings.CutPrefix(name, NamePrefix)
+	if server, own, ok := strings.Cut(rest, "__"); bridged && ok {
+		return NamePrefix + server + "__", own
+	}
+	return "", name
+}
+
+// Complete passes a completion/complete to the server whose prompt or template it names.
+// It returns nil if there is none that completes, and otherwise also the method that the result belongs to.
+func (h *Hub) Complete(ctx context.Context, params rawjson.Object) (completion json.RawMessage, tool string, err error) {
+	var server *Client
+	ref, _ := rawjson.Members(params["ref"])
+	if ref.Text("type") == "ref/resource" {
+		var uri string
+		server, uri, err = h.locate(ctx, ref.Text("uri"))
+		ref["uri"], tool = rawjson.Must(uri), readResource
+	} else {
+		prefix, own := splitName(ref.Text("name"))
+		for _, server = range h.serversOf(func(name string) bool { return name == prefix+getPrompt }) {
+			ref["name"], tool = rawjson.Must(own), getPrompt
+		}
+	}
+	if server == nil {
+		return nil, "", err
+	}
+	params = params.Without("_meta")
+	params["ref"] = rawjson.Must(ref)
+	err = server.inquire(ctx, func(ctx context.Context, conn *connection) error {
+		raw, err := conn.request(ctx, &exchange{method: mcp.MethodCompletionComplete}, rawjson.Must(params))
+		if r, refused := errors.AsType[refusal](err); refused && r.Code == mcp.METHOD_NOT_FOUND {
+			return nil
+		}
+		result, _ := rawjson.LeadingMembers(raw)
+		completion = settled(result["completion"])
+		return err
+	})
+	return completion, server.prefix + tool, err
+}

@@ -1,0 +1,112 @@
+package bridge
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// ourScheme starts a URI that names its server: basisd://SERVER/ and then the server's own.
+const ourScheme = "basisd://"
+
+func (c *Client) qualifier() string {
+	return ourScheme + strings.TrimSuffix(strings.TrimPrefix(c.prefix, NamePrefix), "__") + "/"
+}
+
+// maxStems bounds what is remembered of a server's URIs. One that is not remembered gets its server's name, which always works.
+const maxStems = 1000
+
+// territory is the URIs that a server has been seen to use.
+type territory struct {
+	surveyed atomic.Bool // its lists have been read since they last changed
+
+	mu    sync.Mutex
+	stems []string // how they start
+	odd   []string // those, or their templates' starts, that checkSpelling would refuse
+}
+
+var stemPattern = regexp.MustCompile(`^[^:{]*:?(//[^/?#{]*/?)?`)
+
+// stemOf returns the scheme and the host of a URI, or as much of them as a template fixes.
+func stemOf(uri string) string { return stemPattern.FindString(uri) }
+
+// claims reports whether the server has URIs that start as this one, or this template's, may.
+func (t *territory) claims(uri string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	stem, open := stemOf(uri), strings.HasPrefix(uri[len(stemOf(uri)):], "{")
+	return slices.ContainsFunc(t.stems, func(own string) bool {
+		if start, template := strings.CutSuffix(own, "{"); template {
+			return strings.HasPrefix(stem, start) || open && strings.HasPrefix(start, stem)
+		}
+		return own == stem || open && strings.HasPrefix(own, stem)
+	})
+}
+
+func (t *territory) claim(uri string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	stem := stemOf(uri)
+	if strings.HasPrefix(uri[len(stem):], "{") {
+		stem += "{"
+	}
+	t.stems = remember(t.stems, stem)
+}
+
+// allowSpelling takes note of a URI or a template that the server has written itself.
+func (t *territory) allowSpelling(uri string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if start, _, _ := strings.Cut(uri, "{"); oddSpelling.MatchString(start) {
+		t.odd = remember(t.odd, start)
+	}
+}
+
+func remember(list []string, item string) []string {
+	if len(list) >= maxStems || len(item) > 2000 || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, strings.Clone(item))
+}
+
+// oddSpelling finds what a server's URL parser folds away: a capital in the scheme, a control
+// character, a space at either end, a dot for a segment, and a letter, a digit or one of -._ in percent-encoding.
+var oddSpelling = regexp.MustCompile(
+	`^[\w+.-]*[A-Z][\w+.-]*:|[\x00-\x1f\x7f]|^ | $|[/\\]\.\.?([/\\?#]|$)|(?i:%(2[de]|3\d|[46][1-9a-f]|[57][\da]|5f))`)
+
+// checkSpelling refuses another way to write a URI, which would reach a resource past a rule that names it.
+func (t *territory) checkSpelling(uri string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	excused := func(start string) bool {
+		rest, ok := strings.CutPrefix(uri, start)
+		return ok && !oddSpelling.MatchString("x:/"+rest)
+	}
+	if found := oddSpelling.FindString(uri); found != "" && !slices.ContainsFunc(t.odd, excused) {
+		return fmt.Errorf("the URI has %.40q, so it is not in its plain form: write it as the server lists it", found)
+	}
+	return nil
+}
+
+// placeOf returns the file or the web address that a URI names, if it does.
+func placeOf(uri string) (files, addresses []string, _ error) {
+	switch scheme, _, _ := strings.Cut(uri, ":"); strings.ToLower(scheme) {
+	case "http", "https":
+		return nil, []string{uri}, nil
+	case "file":
+		u, err := url.Parse(uri)
+		if err != nil {
+			return nil, nil, errors.New("it is not a valid file: URI")
+		}
+		if u.Host != "" && u.Host != "localhost" { // many servers mean a relative path by it
+			u.Path = u.Host + u.Path
+		}
+		return []string{u.Opaque + u.Path}, nil, nil
+	}
+	return nil, nil, nil
+}
