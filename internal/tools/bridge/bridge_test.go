@@ -91,7 +91,7 @@ func TestDefinitionsAndContentPassUnchanged(t *testing.T) {
 	)
 	b := hosttest.Open(t, servers(good)+"-- catalog --\n"+`{"name":"reply","inputSchema":`+input+`,"outputSchema":`+output+`,`+extras+`}
 {"name":"reply"}
-{"name":"broken","inputSchema":{"type":"object","required":true}}
+{"name":"broken","inputSchema":{"type":"string"}}
 {"name":7}
 {"name":"outside","inputSchema":{"type":"object","required":["a"],"properties":{"a":{"$ref":"other.json"}}}}
 `)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
@@ -63,25 +62,15 @@ func (c *Client) newRemote(definition json.RawMessage) (*remote, error) {
 		return r, errTask
 	}
 	// A server's own word that it only reads is no reason to believe it.
-	r.spec = tool.Spec{
-		Name: nameOf(c.prefix, d.Name), Description: d.Description, SideEffect: tool.External,
-		InputSchema: rawjson.ObjectSchema(d.InputSchema), MCP: rawjson.Must(d.extras),
+	r.spec = tool.Spec{Name: nameOf(c.prefix, d.Name), Description: d.Description, SideEffect: tool.External, MCP: rawjson.Must(d.extras)}
+	warnings, err := r.takeInput(d.InputSchema)
+	if err != nil {
+		return r, err
 	}
-	// Clients refuse a whole list over one schema that they cannot read, which would cost every other tool too.
-	if _, err := compileMost(d.OutputSchema); err == nil {
-		r.spec.OutputSchema = d.OutputSchema
+	for _, warning := range append(warnings, r.takeOutput(d.OutputSchema)...) {
+		c.site.Log.Warn(fmt.Sprintf("%s: %s", c.Program(), warning))
 	}
-	if r.schema, err = tool.CompileSchema(r.spec.InputSchema); err == nil {
-		return r, nil
-	}
-	warning := fmt.Sprintf("%s: the input of %.80q is checked only in part: %v", c.Program(), r.name, err)
-	if r.schema, err = compileMost(r.spec.InputSchema); err != nil {
-		r.schema, err = compileOutline(r.spec.InputSchema)
-	}
-	if err == nil {
-		c.site.Log.Warn(warning)
-	}
-	return r, err
+	return r, nil
 }
 
 // extras are the members of a definition that are only passed on.
@@ -90,45 +79,4 @@ type extras struct {
 	Annotations json.RawMessage `json:"annotations,omitempty"`
 	Icons       json.RawMessage `json:"icons,omitempty"`
 	Meta        json.RawMessage `json:"_meta,omitempty"`
-}
-
-// compileMost compiles a schema without the patterns that RE2 cannot express.
-func compileMost(schema json.RawMessage) (*tool.Schema, error) {
-	_, value, err := rawjson.Parse(schema)
-	if err != nil {
-		return nil, err
-	}
-	dropForeignPatterns(value)
-	return tool.CompileSchema(rawjson.Must(value))
-}
-
-func dropForeignPatterns(value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			dropForeignPatterns(item)
-		}
-	case map[string]any:
-		if pattern, ok := value["pattern"].(string); ok {
-			if _, err := regexp.Compile(pattern); err != nil {
-				delete(value, "pattern")
-			}
-		}
-		for _, member := range value {
-			dropForeignPatterns(member)
-		}
-	}
-}
-
-// compileOutline keeps only which properties are required, provided that the schema has the shape that every client expects.
-func compileOutline(schema json.RawMessage) (*tool.Schema, error) {
-	var outline struct {
-		Type       string              `json:"type"`
-		Properties map[string]struct{} `json:"properties,omitempty"`
-		Required   []string            `json:"required,omitempty"`
-	}
-	if err := json.Unmarshal(schema, &outline); err != nil {
-		return nil, errors.New("its input schema is malformed")
-	}
-	return tool.CompileSchema(rawjson.Must(outline))
 }
