@@ -100,7 +100,7 @@ func pipeTo(t *testing.T, ws *host.Workspace) *client {
 
 func (w wire) capabilities() json.RawMessage {
 	if w.forms {
-		return json.RawMessage(`{"elicitation":{}}`)
+		return json.RawMessage(`{"elicitation":{"form":{},"url":{}}}`)
 	}
 	return json.RawMessage("{}")
 }
@@ -136,7 +136,7 @@ func (c *client) send(message string) {
 		m.Params["_meta"] = rawjson.Must(meta)
 	}
 	if line := string(rawjson.Must(m)); c.http {
-		c.post(line, m.Method, strings.Trim(string(m.Params["name"]), `"`))
+		c.post(line, m.Method, strings.Trim(string(m.Params["name"])+string(m.Params["uri"]), `"`))
 	} else {
 		c.writeLine(line)
 	}

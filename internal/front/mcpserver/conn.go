@@ -44,6 +44,8 @@ type request struct {
 // errWithdrawn is the cause of a request that its client has cancelled.
 var errWithdrawn = fmt.Errorf("%w", context.Canceled)
 
+var errRepeatedID = errors.New("belongs to a request that is still running, so this one was not taken")
+
 // receive takes a client's messages, in their order. For a request it returns the work, which may
 // run beside that of others. The response is not wanted if the client has cancelled the request.
 func (c *conn) receive(ctx context.Context, m *message, send sender) (work func() (_ *response, wanted bool)) {
@@ -57,7 +59,9 @@ func (c *conn) receive(ctx context.Context, m *message, send sender) (work func(
 		from, err := c.begin(string(m.ID), cancel)
 		return func() (*response, bool) {
 			defer cancel(nil)
-			if err != nil {
+			if errors.Is(err, errRepeatedID) { // under that id, it would say that the running request has failed
+				return failure(nil, mcp.INVALID_REQUEST, "the id %.64s %v", m.ID, err), true
+			} else if err != nil {
 				return failure(m.ID, mcp.INVALID_REQUEST, "%v", err), true
 			}
 			defer c.end(string(m.ID))
@@ -73,7 +77,7 @@ func (c *conn) begin(id string, cancel context.CancelCauseFunc) (client, error) 
 	defer c.mu.Unlock()
 	switch {
 	case c.requests[id] != nil:
-		return client{}, errors.New("this id belongs to a request that is still running")
+		return client{}, errRepeatedID
 	case c.inFlight.Add(1) > maxInFlight:
 		c.inFlight.Add(-1)
 		return client{}, fmt.Errorf("the limit of %d requests at once is reached", maxInFlight)

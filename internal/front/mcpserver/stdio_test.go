@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/test/testkit"
 	"github.com/basisd/basisd/tool"
 )
@@ -37,10 +38,21 @@ func TestACallDoesNotOutliveItsClientForLong(t *testing.T) {
 }
 
 func TestAnIDCannotBeUsedTwiceAtOnce(t *testing.T) {
-	c := oldStdio.connect(t, newSite(t).open(withSleeper))
-	c.call(1, "sleep", "{}")
-	c.send(`{"id":1,"method":"ping"}`)
-	c.expect(`{"id":1,"error":{"code":-32600,"message":"…still running…"}}`)
+	for _, w := range []wire{oldStdio, modernStdio, oldHTTP} { // a modern HTTP request shares its ids with no other
+		ws := newSite(t).started(library("initialize"))
+		c := w.connect(t, ws)
+		c.call(1, "mcp__s__hold", "{}")
+		awaitLine(t, ws.Root(), "held")
+		for _, size := range []int{0, 100 << 10} {
+			c.call(1, "mcp__s__hold", `{"text":"`+strings.Repeat("x", size)+`"}`)
+			c.expect(`{"id":null,"error":{"code":-32600,"message":"…id 1 belongs to a request that is still running…"}}`)
+		}
+		_, err := ws.Call(t.Context(), host.Request{Tool: "mcp__s__release", Input: []byte(`{"content":[]}`)})
+		must(t, err)
+		if c.expect(`{"id":1,"result":{}}`); testkit.Read(ws.Root(), "held") != "yes\n" {
+			t.Errorf("%s: it ran more than once", w.name)
+		}
+	}
 }
 
 func TestAnOverLongLineIsRefusedByItsID(t *testing.T) {

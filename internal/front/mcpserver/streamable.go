@@ -95,7 +95,7 @@ func (t *Transport) post(w http.ResponseWriter, r *http.Request, body []byte) {
 	}
 	answer, _ := work() // a POST needs its response, wanted or not
 	switch {
-	case modern:
+	case modern, answer.ID == nil:
 		out.finish(answer, modernStatus(answer))
 		return
 	case m.Method != mcp.MethodInitialize:

@@ -16,12 +16,13 @@ import (
 //
 // It lists the tools in the file "catalog", a definition to a line and a line
 // to a page, or else one of each name in serverTools. Its argument "modern" refuses the initialize handshake.
+// With LIBRARY in its environment it also has resources and prompts, and tools that ask questions.
 func Server() {
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Buffer(nil, 64<<20)
 	for lines.Scan() {
 		var m message
-		if json.Unmarshal(lines.Bytes(), &m) == nil {
+		if json.Unmarshal(lines.Bytes(), &m) == nil && (os.Getenv("LIBRARY") == "" || !m.answerAsLibrary()) {
 			m.answer(os.Args[len(os.Args)-1] == "modern")
 		}
 	}
@@ -32,11 +33,15 @@ const serverTools = "echo reply pid count wait notify crash flood refuse deaf"
 type message struct {
 	ID     json.RawMessage
 	Method string
+	Result json.RawMessage
+	Error  json.RawMessage
 	Params struct {
-		Name      string
-		Cursor    string
-		Arguments json.RawMessage
-		Meta      map[string]json.RawMessage `json:"_meta"`
+		Name, URI                                     string
+		Cursor                                        *string
+		Ref, Notifications, RequestID, InputResponses json.RawMessage
+		RequestState                                  string
+		Arguments                                     json.RawMessage
+		Meta                                          map[string]json.RawMessage `json:"_meta"`
 	}
 }
 
@@ -77,7 +82,7 @@ func (m message) answer(modern bool) {
 func (m message) list() {
 	usual := `{"name":"` + strings.ReplaceAll(serverTools, " ", `"}`+"\n"+`{"name":"`) + `"}`
 	tools := strings.Split(strings.TrimSpace(cmp.Or(Read("catalog"), usual)), "\n")
-	page, _ := strconv.Atoi(m.Params.Cursor)
+	page, _ := strconv.Atoi(*cmp.Or(m.Params.Cursor, new("")))
 	if page+1 < len(tools) {
 		m.reply(`{"tools":[%s],"nextCursor":"%d"}`, tools[page], page+1)
 	} else {
@@ -110,6 +115,11 @@ func (m message) call() {
 		for {
 			_, _ = io.WriteString(os.Stdout, strings.Repeat("x", 1<<20))
 		}
+	case "print": // its argument, with the request's id for ID, and no newline
+		var in struct{ Text string }
+		_ = json.Unmarshal(m.Params.Arguments, &in)
+		fmt.Print(strings.ReplaceAll(in.Text, "ID", string(m.ID)))
+		m.say("printed")
 	case "refuse":
 		m.refuse("not today")
 	case "deaf":

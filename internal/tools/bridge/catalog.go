@@ -77,7 +77,8 @@ func (c *Client) list(ctx context.Context, conn *connection, offer keeper.Offer)
 	conn.schemas = schemas
 	conn.mu.Unlock()
 	for _, m := range methods {
-		if m.offeredBy(&conn.greeting) && !slices.Contains(c.choice.Exclude, m.name) {
+		excluded := slices.Contains(c.choice.Exclude, m.name) || m.name == listResources && slices.Contains(c.choice.Exclude, readResource)
+		if m.offeredBy(&conn.greeting) && !excluded {
 			tools = append(tools, &reader{m, c})
 		}
 	}
