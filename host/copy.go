@@ -15,6 +15,7 @@ import (
 	"github.com/basisd/basisd/internal/process/sandbox"
 	"github.com/basisd/basisd/internal/tools/command"
 	"github.com/basisd/basisd/internal/tools/kinds"
+	"github.com/basisd/basisd/internal/tools/pins"
 )
 
 // PrivateCopy says that a workspace is a copy of someone else's code, and so that nothing in it is trusted.
@@ -112,7 +113,7 @@ func linksOut(c *launch.Copy) (problems []conf.Problem) {
 		return problems
 	}
 	files = slices.Concat(files, conf.Spellings(".basis", "hooks"), conf.Spellings(".basis", packages.Manifest))
-	if inside(append(files, ".basis/"+packages.Lock)...); !inside(".basis/bundles") {
+	if inside(append(files, ".basis/"+packages.Lock, ".basis/"+pins.File)...); !inside(".basis/bundles") {
 		return problems
 	}
 	bundles, _ := os.ReadDir(filepath.Join(c.Snapshot, ".basis/bundles"))

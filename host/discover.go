@@ -25,6 +25,7 @@ import (
 type declarations struct {
 	items   []item
 	servers []*bridge.Client // those among the items, and those that only hold a name
+	pins    pinFile
 	hooks   chain.Chain
 	configs []model.Config // the nearest first
 	guide   *guide.Guide
@@ -80,6 +81,7 @@ func (l *loader) discover() *declarations {
 	for _, k := range kinds.All {
 		d.readKind(k)
 	}
+	d.readPins()
 	d.readConfigs()
 	d.readBundles()
 	d.places = d.guidePlaces()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/run/loop"
 	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/kinds"
+	"github.com/basisd/basisd/internal/tools/pins"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -98,8 +100,18 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 			r.Errors = append(r.Errors, Problem{h.Program().Origin.File, h.Program().Origin.Line, fmt.Sprintf("%s: %v", h, err)})
 		}
 	}
-	r.Warnings = slices.Concat(r.Warnings, l.unread(d), l.probeProvider(d))
+	r.Warnings = slices.Concat(r.Warnings, l.unread(d), d.idlePins(), l.probeProvider(d))
 	return r, nil
+}
+
+func init() {
+	bridge.DeclaredBy = func(b any) ([]*bridge.Client, error) {
+		l, err := b.(WorkspaceBuilder).newLoader()
+		if err != nil {
+			return nil, err
+		}
+		return l.discover().servers, nil
+	}
 }
 
 // mayProvide reports whether a plugin or a server could turn out to have a tool.
@@ -138,8 +150,11 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 // unread finds what its author meant to apply, and does not.
 func (l *loader) unread(d *declarations) []Problem {
 	skipped := configError(slices.Concat(d.guide.Problems, d.packageWarnings())).Problems
-	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), skipped)
+	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), skipped, d.pins.notice())
 }
+
+// The file of pins has one spelling, and one place.
+var pinsMeant = regexp.MustCompile(`(?i)^pins?\.(json|ya?ml)$`)
 
 // strayFiles finds files that look like ours but are not read, such as hook.yaml: their guards would silently be absent.
 func (l *loader) strayFiles() (strays []Problem) {
@@ -158,8 +173,11 @@ func (l *loader) strayFiles() (strays []Problem) {
 	for _, place := range places {
 		files, _ := os.ReadDir(place[0])
 		for _, f := range files {
-			meant := conf.Meant(f.Name(), read...)
-			if found, right := filepath.Join(place[0], f.Name()), filepath.Join(place[1], meant); meant != "" && found != right {
+			dir, meant := place[1], conf.Meant(f.Name(), read...)
+			if pinsMeant.MatchString(f.Name()) {
+				dir, meant = l.folder(conf.Workspace), pins.File
+			}
+			if found, right := filepath.Join(place[0], f.Name()), filepath.Join(dir, meant); meant != "" && found != right {
 				local := l.site.Copy.Local
 				strays = append(strays, Problem{File: local(found), Message: "this file is not read: its name must be " + local(right)})
 			}

@@ -39,11 +39,12 @@ func (w *Workspace) reload(settled func() bool) (sources, error) {
 	w.seen.Store(new(d.stamps))
 
 	lost := lostGuards(old.guardFiles, d.guardFiles)
-	d.problems = append(d.problems, lost...)
+	d.problems = slices.Concat(d.problems, lost, d.pins.lost(old.sources))
 	s, err := w.loader.prepare(d)
 	if err == nil {
 		err = w.catalog.swap(s)
 	}
+	w.catalog.repin(d.pins)
 	if err != nil {
 		w.refusal.Store(&err)
 		if len(lost) == 0 && !slices.ContainsFunc(d.guardFiles, func(f *conf.File) bool { return len(f.Problems) > 0 }) {

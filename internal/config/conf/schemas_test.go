@@ -35,6 +35,9 @@ func schemaOf(t *testing.T, format, pointer string) *jsonschema.Schema {
 func judge(t *testing.T, format, manifest string) (loaderErrors []host.Problem, schemaError error) {
 	t.Helper()
 	dir := testkit.Dir(t, "-- .basis/"+format+".yaml --\n"+manifest)
+	if format == "pins" { // which is only ever JSON
+		dir = testkit.Dir(t, "-- .basis/pins.json --\n"+string(conf.Find(dir+"/.basis", format, conf.Workspace).Root.JSON()))
+	}
 	report, err := host.NewWorkspaceBuilder(dir).Inspect()
 	if err != nil {
 		t.Fatal(err)
@@ -77,6 +80,8 @@ func TestSchemasHaveTheLoadersKeys(t *testing.T) {
 		{"packages", "", "%s"},
 		{"packages", "/$defs/package", "packages: {p: {%s}}"},
 		{"hooks", "", "%s"},
+		{"pins", "", "%s"},
+		{"pins", "/$defs/pin", "servers: {s: {%s}}"},
 		{"hooks", "/$defs/hook", "hooks: [{%s}]"},
 	} {
 		t.Run(c.format+c.pointer, func(t *testing.T) {

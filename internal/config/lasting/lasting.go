@@ -2,7 +2,7 @@
 // `git stash -u`, on an older branch, or half-way through a checkout.
 //
 // The data folder holds the last good file of each checkout, in hooks/REPOSITORY/CHECKOUT.json.
-// Packages bring hooks too, so their lock is kept in the same way, in packages/ there.
+// Packages bring hooks too, so their lock is kept in the same way, in packages/ there, and the pins of MCP servers in pins/.
 package lasting
 
 import (
@@ -69,7 +69,17 @@ func Find(dataDir, root string, watch func(paths ...string)) Policy {
 	return found
 }
 
-// IsWorkspace reports whether dir has a .basis/, or had one whose hooks are remembered.
+// Pins takes the file of pins of the workspace at root, and returns the one that applies.
+func Pins(dataDir, root string, own *conf.File) Kept {
+	checkout, err := repo.Of(root)
+	m := In(dataDir, checkout, root).ofPins()
+	if err != nil {
+		return Kept{memory: m}.broken(err)
+	}
+	return m.fill(own)
+}
+
+// IsWorkspace reports whether dir has a .basis/, or had one whose hooks or pins are remembered.
 // Where the disk will not say, that is an error: a wrong guess either way would leave out some hooks.
 func IsWorkspace(dataDir string, checkout repo.Checkout, dir string) (bool, error) {
 	switch info, err := os.Stat(filepath.Join(dir, ".basis")); {
@@ -80,7 +90,7 @@ func IsWorkspace(dataDir string, checkout repo.Checkout, dir string) (bool, erro
 		return checkout.Top != "" || int(info.Sys().(*syscall.Stat_t).Uid) == os.Getuid(), nil
 	}
 	own := In(dataDir, checkout, dir)
-	for _, m := range []Memory{own, own.ofLock()} {
+	for _, m := range []Memory{own, own.ofLock(), own.ofPins()} {
 		r, err := m.read()
 		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 			return false, err

@@ -44,6 +44,12 @@ func (m Memory) ofLock() Memory {
 	return m
 }
 
+// ofPins returns the part that is about the pins of its MCP servers.
+func (m Memory) ofPins() Memory {
+	m.dir, m.key = filepath.Join(m.dir, "pins"), "servers"
+	return m
+}
+
 // Forget drops it all.
 func (m Memory) Forget() error { return os.RemoveAll(m.dir) }
 

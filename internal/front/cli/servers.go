@@ -23,6 +23,7 @@ the one called NAME, and says what it offers or why it does not run.`,
 		RunE:    func(c *cobra.Command, names []string) error { return a.showServers(c.Context(), names, asJSON) },
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	c.AddCommand(a.pinCommand(), a.unpinCommand())
 	return c
 }
 

@@ -15,7 +15,7 @@ hooks:
   - name: commands
     when: |
       runs("basisd trust|connect|import|restore !--dry-run", "basisd packages add|update|remove|rm", "basisd packages -y|--yes",
-        "basisd --trust|--no-discovery|--approve") ||
+        "basisd servers pin|unpin", "basisd --trust|--no-discovery|--approve") ||
       runs("basisd") && env.exists(e, e.matches("^BASIS_(TRUST|CONFIG_DIR|DATA_DIR)="))
     reason: Only the user may give consent, or change or skip the policy. Show them the command, and ask them to run it.
 

@@ -68,6 +68,10 @@ func (c *Client) list(ctx context.Context, conn *connection, offer keeper.Offer)
 			return err
 		}
 	}
+	return c.offerUnderPin(func() error { return c.offerListed(conn, definitions, offer) })
+}
+
+func (c *Client) offerListed(conn *connection, definitions []json.RawMessage, offer keeper.Offer) error {
 	var tools []tool.Tool
 	schemas := map[string]string{}
 	for _, r := range c.toolsOf(definitions) {

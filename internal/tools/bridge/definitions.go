@@ -4,27 +4,51 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
-	"github.com/hashicorp/go-hclog"
 )
 
-// toolsOf makes tools of the definitions that a server has listed, and logs those that it leaves out.
+// toolsOf makes tools of the definitions that a server has listed, and logs those that it mends, withholds or leaves out.
 func (c *Client) toolsOf(definitions []json.RawMessage) (tools []*remote) {
-	listed := map[string]bool{}
+	pin, listed := c.Pin(), map[string]bool{}
+	review := c.newReview(pin)
 	for _, definition := range definitions {
-		r, err := c.newRemote(definition)
+		r, warnings, err := c.newRemote(definition)
 		if err == nil && listed[r.spec.Name] {
 			err = errors.New("it is listed twice")
 		}
-		if err != nil {
-			c.site.Log.Log(levelOf(err), fmt.Sprintf("%s: the tool %.80q is left out: %v", c.Program(), r.name, err))
+		if err == nil {
+			if listed[r.spec.Name] = true; review.admits(pin, r, definition) {
+				tools, review.Warnings = append(tools, r), append(review.Warnings, warnings...)
+			}
 			continue
 		}
-		tools, listed[r.spec.Name] = append(tools, r), true
+		message := fmt.Sprintf("the tool %.80q is left out: %v", r.name, err)
+		if errors.Is(err, errUnwanted) || errors.Is(err, errTask) { // nobody's mistake, and warnings show on every start
+			c.site.Log.Debug(fmt.Sprintf("%s: %s", c.Program(), message))
+		} else {
+			review.Warnings = append(review.Warnings, message)
+		}
 	}
+	review.Offered = len(tools)
+	c.publish(review)
 	return tools
+}
+
+// publish makes a review the server's last, and warns of what the one before did not have.
+func (c *Client) publish(review *Review) {
+	told := append(slices.Clone(c.Review().Warnings), c.Withholding(), "")
+	for i, warning := range review.Warnings {
+		review.Warnings[i] = review.mask(warning)
+	}
+	c.review.Store(review)
+	for _, warning := range append(slices.Clone(review.Warnings), c.Withholding()) {
+		if !slices.Contains(told, warning) {
+			c.site.Log.Warn(fmt.Sprintf("%s: %s", c.Program(), warning))
+		}
+	}
 }
 
 var (
@@ -32,15 +56,7 @@ var (
 	errTask     = errors.New("it runs only as a task, and tasks are not bridged")
 )
 
-// levelOf keeps what is nobody's mistake out of the warnings, which show on every start.
-func levelOf(err error) hclog.Level {
-	if errors.Is(err, errUnwanted) || errors.Is(err, errTask) {
-		return hclog.Debug
-	}
-	return hclog.Warn
-}
-
-func (c *Client) newRemote(definition json.RawMessage) (*remote, error) {
+func (c *Client) newRemote(definition json.RawMessage) (r *remote, warnings []string, err error) {
 	var d struct {
 		Name         string          `json:"name"`
 		Description  string          `json:"description"`
@@ -51,26 +67,21 @@ func (c *Client) newRemote(definition json.RawMessage) (*remote, error) {
 		} `json:"execution"`
 		extras
 	}
-	err := json.Unmarshal(definition, &d)
-	r := &remote{client: c, name: d.Name}
+	err = json.Unmarshal(definition, &d)
+	r = &remote{client: c, name: d.Name}
+	name := nameOf(c.prefix, d.Name)
 	switch {
 	case err != nil || d.Name == "":
-		return r, errors.New("its definition is malformed")
-	case !c.choice.wants(d.Name):
-		return r, errUnwanted
+		return r, nil, errors.New("its definition is malformed")
+	case !c.choice.wants(d.Name), c.site.Package != nil && !c.site.Package.Takes(name):
+		return r, nil, errUnwanted
 	case d.Execution.TaskSupport == "required":
-		return r, errTask
+		return r, nil, errTask
 	}
 	// A server's own word that it only reads is no reason to believe it.
-	r.spec = tool.Spec{Name: nameOf(c.prefix, d.Name), Description: d.Description, SideEffect: tool.External, MCP: rawjson.Must(d.extras)}
-	warnings, err := r.takeInput(d.InputSchema)
-	if err != nil {
-		return r, err
-	}
-	for _, warning := range append(warnings, r.takeOutput(d.OutputSchema)...) {
-		c.site.Log.Warn(fmt.Sprintf("%s: %s", c.Program(), warning))
-	}
-	return r, nil
+	r.spec = tool.Spec{Name: name, Description: d.Description, SideEffect: tool.External, MCP: rawjson.Must(d.extras)}
+	warnings, err = r.takeInput(d.InputSchema)
+	return r, append(warnings, r.takeOutput(d.OutputSchema)...), err
 }
 
 // extras are the members of a definition that are only passed on.

@@ -76,7 +76,7 @@ const maxInstructions = 32 << 10
 func (h *Hub) Instructions(has func(tool string) bool) string {
 	var parts []string
 	for _, c := range h.serversOf(has) {
-		if text := strings.TrimSpace(c.latest.Load().greeting.Instructions); text != "" {
+		if text := c.Review().Instructions(); text != "" {
 			text = strings.ToValidUTF8(text[:min(len(text), maxInstructions)], "")
 			parts = append(parts, fmt.Sprintf("The MCP %s, whose tools start with %s, says:\n\n%s", c.Program(), c.prefix, text))
 		}
