@@ -50,6 +50,7 @@ type WorkspaceBuilder struct {
 	drafts        []draft
 	noDiscovery   bool
 	noMCP         bool
+	noRootMCP     bool
 	codes         bool
 	hooksOnly     bool
 	noShell       bool
@@ -125,9 +126,15 @@ func (b WorkspaceBuilder) WithMCP(servers ...MCPServer) WorkspaceBuilder {
 	return supply(b, kinds.MCP, check, servers)
 }
 
-// WithoutMCPFiles reads neither .mcp.json nor the global mcp.json, for an agent that connects to those servers itself.
+// WithoutMCPFiles reads no file of MCP servers: not the repository's, the global one, or a package's.
 func (b WorkspaceBuilder) WithoutMCPFiles() WorkspaceBuilder {
 	b.noMCP = true
+	return b
+}
+
+// WithoutRootMCPFile leaves out the servers of .mcp.json, and any others of the same names, for an agent that connects to those itself.
+func (b WorkspaceBuilder) WithoutRootMCPFile() WorkspaceBuilder {
+	b.noRootMCP = true
 	return b
 }
 

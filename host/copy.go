@@ -103,10 +103,8 @@ func linksOut(c *launch.Copy) (problems []conf.Problem) {
 	}
 	var files []string
 	for _, k := range kinds.All {
-		if k.InRoot != "" {
+		if files = append(files, conf.Spellings(".basis", k.File)...); k.InRoot != "" {
 			inside(k.InRoot)
-		} else {
-			files = append(files, conf.Spellings(".basis", k.File)...)
 		}
 	}
 	if !inside(".basis") {

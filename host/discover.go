@@ -127,6 +127,15 @@ func (d *discovery) readKind(k kinds.Kind) {
 		}
 		d.noteIn(site.Package, f)
 	}
+	switch f := d.rootFileOf(k); {
+	case f == nil:
+	case d.noRootMCP: // the file is the agent's, and so are its faults. Its servers keep their names, so that none comes twice
+		for _, e := range k.Read(d.site, f) {
+			holders[e.Program().Name] = item{e, k.Name, &d.site}
+		}
+	default:
+		read(&d.site, f)
+	}
 	for _, scope := range []conf.Scope{conf.Workspace, conf.Global, conf.System} {
 		if f := d.fileOf(k, scope); f != nil {
 			read(&d.site, f)
@@ -145,11 +154,17 @@ func (i item) isPlugin() bool {
 
 // fileOf returns a scope's own file of a kind, or nil if it is not to be read.
 func (d *discovery) fileOf(k kinds.Kind, scope conf.Scope) *conf.File {
-	switch dir := d.folder(scope); {
-	case dir == "" || scope == conf.System || k.Name == kinds.MCP && d.noMCP:
+	dir := d.folder(scope)
+	if dir == "" || scope == conf.System || k.Name == kinds.MCP && d.noMCP {
 		return nil
-	case k.InRoot == "" || scope != conf.Workspace:
-		return d.findIn(dir, k.File, scope)
+	}
+	return d.findIn(dir, k.File, scope)
+}
+
+// rootFileOf returns the file that a kind shares with other agents, or nil if it has none or that is not to be read.
+func (d *discovery) rootFileOf(k kinds.Kind) *conf.File {
+	if k.InRoot == "" || d.noMCP {
+		return nil
 	}
 	path := filepath.Join(d.site.Copy.Origin(d.home), k.InRoot)
 	d.watch(path)

@@ -63,7 +63,7 @@ var claude = &Agent{
 			Command: "command", Timeout: "timeout", FailsShut: "onFailure", Grouped: true, Rejects: []Syntax{Comment, TrailingComma},
 		},
 		Server: ServerEntry{
-			Key: "mcpServers", Entry: plainServer,
+			Key: "mcpServers", Entry: plainServer, Earlier: []string{noBridgeServer},
 			InSystem: []string{"/etc/claude-code/managed-mcp.json", "/Library/Application Support/ClaudeCode/managed-mcp.json"},
 		},
 		Switch: Switch{

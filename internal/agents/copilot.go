@@ -73,7 +73,7 @@ var copilot = &Agent{
 			// It shows no stderr.
 			Refusal: `{"permissionDecision":"deny","permissionDecisionReason":"basisd is not on PATH, and every tool call needs it."}`,
 		},
-		Server: ServerEntry{Key: "mcpServers", Entry: plainServer, InProject: []string{".mcp.json"}},
+		Server: ServerEntry{Key: "mcpServers", Entry: plainServer, Earlier: []string{noBridgeServer}, InProject: []string{".mcp.json"}},
 		Switch: Switch{
 			Project: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, User: "../settings.json",
 			Keys: []string{"disableAllHooks"}, Off: true,

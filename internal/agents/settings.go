@@ -92,9 +92,22 @@ type ServerEntry struct {
 	InProject, InUserFolder, InSystem []string
 }
 
-// The usual entries: for an agent that reads .mcp.json itself, and for one that does not.
+// Leaves reports whether the entry leaves a file's servers to the agent.
+func (e ServerEntry) Leaves(file string) bool {
+	return !e.Bridges && filepath.Base(file) == SharedServers
+}
+
+// SharedServers is the file of MCP servers that some agents read themselves.
+const SharedServers = ".mcp.json"
+
+// NoBridgeVariable, set to SharedServers, narrows `basisd mcp --no-bridge` to that file. Entries are committed, so it is made for
+// teammates with an earlier release: that would refuse a new flag, and would judge each call twice if the name began with BASIS_.
+const NoBridgeVariable = "BASISD_NO_BRIDGE"
+
+// The usual entries: for an agent that reads .mcp.json itself, as it is and as it was, and for one that does not.
 const (
-	plainServer    = `{"command":"basisd","args":["mcp","--no-bridge"]}`
+	plainServer    = `{"command":"basisd","args":["mcp","--no-bridge"],"env":{"` + NoBridgeVariable + `":"` + SharedServers + `"}}`
+	noBridgeServer = `{"command":"basisd","args":["mcp","--no-bridge"]}`
 	bridgingServer = `{"command":"basisd","args":["mcp"]}`
 )
 

@@ -62,16 +62,17 @@ func apply(t *testing.T, r request) int {
 var must = testkit.Must
 
 func TestAdditionsFollowTheFilesStyle(t *testing.T) {
-	const server = `"basisd": { "command": "basisd", "args": [ "mcp", "--no-bridge" ] }`
+	const server = `"basisd": { "command": "basisd", "args": [ "mcp", "--no-bridge" ], "env": { "BASISD_NO_BRIDGE": ".mcp.json" } }`
 	for name, c := range map[string]struct{ before, after string }{
 		"tabs, CRLF, a BOM and a comment": {
 			bom + "{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {} // ours \r\n\t}\r\n}",
 			bom + "{\r\n\t\"mcpServers\": {\r\n\t\t\"a\": {}, // ours \r\n\t\t\"basisd\": {\r\n\t\t\t\"command\": \"basisd\",\r\n" +
-				"\t\t\t\"args\": [\r\n\t\t\t\t\"mcp\",\r\n\t\t\t\t\"--no-bridge\"\r\n\t\t\t]\r\n\t\t}\r\n\t}\r\n}",
+				"\t\t\t\"args\": [\r\n\t\t\t\t\"mcp\",\r\n\t\t\t\t\"--no-bridge\"\r\n\t\t\t],\r\n" +
+				"\t\t\t\"env\": {\r\n\t\t\t\t\"BASISD_NO_BRIDGE\": \".mcp.json\"\r\n\t\t\t}\r\n\t\t}\r\n\t}\r\n}",
 		},
 		"one line":         {`{ "mcpServers": { "a": {} } }`, `{ "mcpServers": { "a": {}, ` + server + ` } }`},
 		"a trailing comma": {`{ "mcpServers": { "a": {}, } }`, `{ "mcpServers": { "a": {}, ` + server + `, } }`},
-		"no spaces":        {`{"n":1.10}`, `{"n":1.10,"mcpServers":{"basisd":{"command":"basisd","args":["mcp","--no-bridge"]}}}`},
+		"no spaces":        {`{"n":1.10}`, `{"n":1.10,"mcpServers":{` + strings.ReplaceAll(server, " ", "") + `}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root, path := project(t, ".mcp.json", c.before)

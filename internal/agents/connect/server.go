@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/basisd/basisd/internal/agents"
 )
@@ -63,6 +64,17 @@ func (s serverEntry) state(text string) (serverState, error) {
 		return outdated, nil
 	}
 	return tailored, nil
+}
+
+// HasEarlierServer reports whether the project's or the user's settings have the entry that an earlier release wrote, and says which.
+func (p Project) HasEarlierServer() (has, usersOwn bool) {
+	for _, path := range []string{p.files().Servers, p.user.Servers} { // the project's wins
+		text, _, _ := read(path)
+		if state, _ := (serverEntry{p.Settings.Server, path, false}).state(strings.TrimPrefix(text, bom)); state != absent {
+			return state == outdated, path == p.user.Servers
+		}
+	}
+	return false, false
 }
 
 // commandOf returns what a server's entry runs, whether its arguments are listed apart or with the program.

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/agents/connect"
 	"github.com/basisd/basisd/internal/front/doctor"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/spf13/cobra"
 )
 
@@ -114,14 +116,14 @@ func (a *app) connect(agent *agents.Agent, root string, r connect.Request, dryRu
 	p, noPlace := a.placeAt(root)
 	notes := plan.Notes
 	if !r.Remove {
-		notes = append(connectFirst(p, r), notes...)
+		notes = slices.Concat(connectFirst(p, r), notes, directServers(agent, p))
 	}
 	if len(notes) > 0 {
 		fmt.Fprintf(a.stdout, "\nNext:\n  - %s\n", strings.Join(notes, "\n  - "))
 	}
 	if noPlace == nil && !r.Remove {
 		if !agent.Settings.Server.Bridges {
-			p.builder = p.builder.WithoutMCPFiles()
+			p.builder = p.builder.WithoutRootMCPFile()
 		}
 		a.warnUntrusted(p)
 	}
@@ -138,6 +140,20 @@ func (a *app) reportGaps(agent *agents.Agent, plan *connect.Plan) error {
 	}
 	return fmt.Errorf("the hook is switched off, so %s's own tools are not guarded until you change:\n  %s",
 		agent.Title, strings.Join(plan.Off, "\n  "))
+}
+
+// directServers says how to bridge the servers that the agent would connect to itself.
+func directServers(agent *agents.Agent, p place) []string {
+	servers, _ := bridge.DeclaredBy(p.builder)
+	direct := func(s *bridge.Client) bool {
+		return !s.Skipped() && agent.Settings.Server.Leaves(s.Program().Origin.File)
+	}
+	if !slices.ContainsFunc(servers, direct) {
+		return nil
+	}
+	const note = "%s connects to the other servers of .mcp.json itself. To have basisd check their input and pin their tools, " +
+		"move their entries to .basis/mcp.json."
+	return []string{fmt.Sprintf(note, agent.Title)}
 }
 
 // connectFirst says what is missing on our own side.

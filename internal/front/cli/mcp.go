@@ -22,6 +22,7 @@ import (
 
 type mcpFlags struct {
 	builtins, noBridge bool
+	noRootFile         bool // of the servers, only those of .mcp.json are left out
 	address            string
 	hosts              []string
 }
@@ -41,6 +42,9 @@ BASIS_TOKEN_NAME only the one called NAME.`,
 		RunE: func(c *cobra.Command, args []string) error {
 			// A client that has gone must not end us before we have ended our children.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			if f.noBridge && os.Getenv(agents.NoBridgeVariable) == agents.SharedServers {
+				f.noBridge, f.noRootFile = false, true
+			}
 			switch {
 			case f.address != "":
 				return a.serveHTTP(c.Context(), f, args)
@@ -51,7 +55,7 @@ BASIS_TOKEN_NAME only the one called NAME.`,
 		},
 	}
 	c.Flags().BoolVar(&f.builtins, "builtins", false, "also offer the built-in file and command tools; most agents have their own")
-	c.Flags().BoolVar(&f.noBridge, "no-bridge", false, "leave out the servers of .mcp.json and the global mcp.json")
+	c.Flags().BoolVar(&f.noBridge, "no-bridge", false, "leave out all other MCP servers, or with BASISD_NO_BRIDGE=.mcp.json that file's")
 	c.Flags().StringVar(&f.address, "http", "", "serve streamable HTTP at `ADDR`, such as 127.0.0.1:8080")
 	c.Flags().StringSliceVar(&f.hosts, "allow-host", nil, "`NAMES` by which clients may reach it, besides localhost and IP addresses")
 	return c
@@ -121,6 +125,8 @@ func (a *app) openServed(ctx context.Context, p place, f mcpFlags) (*host.Worksp
 	}
 	if f.noBridge {
 		p.builder = p.builder.WithoutMCPFiles()
+	} else if f.noRootFile {
+		p.builder = p.builder.WithoutRootMCPFile()
 	}
 	a.warnUntrusted(p)
 	w, err := p.builder.Open(ctx)

@@ -16,8 +16,9 @@ func (a *app) serversCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "servers [NAME]",
 		Short: "Show the state of the MCP servers that basisd bridges",
-		Long: `Starts each server of .mcp.json, your global mcp.json and your packages, or only
-the one called NAME, and says what it offers or why it does not run.`,
+		Long: `Starts each server of .basis/mcp.json, .mcp.json, your global mcp.json and your
+packages, or only the one called NAME, and says what it offers or why it does
+not run.`,
 		Example: "  basisd servers\n  basisd servers github --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(c *cobra.Command, names []string) error { return a.showServers(c.Context(), names, asJSON) },

@@ -137,7 +137,7 @@ func (w Workspace) checkAgent(ctx context.Context, f Found, h history) (checks [
 		checks = append(checks, Check{"trust", Problem, "it skips the hook until you have trusted that", step})
 	}
 	checks = append(checks, w.prove(ctx, f), checkVersion(ctx, f))
-	return slices.Concat(checks, w.checkProtection(ctx, f), h.checks(f.Agent))
+	return slices.Concat(checks, w.checkProtection(ctx, f), w.checkServers(f), h.checks(f.Agent))
 }
 
 // checkProtection warns of a policy that would let an agent take its own hook away, as one written for other agents does.

@@ -33,7 +33,7 @@ const (
 type Kind struct {
 	Name   string // starts its tools' Source
 	File   string // in .basis/ and in the global folder, without its extension
-	InRoot string // a file at the repository's root, in place of the one in .basis/
+	InRoot string // a file at the repository's root, which comes before the one in .basis/
 
 	// Read starts nothing, and leaves what is wrong in the file's Problems.
 	Read func(launch.Site, *conf.File) []Entry
