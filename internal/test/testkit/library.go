@@ -14,7 +14,7 @@ const (
 	libraryCapabilities = `"capabilities":{"tools":{},"prompts":{},"resources":{"subscribe":true}},"instructions":"Ask NAME first."`
 	libraryResources    = `[{"uri":"shared://docs/a","name":"a","size":9007199254740993},{"uri":"NAME://own","name":"own"},{"name":"no URI"}]`
 	libraryTools        = `[{"name":"reply"},{"name":"ask"},{"name":"hold"},{"name":"release"},{"name":"send"},{"name":"stall"},` +
-		`{"name":"crash"},{"name":"drop"},{"name":"visit"},{"name":"rows","outputSchema":{"type":"array"}}]`
+		`{"name":"crash"},{"name":"pid"},{"name":"drop"},{"name":"visit"},{"name":"rows","outputSchema":{"type":"array"}}]`
 )
 
 // What the library remembers between messages.

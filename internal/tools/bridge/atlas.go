@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
@@ -96,6 +97,8 @@ func (h *Hub) Outward(ctx context.Context, from tool.Tool, result tool.Result) t
 	if !slices.ContainsFunc(result.Content, linked) {
 		return result
 	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // a result is not held up for long by another server's lists
+	defer cancel()
 	c, a := from.(interface{ owner() *Client }).owner(), h.atlas(ctx)
 	if !slices.Contains(a, c) {
 		return result

@@ -11,14 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
 // listTimeout is how long one server may hold up a list or a completion.
-var listTimeout = 10 * time.Second
+const listTimeout = 10 * time.Second
 
 // items returns the well-formed items of a list. A server may lack a list that its capability promises, often the templates.
 func (conn *connection) items(ctx context.Context, l listing) (items []rawjson.Object, _ error) {
@@ -39,9 +38,12 @@ func (conn *connection) items(ctx context.Context, l listing) (items []rawjson.O
 	return items, err
 }
 
+// errSlow is no TimeoutError, which would put the server in doubt. One that does one thing at a time may only be busy with a call.
+var errSlow = errors.New("it did not answer in time")
+
 // inquire makes requests that are not calls.
 func (c *Client) inquire(ctx context.Context, send func(context.Context, *connection) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, child.TimeoutError(listTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, errSlow)
 	defer cancel()
 	var failure error
 	_, err := c.use(ctx, anyConnection, func(ctx context.Context, conn *connection) (tool.Result, error) {

@@ -3,7 +3,9 @@ package bridge_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/basisd/basisd/host"
@@ -80,4 +82,19 @@ func TestABrokenListCostsOnlyItsOwnItems(t *testing.T) {
 	b := hosttest.Open(t, servers(library("a", ""), library("b", ""))+"-- b.resources --\n7")
 	testkit.Contains(t, string(rawjson.Must(bridge.HubOf(b.Workspace).Resources(t.Context()))), "a://own")
 	testkit.Contains(t, b.Logged(), `server "b": some of its resources are left out: its list of resources is malformed`)
+}
+
+func TestAServerThatIsTooBusyToListIsLeftRunning(t *testing.T) {
+	t.Parallel()
+	b := hosttest.Open(t, servers(library("s", "")))
+	pid, err := strconv.Atoi(b.Want(host.OK, "mcp__s__pid", ""))
+	testkit.Must(t, err)
+	testkit.Must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	hub := bridge.HubOf(b.Workspace)
+	if listed := len(hub.Resources(t.Context())) + len(hub.Prompts(t.Context())); listed > 0 { // the second outlasts a ping
+		t.Errorf("got %d items", listed)
+	}
+	testkit.Must(t, syscall.Kill(pid, syscall.SIGCONT))
+	b.Want(host.OK, "mcp__s__pid", "", strconv.Itoa(pid))
+	testkit.Contains(t, b.Logged(), "did not answer in time")
 }
