@@ -121,7 +121,7 @@ func (b WorkspaceBuilder) WithHooks(list ...hooks.Hook) WorkspaceBuilder {
 // WithMCP adds MCP servers. They come before those in files, and end with the workspace.
 func (b WorkspaceBuilder) WithMCP(servers ...MCPServer) WorkspaceBuilder {
 	check := func(site launch.Site, s MCPServer, origin conf.Origin) (*bridge.Client, conf.Faults) {
-		return bridge.Check(site, bridge.Server(s), origin)
+		return bridge.Check(site, s.server(), origin)
 	}
 	return supply(b, kinds.MCP, check, servers)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tools/kinds"
+	"github.com/basisd/basisd/internal/tools/oauth"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -65,7 +66,7 @@ func (b WorkspaceBuilder) newLoader() (*loader, error) {
 			return nil, err
 		}
 	}
-	l.site = launch.Site{Root: root, Log: l.runtime.log, Folders: l.runtime.folders}
+	l.site = launch.Site{Root: root, Log: l.runtime.log, Folders: l.runtime.folders, Logins: oauth.Folder(l.runtime.dataDir)}
 	l.state = state.OnDisk(l.runtime.dataDir, home)
 	if b.codes && b.copy == nil {
 		l.waiting = questions.In(l.runtime.dataDir)

@@ -24,7 +24,7 @@ not run.`,
 		RunE:    func(c *cobra.Command, names []string) error { return a.showServers(c.Context(), names, asJSON) },
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	c.AddCommand(a.pinCommand(), a.unpinCommand())
+	c.AddCommand(a.loginCommand(), a.logoutCommand(), a.pinCommand(), a.unpinCommand())
 	return c
 }
 

@@ -34,6 +34,7 @@ type Site struct {
 
 	Base    string            // a bundle's or a package's folder, against which its relative programs resolve
 	Folders []string          // basisd's own, for the rules that protect them
+	Logins  string            // the folder of the user's logins to servers, which a Copy never uses
 	Copy    *Copy             // nil unless the root is a private copy
 	Package *packages.Package // nil unless the entries are a package's
 	Draft   bool              // the package is only being tried, so its programs need consent in any scope

@@ -39,6 +39,8 @@ func stays(name string) bool {
 		return true
 	case "servers": // the sockets of those that are running
 		return true
+	case "logins": // tokens, which must not travel, and of which an old copy is already spent
+		return true
 	}
 	return false
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/process/launch"
 	"github.com/basisd/basisd/internal/tools/keeper"
+	"github.com/basisd/basisd/internal/tools/oauth"
 )
 
 const defaultTimeout = 10 * time.Minute
@@ -29,6 +30,7 @@ type Server struct {
 	Headers   map[string]string
 	Transport string
 	Timeout   time.Duration
+	OAuth     oauth.Settings `json:",omitzero"`
 }
 
 // Check binds a declaration to a workspace, and says what is wrong with it.
@@ -40,10 +42,11 @@ func Check(site launch.Site, s Server, origin conf.Origin) (*Client, conf.Faults
 	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
 	program := launch.Program{
 		Kind: launch.Server, Name: s.Name, Origin: origin,
-		Argv: s.Command, Dir: s.Dir, Env: s.Env, PassEnv: s.PassEnv, URL: s.URL, Headers: s.Headers,
+		Argv: s.Command, Dir: s.Dir, Env: s.Env, PassEnv: s.PassEnv, URL: s.URL, Headers: s.Headers, Terms: oauthTerms(s),
 	}
 	site.Check(program, &faults)
 	c := &Client{site: site, server: s, prefix: prefixOf(s.Name), skipped: s.Dir == "" && isOurselves(s.Command)}
+	c.authorizer = newAuthorizer()
 	c.Service = keeper.NewService(site, program, c.connect)
 	return c, faults
 }
@@ -58,10 +61,13 @@ type Client struct {
 	prefix  string
 	skipped bool
 
+	authorizer *authorizer
+
 	// What only an entry in a file can have.
-	choice  choice
-	fault   error // why it cannot be used
-	envFile bool
+	choice     choice
+	fault      error // why it cannot be used
+	envFile    bool
+	oauthFault error // which only a login minds
 }
 
 // Digest identifies the declaration, wherever it was written.

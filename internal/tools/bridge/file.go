@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,39 +15,49 @@ import (
 // Read reads a .mcp.json. Other agents read the same file, so keys that we do
 // not know pass, and an entry that we cannot use costs only itself.
 func Read(site launch.Site, f *conf.File) []*Client {
-	for key, n := range f.Root.Members() {
-		if f.Root.Get("mcpServers") == nil && n.IsObject() && spell.Closest(key, []string{"mcpServers"}) != "" {
-			site.Log.Warn(n.Origin().String() + `: no server is read from this file: they belong under "mcpServers"`)
-		}
+	if n, advice := misplaced(f.Root); n != nil {
+		site.Log.Warn(n.Origin().String() + ": no server is read from this file: " + advice)
 	}
 	var clients []*Client
 	passEnv := f.Root.Get("pass_env").Patterns()
 	for name, n := range f.Root.Get("mcpServers").Members() {
-		earlier := len(f.Problems)
-		c := readEntry(site, name, n, passEnv)
-		if own := f.Problems[earlier:]; len(own) > 0 {
+		s, c := Server{Name: name, PassEnv: passEnv}, (*Client)(nil)
+		oauthFault := faultOf(f, name, func() { s.OAuth = readOAuth(n.Get("oauth")) })
+		if fault := faultOf(f, name, func() { c = readEntry(site, s, n) }); fault != nil {
 			// It keeps its name, so that a global server does not answer in its place.
 			c, _ = Check(site, Server{Name: name}, n.Origin())
-			c.fault = faultOf(name, own)
+			c.fault = fault
 		}
+		c.oauthFault = oauthFault
 		c.skipped = c.skipped || string(n.Get("disabled").JSON()) == "true" || string(n.Get("enabled").JSON()) == "false"
-		clients, f.Problems = append(clients, c), f.Problems[:earlier]
+		clients = append(clients, c)
 	}
 	return clients
 }
 
-// readEntry leaves what is wrong among the file's problems, and may then return nil.
-func readEntry(site launch.Site, name string, n *conf.Node, passEnv []string) *Client {
-	s := Server{
-		Name:      name,
-		Dir:       n.Get("cwd").Text(),
-		Env:       n.Get("env").TextMap(),
-		PassEnv:   passEnv,
-		URL:       cmp.Or(n.Get("url"), n.Get("httpUrl"), n.Get("serverUrl")).Text(),
-		Headers:   n.Get("headers").TextMap(),
-		Transport: n.Get("type").Text(),
-		Timeout:   n.Get("timeout_ms").Millis(),
+// misplaced finds servers in a file that has no "mcpServers", and says how to mend it.
+func misplaced(root *conf.Node) (_ *conf.Node, advice string) {
+	for key, n := range root.Members() {
+		switch {
+		case root.Get("mcpServers") != nil || !n.IsObject():
+		case spell.Closest(key, []string{"mcpServers"}) != "":
+			return n, `they belong under "mcpServers"`
+		case cmp.Or(n.Get("command"), urlOf(n)) != nil:
+			return n, fmt.Sprintf(`put "mcpServers" around them, as in {"mcpServers": {%q: {…}}}`, key)
+		}
 	}
+	return nil, ""
+}
+
+func urlOf(entry *conf.Node) *conf.Node {
+	return cmp.Or(entry.Get("url"), entry.Get("httpUrl"), entry.Get("serverUrl"))
+}
+
+// readEntry leaves what is wrong among the file's problems, and may then return nil.
+func readEntry(site launch.Site, s Server, n *conf.Node) *Client {
+	s.Dir, s.Env = n.Get("cwd").Text(), n.Get("env").TextMap()
+	s.URL, s.Headers = urlOf(n).Text(), n.Get("headers").TextMap()
+	s.Transport, s.Timeout = n.Get("type").Text(), n.Get("timeout_ms").Millis()
 	switch command := n.Get("command"); {
 	case command.IsList():
 		command.Errorf(argsAdvice)
@@ -65,8 +76,15 @@ func readEntry(site launch.Site, name string, n *conf.Node, passEnv []string) *C
 	return c
 }
 
-// faultOf makes one error of an entry's problems. Whoever reports it names the entry.
-func faultOf(name string, problems []conf.Problem) error {
+// faultOf takes the problems that read finds in an entry away from the file, and makes one error of them.
+// Whoever reports it names the entry.
+func faultOf(f *conf.File, name string, read func()) error {
+	earlier := len(f.Problems)
+	read()
+	problems := f.Problems[earlier:]
+	if f.Problems = f.Problems[:earlier]; len(problems) == 0 {
+		return nil
+	}
 	messages := make([]string, len(problems))
 	for i, p := range problems {
 		messages[i] = strings.TrimLeft(strings.TrimPrefix(p.Message, "mcpServers."+name), ".: ")

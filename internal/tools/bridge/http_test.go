@@ -87,10 +87,10 @@ func TestHTTPFailuresSayWhyAndKeepSecrets(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()
 	for want, file := range map[string]string{
-		"wants authorization": servers(`"s": {"url": "` + web.URL + `"}`),
-		"refused the token":   servers(`"s": {"url": "` + web.URL + `", "headers": {"Authorization": "Bearer ${TOKEN}-old"}}`),
-		"check its url":       at(web.URL, ""),
-		"connection refused":  at(gone.URL+"/?key=${TOKEN}", ""),
+		"basisd servers login s": servers(`"s": {"url": "` + web.URL + `"}`),
+		"refused the token":      servers(`"s": {"url": "` + web.URL + `", "headers": {"Authorization": "Bearer ${TOKEN}-old"}}`),
+		"check its url":          at(web.URL, ""),
+		"connection refused":     at(gone.URL+"/?key=${TOKEN}", ""),
 	} {
 		logged := hosttest.Open(t, file).Logged()
 		if testkit.Contains(t, logged, want); strings.Contains(logged, "hunter2") {
@@ -120,7 +120,7 @@ func TestAWorkspaceDoesNotBridgeItself(t *testing.T) {
 	}
 }
 
-// mcp-go's own client sees to this. One that took its place would hand the headers to any host.
+// Go's own policy would hand most headers to any host.
 func TestARedirectStaysWithTheServer(t *testing.T) {
 	var strayed atomic.Int32
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strayed.Add(1) }))

@@ -53,7 +53,11 @@ func (c *Client) Cautions() (cautions []error) {
 	if c.envFile {
 		cautions = append(cautions, errors.New(`"envFile" is not read: give the variables in "env", or name them in "pass_env"`))
 	}
+	if c.oauthFault != nil && s.usesOAuth() {
+		cautions = append(cautions, fmt.Errorf("no login can be made: %w", c.oauthFault))
+	}
 	texts := slices.Concat(s.Command, []string{s.Dir, s.URL}, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
+	texts = append(texts, s.OAuth.ClientID, s.OAuth.ClientSecret)
 	fixes := map[string]string{}
 	for _, match := range editorVariable.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
 		if match[0] != "$${" {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,9 +50,11 @@ func (conn *connection) call(
 	ctx context.Context, method mcp.MCPMethod, params json.RawMessage, header http.Header, onProgress func(tool.Progress),
 ) (*outcome, error) {
 	person, next, pause := personOf(ctx), params, 50*time.Millisecond
-	for range maxRounds {
+	for round := range maxRounds {
 		raw, err := conn.request(ctx, &exchange{method: method, header: header, person: person, onProgress: onProgress}, next)
-		if err != nil {
+		if round > 0 && errors.Is(err, child.ErrNotStarted) {
+			return nil, errors.New(err.Error()) // this round did not, but the call has
+		} else if err != nil {
 			return nil, err
 		}
 		var o outcome

@@ -85,6 +85,7 @@ func (conn *connection) failed(ctx context.Context, err error) (tool.Result, err
 		return tool.Errorf("%s: %v: %s", conn.server.Program(), err, conn.askToVisit(ctx, r)), nil
 	case refused, errors.Is(err, errUnanswered):
 		return tool.Errorf("%s: %v", conn.server.Program(), err), nil
+	case errors.Is(err, child.ErrNotStarted): // it was turned away, which says nothing against the connection
 	case overdue: // not on a cancellation: a server that does one thing at a time may only be busy
 		go conn.checkAlive()
 	case ctx.Err() == nil:

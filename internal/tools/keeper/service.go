@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -78,7 +79,9 @@ func (s *Service[T]) Call(ctx context.Context, has func(T) bool, call func(T) (t
 		return tool.Result{}, child.NotStarted(err)
 	}
 	result, err := call(life)
-	if err != nil {
+	if errors.Is(err, child.ErrNotStarted) {
+		err = fmt.Errorf("%s did not run the call: %w", s.program, err)
+	} else if err != nil {
 		err = fmt.Errorf("%s failed during the call, which may have had effects and was not repeated: %w", s.program, err)
 	}
 	result.Content = cut(result.Content)
