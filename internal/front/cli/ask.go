@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -44,22 +46,13 @@ func (a *app) askAtTerminal(ctx context.Context, approval host.Approval) (bool, 
 func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (bool, error) {
 	a.screen.Lock()
 	defer a.screen.Unlock()
-	if name := agentAbove(); name != "" {
-		return false, fmt.Errorf("%w: %s is set, so this terminal is an agent's", host.ErrNobodyToAsk, name)
+	keyboard, release, err := openKeyboard()
+	if err != nil {
+		return false, err
 	}
-	// Not stdin, which may have carried the input, and whose reader would outlive a question that gets no answer.
-	keyboard, err := os.Open("/dev/tty")
-	if err == nil {
-		defer keyboard.Close()
-	} else if isTerminal(os.Stdin) {
-		keyboard, err = os.Stdin, nil
-	}
-	if err != nil || !isTerminal(os.Stderr) {
-		return false, fmt.Errorf("%w, with no terminal", host.ErrNobodyToAsk)
-	}
-	if afresh && keyboard.SetReadDeadline(time.Now().Add(20*time.Millisecond)) == nil {
-		_, _ = io.Copy(io.Discard, keyboard)
-		_ = keyboard.SetReadDeadline(time.Time{})
+	defer release()
+	if afresh {
+		discardTyped(keyboard)
 	}
 	if ctx.Err() != nil {
 		return false, nil
@@ -67,6 +60,29 @@ func (a *app) ask(ctx context.Context, approval host.Approval, afresh bool) (boo
 	fmt.Fprintln(a.stderr, approval)
 	host.AnsweredBy(ctx, audit.User())
 	return a.yesOrNo(ctx, keyboard, "Allow it?")
+}
+
+// openKeyboard fails with [host.ErrNobodyToAsk] unless a person is at the terminal.
+func openKeyboard() (keyboard *os.File, release func(), err error) {
+	if name := agentAbove(); name != "" {
+		return nil, nil, fmt.Errorf("%w: %s is set, so this terminal is an agent's", host.ErrNobodyToAsk, name)
+	}
+	if isTerminal(os.Stderr) {
+		// Not stdin, which may have carried the input, and whose reader would outlive a question that gets no answer.
+		if tty, err := os.Open("/dev/tty"); err == nil {
+			return tty, func() { _ = tty.Close() }, nil
+		} else if isTerminal(os.Stdin) {
+			return os.Stdin, func() {}, nil
+		}
+	}
+	return nil, nil, fmt.Errorf("%w, with no terminal", host.ErrNobodyToAsk)
+}
+
+func discardTyped(keyboard *os.File) {
+	if keyboard.SetReadDeadline(time.Now().Add(20*time.Millisecond)) == nil {
+		_, _ = io.Copy(io.Discard, keyboard)
+		_ = keyboard.SetReadDeadline(time.Time{})
+	}
 }
 
 // agentAbove returns a variable, if one is set, that basisd or an agent with terminals of its own gives to the programs that it runs.
@@ -86,23 +102,30 @@ func (a *app) confirm(ctx context.Context, keyboard *os.File, question string) b
 
 // yesOrNo fails if the input ends first, which is nobody's no.
 func (a *app) yesOrNo(ctx context.Context, keyboard *os.File, question string) (bool, error) {
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer := make(chan string, 1)
+	line, err := a.readLine(ctx, keyboard, question+" [y/N] ")
+	if errors.Is(err, io.EOF) {
+		return false, fmt.Errorf("%w: the terminal's input ended with no answer", host.ErrNobodyToAsk)
+	}
+	return isYes(line), nil
+}
+
+func isYes(word string) bool { return strings.EqualFold(word, "y") || strings.EqualFold(word, "yes") }
+
+// readLine returns what is typed after a prompt, without the space around it. Its error is io.EOF, or that of ctx.
+func (a *app) readLine(ctx context.Context, keyboard *os.File, prompt string) (string, error) {
+	fmt.Fprint(a.stderr, prompt)
+	typed := make(chan string, 1)
 	go func() {
-		defer close(answer)
-		if line, _ := bufio.NewReader(keyboard).ReadString('\n'); line != "" {
-			answer <- strings.ToLower(strings.TrimSpace(line))
-		}
+		line, _ := bufio.NewReader(keyboard).ReadString('\n')
+		typed <- line
 	}()
 	select {
-	case word, answered := <-answer:
-		if !answered {
-			fmt.Fprintln(a.stderr)
-			return false, fmt.Errorf("%w: the terminal's input ended with no answer", host.ErrNobodyToAsk)
+	case line := <-typed:
+		if line != "" {
+			return strings.TrimSpace(line), nil
 		}
-		return word == "y" || word == "yes", nil
 	case <-ctx.Done():
-		fmt.Fprintln(a.stderr)
-		return false, nil
 	}
+	fmt.Fprintln(a.stderr)
+	return "", cmp.Or(ctx.Err(), io.EOF)
 }

@@ -96,7 +96,7 @@ func (a *app) call(ctx context.Context, request host.Request, asJSON bool) error
 		request.OnProgress = a.showProgress
 	}
 
-	result, err := w.Call(ctx, request)
+	result, err := w.Call(a.withPerson(ctx), request)
 	if asJSON {
 		if err := printJSON(api.ReportOf(result, err)); err != nil {
 			return err
@@ -117,6 +117,8 @@ func (a *app) call(ctx context.Context, request host.Request, asJSON bool) error
 }
 
 func (a *app) showProgress(p tool.Progress) {
+	a.screen.Lock()
+	defer a.screen.Unlock()
 	done := fmt.Sprint(p.Done)
 	if p.Total > 0 {
 		done += fmt.Sprint("/", p.Total)

@@ -79,7 +79,7 @@ func (a *app) converse(ctx context.Context, session agent.Session, prompt string
 		show = func(e agent.Event) error { return printJSON(e) }
 	}
 	var unshown error
-	report, err := session.Send(ctx, prompt, func(e agent.Event) {
+	report, err := session.Send(a.withPerson(ctx), prompt, func(e agent.Event) {
 		if err := show(e); err != nil {
 			unshown = err
 			cancel()

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 )
@@ -15,6 +16,7 @@ import (
 type Person struct {
 	ID          any  // comparable, and the same for all the calls of one person; if nil, the Person is its own
 	Forms, URLs bool // which kinds of question they can be shown
+	Absent      error // why they can be shown none, if there is more to say than that
 
 	// Ask takes the params of an elicitation/create, and gives its result. It must return when ctx ends.
 	Ask func(ctx context.Context, params json.RawMessage) (json.RawMessage, error)
@@ -64,6 +66,9 @@ func (conn *connection) put(ctx context.Context, p *Person, params json.RawMessa
 	switch mode := cmp.Or(q.Text("mode"), "form"); {
 	case err != nil || mode != "form" && mode != "url":
 		return nil, fmt.Errorf("%w: it is malformed", errUnanswered)
+	case p.Absent != nil:
+		asked := strings.TrimSpace(fmt.Sprintf("%.500s %.2000s", message, address))
+		return nil, fmt.Errorf("%w: %w. It asked: %s", errUnanswered, p.Absent, asked)
 	case mode == "form" && !p.Forms:
 		return nil, fmt.Errorf("%w: this caller cannot show a form to a person. It asked: %.500s", errUnanswered, message)
 	case mode == "url" && !p.URLs:
