@@ -13,6 +13,7 @@ import (
 	"github.com/basisd/basisd/agent/model"
 	"github.com/basisd/basisd/host"
 	"github.com/basisd/basisd/internal/run/guide"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	sdk "github.com/coder/acp-go-sdk"
 )
 
@@ -33,7 +34,7 @@ func (s *server) prompt(ctx context.Context, r request, p sdk.PromptRequest) (an
 	r.yield()
 
 	t := found.newTeller(false)
-	report, err := found.conversation.Send(ctx, text, func(e agent.Event) {
+	report, err := found.conversation.Send(bridge.WithPerson(ctx, found.person()), text, func(e agent.Event) {
 		if e.Type == agent.PermissionRequested {
 			found.askers.Store(e.CallID, e.Agent)
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/basisd/basisd/agent"
@@ -50,6 +51,8 @@ type server struct {
 	life    context.Context
 	started chan struct{}  // the last request has taken effect, or is under way
 	pending sync.WaitGroup // requests whose answers are not written yet
+
+	shows atomic.Pointer[sdk.ElicitationCapabilities] // nil if the client has declared none
 
 	mu       sync.Mutex
 	sessions map[sdk.SessionId]*session
@@ -137,7 +140,8 @@ func (s *server) handle(ctx context.Context, name string, params json.RawMessage
 	return result, rpcError(err)
 }
 
-func (s *server) initialize(context.Context, request, sdk.InitializeRequest) (any, error) {
+func (s *server) initialize(_ context.Context, _ request, p sdk.InitializeRequest) (any, error) {
+	s.shows.Store(p.ClientCapabilities.Elicitation)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "basisd", Version: s.Version},
