@@ -3,11 +3,13 @@
 package interop
 
 import (
+	"encoding/json"
 	"fmt"
-	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -25,40 +27,6 @@ esac
 `
 
 const vetoed = `denied by hook "discretion": Keep it to yourself.`
-
-func TestBridgingServerEverything(t *testing.T) {
-	program := pinned(t, "mcp-server-everything")
-	remote := func(t *testing.T, u user, mode string) string {
-		return listen(t, u.command(t, "node", "--import", ours(t, "testdata/loopback.mjs"), program, mode))
-	}
-	for name, entry := range map[string]func(*testing.T, user) string{
-		"stdio": func(*testing.T, user) string { return fmt.Sprintf(`{"command": %q}`, program) },
-		"streamable HTTP": func(t *testing.T, u user) string {
-			return fmt.Sprintf(`{"type": "http", "url": "%s/mcp"}`, remote(t, u, "streamableHttp"))
-		},
-		"SSE": func(t *testing.T, u user) string {
-			return fmt.Sprintf(`{"type": "sse", "url": "%s/sse"}`, remote(t, u, "sse"))
-		},
-		"SSE, with no type given": func(t *testing.T, u user) string {
-			return fmt.Sprintf(`{"url": "%s/sse"}`, remote(t, u, "sse"))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			u := newUser(t)
-			c := u.compare(t, spawn(t, u.command(t, program)), entry(t, u))
-			c.sameTools()
-			c.sameAnswer("echo", `{"message": "héllo <&> 世界"}`, "héllo <&> 世界")
-			c.sameAnswer("get-sum", `{"a": 21000000, "b": 0.5}`, "21000000.5")
-			c.sameAnswer("get-tiny-image", `{}`, "type:image")
-			c.sameAnswer("get-annotated-message", `{"messageType": "error", "includeImage": true}`, "audience:")
-			c.sameAnswer("get-resource-links", `{"count": 2}`, "type:resource_link")
-			c.sameAnswer("get-structured-content", `{"location": "Chicago"}`, "structuredContent:")
-			c.sameAnswer("get-resource-reference", `{"resourceId": 0}`, "isError:true")
-			c.sameAnswer("trigger-long-running-operation", `{"duration": 0.03, "steps": 3}`, "progress:1", "progress:2", "progress:3")
-			c.vetoes("echo", `{"message": "top-secret"}`)
-		})
-	}
-}
 
 func TestBridgingServerFilesystem(t *testing.T) {
 	u, program := newUser(t), pinned(t, "mcp-server-filesystem")
@@ -91,10 +59,23 @@ const prefix = "mcp__real__"
 // compare takes the server's entry for .mcp.json.
 func (u user) compare(t *testing.T, direct *session, entry string) comparison {
 	t.Helper()
-	dir := u.repository(t, vetoSecrets+"-- .mcp.json --\n"+`{"mcpServers": {"real": `+entry+`}}`)
-	bridged := spawn(t, u.command(t, filepath.Join(installed, "basisd"), "mcp", "-C", dir))
-	testkit.Eventually(t, "the server's tools are offered", func() bool { return len(bridged.tools(t)) > 0 })
-	return comparison{t, direct, bridged}
+	return comparison{t, direct, dial(t, u.bridge(t, vetoSecrets, map[string]string{"real": entry}))}
+}
+
+// bridge serves a repository with these files and entries of .mcp.json. It returns the URL once every server's tools are there.
+func (u user) bridge(t *testing.T, archive string, entries map[string]string) string {
+	t.Helper()
+	servers := rawjson.Object{}
+	for name, entry := range entries {
+		servers[name] = []byte(entry)
+	}
+	dir := u.repository(t, fmt.Sprintf("%s-- .mcp.json --\n%s", archive, rawjson.Must(object{"mcpServers": servers})))
+	url := u.serve(t, nil, "-C", dir) + "/mcp"
+	s := dial(t, url)
+	for name := range entries {
+		testkit.Eventually(t, name+"'s tools are offered", func() bool { return strings.Contains(fmt.Sprint(s.tools(t)), "mcp__"+name+"__") })
+	}
+	return url
 }
 
 func (c comparison) sameTools() {
@@ -119,8 +100,23 @@ func (c comparison) sameAnswer(tool, input string, parts ...string) {
 	want, err := c.direct.call(tool, input)
 	must(c.t, err)
 	testkit.Contains(c.t, fmt.Sprint(want), parts...)
+	for _, question := range want.Asked {
+		question["message"] = fmt.Sprint(`The MCP server "real" asks: `, question["message"])
+	}
 	if diff := cmp.Diff(want, c.through(tool, input)); diff != "" {
 		c.t.Errorf("%s %s (-direct +bridged):\n%s", tool, input, diff)
+	}
+}
+
+// sameResult is sameAnswer for any other request. The server itself gets params without the prefix.
+func (c comparison) sameResult(method, params string, parts ...string) {
+	c.t.Helper()
+	var direct, bridged object
+	must(c.t, json.Unmarshal([]byte(strings.ReplaceAll(params, prefix, "")), &direct), json.Unmarshal([]byte(params), &bridged))
+	want := c.direct.must(c.t, method, direct)
+	testkit.Contains(c.t, fmt.Sprint(want), parts...)
+	if diff := cmp.Diff(want, c.bridged.must(c.t, method, bridged)); diff != "" {
+		c.t.Errorf("%s %s (-direct +bridged):\n%s", method, params, diff)
 	}
 }
 

@@ -50,13 +50,17 @@ type reply struct {
 
 func (i inspector) request(t *testing.T, method string, args ...string) reply {
 	t.Helper()
+	return inspect[reply](t, i, method, args...)
+}
+
+func inspect[Reply any](t *testing.T, i inspector, method string, args ...string) (r Reply) {
+	t.Helper()
 	var stderr bytes.Buffer
 	cmd := i.npm(t, "mcp-inspector", slices.Concat(
 		[]string{"--cli"}, i.args, []string{"--format", "json", "--quiet", "--connect-timeout", "0", "--method", method}, args)...)
 	cmd.Env = append(cmd.Env, "MCP_INSPECTOR_SECRET_STORE=memory") // not the machine's keyring
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
-	var r reply
 	unreadable := len(stdout) > 0 && json.Unmarshal(stdout, &r) != nil
 	if unreadable || err != nil && json.Unmarshal(stderr.Bytes(), &r) != nil {
 		t.Fatalf("%v: %v\nstdout: %s\nstderr: %s", cmd, err, stdout, &stderr)

@@ -7,7 +7,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os/exec"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,6 +17,8 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/test/testkit"
 )
 
 // object is JSON as it was sent. A typed client would drop the members that it does not know.
@@ -24,14 +28,18 @@ type object = map[string]any
 type session struct {
 	transport transport.Interface
 	lastID    atomic.Int64
+	greeting  *mcp.InitializeResult
 
 	mu       sync.Mutex
 	progress []object
+	updated  []string // the URIs of resources
+	asked    []object // the params of elicitations, each of which it accepts
 }
 
 func dial(t *testing.T, url string) *session {
 	t.Helper()
-	web, err := transport.NewStreamableHTTP(url)
+	web, err := transport.NewStreamableHTTP(url, transport.WithHTTPLogger(slog.New(slog.DiscardHandler)),
+		transport.WithContinuousListening()) //nolint:staticcheck // updates come only there
 	must(t, err)
 	return greet(t, web)
 }
@@ -61,15 +69,47 @@ func greet(t *testing.T, over transport.Interface) *session {
 	c.OnNotification(func(n mcp.JSONRPCNotification) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if n.Method == "notifications/progress" {
+		switch n.Method {
+		case "notifications/progress":
 			s.progress = append(s.progress, n.Params.AdditionalFields)
+		case "notifications/resources/updated":
+			s.updated = append(s.updated, fmt.Sprint(n.Params.AdditionalFields["uri"]))
 		}
 	})
 	must(t, c.Start(t.Context()))
-	_, err := c.Initialize(t.Context(),
-		mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: mcp.LATEST_LEGACY_PROTOCOL_VERSION}})
+	over.(transport.BidirectionalInterface).SetRequestHandler(s.accept)
+	params := mcp.InitializeParams{ProtocolVersion: mcp.LATEST_LEGACY_PROTOCOL_VERSION}
+	params.Capabilities.Elicitation = &mcp.ElicitationCapability{Form: &struct{}{}, URL: &struct{}{}}
+	var err error
+	s.greeting, err = c.Initialize(t.Context(), mcp.InitializeRequest{Params: params})
 	must(t, err)
 	return s
+}
+
+func (s *session) accept(_ context.Context, r transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	params, _ := r.Params.(object)
+	if s.asked = append(s.asked, params); params["mode"] == "url" {
+		return transport.NewJSONRPCResultResponse(r.ID, []byte(`{"action":"accept"}`)), nil
+	}
+	return transport.NewJSONRPCResultResponse(r.ID, []byte(`{"action":"accept","content":{"name":"Ada","number":0.5}}`)), nil
+}
+
+func (s *session) awaitUpdate(t *testing.T, uri string) {
+	t.Helper()
+	testkit.Eventually(t, uri+" is said to have changed", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return slices.Contains(s.updated, uri)
+	})
+}
+
+// must makes a request that has to succeed.
+func (s *session) must(t *testing.T, method string, params object) (result object) {
+	t.Helper()
+	must(t, s.request(method, params, &result))
+	return result
 }
 
 func (s *session) request(method string, params object, result any) error {
@@ -99,10 +139,11 @@ func (s *session) tools(t *testing.T) map[string]object {
 	return tools
 }
 
-// answer is a call's result, and the progress that came before it.
+// answer is a call's result, and the progress and the questions that came before it.
 type answer struct {
 	Result   object
 	Progress []object
+	Asked    []object
 }
 
 func (s *session) call(tool, input string) (a answer, err error) {
@@ -110,6 +151,6 @@ func (s *session) call(tool, input string) (a answer, err error) {
 	err = s.request("tools/call", params, &a.Result)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a.Progress, s.progress = s.progress, nil
+	a.Progress, a.Asked, s.progress, s.asked = s.progress, s.asked, nil, nil
 	return a, err
 }
