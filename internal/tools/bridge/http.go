@@ -23,11 +23,13 @@ func (c *Client) dialHTTP(conn *connection, kind string) (err error) {
 		return err
 	}
 	url, headers := conn.endpoint.URL, conn.endpoint.Headers
-	web := &http.Client{CheckRedirect: oauth.SameOrigin}
+	tap := &requestTap{next: http.DefaultTransport, onRequest: conn.keepAsWritten}
+	web := &http.Client{Transport: tap, CheckRedirect: oauth.SameOrigin}
 	if c.server.usesOAuth() {
-		web.Transport = c.authorize(conn)
+		tap.next = c.authorize(conn)
 	}
 	if kind == "sse" {
+		tap.onRequest = func(r transport.JSONRPCRequest) { go conn.answerOverSSE(web, r) }
 		conn.transport, err = transport.NewSSE(url, transport.WithHTTPClient(web),
 			transport.WithHeaders(headers), transport.WithResponseTimeout(c.server.Timeout+startTimeout), transport.WithSSELogger(silent))
 		return err

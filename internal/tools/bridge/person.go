@@ -14,8 +14,8 @@ import (
 
 // Person is whoever is behind a call, and can answer a server's questions about it.
 type Person struct {
-	ID          any  // comparable, and the same for all the calls of one person; if nil, the Person is its own
-	Forms, URLs bool // which kinds of question they can be shown
+	ID          any   // comparable, and the same for all the calls of one person; if nil, the Person is its own
+	Forms, URLs bool  // which kinds of question they can be shown
 	Absent      error // why they can be shown none, if there is more to say than that
 
 	// Ask takes the params of an elicitation/create, and gives its result. It must return when ctx ends.

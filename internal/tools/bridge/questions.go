@@ -29,6 +29,7 @@ type questions struct {
 	open      map[string]context.CancelFunc // by the request's id, as JSON text
 	abandoned []abandonedCall               // the oldest first
 	visits    []visit
+	written   map[string]any // the params of requests on their way through mcp-go, by id
 }
 
 type abandonedCall struct {
@@ -43,11 +44,12 @@ type visit struct {
 
 // requested answers a server's request.
 func (conn *connection) requested(ctx context.Context, r transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	params := conn.asWritten(r)
 	switch mcp.MCPMethod(r.Method) {
 	case mcp.MethodPing:
 		return transport.NewJSONRPCResultResponse(r.ID, noParams), nil
 	case mcp.MethodElicitationCreate:
-		answer, err := conn.relay(ctx, string(rawjson.Must(r.ID)), rawjson.Must(r.Params))
+		answer, err := conn.relay(ctx, string(rawjson.Must(r.ID)), rawjson.Must(params))
 		if err != nil {
 			return transport.NewJSONRPCErrorResponse(r.ID, mcp.INVALID_REQUEST, "basisd: "+err.Error(), nil), nil
 		}
