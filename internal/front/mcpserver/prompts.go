@@ -47,10 +47,11 @@ func (c *conn) listPrompts(ctx context.Context, r request) (mcp.ResultMetadata, 
 	for _, p := range c.server.prompts() {
 		list.Prompts = append(list.Prompts, p)
 	}
-	for _, p := range c.server.hub.Prompts(ctx) {
+	bridged := c.server.hub.Prompts(ctx)
+	for _, p := range bridged {
 		list.Prompts = append(list.Prompts, p)
 	}
-	return list, nil
+	return list, c.afterList(ctx, bridged...)
 }
 
 type promptResult struct {

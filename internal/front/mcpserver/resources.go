@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,24 +25,43 @@ func (c *conn) beforeList(ctx context.Context, r request) error {
 	return nil
 }
 
+// afterList has a list counted, since a server can make one as large as any result.
+func (c *conn) afterList(ctx context.Context, items ...rawjson.Object) error {
+	if c.server.OnList == nil {
+		return nil
+	}
+	size := 0
+	for _, item := range items {
+		for key, value := range item {
+			size += len(key) + len(value)
+		}
+	}
+	if err := c.server.OnList(ctx, size); err != nil {
+		return coded{mcp.INTERNAL_ERROR, err}
+	}
+	return nil
+}
+
 func (c *conn) listResources(ctx context.Context, r request) (mcp.ResultMetadata, error) {
 	if err := c.beforeList(ctx, r); err != nil {
 		return nil, err
 	}
+	items := append([]rawjson.Object{}, c.server.hub.Resources(ctx)...)
 	return &struct {
 		mcp.CacheableResult
 		Resources []rawjson.Object `json:"resources"`
-	}{Resources: append([]rawjson.Object{}, c.server.hub.Resources(ctx)...)}, nil
+	}{Resources: items}, c.afterList(ctx, items...)
 }
 
 func (c *conn) listTemplates(ctx context.Context, r request) (mcp.ResultMetadata, error) {
 	if err := c.beforeList(ctx, r); err != nil {
 		return nil, err
 	}
+	items := append([]rawjson.Object{}, c.server.hub.Templates(ctx)...)
 	return &struct {
 		mcp.CacheableResult
 		Templates []rawjson.Object `json:"resourceTemplates"`
-	}{Templates: append([]rawjson.Object{}, c.server.hub.Templates(ctx)...)}, nil
+	}{Templates: items}, c.afterList(ctx, items...)
 }
 
 type readResult struct {
@@ -77,5 +97,5 @@ func (c *conn) complete(ctx context.Context, r request) (mcp.ResultMetadata, err
 	return &struct {
 		mcp.Result
 		Completion json.RawMessage `json:"completion"`
-	}{Completion: json.RawMessage(masked)}, err
+	}{Completion: json.RawMessage(masked)}, cmp.Or(err, c.afterList(ctx, rawjson.Object{"completion": completion}))
 }

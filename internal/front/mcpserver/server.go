@@ -39,6 +39,8 @@ type Server struct {
 	Instructions func(agent string) string
 	// OnResult may put another result in the place of a call's, under NoRounds. It may be nil.
 	OnResult func(context.Context, tool.Result) tool.Result
+	// OnList is told the bytes in a list that the servers have sent for one request, and may refuse it. It may be nil.
+	OnList func(ctx context.Context, size int) error
 
 	workspace *host.Workspace
 	hub       *bridge.Hub

@@ -97,14 +97,19 @@ func (l *limits) reserve(r *request, route route, h holder) (err error) {
 	return err
 }
 
+// keepBytes counts an answer until the request of ctx ends.
+func keepBytes(ctx context.Context, size int) error {
+	s, _ := ctx.Value(shareKey{}).(*share)
+	return s.keep(size)
+}
+
 // keepResult counts a result until the request of ctx ends, or puts a notice in its place.
 func keepResult(ctx context.Context, result tool.Result) tool.Result {
 	size := len(result.Structured) + len(result.Meta)
 	for _, c := range result.Content {
 		size += len(c.Text) + len(c.Data)
 	}
-	s, _ := ctx.Value(shareKey{}).(*share)
-	if err := s.keep(size); err != nil {
+	if err := keepBytes(ctx, size); err != nil {
 		const format = "the call ran, with the outcome %q, but its result of %d KiB was dropped, because %v"
 		return tool.Errorf(format, host.OutcomeOf(result, nil), size>>10, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,11 +19,14 @@ import (
 const large = `{"argv": ["seq", "1000000000000", "1000000500000"]}`
 
 // stall makes a request whose answer has begun, and is never read: not even to hold it to openapi.yaml.
-func (n session) stall(method, path, body string) (hangUp func()) {
+func (n session) stall(method, path, body string, headers ...string) (hangUp func()) {
 	n.t.Helper()
 	r, err := http.NewRequestWithContext(n.t.Context(), method, n.url+n.path+path, strings.NewReader(body))
 	must(n.t, err)
 	r.Header.Set("Authorization", "Bearer "+n.key)
+	for pair := range slices.Chunk(headers, 2) {
+		r.Header.Set(pair[0], pair[1])
+	}
 	response, err := n.transport.RoundTrip(r)
 	must(n.t, err)
 	equal(n.t, response.StatusCode, 200)

@@ -30,10 +30,15 @@ func withLibrary(t *testing.T) *server {
 // rpc makes a request of the newest revision, whose params are these members.
 func (n session) rpc(method, name, members string) answer {
 	n.t.Helper()
+	body, headers := modernRequest(method, name, members)
+	return n.do("POST", "/mcp", body, headers...)
+}
+
+func modernRequest(method, name, members string) (body string, headers []string) {
 	const format = `{"jsonrpc": "2.0", "id": 1, "method": %q, "params": {%s "_meta": {"io.modelcontextprotocol/protocolVersion": %q,
 		"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}}}`
-	return n.do("POST", "/mcp", fmt.Sprintf(format, method, members, modern),
-		"Content-Type", "application/json", "Mcp-Protocol-Version", modern, "Mcp-Method", method, "Mcp-Name", name)
+	return fmt.Sprintf(format, method, members, modern),
+		[]string{"Content-Type", "application/json", "Mcp-Protocol-Version", modern, "Mcp-Method", method, "Mcp-Name", name}
 }
 
 func (n session) read(uri string) answer {
@@ -70,7 +75,7 @@ func TestResourcesAreHeldToATenantsBudget(t *testing.T) {
 		`{schema: 1, hooks: [{name: careful, tools: [mcp__wiki__resources.read], decision: ask, when: 'input.uri != "wiki://own"'}]}`)
 	n := s.tenant("acme", "").open()
 	underWay := make(chan answer)
-	go func() { underWay <- n.rpc("resources/read", longURI, `"uri": "`+longURI+`",`) }() // its answer has the URI twice
+	go func() { underWay <- n.read("wiki://" + strings.Repeat("x", 40_000)) }() // its answer has the URI twice
 	waiting := n.awaitApprovals(1)
 
 	hangUp := n.stall(http.MethodPost, "/tools/execute", large)
@@ -82,7 +87,19 @@ func TestResourcesAreHeldToATenantsBudget(t *testing.T) {
 	testkit.Eventually(t, "there is room again", func() bool { return n.read("wiki://own").status == 200 })
 }
 
-var longURI = "wiki://" + strings.Repeat("x", 40_000)
+func TestAnUnreadListIsHeldToATenantsBudget(t *testing.T) {
+	api.SetTenantBytes(t, 8<<20)
+	s := withLibrary(t)
+	n := s.tenant("acme", "").open()
+	n.read("wiki://own").has(200, "wiki has")
+	list := `[{"uri": "wiki://long", "name": "` + strings.Repeat("x", 12<<20) + `"}]`
+	must(t, os.WriteFile(filepath.Join(s.files("tenants/*/work/*")[0], "wiki.resources"), []byte(list), 0o600))
+	body, headers := modernRequest("resources/list", "", "")
+	hangUp := n.stall(http.MethodPost, "/mcp", body, headers...)
+	n.read("wiki://own").has(429, "unread answers")
+	hangUp()
+	testkit.Eventually(t, "there is room again", func() bool { return n.read("wiki://own").status == 200 })
+}
 
 func TestAnOperatorsServerFailsWithoutTellingACopyWhy(t *testing.T) {
 	s := withLibrary(t)

@@ -56,7 +56,7 @@ func serveMCP(r *request, o *tenancy.OpenSession) error {
 		server := mcpserver.New(o.Workspace, r.Version)
 		server.NoQuestions = true // whoever holds the token must not answer for its own calls
 		server.NoRounds = true    // a call that outlasted its request would escape the tenant's limits
-		server.OnResult = keepResult
+		server.OnResult, server.OnList = keepResult, keepBytes
 		return server.Transport(false)
 	})
 	ctx, cancel := context.WithCancel(context.WithValue(r.ctx, shareKey{}, r.share))
