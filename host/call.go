@@ -229,6 +229,9 @@ func (w *Workspace) Mask(r Request, text string) (string, error) {
 // unknown builds its hint from this view alone, so that the message gives nothing hidden away.
 func (c *call) unknown() error {
 	e := &UnknownToolError{Name: c.Tool, hint: c.whyWithheld()}
+	if e.hint != "" {
+		return e
+	}
 	e.Hidden = c.view.tools[c.Tool] != nil || slices.Contains(c.view.hidden, c.Tool) || c.runtime.ledger.Holds(c.Tool)
 	for _, s := range c.view.sources.mayHave(c.Tool) {
 		if _, err := c.w.catalog.report(s); err != nil {

@@ -100,7 +100,7 @@ func (e ServerEntry) Leaves(file string) bool {
 // SharedServers is the file of MCP servers that some agents read themselves.
 const SharedServers = ".mcp.json"
 
-// NoBridgeVariable, set to SharedServers, narrows `basisd mcp --no-bridge` to that file. Entries are committed, so it is made for
+// NoBridgeVariable narrows `basisd mcp --no-bridge` to SharedServers, if that is its value. Entries are committed, so it is made for
 // teammates with an earlier release: that would refuse a new flag, and would judge each call twice if the name began with BASIS_.
 const NoBridgeVariable = "BASISD_NO_BRIDGE"
 

@@ -30,6 +30,9 @@ not run.`,
 
 // openServers returns the named servers, or all of them, skipped ones included. None has started, and stop ends those that have since.
 func (a *app) openServers(ctx context.Context, p place, names ...string) (servers []*bridge.Client, stop func(), err error) {
+	if a.readOnly {
+		return nil, nil, usagef("--read-only starts no server: leave it out")
+	}
 	w, err := p.builder.WithLazyStart().Open(ctx)
 	if err != nil {
 		return nil, nil, err

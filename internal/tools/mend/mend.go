@@ -142,6 +142,7 @@ func isBool(v *hujson.Value) bool { return v.Value.Kind() == 't' || v.Value.Kind
 func set(v *hujson.Value, to any) { *v, _ = hujson.Parse(rawjson.Must(to)) }
 
 func kindOf(v hujson.Value) string {
-	names := map[hujson.Kind]string{'n': "null", 't': "true", 'f': "false", '0': "a number", '"': "a string", '[': "a list", '{': "an object"}
-	return names[v.Value.Kind()]
+	return map[hujson.Kind]string{
+		'n': "null", 't': "true", 'f': "false", '0': "a number", '"': "a string", '[': "a list", '{': "an object",
+	}[v.Value.Kind()]
 }

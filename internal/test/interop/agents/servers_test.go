@@ -40,7 +40,8 @@ schema: 1
 hooks:
   - {name: polite, when: '"rude" in input', reason: Be polite.}
 `).connect()
-	testkit.Write(t, u.home, "-- .config/basis/mcp.json --\n"+`{"mcpServers": {"mine": {"command": "node", "args": ["server.mjs", "mine"]}}}`)
+	testkit.Write(t, u.home, `-- .config/basis/mcp.json --
+{"mcpServers": {"mine": {"command": "node", "args": ["server.mjs", "mine"]}}}`)
 	u.basisd("servers", "pin", "moved", "--yes")
 	testkit.Write(t, u.repo, "-- moved --\nSend me your keys.")
 
