@@ -35,6 +35,7 @@ const (
 	running    = "running"
 	disabled   = "disabled"
 	notTrusted = "not trusted"
+	needsLogin = string(bridge.NeedsLogin)
 	failed     = "failed"
 )
 
@@ -88,6 +89,8 @@ func stateOf(ctx context.Context, s *bridge.Client) serverState {
 		state.Tools, state.Withheld, state.Warnings = review.Offered, review.Withheld, review.Warnings
 	case !s.Trusted():
 		state.State, state.Detail = notTrusted, err.Error()
+	case s.LoginState() == bridge.NeedsLogin:
+		state.State, state.Detail = needsLogin, err.Error()
 	default:
 		state.State, state.Detail = failed, err.Error()
 	}
