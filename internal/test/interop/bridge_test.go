@@ -73,7 +73,8 @@ func (u user) bridge(t *testing.T, archive string, entries map[string]string) st
 	url := u.serve(t, nil, "-C", dir) + "/mcp"
 	s := dial(t, url)
 	for name := range entries {
-		testkit.Eventually(t, name+"'s tools are offered", func() bool { return strings.Contains(fmt.Sprint(s.tools(t)), "mcp__"+name+"__") })
+		offered := func() bool { return strings.Contains(fmt.Sprint(s.tools(t)), "mcp__"+name+"__") }
+		testkit.Eventually(t, name+"'s tools are offered", offered)
 	}
 	return url
 }
