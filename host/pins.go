@@ -9,6 +9,7 @@ import (
 	"github.com/basisd/basisd/internal/config/lasting"
 	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/pins"
+	"github.com/basisd/basisd/tool"
 )
 
 // pinFile is the repository's record of its MCP servers' tools, as it was read.
@@ -92,9 +93,12 @@ func (d *declarations) idlePins() (problems []Problem) {
 
 // whyWithheld is a hint for the caller of a tool that the view lacks, if a pin is all that keeps it out.
 func (c *call) whyWithheld() string {
-	hidden := !c.w.loader.roster.Offers(c.Tool) || c.view.own != nil && !c.view.own.Offers(c.Tool)
+	info := ToolInfo{Spec: tool.Spec{Name: c.Tool, SideEffect: tool.External}}
+	if !c.w.loader.offers(info) || c.view.own != nil && !c.view.own.Offers(c.Tool) || c.runOffers != nil && !c.runOffers(info) {
+		return ""
+	}
 	for _, s := range c.view.sources.mayHave(c.Tool) {
-		if server, ok := s.Provider.(*bridge.Client); ok && !hidden && server.WhyWithheld(c.Tool) != "" {
+		if server, ok := s.Provider.(*bridge.Client); ok && server.WhyWithheld(c.Tool) != "" {
 			return "; " + server.WhyWithheld(c.Tool)
 		}
 	}
