@@ -149,7 +149,11 @@ func (r *Report) add(site launch.Site, p launch.Program, warnings ...error) {
 
 // unread finds what its author meant to apply, and does not.
 func (l *loader) unread(d *declarations) []Problem {
-	skipped := configError(slices.Concat(d.guide.Problems, d.packageWarnings())).Problems
+	warnings := slices.Concat(d.guide.Problems, d.packageWarnings())
+	for _, f := range d.files {
+		warnings = append(warnings, f.Warnings...)
+	}
+	skipped := configError(warnings).Problems
 	return slices.Concat(l.strayFiles(), l.undeclaredPrograms(d.bundles), skipped, d.pins.notice())
 }
 

@@ -66,6 +66,7 @@ type File struct {
 	Text     []byte // as UTF-8
 	Root     *Node  // nil if the file is missing, empty or unreadable
 	Problems []Problem
+	Warnings []Problem // what does not keep it from being used
 }
 
 // Extensions are the spellings of one of our own files.

@@ -16,7 +16,7 @@ import (
 // not know pass, and an entry that we cannot use costs only itself.
 func Read(site launch.Site, f *conf.File) []*Client {
 	if n, advice := misplaced(f.Root); n != nil {
-		site.Log.Warn(n.Origin().String() + ": no server is read from this file: " + advice)
+		f.Warnings = []conf.Problem{{Origin: n.Origin(), Message: "no server is read from this file: " + advice}}
 	}
 	var clients []*Client
 	passEnv := f.Root.Get("pass_env").Patterns()
