@@ -21,6 +21,7 @@ hooks:
               "cut -d=|-d== -f=1 !--complement") &&
             !(c.is("cp") && c[size(c) - 1].matches(r"\.env(\.(bak|backup|old|orig|local|development|production))*$")))) <=
           size(commands.filter(c, c.is("export $(*.env*"))))) ||
+      reads.exists(p, basisd_folders.exists(f, p.within(f + "/logins"))) ||
       runs("ssh", "docker|podman|docker-compose|kubectl|oc ** exec") &&
         runs("cat|head|tail|less|base64 ** *.env|*.env.production|*.key|*/id_rsa|*/id_ed25519|*/run/secrets/*|/etc/shadow")
     reason: >-

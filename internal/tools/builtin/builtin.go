@@ -17,9 +17,11 @@ import (
 const Execute = "execute"
 
 // Tools returns the built-in tools. Each is a [tool.Planner], and may serve many workspaces at once.
-// The file tools never write in ours, basisd's own folders, should one lie inside a workspace.
+// The file tools never write in ours, basisd's own folders, should one lie inside a workspace, nor read the logins there.
 func Tools(ours ...string) []tool.Tool {
-	return []tool.Tool{listFiles, readFile, searchFiles, writeFile.sparing(ours), editFile.sparing(ours), execute}
+	return []tool.Tool{
+		listFiles, readFile.sparing(ours), searchFiles.sparing(ours), writeFile.sparing(ours), editFile.sparing(ours), execute,
+	}
 }
 
 // request is a tool's decoded input.

@@ -1,11 +1,14 @@
 package builtin
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/basisd/basisd/internal/tools/oauth"
 )
 
 // protected names what decides which programs run and which calls are allowed.
@@ -43,6 +46,21 @@ func (w workspace) protector(p place) string {
 		}
 	}
 	return ""
+}
+
+var errLogins = errors.New("the file tools never read the tokens of the user's logins")
+
+// logins returns a test for the files that hold the user's tokens, which a workspace such as a home folder has inside it.
+func (w workspace) logins() func(name string) bool {
+	var homes []string
+	for _, folder := range w.ours {
+		if home, err := w.resolve(oauth.Folder(folder)); err == nil {
+			homes = append(homes, home.name)
+		}
+	}
+	return func(name string) bool {
+		return slices.ContainsFunc(homes, func(home string) bool { return holds(home, name) })
+	}
 }
 
 // homes lists where a protected entry of the root really is: it may be a link, and so may the files in .basis and the hooks of .git.

@@ -67,6 +67,9 @@ func (r readRequest) read(ctx context.Context, w workspace) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if w.logins()(p.name) {
+		return "", errLogins
+	}
 	f, info, err := openRegular(w.root, p.name)
 	if err != nil {
 		return "", err

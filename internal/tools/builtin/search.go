@@ -66,7 +66,7 @@ func (r searchRequest) run(ctx context.Context, w workspace) (tool.Result, error
 	if _, err := regular(w.root.Stat(start)); err != nil && !errors.Is(err, errFolder) {
 		return tool.Result{}, cannot("search", r.Root, err)
 	}
-	hits, truncated, err := search.Run(ctx, w.root, r.query(start))
+	hits, truncated, err := search.Run(ctx, w.root, r.query(start), w.logins())
 	if err != nil {
 		return tool.Result{}, cannot("search", r.Root, err)
 	}

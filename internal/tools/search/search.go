@@ -30,7 +30,8 @@ type Hit struct {
 
 // Run returns the first q.MaxHits hits in path order, and whether there are more.
 // It skips what walk.Files does, and files that are not text or cannot be read. To start at such a file is an error.
-func Run(ctx context.Context, root *os.Root, q Query) (hits []Hit, truncated bool, err error) {
+// It also skips the paths that one of hidden reports.
+func Run(ctx context.Context, root *os.Root, q Query, hidden ...func(path string) bool) (hits []Hit, truncated bool, err error) {
 	p, err := compile(q)
 	if err != nil {
 		return nil, false, err
@@ -41,7 +42,7 @@ func Run(ctx context.Context, root *os.Root, q Query) (hits []Hit, truncated boo
 	for i := range visitors {
 		s := newScanner(p, best.limit, func(path string) bool { return ctx.Err() == nil && best.wants(path) })
 		visitors[i] = func(path string, open func() (*walk.File, error)) bool {
-			if !p.files.selects(path) {
+			if !p.files.selects(path) || slices.ContainsFunc(hidden, func(hides func(string) bool) bool { return hides(path) }) {
 				return true
 			}
 			hits, err := scanFile(s, path, open)
