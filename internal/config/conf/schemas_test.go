@@ -157,3 +157,26 @@ func TestSchemasAndLoadersAgreeOnValues(t *testing.T) {
 		}
 	}
 }
+
+// A server's faults are warnings, since they cost only that server.
+func TestTheSchemaOfServersAgreesWithCheck(t *testing.T) {
+	const web = "url: 'https://a.example', "
+	for entry, valid := range map[string]bool{
+		"command: sh, args: [1], env: {A: b}, autoApprove: []":                      true,
+		web + "oauth: {clientId: a, clientSecret: b, callbackPort: 1, scopes: a b}": true,
+		web + "oauth: {clientMetadataUrl: 'https://b.example/c', scopes: [a]}":      true,
+		web + "oauth: false":                                   true,
+		web + "oauth: {clientSecret: b}":                       false,
+		web + "oauth: {callbackPort: 65536}":                   false,
+		web + "oauth: {scopes: {}}":                            false,
+		web + "oauth: {clientMetadataUrl: 'http://b.example'}": false,
+		"command: [sh]":                                        false,
+	} {
+		manifest := "mcpServers: {s: {" + entry + "}}"
+		report, err := host.NewWorkspaceBuilder(testkit.Dir(t, "-- .basis/mcp.yaml --\n"+manifest)).Inspect()
+		testkit.Must(t, err)
+		if _, schema := judge(t, "mcp", manifest); (len(report.Warnings) == 0) != valid || (schema == nil) != valid {
+			t.Errorf("%s: want valid = %t; check says %v; the schema says %v", entry, valid, report.Warnings, schema)
+		}
+	}
+}

@@ -82,7 +82,9 @@ func (a *app) login(ctx context.Context, s *bridge.Client, user oauth.User, noBr
 	}
 	kept, err := s.Login(ctx, user)
 	if err != nil {
-		return fmt.Errorf("cannot sign in to %s: %w", s.Program(), err)
+		origin := s.Program().Origin
+		origin.File = shorten(origin.File)
+		return fmt.Errorf("cannot sign in to %s: %w\nNothing has changed. Check its entry, at %s, or try again later", s.Program(), err, origin)
 	}
 	fmt.Fprintf(a.stdout, "Signed in to %s.\n", s.Program())
 	if kept.NoKeyring == nil {

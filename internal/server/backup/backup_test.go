@@ -18,10 +18,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/basisd/basisd/internal/config/folders"
 	"github.com/basisd/basisd/internal/server/copies"
 	"github.com/basisd/basisd/internal/server/records"
 	"github.com/basisd/basisd/internal/store/database"
 	"github.com/basisd/basisd/internal/test/testkit"
+	"github.com/basisd/basisd/internal/tools/oauth"
 )
 
 var must = testkit.Must
@@ -337,5 +339,19 @@ func TestHolesAndHardLinksTakeNoRoom(t *testing.T) {
 			}
 		}
 		must(t, f.Close())
+	}
+}
+
+func TestLoginsAreNeitherStoredNorReplaced(t *testing.T) {
+	dir, elsewhere := newData(t), t.TempDir()
+	login := filepath.Join(oauth.Folder(dir), "a.json")
+	must(t, folders.WritePrivate(login, []byte("token")))
+	archive, _ := create(t, dir)
+	for _, into := range []string{dir, elsewhere} {
+		_, err := Restore(t.Context(), into, bytes.NewReader(archive))
+		must(t, err)
+	}
+	if _, err := os.Stat(oauth.Folder(elsewhere)); err == nil || testkit.Read(login) != "token" {
+		t.Errorf("in the new folder: %v; in the old one: %q", err, testkit.Read(login))
 	}
 }

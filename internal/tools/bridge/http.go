@@ -76,6 +76,8 @@ func (conn *connection) advice(refused *oauth.Error) string {
 		return refusedToken(names[i])
 	case conn.server.site.Copy != nil:
 		return `it wants authorization, and a private copy has no logins: give it a token in "headers"`
+	case refused.Anonymous && !refused.Challenge.Leads(): // it may have no OAuth at all
+		return conn.endpoint.Secrets.Hide(refused.Error()) + `, or give it a token in "headers"`
 	}
 	return conn.endpoint.Secrets.Hide(refused.Error())
 }
