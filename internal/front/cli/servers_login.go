@@ -84,13 +84,15 @@ func (a *app) login(ctx context.Context, s *bridge.Client, user oauth.User, noBr
 	if err != nil {
 		origin := s.Program().Origin
 		origin.File = shorten(origin.File)
-		return fmt.Errorf("cannot sign in to %s: %w\nNothing has changed. Check its entry, at %s, or try again later", s.Program(), err, origin)
+		const format = "cannot sign in to %s: %w\nNothing has changed. Check its entry, at %s, or try again later"
+		return fmt.Errorf(format, s.Program(), err, origin)
 	}
 	fmt.Fprintf(a.stdout, "Signed in to %s.\n", s.Program())
 	if kept.NoKeyring == nil {
 		fmt.Fprintf(a.stdout, "The tokens are encrypted with a key in your keyring, in %s\n", kept.File)
 	} else {
-		fmt.Fprintf(a.stdout, "The keyring is not used (%v).\nThe tokens are in a file that only you can read, %s\n", kept.NoKeyring, kept.File)
+		fmt.Fprintf(a.stdout, "The keyring is not used (%v).\n", kept.NoKeyring)
+		fmt.Fprintf(a.stdout, "The tokens are in a file that only you can read, %s\n", kept.File)
 	}
 	return nil
 }
@@ -105,7 +107,8 @@ func readLines(into chan<- string) {
 
 // desktopVariables are what a browser needs to find its screen and its profile.
 var desktopVariables = []string{
-	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_*", "DBUS_SESSION_BUS_ADDRESS", "DESKTOP_SESSION", "KDE_*", "WSL*", "VSCODE_IPC_HOOK_CLI",
+	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_*", "DBUS_SESSION_BUS_ADDRESS", "DESKTOP_SESSION", "KDE_*",
+	"WSL*", "VSCODE_IPC_HOOK_CLI",
 }
 
 // openBrowser does its best, since the address has been printed.

@@ -105,10 +105,12 @@ func (s Server) authorityAt(ctx context.Context, issuer string, older bool) (a a
 		return a, fmt.Errorf("reading its authorization server's metadata: %w", err)
 	case !found && older:
 		return authority{
-			Issuer: issuer, AuthorizeURL: root + "/authorize", TokenURL: root + "/token", RegisterURL: root + "/register", PKCE: []string{"S256"},
+			Issuer: issuer, AuthorizeURL: root + "/authorize", TokenURL: root + "/token",
+			RegisterURL: root + "/register", PKCE: []string{"S256"},
 		}, nil
 	case !found:
-		return a, fmt.Errorf(`its authorization server, %s, has no metadata: give its address as "authServerMetadataUrl", under "oauth"`, issuer)
+		const format = `its authorization server, %s, has no metadata: give its address as "authServerMetadataUrl", under "oauth"`
+		return a, fmt.Errorf(format, issuer)
 	case older && covers(root, parsed(a.Issuer)): // nobody has named the issuer, so it may have any path there
 	case strings.TrimSuffix(a.Issuer, "/") != strings.TrimSuffix(issuer, "/"):
 		return a, fmt.Errorf("the metadata of its authorization server, %s, is that of another issuer, %.200q", issuer, a.Issuer)

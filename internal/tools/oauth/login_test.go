@@ -244,9 +244,12 @@ func TestAConfiguredClientStaysWithItsIssuer(t *testing.T) {
 func TestADamagedFileAsksForALogin(t *testing.T) {
 	b := newSite(t).signedIn()
 	files, _ := filepath.Glob(filepath.Join(oauth.Folder(b.Data), "*.json"))
-	for text, want := range map[string]string{"": "damaged", `{"v": 1, "id": ` + secret: "damaged", `{"v": 2, "id": []}`: "a newer basisd"} {
+	for text, want := range map[string]string{"": "damaged", `{"v": 1, "id": "a"}`: "damaged", `{"v": 2, "id": []}`: "a newer basisd"} {
 		must(t, os.WriteFile(files[0], []byte(text), 0o600))
-		testkit.Eventually(t, "the call says why", func() bool { _, said := b.Try("mcp__s__read", ""); return strings.Contains(said, want) })
+		testkit.Eventually(t, "the call says why", func() bool {
+			_, said := b.Try("mcp__s__read", "")
+			return strings.Contains(said, want)
+		})
 	}
 	must(t, b.login())
 	testkit.Eventually(t, "it is back", b.works)

@@ -155,7 +155,8 @@ func (s *site) guard(next http.Handler) http.HandlerFunc {
 		s.mu.Unlock()
 		switch {
 		case !valid:
-			w.Header().Set("WWW-Authenticate", `Basic scope="other", Bearer realm="a, b", scope=read, resource_metadata="`+s.URL+`/resource"`)
+			const challenges = `Bearer realm="a, b", scope=read, resource_metadata="%s/resource", Basic scope="other"`
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(challenges, s.URL))
 			w.WriteHeader(http.StatusUnauthorized)
 		case bytes.Contains(body, []byte(`"name":"write"`)) && !slices.Contains(scopes, "write"):
 			w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="write"`)

@@ -42,7 +42,8 @@ var fitsHeader = regexp.MustCompile(`^[!-~]+$`)
 func (g grant) redeem(ctx context.Context, form url.Values) (grant, error) {
 	// Of the library's requests, only this one takes "resource" with any type of grant.
 	form.Set("resource", g.Resource)
-	request := clientcredentials.Config{ClientID: g.Client.ID, TokenURL: g.TokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
+	request := clientcredentials.Config{ClientID: g.Client.ID, TokenURL: g.TokenURL, EndpointParams: form}
+	request.AuthStyle = oauth2.AuthStyleInParams
 	if g.Client.Method != public {
 		request.ClientSecret = g.Client.Secret
 	}

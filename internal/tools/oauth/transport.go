@@ -138,7 +138,8 @@ func (t *Transport) send(original *http.Request, l *login) (_ *http.Response, _ 
 		return nil, nil, err
 	}
 	if status := response.StatusCode; status == http.StatusUnauthorized || status == http.StatusForbidden {
-		if challenge := challengeOf(response.Header, t.tokens()); status == http.StatusUnauthorized || challenge.code == "insufficient_scope" {
+		challenge := challengeOf(response.Header, t.tokens())
+		if status == http.StatusUnauthorized || challenge.code == "insufficient_scope" {
 			_ = response.Body.Close()
 			return response, challenge, nil
 		}
