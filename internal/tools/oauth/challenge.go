@@ -40,14 +40,14 @@ func challengeOf(header http.Header, tokens child.Secrets) *Challenge {
 	return c
 }
 
-// validScope is RFC 6749's grammar, less the backtick, and of a length that fits in a message.
-var validScope = regexp.MustCompile(`^[!#-\[\]-_a-~]{1,200}$`)
+// validScope is RFC 6749's grammar, less the backtick.
+var validScope = regexp.MustCompile(`^[!#-\[\]-_a-~]+$`)
 
 // scopesOf splits lists of scopes, and keeps each valid one once.
 func scopesOf(lists ...string) (scopes []string) {
-	const most = 200
+	const most, longest = 200, 200 // so that they fit in a message
 	for scope := range strings.FieldsSeq(strings.Join(lists, " ")) {
-		if len(scopes) < most && validScope.MatchString(scope) && !slices.Contains(scopes, scope) {
+		if len(scopes) < most && len(scope) <= longest && validScope.MatchString(scope) && !slices.Contains(scopes, scope) {
 			scopes = append(scopes, scope)
 		}
 	}
