@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,8 +29,10 @@ func (p Position) After(line []byte) Position {
 	return p
 }
 
-func (p Position) String() string {
-	return strconv.FormatInt(p.Offset, 10) + ":" + hex.EncodeToString(p.Hash[:])
+func (p Position) String() string { return string(p.appendTo(nil)) }
+
+func (p Position) appendTo(text []byte) []byte {
+	return hex.AppendEncode(append(strconv.AppendInt(text, p.Offset, 10), ':'), p.Hash[:])
 }
 
 // ParsePosition reads what String gives.
@@ -86,11 +89,11 @@ func sumOf(text []byte) string {
 
 // linked turns a JSON object into a line. The first of a day also names the head of the day before.
 func linked(object []byte, to Position, after Head) []byte {
-	line := object[:len(object)-1]
+	line := slices.Grow(object[:len(object)-1], 128)
 	if after.Day != "" {
 		line = append(line, `,"after":"`+after.String()+`"`...)
 	}
-	line = append(line, chainKey+to.String()+`"`...)
+	line = append(to.appendTo(append(line, chainKey...)), '"')
 	return append(line, sumKey+sumOf(line)+"\"}\n"...)
 }
 

@@ -1,8 +1,8 @@
 package audit
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,8 +14,10 @@ import (
 const headLength = 104
 
 func writeHead(file *os.File, p Position) error {
-	text := p.String()
-	_, err := file.WriteAt(fmt.Appendf(nil, "%-*s\n", headLength-1, text+" "+sumOf([]byte(text))), 0)
+	line := append(bytes.Repeat([]byte(" "), headLength-1), '\n')
+	text := p.appendTo(line[:0])
+	copy(line[len(text)+1:], sumOf(text))
+	_, err := file.WriteAt(line, 0)
 	return err
 }
 

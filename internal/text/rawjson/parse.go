@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,24 +28,37 @@ const (
 // Parse checks that data is one JSON value with a single meaning. It returns
 // the same text without white space, and the value with json.Number for numbers.
 func Parse(data []byte) (json.RawMessage, any, error) {
-	if !utf8.Valid(data) {
-		return nil, nil, errors.New("not valid UTF-8")
-	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, data); err != nil {
-		if strings.Contains(err.Error(), "max depth") {
-			return nil, nil, errTooDeep
-		}
-		return nil, nil, fmt.Errorf("not valid JSON: %w", err)
-	}
-	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(compact.Bytes()))}
+	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data))}
 	value, err := p.value()
-	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
-		err = fmt.Errorf("the key %.64q appears twice in one object", bad.JSONPointer.LastToken())
-	} else if ok { // all that is left, once the text is valid; Go reads it as U+FFFD, and other languages keep it
-		err = fmt.Errorf("%.6s is half of a surrogate pair", compact.Bytes()[bad.ByteOffset:])
+	if err == nil && len(bytes.TrimLeft(data[p.InputOffset():], " \t\r\n")) == 0 {
+		var c compactor
+		return c.append(make([]byte, 0, len(data)), data), value, nil
 	}
-	return compact.Bytes(), value, err
+	return nil, nil, cmp.Or(malformed(data), ambiguous(data, err))
+}
+
+// malformed reads refused text again, for the standard library's plainer words.
+func malformed(data []byte) error {
+	if !utf8.Valid(data) {
+		return errors.New("not valid UTF-8")
+	}
+	err := json.Compact(&bytes.Buffer{}, data)
+	if err != nil && strings.Contains(err.Error(), "max depth") {
+		return errTooDeep
+	} else if err != nil {
+		return fmt.Errorf("not valid JSON: %w", err)
+	}
+	return nil
+}
+
+// ambiguous words the parser's error for text that is valid JSON.
+func ambiguous(data []byte, err error) error {
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("the key %.64q appears twice in one object", bad.JSONPointer.LastToken())
+	} else if ok { // all that is left; Go reads it as U+FFFD, and other languages keep it
+		return fmt.Errorf("%.6s is half of a surrogate pair", data[bad.ByteOffset:])
+	}
+	return err
 }
 
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", MaxDepth)

@@ -64,21 +64,29 @@ func base64Pieces(data []byte) iter.Seq[[]byte] {
 func compactPieces(raw []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		var piece []byte
-		var inString, escaped bool
+		var c compactor
 		for part := range split(raw) {
-			piece = slices.Grow(piece[:0], len(part))
-			for _, c := range part {
-				if inString || c > ' ' {
-					piece = append(piece, c)
-				}
-				if c == '"' && !escaped {
-					inString = !inString
-				}
-				escaped = c == '\\' && !escaped
-			}
-			if !yield(piece) {
+			if piece = c.append(slices.Grow(piece[:0], len(part)), part); !yield(piece) {
 				return
 			}
 		}
 	}
+}
+
+// compactor drops the spacing from valid JSON, which it may be given in parts.
+type compactor struct{ inString, escaped bool }
+
+func (c *compactor) append(out, part []byte) []byte {
+	inString, escaped := c.inString, c.escaped
+	for _, b := range part {
+		if inString || b > ' ' {
+			out = append(out, b)
+		}
+		if b == '"' && !escaped {
+			inString = !inString
+		}
+		escaped = b == '\\' && !escaped
+	}
+	c.inString, c.escaped = inString, escaped
+	return out
 }

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"io"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Write encodes v as one line, newline included. It leaves <, > and & alone,
@@ -41,12 +43,12 @@ func Must(v any) json.RawMessage {
 
 // With returns a compact JSON object with one more member at its end.
 func With(object json.RawMessage, key string, value json.RawMessage) json.RawMessage {
-	out := bytes.Clone(object[:len(object)-1])
+	out := append(make([]byte, 0, len(object)+len(key)+len(value)+len(`,"":`)), object[:len(object)-1]...)
 	if len(out) > 1 {
 		out = append(out, ',')
 	}
-	out = append(append(out, Must(key)...), ':')
-	return append(append(out, value...), '}')
+	out, _ = jsontext.AppendQuote(out, key) // it mends what is not UTF-8
+	return append(append(append(out, ':'), value...), '}')
 }
 
 // IsObject reports whether data is one valid JSON object.

@@ -2,12 +2,11 @@ package bridge
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 
-	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -30,7 +29,8 @@ func (r *remote) Schema() *tool.Schema { return r.schema }
 func (r *remote) owner() *Client { return r.client }
 
 func (r *remote) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	params := json.RawMessage(slices.Concat([]byte(`{"name":`), rawjson.Must(r.name), []byte(`,"arguments":`), call.Input, []byte("}")))
+	name, _ := jsontext.AppendQuote(nil, r.name) // which was decoded, and so is UTF-8
+	params := slices.Concat([]byte(`{"name":`), name, []byte(`,"arguments":`), call.Input, []byte("}"))
 	return r.client.use(ctx, r.unchangedOn, func(ctx context.Context, conn *connection) (tool.Result, error) {
 		var header http.Header
 		if conn.modern() {

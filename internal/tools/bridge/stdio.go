@@ -1,11 +1,13 @@
 package bridge
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -56,7 +58,7 @@ func startPipes(site launch.Site, program launch.Program, lost func(error)) (*pi
 
 func (p *pipes) SetNotificationHandler(fn func(mcp.JSONRPCNotification)) { p.onNotification = fn }
 func (p *pipes) SetRequestHandler(fn transport.RequestHandler)           { p.onRequest = fn }
-func (p *pipes) GetSessionId() string                                    { return "" } //nolint:revive,staticcheck // mcp-go's name
+func (p *pipes) GetSessionId() string                                    { return "" }
 
 // Start comes after the handlers are set. ctx is the connection's life.
 func (p *pipes) Start(ctx context.Context) error {
@@ -77,7 +79,8 @@ func (p *pipes) SendRequest(ctx context.Context, r transport.JSONRPCRequest) (*t
 	id, replies := strconv.FormatInt(r.ID.Value().(int64), 10), make(chan reply, 1)
 	p.pending.Store(id, replies)
 	defer p.pending.Delete(id)
-	if err := p.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":"%s","params":%s}`+"\n", id, r.Method, r.Params)); err != nil {
+	start := `{"jsonrpc":"2.0","id":` + id + `,"method":"` + r.Method + `","params":`
+	if err := p.send(slices.Concat([]byte(start), r.Params.(json.RawMessage), []byte("}\n"))); err != nil {
 		return nil, err
 	}
 	select {
@@ -102,10 +105,13 @@ func (p *pipes) send(line []byte) error {
 }
 
 func (p *pipes) deliver() {
-	for {
+	for out := bufio.NewWriter(p.process.Stdin); ; {
 		select {
 		case line := <-p.outbox:
-			_, _ = p.process.Stdin.Write(line) // a server that is gone shows on its output
+			_, _ = out.Write(line) // a server that is gone shows on its output
+			if len(p.outbox) == 0 {
+				_ = out.Flush()
+			}
 		case <-p.process.Exited():
 			return
 		}
