@@ -216,8 +216,9 @@ func TestWhatTheRevisionsDisagreeOn(t *testing.T) {
 func TestTheHandshakeTellsOfTheServers(t *testing.T) {
 	const handshake = `{"id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t"}}}`
 	for archive, want := range map[string]string{
-		library("modern"): `{"capabilities":{"resources":{"subscribe":true},"completions":{}},"instructions":"…mcp__s__, says:\n\nAsk s first.…"}`,
-		"":                `{"capabilities":{"resources":null,"completions":null},"instructions":null}`,
+		library("modern"): `{"capabilities":{"resources":{"subscribe":true},"completions":{}},` +
+			`"instructions":"…mcp__s__, says:\n\nAsk s first.…"}`,
+		"": `{"capabilities":{"resources":null,"completions":null},"instructions":null}`,
 	} {
 		c := pipeTo(t, newSite(t).started(archive))
 		c.send(handshake)

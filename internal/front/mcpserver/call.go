@@ -49,7 +49,8 @@ func (c *conn) call(ctx context.Context, r request, what bridge.Call, shape shap
 	switch {
 	case r.client.Elicitation == nil:
 	case !r.modern():
-		ctx = c.withQuestions(ctx, r, &call, func(ctx context.Context, q question) (json.RawMessage, error) { return c.ask(ctx, q, r.send) })
+		ask := func(ctx context.Context, q question) (json.RawMessage, error) { return c.ask(ctx, q, r.send) }
+		ctx = c.withQuestions(ctx, r, &call, ask)
 	case !c.server.NoRounds:
 		return c.callInRounds(ctx, r, call, shape)
 	}
@@ -67,7 +68,7 @@ func (r request) toolResult(result tool.Result, err error) (mcp.ResultMetadata, 
 	} else if err != nil {
 		result = tool.Errorf("%v", err)
 	}
-	if len(result.Structured) > 0 && !r.modern() && jsontext.Value(result.Structured).Kind() != '{' { // which only the newest revision allows
+	if len(result.Structured) > 0 && !r.modern() && jsontext.Value(result.Structured).Kind() != '{' { // only the newest revision allows it
 		if text := (tool.Result{Content: result.Content}).Text(); text != result.Text() {
 			result.Content = append(slices.Clip(result.Content), tool.Text(string(result.Structured)).Content...)
 		}

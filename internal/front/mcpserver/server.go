@@ -58,7 +58,8 @@ type Server struct {
 
 // New returns a server for a workspace, which stays the caller's to close.
 func New(w *host.Workspace, version string) *Server {
-	s := &Server{workspace: w, hub: bridge.HubOf(w), tickets: map[string]*ticket{}, identity: mcp.Implementation{Name: "basisd", Version: version}}
+	s := &Server{workspace: w, hub: bridge.HubOf(w), tickets: map[string]*ticket{}}
+	s.identity = mcp.Implementation{Name: "basisd", Version: version}
 	// mcp-go is told of no tool, so that the workspace's view stays the one table of them.
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, r *mcp.ListToolsResult) {
@@ -71,7 +72,8 @@ func New(w *host.Workspace, version string) *Server {
 		r.Instructions = s.introduce(ctx, &r.Capabilities)
 	})
 	s.library = server.NewMCPServer(s.identity.Name, version, server.WithToolCapabilities(true), server.WithPromptCapabilities(true),
-		server.WithResourceCapabilities(true, true), server.WithCompletions(), server.WithHooks(hooks), server.WithExperimental(bridge.Signature(w.Root())))
+		server.WithResourceCapabilities(true, true), server.WithCompletions(),
+		server.WithHooks(hooks), server.WithExperimental(bridge.Signature(w.Root())))
 	s.latest.Store(&edition{prompts: s.prompts(), replaced: make(chan struct{})})
 	w.OnChange(func() { s.announce(mcp.MethodNotificationToolsListChanged) })
 	s.hub.OnChange(s.announce)

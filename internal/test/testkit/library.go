@@ -12,7 +12,8 @@ import (
 // subscriptions that it gets to the file "NAME.heard", and lists the resources in the file "NAME.resources" if there is one.
 const (
 	libraryCapabilities = `"capabilities":{"tools":{},"prompts":{},"resources":{"subscribe":true}},"instructions":"Ask NAME first."`
-	libraryResources    = `[{"uri":"shared://docs/a","name":"a","size":9007199254740993},{"uri":"NAME://own","name":"own"},{"name":"no URI"}]`
+	libraryResources    = `[{"uri":"shared://docs/a","name":"a","size":9007199254740993},{"uri":"NAME://own","name":"own"},{"name":"x"}]`
+	libraryTemplates    = `[{"uriTemplate":"shared://docs/{page}","name":"page"},{"uriTemplate":"NAME-ids://{id}","name":"id"}]`
 	libraryTools        = `[{"name":"reply"},{"name":"ask"},{"name":"hold"},{"name":"release"},{"name":"send"},{"name":"stall"},` +
 		`{"name":"crash"},{"name":"pid"},{"name":"drop"},{"name":"visit"},{"name":"rows","outputSchema":{"type":"array"}}]`
 )
@@ -54,7 +55,7 @@ func (m message) answerAsLibrary() bool {
 				map[bool]string{true: "null", false: `""`}[m.modern()])
 		}
 	case "resources/templates/list":
-		m.reply(named(`{"resourceTemplates":[{"uriTemplate":"shared://docs/{page}","name":"page"},{"uriTemplate":"NAME-ids://{id}","name":"id"}]}`))
+		m.reply(`{"resourceTemplates":%s}`, named(libraryTemplates))
 	case "resources/read":
 		m.read()
 	case "prompts/list":

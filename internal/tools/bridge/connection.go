@@ -140,7 +140,8 @@ func (conn *connection) metaOf(x *exchange) json.RawMessage {
 	var meta json.RawMessage
 	if conn.modern() {
 		meta = rawjson.Must(map[string]any{
-			mcp.MetaKeyProtocolVersion: conn.version, mcp.MetaKeyClientInfo: identity, mcp.MetaKeyClientCapabilities: x.person.capabilities(),
+			mcp.MetaKeyProtocolVersion: conn.version, mcp.MetaKeyClientInfo: identity,
+			mcp.MetaKeyClientCapabilities: x.person.capabilities(),
 		})
 	}
 	switch {

@@ -63,16 +63,18 @@ var errUnanswered = errors.New("its question got no answer")
 func (conn *connection) put(ctx context.Context, p *Person, params json.RawMessage) (json.RawMessage, error) {
 	q, err := rawjson.Members(params)
 	message, address := q.Text("message"), q.Text("url")
+	cannot := func(why any) error {
+		return fmt.Errorf("%w: %v. It asked: %s", errUnanswered, why, strings.TrimSpace(fmt.Sprintf("%.500s %.2000s", message, address)))
+	}
 	switch mode := cmp.Or(q.Text("mode"), "form"); {
 	case err != nil || mode != "form" && mode != "url":
 		return nil, fmt.Errorf("%w: it is malformed", errUnanswered)
 	case p.Absent != nil:
-		asked := strings.TrimSpace(fmt.Sprintf("%.500s %.2000s", message, address))
-		return nil, fmt.Errorf("%w: %w. It asked: %s", errUnanswered, p.Absent, asked)
+		return nil, cannot(p.Absent)
 	case mode == "form" && !p.Forms:
-		return nil, fmt.Errorf("%w: this caller cannot show a form to a person. It asked: %.500s", errUnanswered, message)
+		return nil, cannot("this caller cannot show a form to a person")
 	case mode == "url" && !p.URLs:
-		return nil, fmt.Errorf("%w: this caller cannot have a person open a page. It asked: %.500s (%.2000s)", errUnanswered, message, address)
+		return nil, cannot("this caller cannot have a person open a page")
 	case mode == "url": // the newest revision has no id, and the one before needs it
 		q["elicitationId"] = rawjson.Must(conn.expectVisit(cmp.Or(q.Text("elicitationId"), rand.Text()), p))
 	}

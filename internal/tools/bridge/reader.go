@@ -36,7 +36,8 @@ var methods = []*method{
 	newMethod(listResources, "List this server's resources, and the templates from which the URIs of more can be made.",
 		`"properties":{}`, hasResources, sendList),
 	newMethod(getPrompt, "Get one of this server's prompts.",
-		`"properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":{"type":"string"}}},"required":["name"]`,
+		`"properties":{"name":{"type":"string"},"arguments":{"type":"object","additionalProperties":{"type":"string"}}},`+
+			`"required":["name"]`,
 		func(g *greeting) bool { return g.Capabilities.Prompts != nil }, sendGet),
 }
 

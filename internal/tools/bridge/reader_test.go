@@ -28,7 +28,8 @@ func TestAnotherSpellingOfAURIIsRefused(t *testing.T) {
 		b.Want(host.OK, "mcp__s__resources.read", uri(plain))
 	}
 	for _, odd := range []string{
-		"S://own", "s://a/./b", "s://a/x/../b", "s://a/%2e%2E/b", `s://a\..\b`, "s://a/%73ecret", "s://a/b\n", " s://a", "s://a/..", "Notes://a/./b",
+		"S://own", "s://a/./b", "s://a/x/../b", "s://a/%2e%2E/b", `s://a\..\b`, "s://a/%73ecret",
+		"s://a/b\n", " s://a", "s://a/..", "Notes://a/./b",
 	} {
 		b.Want(host.Invalid, "mcp__s__resources.read", uri(odd), "plain form")
 	}
@@ -46,7 +47,7 @@ hooks:
 `)
 	root := "file://" + b.Root()
 	b.Want(host.OK, "mcp__s__resources.read", uri(root+"/notes.txt"))
-	for _, denied := range []string{root + "/my%20exports/a.csv", "basisd://s/" + root + "/my exports/a.csv#top", "https://wiki.example/a"} {
+	for _, denied := range []string{root + "/my%20exports/a.csv", "basisd://s/" + root + "/my exports/a.csv#top", "https://wiki.example"} {
 		b.Want(host.Denied, "mcp__s__resources.read", uri(denied))
 	}
 }
@@ -65,7 +66,7 @@ func TestWhatIsHiddenHasNoPartInTheLists(t *testing.T) {
 	b.Builder = b.Builder.WithToolRoster(roster.Hide("mcp__c__*"))
 	hub := bridge.HubOf(b.Open().Workspace)
 	everything := func(string) bool { return true }
-	listed := fmt.Sprintf("%s %s", rawjson.Must(slices.Concat(hub.Resources(t.Context()), hub.Prompts(t.Context()))), hub.Instructions(everything))
+	listed := string(rawjson.Must(slices.Concat(hub.Resources(t.Context()), hub.Prompts(t.Context())))) + hub.Instructions(everything)
 	testkit.Contains(t, listed, `"shared://docs/a"`, "a://own", "mcp__b__greet", "Ask b first")
 	for _, hidden := range []string{"b://own", "c://own", "mcp__c__", "basisd://"} {
 		if strings.Contains(listed, hidden) {
