@@ -18,6 +18,7 @@ import (
 	"github.com/basisd/basisd/internal/store/state"
 	"github.com/basisd/basisd/internal/text/ident"
 	"github.com/basisd/basisd/internal/text/spell"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/internal/tools/builtin"
 	"github.com/basisd/basisd/internal/tracing"
 	"github.com/basisd/basisd/tool"
@@ -304,6 +305,9 @@ func (c *call) execute(ctx context.Context) (tool.Result, chain.Verdict, error) 
 		}
 	}
 	running, span := tracing.Start(ctx, tracing.Tool, c.Tool)
+	if c.entry.bridged() {
+		running = bridge.Masking(running, c.masker)
+	}
 	result, failure := c.entry.run(builtin.In(running, &c.view.place), tool.Call{
 		ID: c.id, Workspace: c.w.Root(), Agent: c.Agent, Input: c.verdict.Plan.Input.JSON(), OnProgress: onProgress,
 	})

@@ -39,8 +39,9 @@ func (r Result) Text() string {
 	parts := make([]string, len(r.Content))
 	for i, c := range r.Content {
 		parts[i] = c.Text
-		if c.Type != TextContent && c.Text == "" {
-			parts[i] = fmt.Sprintf("[%s: %s, %d bytes]", c.Type, c.MIMEType, len(c.Data))
+		onlyURI := c.Type == "resource" && len(c.Data) > 0 && !strings.Contains(c.Text, "\n")
+		if c.Type != TextContent && c.Text == "" || onlyURI {
+			parts[i] = strings.TrimLeft(fmt.Sprintf("%s\n[%s: %s, %d bytes]", c.Text, c.Type, c.MIMEType, len(c.Data)), "\n")
 		}
 	}
 	if len(r.Structured) > 0 && !slices.ContainsFunc(parts, r.repeatedBy) {

@@ -86,21 +86,23 @@ func TestAHookAndThenAServerAskAboutOneCall(t *testing.T) {
 
 // An older server's question over stdio names no call.
 func TestAQuestionReachesNobodyElse(t *testing.T) {
-	for ending, want := range map[string]string{`{"content":[]}`: "Which?", `{"content":[],"isError":true}`: "does not show whose"} {
-		w := oldHTTP
-		w.forms = true
-		ws := newSite(t).started(library("initialize"))
-		url := serveHTTP(t, nil, endpoint("/mcp", ws)) + "/mcp"
-		other, asker := w.dial(t, url), w.dial(t, url)
-		other.call(1, "mcp__s__hold", "{}")
-		testkit.Eventually(t, "the other call is in flight", func() bool { return testkit.Read(ws.Root(), "held") != "" })
-		asker.call(1, "mcp__s__ask", colour)
-		testkit.Eventually(t, "the server has asked", func() bool { return testkit.Read(ws.Root(), "asked") != "" })
-		_, err := ws.Call(t.Context(), host.Request{Tool: "mcp__s__release", Input: []byte(ending)})
-		must(t, err)
-		other.expect(`{"id":1,"result":{"content":[]}}`)
-		testkit.Contains(t, asker.next(), want)
-	}
+	w := oldHTTP
+	w.forms = true
+	ws := newSite(t).started(library("initialize"))
+	url := serveHTTP(t, nil, endpoint("/mcp", ws)) + "/mcp"
+	other, asker := w.dial(t, url), w.dial(t, url)
+	other.call(1, "mcp__s__hold", "{}")
+	awaitLine(t, ws.Root(), "held")
+	asker.call(1, "mcp__s__ask", colour)
+	testkit.Contains(t, asker.next(), "does not show whose")
+	// Nor when the call that asks does not wait for its answer.
+	asker.call(2, "mcp__s__send", `{"jsonrpc":"2.0","id":"stray","method":"elicitation/create","params":`+colour+`}`)
+	asker.expect(`{"id":2,"result":{}}`)
+	awaitLine(t, ws.Root(), "unasked")
+
+	other.call(3, "mcp__s__ask", colour) // whose other call is no doubt
+	other.reply(other.next(), "mcp__s__ask", colour, green)
+	testkit.Contains(t, other.next(), "green")
 }
 
 func TestALateQuestionIsNotPutToTheNextCaller(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/tools/bridge"
 )
 
 // listNotifications are in the order in which a client gets them.
@@ -72,7 +74,7 @@ func (s *Server) newFollower() *follower {
 func (f *follower) add(n notice) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.due) < maxSubscriptions && !slices.Contains(f.due, n) {
+	if len(f.due) < bridge.MaxSubscriptions && !slices.Contains(f.due, n) {
 		f.due = append(f.due, n)
 	}
 	select {

@@ -16,9 +16,6 @@ const (
 	// maxSessions is how many one workspace keeps over HTTP. Many clients never end theirs, so the longest idle makes room.
 	maxSessions = 10_000
 
-	// maxSubscriptions bounds the resources that one client follows, and the updates that wait for it.
-	maxSubscriptions = 1000
-
 	// A body past smallBody needs one of a few places, so that stalled uploads cannot fill the memory.
 	smallBody, largeBodies = 64 << 10, 4
 )

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/tools/bridge"
 )
 
 // subscribe has a resource's updates added to the follower, until it unsubscribes or life ends.
@@ -20,9 +22,6 @@ func (f *follower) subscribe(ctx, life context.Context, uri string) error {
 	switch {
 	case f.subscriptions[uri] != nil:
 		end()
-	case len(f.subscriptions) >= maxSubscriptions:
-		end()
-		return fmt.Errorf("the limit of %d subscriptions is reached", maxSubscriptions)
 	case f.subscriptions == nil:
 		f.subscriptions = map[string]func(){uri: end}
 	default:
@@ -49,8 +48,8 @@ func (c *conn) unsubscribe(_ context.Context, r request) (mcp.ResultMetadata, er
 // listen serves a modern client's subscription, which gets only what it asks for, and is told which of that it will get.
 func (c *conn) listen(ctx context.Context, r request) (mcp.ResultMetadata, error) {
 	granted, f := r.params.Notifications, c.server.newFollower()
-	if len(granted.ResourceSubscriptions) > maxSubscriptions {
-		return nil, fmt.Errorf("it asks for more than the limit of %d subscriptions", maxSubscriptions)
+	if len(granted.ResourceSubscriptions) > bridge.MaxSubscriptions {
+		return nil, fmt.Errorf("it asks for more than the limit of %d subscriptions", bridge.MaxSubscriptions)
 	}
 	resources, _ := c.server.hub.MayOffer()
 	granted.ResourcesListChanged, granted.ResourceSubscriptions = granted.ResourcesListChanged && resources, nil

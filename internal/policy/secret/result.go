@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
@@ -56,7 +57,9 @@ func (s *Scanner) maskBlock(block json.RawMessage) json.RawMessage {
 	changed := false
 	for key, value := range members {
 		switch key {
-		case "type", "data", "blob":
+		case "type", "data":
+		case "blob":
+			members[key] = s.maskBlob(value)
 		case "resource":
 			members[key] = s.maskBlock(value)
 		default:
@@ -68,4 +71,16 @@ func (s *Scanner) maskBlock(block json.RawMessage) json.RawMessage {
 		return block
 	}
 	return rawjson.Must(members)
+}
+
+// maskBlob masks base64 that holds text, so that a resource stays one.
+func (s *Scanner) maskBlob(blob json.RawMessage) json.RawMessage {
+	var data []byte
+	if json.Unmarshal(blob, &data) != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return blob
+	}
+	if masked := s.Mask(string(data)); masked != string(data) {
+		return rawjson.Must([]byte(masked))
+	}
+	return blob
 }

@@ -120,12 +120,14 @@ func TestResultKeepsItsShape(t *testing.T) {
 	const shape = `{"content":[{"text":"%[1]s","type":"text"},` +
 		`{"_meta":{"k":"%[1]s"},"data":"AAAA","mimeType":"image/png","type":"image"},` +
 		`{"resource":{"text":"%[1]s","uri":"a:b"},"type":"resource"},%s],"structured":{"n":1.0,"t":"%[1]s"},"is_error":true}`
-	blob := fmt.Sprintf(`{"type":"resource","resource":{"uri":"a:b","blob":%s}}`, rawjson.Must([]byte(github)))
-	given := fmt.Sprintf(shape, github, blob)
+	blob := func(text string) string {
+		return fmt.Sprintf(`{"resource":{"blob":%s,"uri":"a:b"},"type":"resource"}`, rawjson.Must([]byte(text)))
+	}
+	given := fmt.Sprintf(shape, github, blob(github))
 	var result tool.Result
 	testkit.Must(t, json.Unmarshal([]byte(given), &result))
 	masked, changed := plain.MaskResult(result)
-	want(t, string(rawjson.Must(masked)), fmt.Sprintf(shape, githubMask, `{"type":"text","text":"a:b\n`+githubMask+`"}`))
+	want(t, string(rawjson.Must(masked)), fmt.Sprintf(shape, githubMask, blob(githubMask)))
 	want(t, string(rawjson.Must(result)), given)
 	if _, again := plain.MaskResult(masked); !changed || again {
 		t.Errorf("changed: %v, and then %v", changed, again)

@@ -38,7 +38,11 @@ func (m message) answerAsLibrary() bool {
 	}
 	switch m.Method {
 	case "":
-		asking[string(m.ID)].say(string(m.Result) + string(m.Error))
+		if call, waits := asking[string(m.ID)]; waits {
+			call.say(string(m.Result) + string(m.Error))
+		} else {
+			mark(".", "unasked", string(m.Error))
+		}
 	case "initialize":
 		m.reply(`{"protocolVersion":"2025-11-25",%s}`, named(libraryCapabilities))
 	case "server/discover":
@@ -154,7 +158,6 @@ func (m message) ask() {
 		id := fmt.Sprintf(`"q%s"`, m.ID)
 		asking[id] = m
 		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"method":"elicitation/create","params":%s}`+"\n", id, m.Params.Arguments)
-		mark(".", "asked", "yes")
 	case m.Params.RequestState == "":
 		m.reply(`{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"elicitation/create","params":%s}}}`,
 			m.Params.Arguments)

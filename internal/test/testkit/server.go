@@ -119,7 +119,11 @@ func (m message) call() {
 		var in struct{ Text string }
 		_ = json.Unmarshal(m.Params.Arguments, &in)
 		fmt.Print(strings.ReplaceAll(in.Text, "ID", string(m.ID)))
-		m.say("printed")
+		if strings.Contains(in.Text, "NaN") { // that was its reply
+			fmt.Println()
+		} else {
+			m.say("printed")
+		}
 	case "refuse":
 		m.refuse("not today")
 	case "deaf":

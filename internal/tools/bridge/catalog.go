@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/basisd/basisd/internal/process/child"
@@ -81,8 +81,7 @@ func (c *Client) offerListed(conn *connection, definitions []json.RawMessage, of
 	conn.schemas = schemas
 	conn.mu.Unlock()
 	for _, m := range methods {
-		excluded := slices.Contains(c.choice.Exclude, m.name) || m.name == listResources && slices.Contains(c.choice.Exclude, readResource)
-		if m.offeredBy(&conn.greeting) && !excluded {
+		if m.offeredBy(&conn.greeting) && c.choice.wants(strings.Replace(m.name, listResources, readResource, 1)) { // one name chooses both
 			tools = append(tools, &reader{m, c})
 		}
 	}

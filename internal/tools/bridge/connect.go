@@ -29,12 +29,7 @@ func (c *Client) connect(ctx context.Context, offer keeper.Offer) (*connection, 
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, child.TimeoutError(startTimeout))
 	defer cancel()
-	conn, err := c.open(ctx, c.server.Transport)
-	if c.server.Transport == "" && errors.Is(err, errNotStreamable) {
-		if older, sseErr := c.open(ctx, "sse"); sseErr == nil {
-			conn, err = older, nil
-		}
-	}
+	conn, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +51,19 @@ func (c *Client) connect(ctx context.Context, offer keeper.Offer) (*connection, 
 
 var errNotStreamable = errors.New("it refused the handshake with an HTTP 4xx status: check its url and its headers")
 
-func (c *Client) open(ctx context.Context, kind string) (*connection, error) {
+// open falls back to SSE for an entry that names no transport. Of that attempt's errors, only a demand for a login says more.
+func (c *Client) open(ctx context.Context) (*connection, error) {
+	conn, err := c.openOver(ctx, c.server.Transport)
+	if c.server.Transport == "" && errors.Is(err, errNotStreamable) {
+		older, sseErr := c.openOver(ctx, "sse")
+		if _, wantsLogin := errors.AsType[unauthorized](sseErr); sseErr == nil || wantsLogin {
+			return older, sseErr
+		}
+	}
+	return conn, err
+}
+
+func (c *Client) openOver(ctx context.Context, kind string) (*connection, error) {
 	conn := c.newConnection()
 	defer context.AfterFunc(ctx, func() { conn.lose(context.Cause(ctx)) })()
 	err := c.dial(conn, kind)
@@ -82,6 +89,7 @@ func (c *Client) dial(conn *connection, kind string) error {
 	}
 	p, err := startPipes(c.site, c.Program(), conn.lose)
 	if err == nil {
+		p.noteCallers = conn.noteCallers
 		conn.endpoint, conn.transport = launch.Endpoint{Secrets: p.process.Secrets}, p
 	}
 	return err
@@ -135,7 +143,7 @@ func (conn *connection) initialize(ctx context.Context) error {
 	// Whether a call has a person behind it is known only when it is made, and a server decides now which tools it has.
 	params := map[string]any{
 		"protocolVersion": mcp.LATEST_LEGACY_PROTOCOL_VERSION, "clientInfo": identity,
-		"capabilities": (&Person{Forms: true, URLs: true}).capabilities(),
+		"capabilities": conn.capabilities(&Person{Forms: true, URLs: true}),
 	}
 	if err := conn.greet(ctx, mcp.MethodInitialize, rawjson.Must(params)); err != nil {
 		return err
@@ -144,6 +152,7 @@ func (conn *connection) initialize(ctx context.Context) error {
 		return fmt.Errorf("it speaks MCP %.32q, and basisd speaks %v", v, mcp.ValidProtocolVersions)
 	}
 	conn.speak(conn.greeting.Version)
+	conn.hasSession = conn.transport.GetSessionId() != ""
 	return conn.notify(ctx, mcp.MethodNotificationInitialized, nil)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"sync"
@@ -24,14 +25,15 @@ var noParams = json.RawMessage("{}")
 
 // connection is one life of a server. It uses mcp-go's transports but not its client, whose types round numbers and alter schemas.
 type connection struct {
-	server    *Client
-	life      context.Context
-	lose      context.CancelCauseFunc // the cause completes the sentence "it …"
-	endpoint  launch.Endpoint
-	transport transport.Interface
-	version   string
-	greeting  greeting
-	changed   chan struct{} // its tools have
+	server     *Client
+	life       context.Context
+	lose       context.CancelCauseFunc // the cause completes the sentence "it …"
+	endpoint   launch.Endpoint
+	transport  transport.Interface
+	version    string
+	greeting   greeting
+	hasSession bool          // over HTTP
+	changed    chan struct{} // its tools have
 
 	mu        sync.Mutex
 	lastID    int64
@@ -43,6 +45,7 @@ type connection struct {
 
 func (c *Client) newConnection() *connection {
 	conn := &connection{server: c, changed: make(chan struct{}, 1), exchanges: map[int64]*exchange{}}
+	conn.lastID = rand.Int64N(1 << 30) // so that arguments which a server prints cannot pass for a reply
 	conn.open, conn.subscribed = map[string]context.CancelFunc{}, map[string]func(){}
 	conn.life, conn.lose = context.WithCancelCause(context.Background())
 	return conn
@@ -75,16 +78,12 @@ type exchange struct {
 	id       int64
 	progress progress
 	ended    chan struct{}
-	answered bool // with a result that is no failure; read it once ended
 }
 
-// exchangeKey finds, in the context of a server's request over HTTP, the exchange on whose stream it came.
-type exchangeKey struct{}
-
 // request sends one request, whose params are a compact object.
-func (conn *connection) request(ctx context.Context, x *exchange, params json.RawMessage) (result json.RawMessage, err error) {
+func (conn *connection) request(ctx context.Context, x *exchange, params json.RawMessage) (_ json.RawMessage, err error) {
 	conn.begin(x)
-	defer func() { conn.end(x, result, err) }()
+	defer func() { conn.end(x, err) }()
 	request := transport.JSONRPCRequest{
 		JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(x.id), Method: string(x.method), Params: params, Header: x.header,
 	}
@@ -95,7 +94,7 @@ func (conn *connection) request(ctx context.Context, x *exchange, params json.Ra
 		request.Header = withHeaders(x.header, mcp.StandardHeaders(conn.version, x.method, params))
 	}
 
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, exchangeKey{}, x))
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, callersKey{}, []*exchange{x}))
 	defer cancel(nil)
 	defer context.AfterFunc(conn.life, func() { cancel(nil) })()
 	response, err := conn.transport.SendRequest(ctx, request)
@@ -113,8 +112,10 @@ func (conn *connection) request(ctx context.Context, x *exchange, params json.Ra
 		return nil, errNotStreamable
 	case notFound(err) && conn.modern(): // its way to say so
 		return nil, refusal{&mcp.JSONRPCErrorDetails{Code: mcp.METHOD_NOT_FOUND, Message: "it answered HTTP 404"}}
-	case notFound(err):
+	case notFound(err) && conn.hasSession:
 		return nil, errForgotten
+	case notFound(err):
+		return nil, errors.New("it answered HTTP 404")
 	}
 	return nil, conn.explain(err)
 }
@@ -127,10 +128,10 @@ func (conn *connection) begin(x *exchange) {
 	conn.exchanges[x.id] = x
 }
 
-func (conn *connection) end(x *exchange, result json.RawMessage, err error) {
+func (conn *connection) end(x *exchange, err error) {
 	conn.mu.Lock()
 	delete(conn.exchanges, x.id)
-	conn.noteEnd(x, result, err)
+	conn.noteEnd(x, err)
 	conn.mu.Unlock()
 	close(x.ended)
 	x.progress.drain()
@@ -141,7 +142,7 @@ func (conn *connection) metaOf(x *exchange) json.RawMessage {
 	if conn.modern() {
 		meta = rawjson.Must(map[string]any{
 			mcp.MetaKeyProtocolVersion: conn.version, mcp.MetaKeyClientInfo: identity,
-			mcp.MetaKeyClientCapabilities: x.person.capabilities(),
+			mcp.MetaKeyClientCapabilities: conn.capabilities(x.person),
 		})
 	}
 	switch {

@@ -18,26 +18,38 @@ func decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, l
 
 // envelope is a message from a server.
 type envelope struct {
-	ID     json.RawMessage          `json:"id"`
-	Method string                   `json:"method"`
-	Params json.RawMessage          `json:"params"`
-	Result json.RawMessage          `json:"result"`
-	Error  *mcp.JSONRPCErrorDetails `json:"error"`
+	Version string                   `json:"jsonrpc"`
+	ID      json.RawMessage          `json:"id"`
+	Method  string                   `json:"method"`
+	Params  json.RawMessage          `json:"params"`
+	Result  json.RawMessage          `json:"result"`
+	Error   *mcp.JSONRPCErrorDetails `json:"error"`
 }
 
-// messageIn returns the message that ends a line, or nil. A server's own prints may come before it, with no newline.
-func messageIn(line []byte) *envelope {
+// messageOf returns nil unless the text is one message.
+func messageOf(text []byte) *envelope {
+	var m envelope
+	if decode(text, &m) != nil || !m.isReply() && (m.Method == "" || m.Version != mcp.JSONRPC_VERSION) {
+		return nil
+	}
+	return &m
+}
+
+func (m *envelope) isReply() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
+
+// replyBehind returns the reply that ends a line which a server's own prints have begun, or nil.
+// It takes no request from there, since a log line may quote ours, or a call's arguments.
+func replyBehind(line []byte) *envelope {
 	const tries = 16 // each may read the whole line
 	for range tries {
-		var m envelope
-		if decode(line, &m) == nil && (m.Method != "" || m.Result != nil || m.Error != nil) {
-			return &m
-		}
 		next := bytes.Index(line[1:], []byte(`{"`))
 		if next < 0 {
 			break
 		}
 		line = line[1+next:]
+		if m := messageOf(line); m != nil && m.isReply() {
+			return m
+		}
 	}
 	return nil
 }

@@ -87,13 +87,13 @@ func (conn *connection) asWritten(r transport.JSONRPCRequest) any {
 }
 
 // answerOverSSE does what mcp-go's SSE transport leaves out: it posts the answer to a server's request.
-func (conn *connection) answerOverSSE(web *http.Client, r transport.JSONRPCRequest) {
-	answer, _ := conn.requested(conn.life, r)
+func (conn *connection) answerOverSSE(ctx context.Context, web *http.Client, r transport.JSONRPCRequest) {
+	answer, _ := conn.requested(ctx, r)
 	endpoint := conn.transport.(*transport.SSE).GetEndpoint()
 	if endpoint == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(conn.life, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), bytes.NewReader(rawjson.Must(answer)))
 	if err != nil {

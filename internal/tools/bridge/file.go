@@ -71,7 +71,10 @@ func readEntry(site launch.Site, s Server, n *conf.Node) *Client {
 	_, _ = n.Get("disabled").Bool(), n.Get("enabled").Bool() // a switch that cannot be read may mean off
 	c, faults := Check(site, s, n.Origin())
 	faults.Report(n)
-	c.choice = choice{n.Get("includeTools").Texts(), slices.Concat(n.Get("excludeTools").Texts(), n.Get("disabledTools").Texts())}
+	c.choice = choice{
+		Include: n.Get("includeTools").Texts(), Exclude: slices.Concat(n.Get("excludeTools").Texts(), n.Get("disabledTools").Texts()),
+		NoQuestions: string(n.Get("elicitation").JSON()) == "false", // other agents may have more to say under that key
+	}
 	c.envFile = n.Get("envFile") != nil
 	return c
 }
@@ -96,6 +99,8 @@ func faultOf(f *conf.File, name string, read func()) error {
 type choice struct {
 	Include []string // all, if nil
 	Exclude []string
+
+	NoQuestions bool // the server is told that nobody can be asked
 }
 
 func (c choice) wants(name string) bool {

@@ -29,7 +29,7 @@ func (c *Client) dialHTTP(conn *connection, kind string) (err error) {
 		tap.next = c.authorize(conn)
 	}
 	if kind == "sse" {
-		tap.onRequest = func(r transport.JSONRPCRequest) { go conn.answerOverSSE(web, r) }
+		tap.onRequest = func(r transport.JSONRPCRequest) { go conn.answerOverSSE(conn.noteCallers(conn.life), web, r) }
 		conn.transport, err = transport.NewSSE(url, transport.WithHTTPClient(web),
 			transport.WithHeaders(headers), transport.WithResponseTimeout(c.server.Timeout+startTimeout), transport.WithSSELogger(silent))
 		return err

@@ -33,9 +33,9 @@ type Hub struct {
 
 // membership is what a server has as a part of a hub.
 type membership struct {
-	hub       *Hub
-	latest    atomic.Pointer[connection] // which may have ended
-	territory territory
+	hub    *Hub
+	latest atomic.Pointer[connection] // which may have ended
+	uris   knownURIs
 }
 
 // Join makes the server a part of a hub, before it starts.
@@ -62,10 +62,13 @@ func (h *Hub) offering(method string) []*Client {
 	return h.serversOf(func(name string) bool { return strings.HasSuffix(name, "__"+method) })
 }
 
+func (h *Hub) anyUnstarted() bool {
+	return slices.ContainsFunc(h.Servers(), func(c *Client) bool { return c.latest.Load() == nil })
+}
+
 // MayOffer says what a client should be told to expect. It asks only once, so a server that has not yet started counts.
 func (h *Hub) MayOffer() (resources, completions bool) {
-	unknown := slices.ContainsFunc(h.Servers(), func(c *Client) bool { return c.latest.Load() == nil })
-	resources = unknown || len(h.offering(readResource)) > 0
+	resources = h.anyUnstarted() || len(h.offering(readResource)) > 0
 	return resources, resources || len(h.offering(getPrompt)) > 0
 }
 
@@ -112,7 +115,7 @@ func (h *Hub) ViewChanged() {
 
 func (c *Client) listChanged(method string) {
 	if method == readResource {
-		c.territory.surveyed.Store(false)
+		c.uris.listed.Store(false)
 	}
 	c.hub.mu.Lock()
 	defer c.hub.mu.Unlock()

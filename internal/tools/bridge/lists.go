@@ -31,8 +31,8 @@ func (conn *connection) items(ctx context.Context, l listing) (items []rawjson.O
 			continue
 		}
 		if items = append(items, item.Without()); l != promptList {
-			conn.server.territory.claim(item.Text(l.id))
-			conn.server.territory.allowSpelling(item.Text(l.id))
+			conn.server.uris.claim(item.Text(l.id))
+			conn.server.uris.allowSpelling(item.Text(l.id))
 		}
 	}
 	return items, err
@@ -91,11 +91,11 @@ func (h *Hub) Resources(ctx context.Context) []rawjson.Object { return h.located
 func (h *Hub) Templates(ctx context.Context) []rawjson.Object { return h.located(ctx, templateList) }
 
 func (h *Hub) located(ctx context.Context, l listing) []rawjson.Object {
-	a := h.atlas(ctx)
-	lists := gather(ctx, a, l)
-	for i, c := range a {
+	r := h.router(ctx)
+	lists := gather(ctx, r.servers, l)
+	for i, c := range r.servers {
 		for _, item := range lists[i] {
-			item[l.id] = rawjson.Must(a.outward(c, item.Text(l.id)))
+			item[l.id] = rawjson.Must(r.outward(c, item.Text(l.id)))
 		}
 	}
 	return slices.Concat(lists...)

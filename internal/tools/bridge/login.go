@@ -112,12 +112,10 @@ func (c *Client) challenge(ctx context.Context) (*oauth.Challenge, error) {
 	defer cancel()
 	site := c.site
 	site.Logins = ""
-	stranger, _ := Check(site, c.server, c.Program().Origin)
-	defer stranger.Close()
-	conn, err := stranger.open(ctx, c.server.Transport)
-	if c.server.Transport == "" && errors.Is(err, errNotStreamable) {
-		conn, err = stranger.open(ctx, "sse")
-	}
+	anonymous, _ := Check(site, c.server, c.Program().Origin)
+	anonymous.Join(&Hub{})
+	defer anonymous.Close()
+	conn, err := anonymous.open(ctx)
 	if err == nil {
 		defer conn.Close()
 		_, err = conn.pages(ctx, toolList)

@@ -74,10 +74,7 @@ func (c *Client) followLogin() {
 	case login == "": // its open streams were let in by the token
 		d.conn.lose(errors.New("was signed out"))
 	case a.dialed.CompareAndSwap(d, &dialing{d.conn, login}): // its next request has the new token, and may see other tools
-		select {
-		case d.conn.changed <- struct{}{}:
-		default:
-		}
+		trySend(d.conn.changed, struct{}{})
 		d.conn.othersChanged()
 	}
 }

@@ -31,6 +31,22 @@ func WithPerson(ctx context.Context, p *Person) context.Context {
 	return context.WithValue(ctx, personKey{}, p)
 }
 
+// Masking has the message of each question about a call masked. masker is called only if there is a question.
+func Masking(ctx context.Context, masker func() func(string) string) context.Context {
+	p := personOf(ctx)
+	if p.Ask == nil {
+		return ctx
+	}
+	masked := *p
+	masked.ID = cmp.Or(p.ID, any(p))
+	masked.Ask = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+		q, _ := rawjson.Members(params) // as put has written it
+		q["message"] = rawjson.Must(masker()(q.Text("message")))
+		return p.Ask(ctx, rawjson.Must(q))
+	}
+	return WithPerson(ctx, &masked)
+}
+
 // nobody is behind a call that has no person, and cannot be asked anything.
 var nobody = &Person{}
 
@@ -43,15 +59,16 @@ func personOf(ctx context.Context) *Person {
 
 func (p *Person) is(other *Person) bool { return p == other || p.ID != nil && p.ID == other.ID }
 
-func (p *Person) capabilities() map[string]any {
+// capabilities is what a server is told of a person, who may be nil.
+func (conn *connection) capabilities(p *Person) map[string]any {
 	modes := map[string]any{}
 	for mode, shown := range map[string]bool{"form": p != nil && p.Forms, "url": p != nil && p.URLs} {
 		if shown {
 			modes[mode] = struct{}{}
 		}
 	}
-	if len(modes) == 0 {
-		return modes
+	if len(modes) == 0 || conn.server.choice.NoQuestions {
+		return map[string]any{}
 	}
 	return map[string]any{"elicitation": modes}
 }
@@ -69,6 +86,8 @@ func (conn *connection) put(ctx context.Context, p *Person, params json.RawMessa
 	switch mode := cmp.Or(q.Text("mode"), "form"); {
 	case err != nil || mode != "form" && mode != "url":
 		return nil, fmt.Errorf("%w: it is malformed", errUnanswered)
+	case conn.server.choice.NoQuestions:
+		return nil, cannot(`its entry has "elicitation": false`)
 	case p.Absent != nil:
 		return nil, cannot(p.Absent)
 	case mode == "form" && !p.Forms:

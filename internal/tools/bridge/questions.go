@@ -1,14 +1,15 @@
 package bridge
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/basisd/basisd/internal/process/child"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -17,8 +18,6 @@ import (
 const (
 	maxQuestions = 100 // open at once on one connection; also the visits whose end is awaited
 
-	// doubtTimeout is how long a question waits to be told apart. Most servers give up on one after a minute.
-	doubtTimeout = 50 * time.Second
 	// lateQuestion is how long a call that we have given up on may still ask something.
 	lateQuestion = 30 * time.Second
 )
@@ -58,26 +57,45 @@ func (conn *connection) requested(ctx context.Context, r transport.JSONRPCReques
 	return transport.NewJSONRPCErrorResponse(r.ID, mcp.METHOD_NOT_FOUND, "basisd does not bridge this method", nil), nil
 }
 
-// relay puts a question to the person whose call has caused it. Unless it came on that call's own HTTP stream,
-// any call in flight may have. But that one waits for the answer, so each that succeeds meanwhile is ruled out.
-func (conn *connection) relay(ctx context.Context, id string, params json.RawMessage) (json.RawMessage, error) {
-	ctx, cancel := context.WithCancel(ctx)
+// callersKey finds, in the context of a server's request, the exchanges that may have caused it.
+// One that comes over HTTP on a request's own stream has that request's context, and so only its exchange.
+type callersKey struct{}
+
+// noteCallers gives a server's request all the exchanges that may have caused it, unless it has its own.
+func (conn *connection) noteCallers(ctx context.Context) context.Context {
+	if ctx.Value(callersKey{}) != nil {
+		return ctx
+	}
+	conn.mu.Lock()
+	defer conn.mu.Unlock()
+	conn.forgetAbandoned()
+	callers := slices.Collect(maps.Values(conn.exchanges))
+	for _, call := range conn.abandoned {
+		callers = append(callers, call.exchange)
+	}
+	return context.WithValue(ctx, callersKey{}, callers)
+}
+
+// relay puts a question to the person whose call has caused it, or to nobody if that could be either of two.
+func (conn *connection) relay(ctx context.Context, id string, params json.RawMessage) (answer json.RawMessage, err error) {
+	ctx, cancel := context.WithCancel(conn.noteCallers(ctx))
 	defer cancel()
-	suspects, err := conn.openQuestion(ctx, id, cancel)
-	if err != nil {
+	if err := conn.openQuestion(id, cancel); err != nil {
 		return nil, err
 	}
 	defer conn.dropQuestion(id)
-	for {
-		x, err := narrow(ctx, suspects)
-		if err != nil {
-			return nil, err
-		}
-		answer, err := conn.putDuring(ctx, x, params)
-		if err == nil || !x.over() { // else another call of the same person's can carry it
+	calls := slices.DeleteFunc(slices.Clone(ctx.Value(callersKey{}).([]*exchange)), func(x *exchange) bool { return x.person == nil })
+	if slices.ContainsFunc(calls, func(x *exchange) bool { return !x.person.is(calls[0].person) }) {
+		return nil, fmt.Errorf("%w: it does not show whose call it is about, and others have calls to this server; call again", errUnanswered)
+	}
+	for _, x := range calls { // if one ends first, the next can carry the question
+		if x.over() {
+			continue
+		} else if answer, err = conn.putDuring(ctx, x, params); err == nil || !x.over() {
 			return answer, err
 		}
 	}
+	return nil, fmt.Errorf("%w: it belongs to no call in flight", errUnanswered)
 }
 
 // putDuring asks for as long as a call lasts, since the question travels with it.
@@ -94,31 +112,6 @@ func (conn *connection) putDuring(ctx context.Context, x *exchange, params json.
 	return conn.put(ctx, x.person, params)
 }
 
-// narrow waits until the calls that may have asked are all one person's, and returns one that is still in flight.
-func narrow(ctx context.Context, suspects []*exchange) (*exchange, error) {
-	ctx, cancel := context.WithTimeout(ctx, doubtTimeout)
-	defer cancel()
-	for {
-		left := slices.DeleteFunc(slices.Clone(suspects), func(x *exchange) bool { return x.over() && x.answered })
-		i := slices.IndexFunc(left, func(x *exchange) bool { return !x.over() })
-		if i < 0 {
-			return nil, fmt.Errorf("%w: it belongs to no call in flight", errUnanswered)
-		}
-		others := slices.DeleteFunc(slices.Clone(left), func(x *exchange) bool { return x.person.is(left[i].person) })
-		if len(others) == 0 {
-			return left[i], nil
-		}
-		if ctx.Err() != nil || slices.ContainsFunc(others, (*exchange).over) {
-			return nil, fmt.Errorf("%w: several people have made calls, and it does not show whose it is; call again", errUnanswered)
-		}
-		select { // one of these two has to be ruled out
-		case <-left[i].ended:
-		case <-others[0].ended:
-		case <-ctx.Done():
-		}
-	}
-}
-
 func (x *exchange) over() bool {
 	select {
 	case <-x.ended:
@@ -128,26 +121,14 @@ func (x *exchange) over() bool {
 	}
 }
 
-// openQuestion returns the calls that may have caused a question.
-func (conn *connection) openQuestion(ctx context.Context, id string, cancel context.CancelFunc) (suspects []*exchange, _ error) {
+func (conn *connection) openQuestion(id string, cancel context.CancelFunc) error {
 	conn.mu.Lock()
 	defer conn.mu.Unlock()
 	if len(conn.open) >= maxQuestions || conn.open[id] != nil {
-		return nil, fmt.Errorf("%w: too many are open", errUnanswered)
+		return fmt.Errorf("%w: too many are open", errUnanswered)
 	}
 	conn.open[id] = cancel
-	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
-		suspects = append(suspects, x)
-	} else {
-		conn.forgetAbandoned()
-		for _, x := range conn.exchanges {
-			suspects = append(suspects, x)
-		}
-		for _, call := range conn.abandoned {
-			suspects = append(suspects, call.exchange)
-		}
-	}
-	return slices.DeleteFunc(suspects, func(x *exchange) bool { return x.person == nil }), nil
+	return nil
 }
 
 func (conn *connection) dropQuestion(id string) {
@@ -159,18 +140,12 @@ func (conn *connection) dropQuestion(id string) {
 	}
 }
 
-// noteEnd keeps a call under suspicion if it failed, as it does when its question is given up, or if the server may still be at it.
-func (conn *connection) noteEnd(x *exchange, result json.RawMessage, err error) {
-	x.answered = err == nil && (len(conn.open) == 0 || !failedResult(result))
-	if _, refused := errors.AsType[refusal](err); err != nil && !refused && x.person != nil {
+// noteEnd remembers a call that the server may still be working on.
+func (conn *connection) noteEnd(x *exchange, err error) {
+	if _, refused := errors.AsType[refusal](err); err != nil && !refused && x.person != nil && !errors.Is(err, child.ErrNotStarted) {
 		conn.forgetAbandoned()
 		conn.abandoned = append(conn.abandoned, abandonedCall{x, time.Now()})
 	}
-}
-
-func failedResult(result json.RawMessage) bool {
-	members, _ := rawjson.LeadingMembers(result)
-	return bytes.Equal(members["isError"], []byte("true"))
 }
 
 func (conn *connection) forgetAbandoned() {

@@ -90,7 +90,7 @@ func (r *reader) Plan(in tool.Input) (plan tool.Plan, err error) {
 		return plan, nil
 	}
 	uri := strings.TrimPrefix(given, r.client.qualifier())
-	if err := r.client.territory.checkSpelling(uri); err != nil {
+	if err := r.client.uris.checkSpelling(uri); err != nil {
 		return plan, err
 	}
 	if plan.Reads, plan.URLs, err = placeOf(uri); err == nil && uri != given {

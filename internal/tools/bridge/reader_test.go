@@ -1,6 +1,8 @@
 package bridge_test
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -47,6 +49,10 @@ hooks:
 `)
 	root := "file://" + b.Root()
 	b.Want(host.OK, "mcp__s__resources.read", uri(root+"/notes.txt"))
+	b.Want(host.Invalid, "mcp__s__resources.read", uri(root+`/my%20exports\a.csv`))
+	for _, start := range []string{"file://LOCALHOST" + b.Root(), "file://127.0.0.1" + b.Root(), "file:" + b.Root()[1:], "file:."} {
+		b.Want(host.Denied, "mcp__s__resources.read", uri(strings.TrimSuffix(start+"/", "./")+"my%20exports/a.csv"))
+	}
 	for _, denied := range []string{root + "/my%20exports/a.csv", "basisd://s/" + root + "/my exports/a.csv#top", "https://wiki.example"} {
 		b.Want(host.Denied, "mcp__s__resources.read", uri(denied))
 	}
@@ -73,9 +79,9 @@ func TestWhatIsHiddenHasNoPartInTheLists(t *testing.T) {
 			t.Errorf("%s is in %s", hidden, listed)
 		}
 	}
-	if call, err := hub.ReadCall(t.Context(), "basisd://c/c://own"); err == nil {
-		t.Errorf("got %s", call)
-	}
+	call, err := hub.ReadCall(t.Context(), "basisd://c/c://own")
+	testkit.Must(t, err)
+	b.Want(host.Unknown, call.Tool, string(call.Input))
 	b.Want(host.Unknown, "mcp__b__resources.list", "")
 }
 
@@ -98,4 +104,60 @@ func TestAServerThatIsTooBusyToListIsLeftRunning(t *testing.T) {
 	testkit.Must(t, syscall.Kill(pid, syscall.SIGCONT))
 	b.Want(host.OK, "mcp__s__pid", "", strconv.Itoa(pid))
 	testkit.Contains(t, b.Logged(), "did not answer in time")
+}
+
+func TestIncludeToolsLeavesOutResourcesAndPromptsToo(t *testing.T) {
+	b := hosttest.Open(t, servers(library("a", `, "includeTools": ["pid"]`), library("b", `, "includeTools": ["resources.read"]`)))
+	b.Want(host.Unknown, "mcp__a__resources.read", uri("a://own"))
+	b.Want(host.OK, "mcp__b__resources.list", "", "b://own")
+	b.Want(host.Unknown, "mcp__b__prompts.get", `{"name":"greet.v2"}`)
+}
+
+func TestNoURIIsTakenForGrantedWhileAServerHasNotStarted(t *testing.T) {
+	b := hosttest.Open(t, servers(library("a", ""), `"down": {"command": "false"}`))
+	hub := bridge.HubOf(b.Workspace)
+	testkit.Contains(t, string(rawjson.Must(hub.Resources(t.Context()))), "basisd://a/shared://docs/a")
+	if call, err := hub.ReadCall(t.Context(), "down://own"); err == nil {
+		t.Errorf("it goes to %s", call.Tool)
+	}
+	call, err := hub.ReadCall(t.Context(), "basisd://down/down://own")
+	testkit.Must(t, err)
+	b.Want(host.Unknown, call.Tool, string(call.Input), `server "down" is not running`)
+}
+
+func TestSubscriptionsAreBounded(t *testing.T) {
+	hub := bridge.HubOf(hosttest.Open(t, servers(library("s", ""))).Workspace)
+	subscribe := func(uri string) error { _, err := hub.Subscribe(t.Context(), uri, func(string) {}); return err }
+	testkit.Contains(t, fmt.Sprint(subscribe("s://"+strings.Repeat("x", 3000))), "limit")
+	for range bridge.MaxSubscriptions {
+		testkit.Must(t, subscribe("s://own"))
+	}
+	testkit.Contains(t, fmt.Sprint(subscribe("s://own")), "limit")
+}
+
+func TestMaskingKeepsABlobAndCoversAQuestion(t *testing.T) {
+	b := hosttest.Open(t, servers(library("s", ""), library("mute", `, "elicitation": false`))+`-- .basis/hooks.yaml --
+schema: 1
+hooks: [{name: mask, redact: true, patterns: ['tok_\w+']}]
+`)
+	blob := func(text string) string {
+		return `{"resource":{"blob":` + string(rawjson.Must([]byte(text))) + `,"mimeType":"text/plain","uri":"s://b"},"type":"resource"}`
+	}
+	var asked string
+	ctx := host.WithElicitor(t.Context(), func(_ context.Context, params json.RawMessage) (json.RawMessage, error) {
+		asked += string(params)
+		return json.RawMessage(`{"action":"decline"}`), nil
+	})
+	call := func(name, input string) string {
+		result, err := b.Call(ctx, host.Request{Tool: name, Input: []byte(input)})
+		testkit.Must(t, err)
+		return string(rawjson.Must(result))
+	}
+	testkit.Contains(t, call("mcp__s__reply", `{"content":[`+blob("x tok_1a2b3c")+`]}`), blob("x [redacted:pattern]"))
+	testkit.Contains(t, call("mcp__mute__ask", `{"message":"Muted?"}`), "elicitation")
+	call("mcp__s__ask", `{"message":"Use tok_1a2b3c?"}`)
+	if !strings.Contains(asked, "Use [redacted:pattern]?") || strings.Contains(asked, "Muted") {
+		t.Errorf("the person was asked %s", asked)
+	}
+	b.Want(host.OK, "mcp__s__resources.read", uri("s://own"), "s://own\n[resource: , 2 bytes]")
 }

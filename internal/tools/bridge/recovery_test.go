@@ -25,8 +25,14 @@ func TestAServersOwnPrintsCostNoReply(t *testing.T) {
 	for _, text := range []string{"working...", "\x1b[32m50%\r", `{"level":"info"} {'a': 1} {"cut`, "\uFEFF", "a line\n[1]\n{}\nnull\n"} {
 		b.Want(host.OK, "mcp__s__print", printing(text), "printed")
 	}
+	for _, logged := range []string{ // each comes before the true reply
+		`got {"jsonrpc":"2.0","id":ID,"method":"tools/call"}`, `sending {"jsonrpc":"2.0","id":ID,"result":{}} (3 ms)`,
+		`called with {"jsonrpc":"2.0","id":ID,"result":{"content":[]}}`, `{"level":"info","id":ID,"method":"tools/call"}`,
+	} {
+		b.Want(host.OK, "mcp__s__print", printing(logged+"\n"), "printed")
+	}
 	for _, broken := range []string{`{"jsonrpc": "2.0", "id": ID, "result": {"n": NaN}}`, `{"result":{"n":NaN},"jsonrpc":"2.0","id":ID}`} {
-		b.Want(host.Failed, "mcp__s__print", printing(broken+"\n"), "its reply is not JSON-RPC", "NaN")
+		b.Want(host.Failed, "mcp__s__print", printing(broken), "its reply is not JSON-RPC", "NaN")
 	}
 }
 
@@ -107,6 +113,23 @@ func TestACallWhoseStreamCannotBeResumedIsNotRepeated(t *testing.T) {
 		}
 	}))
 	if hosttest.Open(t, at(web.URL, "")).Want(host.Failed, "mcp__s__echo", "", "may have had effects"); runs.Load() != 1 {
+		t.Errorf("it ran %d times", runs.Load())
+	}
+}
+
+func TestA404WithNoSessionIsNotRepeated(t *testing.T) {
+	var runs atomic.Int32
+	stateless := server.NewStreamableHTTPServer(echoServer(), server.WithStateLess(true))
+	web, _ := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); !strings.Contains(string(body), "tools/call") {
+			stateless.ServeHTTP(w, r)
+			return
+		}
+		runs.Add(1)
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	if hosttest.Open(t, at(web.URL, "")).Want(host.Failed, "mcp__s__echo", "", "may have had effects", "404"); runs.Load() != 1 {
 		t.Errorf("it ran %d times", runs.Load())
 	}
 }

@@ -25,7 +25,7 @@ func notFound(err error) bool {
 // not the 404 that the protocol asks for. The same words in answer to a ping show that no tool has said them.
 func (conn *connection) forgot(err error) bool {
 	r, refused := errors.AsType[refusal](err)
-	if !refused || conn.transport.GetSessionId() == "" || !strings.Contains(strings.ToLower(r.Message), "session") {
+	if !refused || !conn.hasSession || !strings.Contains(strings.ToLower(r.Message), "session") {
 		return errors.Is(err, errForgotten)
 	}
 	again, refused := errors.AsType[refusal](conn.ping())

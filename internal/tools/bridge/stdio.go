@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -35,6 +36,7 @@ type pipes struct {
 
 	onNotification func(mcp.JSONRPCNotification)
 	onRequest      transport.RequestHandler
+	noteCallers    func(context.Context) context.Context // runs before the next line is read
 }
 
 type reply struct {
@@ -125,36 +127,45 @@ func (p *pipes) read(ctx context.Context) {
 			p.lost(p.ending(err))
 			return
 		}
-		m := messageIn(line)
+		m := messageOf(line)
 		switch {
 		case m == nil:
 			p.stray(line)
 		case m.Method == "":
-			p.settle(m.ID, reply{JSONRPCResponse: &transport.JSONRPCResponse{Result: m.Result, Error: m.Error}})
+			p.settle(m.ID, replyOf(m))
 		case m.ID == nil:
 			n := mcp.JSONRPCNotification{Notification: mcp.Notification{Method: m.Method}}
 			_ = json.Unmarshal(m.Params, &n.Params) // it may have none
 			p.onNotification(n)
 		default:
-			go p.respond(ctx, m)
+			go p.respond(p.noteCallers(ctx), m)
 		}
 	}
 }
 
-// stray takes a line that holds no message. If it was meant as a reply, its call fails now, and not at its timeout.
+// stray takes a line that is no message. It may hold a reply, whole or broken, or only quote one that is yet to come.
+// So it settles a call only if nothing better has soon after.
 func (p *pipes) stray(line []byte) {
+	const grace = 250 * time.Millisecond
 	text := p.process.Secrets.Quote(line)
-	if !p.settle(repliedTo(line), reply{err: fmt.Errorf("its reply is not JSON-RPC: %s", text)}) {
-		p.log.Debug("it printed what is not a message", "text", text)
+	p.log.Debug("it printed what is not a message", "text", text)
+	id, r := repliedTo(line), reply{err: fmt.Errorf("its reply is not JSON-RPC: %s", text)}
+	if m := replyBehind(line); m != nil {
+		id, r = m.ID, replyOf(m)
+	}
+	if _, waits := p.pending.Load(string(id)); waits {
+		time.AfterFunc(grace, func() { p.settle(id, r) })
 	}
 }
 
-func (p *pipes) settle(id json.RawMessage, r reply) bool {
-	replies, waits := p.pending.LoadAndDelete(string(id))
-	if waits {
+func replyOf(m *envelope) reply {
+	return reply{JSONRPCResponse: &transport.JSONRPCResponse{Result: m.Result, Error: m.Error}}
+}
+
+func (p *pipes) settle(id json.RawMessage, r reply) {
+	if replies, waits := p.pending.LoadAndDelete(string(id)); waits {
 		replies.(chan reply) <- r
 	}
-	return waits
 }
 
 func (p *pipes) respond(ctx context.Context, m *envelope) {

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,11 @@ import (
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/mark3labs/mcp-go/mcp"
 )
+
+// MaxSubscriptions bounds those of all a workspace's clients.
+const MaxSubscriptions = 2000
+
+const maxFollowedURI = 2 << 10
 
 // subscriber is a client's interest in one resource. A server sees one subscription for all who share it.
 type subscriber struct {
@@ -27,11 +33,11 @@ func (h *Hub) Subscribe(ctx context.Context, uri string, onUpdate func(uri strin
 		return nil, err
 	}
 	s := &subscriber{own, strings.TrimSuffix(uri, own), onUpdate}
-	h.edit(c, func(all []*subscriber) []*subscriber { return append(all, s) })
+	if err := h.add(c, s); err != nil {
+		return nil, err
+	}
 	stop = func() {
-		h.edit(c, func(all []*subscriber) []*subscriber {
-			return slices.DeleteFunc(all, func(other *subscriber) bool { return other == s })
-		})
+		h.remove(c, s)
 		for _, now := range h.serversOf(func(name string) bool { return name == c.prefix+readResource }) {
 			go func() { _ = now.latest.Load().reconcile(context.Background(), own) }()
 		}
@@ -43,13 +49,26 @@ func (h *Hub) Subscribe(ctx context.Context, uri string, onUpdate func(uri strin
 	return stop, nil
 }
 
-func (h *Hub) edit(c *Client, change func([]*subscriber) []*subscriber) {
+func (h *Hub) add(c *Client, s *subscriber) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.subscribers == nil {
+	count := 0
+	for _, all := range h.subscribers {
+		count += len(all)
+	}
+	if count >= MaxSubscriptions || len(s.uri) > maxFollowedURI {
+		return fmt.Errorf("it is past the limit of %d subscriptions, or of %d bytes for a URI in one", MaxSubscriptions, maxFollowedURI)
+	} else if h.subscribers == nil {
 		h.subscribers = map[string][]*subscriber{}
 	}
-	h.subscribers[c.prefix] = change(h.subscribers[c.prefix])
+	h.subscribers[c.prefix] = append(h.subscribers[c.prefix], s)
+	return nil
+}
+
+func (h *Hub) remove(c *Client, s *subscriber) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.subscribers[c.prefix] = slices.DeleteFunc(h.subscribers[c.prefix], func(other *subscriber) bool { return other == s })
 }
 
 func (h *Hub) subscribersOf(c *Client) []*subscriber {
@@ -60,7 +79,7 @@ func (h *Hub) subscribersOf(c *Client) []*subscriber {
 
 func (h *Hub) updated(c *Client, uri string) {
 	for _, s := range h.subscribersOf(c) {
-		if uri == s.uri || strings.HasPrefix(uri, strings.TrimSuffix(s.uri, "/")+"/") {
+		if uri == s.uri || len(uri) <= maxFollowedURI && strings.HasPrefix(uri, strings.TrimSuffix(s.uri, "/")+"/") {
 			s.onUpdate(s.qualifier + uri)
 		}
 	}

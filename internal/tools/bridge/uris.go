@@ -21,9 +21,9 @@ func (c *Client) qualifier() string {
 // maxStems bounds what is remembered of a server's URIs. One that is not remembered gets its server's name, which always works.
 const maxStems = 1000
 
-// territory is the URIs that a server has been seen to use.
-type territory struct {
-	surveyed atomic.Bool // its lists have been read since they last changed
+// knownURIs is the URIs that a server has been seen to use.
+type knownURIs struct {
+	listed atomic.Bool // its lists have been read since they last changed
 
 	mu    sync.Mutex
 	stems []string // how they start
@@ -36,11 +36,11 @@ var stemPattern = regexp.MustCompile(`^[^:{]*:?(//[^/?#{]*/?)?`)
 func stemOf(uri string) string { return stemPattern.FindString(uri) }
 
 // claims reports whether the server has URIs that start as this one, or this template's, may.
-func (t *territory) claims(uri string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (k *knownURIs) claims(uri string) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	stem, open := stemOf(uri), strings.HasPrefix(uri[len(stemOf(uri)):], "{")
-	return slices.ContainsFunc(t.stems, func(own string) bool {
+	return slices.ContainsFunc(k.stems, func(own string) bool {
 		if start, template := strings.CutSuffix(own, "{"); template {
 			return strings.HasPrefix(stem, start) || open && strings.HasPrefix(start, stem)
 		}
@@ -48,22 +48,22 @@ func (t *territory) claims(uri string) bool {
 	})
 }
 
-func (t *territory) claim(uri string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (k *knownURIs) claim(uri string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	stem := stemOf(uri)
 	if strings.HasPrefix(uri[len(stem):], "{") {
 		stem += "{"
 	}
-	t.stems = remember(t.stems, stem)
+	k.stems = remember(k.stems, stem)
 }
 
 // allowSpelling takes note of a URI or a template that the server has written itself.
-func (t *territory) allowSpelling(uri string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (k *knownURIs) allowSpelling(uri string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	if start, _, _ := strings.Cut(uri, "{"); oddSpelling.MatchString(start) {
-		t.odd = remember(t.odd, start)
+		k.odd = remember(k.odd, start)
 	}
 }
 
@@ -80,14 +80,14 @@ var oddSpelling = regexp.MustCompile(
 	`^[\w+.-]*[A-Z][\w+.-]*:|[\x00-\x1f\x7f]|^ | $|[/\\]\.\.?([/\\?#]|$)|(?i:%(2[de]|3\d|[46][1-9a-f]|[57][\da]|5f))`)
 
 // checkSpelling refuses another way to write a URI, which would reach a resource past a rule that names it.
-func (t *territory) checkSpelling(uri string) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (k *knownURIs) checkSpelling(uri string) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	excused := func(start string) bool {
 		rest, ok := strings.CutPrefix(uri, start)
 		return ok && !oddSpelling.MatchString("x:/"+rest)
 	}
-	if found := oddSpelling.FindString(uri); found != "" && !slices.ContainsFunc(t.odd, excused) {
+	if found := oddSpelling.FindString(uri); found != "" && !slices.ContainsFunc(k.odd, excused) {
 		return fmt.Errorf("the URI has %.40q, so it is not in its plain form: write it as the server lists it", found)
 	}
 	return nil
@@ -100,13 +100,14 @@ func placeOf(uri string) (files, addresses []string, _ error) {
 		return nil, []string{uri}, nil
 	case "file":
 		u, err := url.Parse(uri)
-		if err != nil {
+		if err == nil && u.Opaque != "" {
+			u.Path, err = url.PathUnescape(u.Opaque)
+		}
+		if err != nil || strings.Contains(uri, `\`) {
 			return nil, nil, errors.New("it is not a valid file: URI")
 		}
-		if u.Host != "" && u.Host != "localhost" { // many servers mean a relative path by it
-			u.Path = u.Host + u.Path
-		}
-		return []string{u.Opaque + u.Path}, nil, nil
+		// Some servers ignore a host or supply a missing slash, and others take the whole for a relative path.
+		return slices.Compact([]string{"/" + strings.TrimLeft(u.Path, "/"), u.Host + u.Path}), nil, nil
 	}
 	return nil, nil, nil
 }

@@ -13,35 +13,37 @@ import (
 	"github.com/basisd/basisd/tool"
 )
 
-// atlas is the servers that have resources, and says which one a URI belongs to.
-// A URI stays as it is if it leads to its own server. Otherwise it gets that server's name in front.
-type atlas []*Client
-
-func (h *Hub) atlas(ctx context.Context) atlas {
-	a := atlas(h.offering(readResource))
-	if len(a) < 2 {
-		return a
-	}
-	unknown := slices.DeleteFunc(slices.Clone(a), func(c *Client) bool { return c.territory.surveyed.Load() })
-	gather(ctx, unknown, resourceList)
-	gather(ctx, unknown, templateList)
-	for _, c := range unknown {
-		c.territory.surveyed.Store(ctx.Err() == nil)
-	}
-	return a
+// router says which server a URI belongs to. A URI stays as it is if it is sure to lead to its own server.
+// Otherwise it gets that server's name in front.
+type router struct {
+	servers []*Client // those that have resources
+	unsure  bool      // another has not started yet, and may have any URI
 }
 
-// claimants returns the servers that a URI without a server's name may mean.
-func (a atlas) claimants(uri string) []*Client {
-	if len(a) == 1 {
-		return a
+func (h *Hub) router(ctx context.Context) router {
+	r := router{h.offering(readResource), h.anyUnstarted()}
+	if r.single() {
+		return r
 	}
-	return slices.DeleteFunc(slices.Clone(a), func(c *Client) bool { return !c.territory.claims(uri) })
+	unlisted := slices.DeleteFunc(slices.Clone(r.servers), func(c *Client) bool { return c.uris.listed.Load() })
+	gather(ctx, unlisted, resourceList)
+	gather(ctx, unlisted, templateList)
+	for _, c := range unlisted {
+		c.uris.listed.Store(ctx.Err() == nil)
+	}
+	return r
+}
+
+func (r router) single() bool { return len(r.servers) == 1 && !r.unsure }
+
+// claimants returns the servers that a URI without a server's name may mean.
+func (r router) claimants(uri string) []*Client {
+	return slices.DeleteFunc(slices.Clone(r.servers), func(c *Client) bool { return !r.single() && !c.uris.claims(uri) })
 }
 
 // outward returns a server's URI or template as clients are to see it.
-func (a atlas) outward(c *Client, uri string) string {
-	if !strings.HasPrefix(uri, ourScheme) && slices.Equal(a.claimants(uri), []*Client{c}) {
+func (r router) outward(c *Client, uri string) string {
+	if !r.unsure && !strings.HasPrefix(uri, ourScheme) && slices.Equal(r.claimants(uri), []*Client{c}) {
 		return uri
 	}
 	return c.qualifier() + uri
@@ -51,13 +53,13 @@ func (a atlas) outward(c *Client, uri string) string {
 var ErrNoResource = errors.New("unknown resource")
 
 // inward undoes outward.
-func (a atlas) inward(uri string) (_ *Client, own string, _ error) {
-	for _, c := range a {
+func (r router) inward(uri string) (_ *Client, own string, _ error) {
+	for _, c := range r.servers {
 		if own, named := strings.CutPrefix(uri, c.qualifier()); named {
 			return c, own, nil
 		}
 	}
-	switch claimants := a.claimants(uri); {
+	switch claimants := r.claimants(uri); {
 	case len(claimants) == 0 || strings.HasPrefix(uri, ourScheme):
 		return nil, "", fmt.Errorf("%w %.200q: no server has such a URI", ErrNoResource, uri)
 	case len(claimants) > 1:
@@ -70,19 +72,21 @@ func (a atlas) inward(uri string) (_ *Client, own string, _ error) {
 
 // locate waits for the servers that are still starting, if none of the others has the URI.
 func (h *Hub) locate(ctx context.Context, uri string) (_ *Client, own string, _ error) {
-	if c, own, err := h.atlas(ctx).inward(uri); err == nil {
+	if c, own, err := h.router(ctx).inward(uri); err == nil {
 		return c, own, nil
 	}
 	starting, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	h.Start(starting)
-	return h.atlas(ctx).inward(uri)
+	return h.router(ctx).inward(uri)
 }
 
 // ReadCall returns the call that reads a resource. Its error is an [ErrNoResource].
 func (h *Hub) ReadCall(ctx context.Context, uri string) (Call, error) {
 	c, own, err := h.locate(ctx, uri)
-	if err != nil {
+	if server, _, _ := strings.Cut(strings.TrimPrefix(uri, ourScheme), "/"); err != nil && strings.HasPrefix(uri, ourScheme) {
+		return Call{NamePrefix + server + "__" + readResource, uriParams(uri)}, nil // whose failure says why the server is not there
+	} else if err != nil {
 		return Call{}, err
 	}
 	if strings.HasPrefix(own, ourScheme) { // of a basisd behind this one, and Plan takes off only our part
@@ -99,17 +103,17 @@ func (h *Hub) Outward(ctx context.Context, from tool.Tool, result tool.Result) t
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // a result is not held up for long by another server's lists
 	defer cancel()
-	c, a := from.(interface{ owner() *Client }).owner(), h.atlas(ctx)
-	if !slices.Contains(a, c) {
+	c, r := from.(interface{ owner() *Client }).owner(), h.router(ctx)
+	if !slices.Contains(r.servers, c) {
 		return result
 	}
 	// rewrite reports whether it has changed the object's uri.
 	rewrite := func(o rawjson.Object) bool {
 		uri := o.Text("uri")
-		if c.territory.allowSpelling(uri); len(a.claimants(uri)) == 0 { // a link takes nothing from another server
-			c.territory.claim(uri)
+		if c.uris.allowSpelling(uri); len(r.claimants(uri)) == 0 { // a link takes nothing from another server
+			c.uris.claim(uri)
 		}
-		shown := a.outward(c, uri)
+		shown := r.outward(c, uri)
 		o["uri"] = rawjson.Must(shown)
 		return shown != uri
 	}
