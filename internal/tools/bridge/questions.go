@@ -86,7 +86,7 @@ func (conn *connection) relay(ctx context.Context, id string, params json.RawMes
 	defer conn.dropQuestion(id)
 	calls := slices.DeleteFunc(slices.Clone(ctx.Value(callersKey{}).([]*exchange)), func(x *exchange) bool { return x.person == nil })
 	if slices.ContainsFunc(calls, func(x *exchange) bool { return !x.person.is(calls[0].person) }) {
-		return nil, fmt.Errorf("%w: it does not show whose call it is about, and others have calls to this server; call again", errUnanswered)
+		return nil, fmt.Errorf("%w: it does not show whose it is, and others have calls to this server; call again", errUnanswered)
 	}
 	for _, x := range calls { // if one ends first, the next can carry the question
 		if x.over() {
