@@ -36,7 +36,7 @@ func TestAMaskingHookSeesTheTextInABlob(t *testing.T) {
 		{resource, "application/octet-stream", "PASSWORD=hunter2", "masked"},
 		{`{"type": "resource", "resource": {"text": "a", "mimeType": %q, "blob": %q}}`, "", "hunter2", "masked"},
 		{`{"type": "image", "mimeType": %q, "data": %q}`, "image/svg+xml", "<svg>hunter2</svg>", "masked"},
-		{resource, "application/zip", "PK\x03\x04\x00\xff", "file:///a"},
+		{resource, "application/zip", "PK\x03\x04\x00\xff", "file:///a\n[resource: application/zip, 6 bytes]"},
 	} {
 		block := fmt.Sprintf(c.block, c.mimeType, base64.StdEncoding.EncodeToString([]byte(c.data)))
 		if got := b.Want(host.OK, "decode", fmt.Sprintf(`{"Block": %q}`, block)); got != c.want {
