@@ -25,6 +25,8 @@ var claude = &Agent{
 			"Artifact":     {reads: []string{"file_path", "file_paths"}, writes: []string{"out_dir"}},
 			"Projects":     {reads: []string{"local_path"}},
 			"Workflow":     {reads: []string{"scriptPath"}},
+
+			"ReadMcpResourceTool": {server: "server"},
 		},
 		inert: `Agent AskUserQuestion CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree ListAgents
 			ListMcpResourcesTool PushNotification RemoteTrigger ReportFindings ScheduleWakeup SendMessage Skill Task TaskCreate TaskGet

@@ -22,9 +22,11 @@ var codex = &Agent{
 			"Bash":        {like: execute, paths: []string{"workdir"}, patches: true},
 			"apply_patch": {like: editFile, patches: true},
 			"view_image":  {like: readFile, paths: plainPath},
+
+			"read_mcp_resource": {server: "server"},
 		},
 		inert: `create_goal get_goal update_goal update_plan list_agent_models request_user_input message_userrequest_user_input web_search
-			list_mcp_resources list_mcp_resource_templates read_mcp_resource spawn_agent multi_agent_v1close_agent
+			list_mcp_resources list_mcp_resource_templates spawn_agent multi_agent_v1close_agent
 			multi_agent_v1resume_agent multi_agent_v1send_input multi_agent_v1wait_agent`,
 	},
 

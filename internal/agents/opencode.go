@@ -17,8 +17,10 @@ var opencode = &Agent{
 			"grep":        {like: search, paths: plainPath, filter: "include", renames: map[string]string{"glob": "include"}},
 			"webfetch":    {urls: plainURL},
 			"glob":        {like: listFiles, paths: plainPath},
+
+			"read_mcp_resource": {server: "server"},
 		},
-		inert:        "invalid question skill task todowrite websearch",
+		inert:        "invalid list_mcp_resources list_mcp_resource_templates question skill task todowrite websearch",
 		mcpSeparator: "_",
 	},
 

@@ -41,6 +41,30 @@ func (a *Agent) plan(n native, in map[string]any, dir string) (tool.Plan, error)
 	return tool.Plan{Reads: paths, Searches: n.searches(), Globs: n.globs, Filters: n.filters(in)}, nil
 }
 
+// planResource gives the file or the host that a resource's URI names.
+func planResource(in tool.Input) (tool.Plan, error) {
+	uri, ok := in.Fields()["uri"].(string)
+	if !ok {
+		return tool.Plan{}, fmt.Errorf("the input has no text in %q", "uri")
+	}
+	uri = strings.TrimSpace(uri)
+	switch scheme, _, _ := strings.Cut(strings.ToLower(uri), ":"); scheme {
+	case "http", "https":
+		return tool.Plan{URLs: []string{uri}}, nil
+	case "file":
+		u, err := url.Parse(strings.ReplaceAll(uri, `\`, "/"))
+		if err == nil && u.Opaque != "" {
+			u.Path, err = url.PathUnescape(u.Opaque)
+		}
+		if err != nil {
+			return tool.Plan{}, fmt.Errorf("the input's %q is not a valid file: URI", "uri")
+		}
+		// Some servers ignore a host or supply a missing slash, and others take the whole for a relative path.
+		return tool.Plan{Reads: slices.Compact([]string{"/" + strings.TrimLeft(u.Path, "/"), u.Host + u.Path})}, nil
+	}
+	return tool.Plan{}, nil
+}
+
 // filters returns the globs of a search. Some agents take several, with spaces or commas between.
 func (n native) filters(in map[string]any) (globs []string) {
 	for _, text := range scalars(in[n.filter]) {

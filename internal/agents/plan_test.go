@@ -176,3 +176,32 @@ func FuzzPatch(f *testing.F) {
 		}
 	})
 }
+
+func TestAReadOfAResourceIsLikeABridgedOne(t *testing.T) {
+	for agent, name := range map[*Agent]string{
+		claude: "ReadMcpResourceTool", codex: "read_mcp_resource", opencode: "read_mcp_resource", qwen: "read_mcp_resource",
+	} {
+		key := map[bool]string{false: "server", true: "server_name"}[agent == qwen]
+		for uri, want := range map[string]tool.Plan{
+			"demo://x":           {},
+			"FILE:/q/%2Eenv":     {Reads: []string{"/q/.env"}},
+			"https://a.example/": {URLs: []string{"https://a.example/"}},
+		} {
+			input := fmt.Sprintf(`{%q: "demo", "uri": %q}`, key, uri)
+			got := agent.Describe(Use{Tool: name, Input: []byte(input)})
+			if !agent.Knows(name) || got.Like != "mcp__demo__resources.read" || got.Server != "demo" {
+				t.Errorf("%s: got %+v", agent.Name, got)
+			}
+			for _, called := range []string{name, got.Like} {
+				if plan, err := planOf(t, agent, called, input); err != nil || !slices.Equal(plan.Reads, want.Reads) ||
+					!slices.Equal(plan.URLs, want.URLs) {
+					t.Errorf("%s, %s: got %+v, %v", called, uri, plan, err)
+				}
+			}
+		}
+	}
+	call := Call{Agent: "claude", Tool: "ReadMcpResourceTool", Like: "mcp__demo__resources.read", Foreign: true}
+	if views, _ := call.AsClaude(); views[0].Tool != call.Tool {
+		t.Errorf("a Claude Code hook sees %s", views[0].Tool)
+	}
+}

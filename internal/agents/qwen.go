@@ -21,10 +21,11 @@ var qwen = &Agent{
 			"web_fetch":         {urls: plainURL},
 			"glob":              {like: listFiles, paths: plainPath},
 			"list_directory":    {like: listFiles, paths: plainPath},
+			"read_mcp_resource": {server: "server_name"},
 		},
 		inert: `agent ask_user_question cron_create cron_delete cron_list enter_plan_mode enter_worktree exit_plan_mode exit_worktree
 			get_goal list_agents loop_wakeup record_artifact report_findings send_message skill task_stop todo_write tool_call
-			tool_search update_goal web_search read_mcp_resource`,
+			tool_search update_goal web_search`,
 		// It trims a path, and takes out the backslashes that a shell would need.
 		spellings: func(path string) []string {
 			return []string{regexp.MustCompile(`\\(\W)`).ReplaceAllString(strings.TrimSpace(path), "$1")}

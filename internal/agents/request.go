@@ -106,7 +106,7 @@ func (r *Request) readBatch() error {
 // Describe says what the call is.
 func (r *Request) Describe() Tool {
 	use := r.Use
-	if r.server != "" {
+	if r.server != "" && r.Agent.tools[use.Tool].server == "" {
 		_, name, _ := r.Agent.mcpTool(use)
 		use.Tool = mcpName(r.server, cmp.Or(r.fields.Text("server_tool"), name, use.Tool))
 	}

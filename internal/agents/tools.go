@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -17,6 +18,8 @@ const (
 	editFile  = "edit_file"
 	search    = "search"
 	listFiles = "list_files"
+
+	readResource = "resources.read" // after an MCP server's name
 )
 
 // toolset is an agent's own tools.
@@ -39,6 +42,8 @@ type native struct {
 	text  string   // the key of its shell text or patch, if that is not "command"
 
 	reads, writes []string // for a tool like none of basisd's, the keys that may name files
+
+	server string // for a tool that reads an MCP server's resource, the key of the server's name
 
 	filter string   // the key of a glob that narrows its search
 	urls   []string // the keys whose text holds the addresses that it fetches
@@ -86,6 +91,11 @@ type Use struct {
 // Describe says what a call is. A tool that we have never heard of is judged by the look of its input.
 func (a *Agent) Describe(u Use) Tool {
 	t := Tool{Known: true, Rewrite: func(input json.RawMessage) error { return a.rewriteError(u.Input, input) }}
+	if key := a.tools[u.Tool].server; key != "" {
+		t.Server = objectOf(u.Input).Text(key)
+		t.Like, t.Plan = mcpName(cmp.Or(strings.TrimSpace(t.Server), "unknown"), readResource), planResource
+		return t
+	}
 	if n, ok := a.tools[u.Tool]; ok {
 		t.Like, t.Unreviewed = n.like, n.unreviewed
 		t.Plan = func(in tool.Input) (tool.Plan, error) { return a.plan(n, in.Fields(), u.Dir) }
@@ -101,7 +111,9 @@ func (a *Agent) Describe(u Use) Tool {
 		return t
 	}
 	g.name, g.remote = name, true
-	t.Like, t.Plan = mcpName(server, name), g.plan
+	if t.Like, t.Plan = mcpName(server, name), g.plan; name == readResource { // as the log has a read
+		t.Plan = planResource
+	}
 	if certain {
 		t.Server = server
 	}

@@ -65,7 +65,7 @@ func (c Call) AsClaude() ([]View, error) {
 	}
 	if !known {
 		name := c.Tool
-		if strings.HasPrefix(c.Like, "mcp__") {
+		if strings.HasPrefix(c.Like, "mcp__") && claude.tools[name].server == "" {
 			name = c.Like
 		}
 		return []View{{Tool: name, Input: c.Input, call: c}}, nil

@@ -67,6 +67,9 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 		return errors.New("its list of tools is empty, so it is never asked: remove the list to cover every tool")
 	}
 	for _, pattern := range p.patterns {
+		if meant := bridgedMeant(pattern); meant != pattern && !slices.Contains(p.patterns, meant) {
+			return fmt.Errorf("%q matches no tool: hooks know that as %q", pattern, meant)
+		}
 		switch like := agents.Like(pattern); {
 		case like == "" || slices.Contains(names, pattern) || slices.Contains(p.patterns, like):
 		case slices.Contains(agents.ToolNames(), pattern):
@@ -95,6 +98,27 @@ func (p *Participant) Unmatched(names []string, incomplete bool) error {
 		return errors.New(message)
 	}
 	return nil
+}
+
+// bridgedMeant mends a pattern for a whole MCP server, or for its reads or prompts. It returns any other as it is.
+// With an underscore, as in resources_list, the name may well be a tool's.
+func bridgedMeant(pattern string) string {
+	rest, bridged := strings.CutPrefix(pattern, "mcp__")
+	server, name, hasName := strings.Cut(rest, "__")
+	if !bridged || !hasName && strings.ContainsAny(rest, "*?[") {
+		return pattern
+	} else if !hasName {
+		return pattern + "__*"
+	}
+	i := strings.IndexAny(name, "-/.:")
+	if i < 0 || name[i:] == "-*" {
+		return pattern
+	}
+	methods := map[string]string{
+		"resource read": "resources.read", "resource get": "resources.read", "resource list": "resources.list",
+		"resource *": "resources.*", "prompt get": "prompts.get", "prompt read": "prompts.get", "prompt *": "prompts.*",
+	}
+	return "mcp__" + server + "__" + cmp.Or(methods[strings.ToLower(strings.TrimSuffix(name[:i], "s")+" "+name[i+1:])], name)
 }
 
 // CheckInstead reports an "instead" that is none of the names, nor an agent's own tool, nor one that may yet come.
