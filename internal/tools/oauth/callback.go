@@ -65,12 +65,27 @@ func (c *callback) await(ctx context.Context, user User) (url.Values, error) {
 		case answer := <-c.answers:
 			return answer, nil
 		case line := <-user.Pasted:
-			if answer := parsed(strings.TrimSpace(line)).Query(); answer.Get("state") == c.state {
+			answer := parsed(strings.TrimSpace(line)).Query()
+			err := c.checkPasted(answer)
+			if err == nil {
 				return answer, nil
 			}
-			user.Retry(errors.New("that is not where this login ended: paste the whole address, which starts with " + c.address))
+			user.Retry(err)
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// checkPasted says why an address is not the answer to this login.
+func (c *callback) checkPasted(answer url.Values) error {
+	switch state := answer.Get("state"); {
+	case state != c.state && len(state) >= len(c.state): // a shorter one was cut off in copying
+		return errors.New("that address is from another attempt to sign in: open the address above, and sign in again")
+	case answer.Has("code_challenge"):
+		return errors.New("that is the sign-in page: open it in a browser, sign in, and paste the address that starts with " + c.address)
+	case state != c.state || answer.Get("code") == "" && !answer.Has("error"):
+		return errors.New("that is not where this login ended: paste the whole address, which starts with " + c.address)
+	}
+	return nil
 }

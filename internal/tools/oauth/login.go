@@ -3,7 +3,9 @@ package oauth
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,6 +33,15 @@ type Kept struct {
 
 // Login signs the user in, and stores the tokens in place of any earlier ones. The challenge is nil if the server has made none.
 func (s Server) Login(ctx context.Context, challenge *Challenge, user User) (Kept, error) {
+	kept, err := s.login(ctx, challenge, user)
+	refused, _ := errors.AsType[refusal](err)
+	if _, down := errors.AsType[unanswered](err); down || refused.Status >= http.StatusInternalServerError {
+		err = fmt.Errorf("%w: if the address is right, try again later", err)
+	}
+	return kept, err
+}
+
+func (s Server) login(ctx context.Context, challenge *Challenge, user User) (Kept, error) {
 	if _, err := s.checkAddress(origin(s.URL)); err != nil {
 		return Kept{}, err
 	}

@@ -94,7 +94,7 @@ func TestAScopeIsQuotedForTheShell(t *testing.T) {
 		w.Header().Set("WWW-Authenticate", "Bearer error=insufficient_scope, scope=\"a;b it's `c`\"")
 		w.WriteHeader(http.StatusForbidden)
 	})
-	b.refused("mcp__s__read", `login s --scope 'a;b' --scope 'it'\''s'`+"`")
+	b.refused("mcp__s__read", `login s --scope 'a;b' --scope "it's"`+"`")
 }
 
 func freePort(t *testing.T) int {
@@ -136,7 +136,7 @@ func TestAnEntryWrittenForClaudeCode(t *testing.T) {
 
 func TestAnAddressCanBePasted(t *testing.T) {
 	s := newSite(t)
-	b, pasted, retries := s.bed(""), make(chan string, 3), 0
+	b, pasted, retries := s.bed(""), make(chan string, 4), ""
 	elsewhere := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	visit := func(page string, _ []string) {
 		response, err := elsewhere.Get(page)
@@ -146,13 +146,13 @@ func TestAnAddressCanBePasted(t *testing.T) {
 		must(t, err)
 		must(t, response.Body.Close(), forged.Body.Close())
 		pasted <- "%not an address"
+		pasted <- page
 		pasted <- strings.Replace(end, "state=", "state=x", 1)
 		pasted <- " " + end + "\r"
 	}
-	_, err := b.server().Login(t.Context(), oauth.User{Visit: visit, Pasted: pasted, Retry: func(error) { retries++ }})
-	if must(t, err); retries != 2 {
-		t.Errorf("it asked again %d times", retries)
-	}
+	_, err := b.server().Login(t.Context(), oauth.User{Visit: visit, Pasted: pasted, Retry: func(err error) { retries += err.Error() }})
+	must(t, err)
+	testkit.Contains(t, retries, "paste the whole address", "that is the sign-in page", "from another attempt")
 	b.Open().Want(host.OK, "mcp__s__read", "")
 }
 

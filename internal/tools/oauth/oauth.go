@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Folder returns where a data folder keeps its logins.
@@ -57,12 +58,13 @@ func (s Server) command(verb string, scopes ...string) string {
 	return command
 }
 
-var plainWord = regexp.MustCompile(`^[\w.:/@+-]+$`)
-
 // shellWord quotes a word for a command that the user will paste. A scope is the server's own text.
 func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
+	parts := strings.Split(word, "!") // Quote is for scripts, in which ! expands no history
+	for i, part := range parts {
+		if part != "" {
+			parts[i], _ = syntax.Quote(part, syntax.LangBash) // only a NUL fails, and no argument can have one
+		}
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return strings.Join(parts, `\!`)
 }

@@ -36,3 +36,27 @@ func TestATokenIsMaskedAcrossReads(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEscapedTokenIsMasked(t *testing.T) {
+	tokens := func() []string { return []string{"/ab+cd/ef="} }
+	for text, want := range map[string]string{
+		`"\/ab\u002Bcd\/ef\u003d"`:             `"***"`,
+		`"\"\\\/ab\\u002bcd\\/ef=\""`:          `"\"***\""`,
+		`"\u002f\u0061b+cd/ef= /ab+cd/ef="`:    `"*** ***"`,
+		`?t=%2Fab%2Bcd%2fef%3D&`:               `?t=***&`,
+		`"\/ab\u002Ccd\/ef= 5% \\ \n" /ab\u00`: `"\/ab\u002Ccd\/ef= 5% \\ \n" /ab\u00`,
+	} {
+		for _, source := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+			if err := iotest.TestReader(masked(io.NopCloser(source), tokens), []byte(want)); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestACommandCanBePasted(t *testing.T) {
+	const want = `basisd servers login 'my docs' --scope a:b --scope '$(c)' --scope \!d`
+	if got := (Server{Name: "my docs"}).command("login", "a:b", "$(c)", "!d"); got != want {
+		t.Error(got)
+	}
+}

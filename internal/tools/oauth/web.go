@@ -68,10 +68,15 @@ func send(ctx context.Context, method, address string, header http.Header, body 
 		answer, err = io.ReadAll(io.LimitReader(response.Body, maxDocument))
 	}
 	if err != nil {
-		return 0, nil, fmt.Errorf("%s: %w", address, cmp.Or(context.Cause(ctx), plainly(err)))
+		return 0, nil, unanswered{fmt.Errorf("%s: %w", address, cmp.Or(context.Cause(ctx), plainly(err)))}
 	}
 	return response.StatusCode, answer, nil
 }
+
+// unanswered is a failure that may pass.
+type unanswered struct{ error }
+
+func (u unanswered) Unwrap() error { return u.error }
 
 // plainly strips a failed request's error of its method and address.
 func plainly(err error) error {
@@ -95,7 +100,7 @@ func (s Server) firstDocument(ctx context.Context, into any, addresses ...string
 		case err != nil:
 			return false, err
 		case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-			return false, fmt.Errorf("%s answered HTTP %d", address, status)
+			return false, unanswered{fmt.Errorf("%s answered HTTP %d", address, status)}
 		case status == http.StatusOK && bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")):
 			if err := json.Unmarshal(body, into); err != nil {
 				return false, fmt.Errorf("%s is malformed: %w", address, err)
