@@ -20,12 +20,24 @@ func (a *app) serversCommand() *cobra.Command {
 packages, or only the one called NAME, and says what it offers or why it does
 not run.`,
 		Example: "  basisd servers\n  basisd servers github --json",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    oneServer,
 		RunE:    func(c *cobra.Command, names []string) error { return a.showServers(c.Context(), names, asJSON) },
 	}
 	c.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	c.AddCommand(a.loginCommand(), a.logoutCommand(), a.pinCommand(), a.unpinCommand())
 	return c
+}
+
+// oneServer takes the first of several arguments for a mistyped command.
+func oneServer(c *cobra.Command, args []string) error {
+	if len(args) <= 1 {
+		return nil
+	}
+	var commands []string
+	for _, sub := range c.Commands() {
+		commands = append(commands, sub.Name())
+	}
+	return fmt.Errorf("%q is not a command of `%s`, which takes one NAME: %s", args[0], c.CommandPath(), spell.Hint(args[0], commands))
 }
 
 // openServers returns the named servers, or all of them, skipped ones included. None has started, and stop ends those that have since.

@@ -81,11 +81,10 @@ func (a *app) login(ctx context.Context, s *bridge.Client, user oauth.User, noBr
 		go readLines(pasted)
 	}
 	kept, err := s.Login(ctx, user)
-	if err != nil {
-		origin := s.Program().Origin
-		origin.File = shorten(origin.File)
-		const format = "cannot sign in to %s: %w\nNothing has changed. Check its entry, at %s, or try again later"
-		return fmt.Errorf(format, s.Program(), err, origin)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the login to %s was interrupted", s.Program())
+	} else if err != nil {
+		return fmt.Errorf("cannot sign in to %s: %w", s.Program(), err)
 	}
 	fmt.Fprintf(a.stdout, "Signed in to %s.\n", s.Program())
 	if kept.NoKeyring == nil {

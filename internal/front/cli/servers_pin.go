@@ -56,7 +56,7 @@ func (a *app) pin(ctx context.Context, name string, yes bool) error {
 		fmt.Fprintf(a.stdout, "Server %q is as it was pinned.\n", name)
 		return nil
 	}
-	a.showDifferences(name, pins.Differences(was, now))
+	a.showDifferences(name, was, now)
 	switch {
 	case yes:
 	case !isTerminal(os.Stdin):
@@ -86,19 +86,27 @@ func (a *app) listForPin(ctx context.Context, p place, name string) (was, now *p
 	for _, warning := range review.Warnings {
 		fmt.Fprintln(a.stderr, "warning:", warning)
 	}
+	if filepath.Base(servers[0].Program().Origin.File) == ".mcp.json" {
+		fmt.Fprintf(a.stderr, "warning: an agent that reads .mcp.json itself, such as Claude Code, bypasses the pin: "+
+			"move server %q to .basis/mcp.json\n", name)
+	}
 	return servers[0].Pin(), &review.Listed, nil
 }
 
 // showDifferences ends with a summary, since a long difference scrolls away.
-func (a *app) showDifferences(server string, all []pins.Difference) {
-	named := map[pins.Change][]string{}
+func (a *app) showDifferences(server string, was, now *pins.Pin) {
+	all, named := pins.Differences(was, now), map[pins.Change][]string{}
 	for _, d := range all {
 		named[d.Change] = append(named[d.Change], d.What)
 		if d.Lines != "" {
 			fmt.Fprintf(a.stdout, "%s %s\n%s\n", d.Change, d.What, d.Lines)
 		}
 	}
-	fmt.Fprintf(a.stdout, "Server %q has %s from its pin.\n", server, plural.Count(len(all), "difference"))
+	if was == nil {
+		fmt.Fprintf(a.stdout, "Server %q has no pin yet.\n", server)
+	} else {
+		fmt.Fprintf(a.stdout, "Server %q has %s from its pin.\n", server, plural.Count(len(all), "difference"))
+	}
 	for _, change := range []pins.Change{pins.New, pins.Changed, pins.Gone} {
 		if len(named[change]) > 0 {
 			fmt.Fprintf(a.stdout, "  %s: %s\n", change, strings.Join(named[change], ", "))

@@ -68,9 +68,21 @@ func (a *app) quiet(p place) place {
 		a.log.Warn(shorten(p.pinsPath()) + " is missing or empty, so its last good pins still apply")
 	}
 	if !a.log.IsInfo() {
+		a.warnOfUnreadServers(p)
 		p.builder = p.builder.WithRuntimeBuilder(p.runtime.WithLogger(hclog.NewNullLogger()))
 	}
 	return p
+}
+
+// warnOfUnreadServers repeats the warnings of `check` that explain why a server is in no list.
+func (a *app) warnOfUnreadServers(p place) {
+	report, _ := p.builder.Inspect() // opening the workspace reports the same error
+	for _, w := range report.Warnings {
+		misnamed := strings.HasPrefix(w.Message, "this file is not read") && strings.HasSuffix(w.Message, "mcp.json")
+		if w.File = shorten(w.File); misnamed || strings.HasPrefix(w.Message, "no server is read") {
+			a.log.Warn(w.String())
+		}
+	}
 }
 
 // stateOf starts a server to see how it does.

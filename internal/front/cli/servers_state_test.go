@@ -22,3 +22,12 @@ func TestServersSaysWhichNeedsALogin(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Contains(t, string(output), "tickets  needs a login  http", "basisd servers login tickets")
 }
+
+func TestALoginAtAMistypedPathSaysToCheckTheURL(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	dir := testkit.Dir(t, "-- .mcp.json --\n"+fmt.Sprintf(`{"mcpServers": {"tickets": {"url": "%s/mpc"}}}`, server.URL))
+	argv := testkit.Command("basisd", "servers", "login", "tickets", "--no-browser", "--trust", "-C", dir)
+	output, _ := exec.CommandContext(t.Context(), argv[0], argv[1:]...).CombinedOutput()
+	testkit.Contains(t, string(output), "check its url")
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/basisd/basisd/internal/text/rawjson"
+	"github.com/basisd/basisd/internal/text/spell"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -14,8 +15,10 @@ import (
 func (c *Client) toolsOf(definitions []json.RawMessage) (tools []*remote) {
 	pin, listed := c.Pin(), map[string]bool{}
 	review := c.newReview(pin)
+	names := []string{readResource, listResources, getPrompt}
 	for _, definition := range definitions {
 		r, warnings, err := c.newRemote(definition)
+		names = append(names, r.name)
 		if err == nil && listed[r.spec.Name] {
 			err = errors.New("it is listed twice")
 		}
@@ -30,6 +33,15 @@ func (c *Client) toolsOf(definitions []json.RawMessage) (tools []*remote) {
 			c.site.Log.Debug(fmt.Sprintf("%s: %s", c.Program(), message))
 		} else {
 			review.Warnings = append(review.Warnings, message)
+		}
+	}
+	for _, name := range c.choice.Include {
+		if !slices.Contains(names, name) {
+			warning := fmt.Sprintf(`its "includeTools" has %.80q, and it lists no such tool`, name)
+			if meant := spell.Closest(name, names); meant != "" {
+				warning += fmt.Sprintf(": did you mean %.80q?", meant)
+			}
+			review.Warnings = append(review.Warnings, warning)
 		}
 	}
 	review.Offered = len(tools)

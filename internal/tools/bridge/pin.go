@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/basisd/basisd/internal/text/plural"
 	"github.com/basisd/basisd/internal/tools/pins"
@@ -32,7 +33,7 @@ type Review struct {
 
 	instructions        string
 	instructionsChanged bool
-	mask                func(string) string
+	mask, maskInPin     func(string) string
 }
 
 // Instructions returns the server's, unless its pin withholds them.
@@ -80,6 +81,10 @@ func (p *pinning) Review() Review {
 	return Review{}
 }
 
+// shortestInPin is the length from which a variable's value is masked in a pin. A shorter one, such as a user's name, is
+// likely to be a word of the text by chance, and the pin would then hold only for those who have the same value.
+const shortestInPin = 12
+
 // newReview begins with the server's instructions. The values of its entry's variables stay out of the pin, which is committed.
 func (c *Client) newReview(pin *pins.Pin) *Review {
 	p, vars := c.Program(), c.site.Vars(c.Program())
@@ -87,7 +92,11 @@ func (c *Client) newReview(pin *pins.Pin) *Review {
 		vars.Expand(text)
 	}
 	r := &Review{instructions: strings.TrimSpace(c.latest.Load().greeting.Instructions), mask: vars.Secrets.Hide}
-	r.Listed = pins.Pin{Instructions: r.mask(r.instructions), Tools: map[string]pins.Definition{}}
+	r.maskInPin = slices.DeleteFunc(slices.Clone(vars.Secrets), func(value string) bool { return len(value) < shortestInPin }).Hide
+	r.Listed = pins.Pin{Instructions: r.maskInPin(r.instructions), Tools: map[string]pins.Definition{}}
+	if pin != nil && pin.Instructions == r.instructions {
+		r.Listed.Instructions = r.instructions
+	}
 	r.instructionsChanged = pin != nil && r.instructions != "" && pin.Instructions != r.Listed.Instructions
 	return r
 }
@@ -96,7 +105,7 @@ func valuesOf(m map[string]string) []string { return slices.Sorted(maps.Values(m
 
 // admits notes a tool's definition, and reports whether the pin, which may be nil, lets the tool be offered.
 func (r *Review) admits(pin *pins.Pin, t *remote, listed json.RawMessage) bool {
-	definition, err := pins.DefinitionOf(listed, r.mask)
+	definition, err := pins.DefinitionOf(listed, r.maskInPin)
 	if err != nil {
 		if pin != nil {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the tool %.80q is left out, because it cannot be pinned: %v", t.name, err))
@@ -107,6 +116,11 @@ func (r *Review) admits(pin *pins.Pin, t *remote, listed json.RawMessage) bool {
 		return true
 	}
 	change := pin.OfTool(t.name, definition)
+	if change == pins.Changed { // whoever pinned it may have had other values, which masked nothing
+		if unmasked, _ := pins.DefinitionOf(listed, func(text string) string { return text }); pin.OfTool(t.name, unmasked) == pins.Same {
+			r.Listed.Tools[t.name], change = unmasked, pins.Same
+		}
+	}
 	if change != pins.Same {
 		r.Withheld = append(r.Withheld, Withheld{t.spec.Name, change})
 	}
@@ -142,12 +156,10 @@ func (c *Client) WhyWithheld(tool string) string {
 	return ""
 }
 
-var shellWord = regexp.MustCompile(`^[\w.@/][\w.@/-]*$`)
-
 func (c *Client) pinAdvice() string {
-	name := c.server.Name
-	if !shellWord.MatchString(name) {
-		name = "-- '" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	name, _ := syntax.Quote(c.server.Name, syntax.LangBash) // only a NUL fails, and no argument can have one
+	if strings.HasPrefix(c.server.Name, "-") {
+		name = "-- " + name
 	}
 	return fmt.Sprintf("the user must review the difference, with `basisd servers pin %s`", name)
 }

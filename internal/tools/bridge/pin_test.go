@@ -114,3 +114,42 @@ func TestAPrivateCopyHasItsSnapshotsPins(t *testing.T) {
 	_, err := b.Builder.Open(t.Context())
 	testkit.Contains(t, fmt.Sprint(err), ".basis/pins.json", "link")
 }
+
+func TestAPinHoldsForATeammateWhoseValueIsInItsText(t *testing.T) {
+	t.Setenv("WHO", "the-reading-room")
+	b := hosttest.Open(t, servers(`"s": {`+stdio+`, "env": {"WHO": "${WHO}"}}`)+
+		pinned(`, "a": {"title": "In the-reading-room"}, "b": {"title": "In ***"}, "c": {"title": "In"}`)+listing(
+		`{"name":"a","title":"In the-reading-room"}`, `{"name":"b","title":"In the-reading-room"}`, `{"name":"c","title":"In"}`))
+	b.Want(host.OK, "mcp__s__a", "")
+	b.Want(host.OK, "mcp__s__b", "")
+	s := bridge.HubOf(b.Workspace).Servers()[0]
+	if listed := s.Review().Listed; !s.Pin().Equal(&listed) {
+		t.Errorf("it would be pinned anew, as %v", listed)
+	}
+
+	for _, text := range []string{"Ask the-reading-room first.", "Ask *** first."} {
+		pin := strings.Replace(pinned(""), `"tools"`, `"instructions": "`+text+`", "tools"`, 1)
+		b := hosttest.Open(t, servers(`"s": {`+stdio+`, "env": {"LIBRARY": "${WHO}"}}`)+pin+listing())
+		testkit.Contains(t, bridge.HubOf(b.Workspace).Instructions(func(string) bool { return true }), " first.")
+	}
+}
+
+func TestAnIncludedToolThatIsNotListedIsPointedOut(t *testing.T) {
+	b := hosttest.Open(t, servers(`"s": {`+stdio+`, "includeTools": ["pid", "notfy", "resources.read", "prompts.get"]}`)+listing())
+	b.Want(host.OK, "mcp__s__pid", "")
+	if testkit.Contains(t, b.Logged(), `"notfy"`, `did you mean "notify"?`); strings.Count(b.Logged(), "includeTools") != 1 {
+		t.Error(b.Logged())
+	}
+}
+
+func TestAnUnknownToolLeadsToNoOtherServer(t *testing.T) {
+	b := hosttest.Open(t, servers(`"wiki": {`+stdio+`}, "wikis": {"command": "false"}, "notes": {"disabled": true}`)+listing())
+	for _, name := range []string{"mcp__wikis__notify", "mcp__notes__notify"} {
+		if text := b.Want(host.Unknown, name, ""); strings.Contains(text, "did you mean") {
+			t.Error(text)
+		}
+	}
+	for _, name := range []string{"mcp__wiki__notfy", "mcp__wik__notify", "mcp_wiki_notify"} {
+		b.Want(host.Unknown, name, "", `did you mean "mcp__wiki__notify"?`)
+	}
+}
