@@ -44,3 +44,12 @@ func TestClaudeHasAServersResourcesAndInstructions(t *testing.T) {
 		t.Errorf("each read should be logged once:\n%s", log)
 	}
 }
+
+func TestClaudeIsJudgedWhenItReadsFromAServerItself(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, claude, strings.Replace(wiki, "-- .basis/mcp.json --", "-- .mcp.json --", 1)).connect()
+	read := func(uri string) call { return call{"ReadMcpResourceTool", object{"server": "wiki", "uri": uri}} }
+	told := u.play(read("wiki://front"), read("wiki://payroll"))
+	testkit.Contains(t, told[0], "the words of wiki://front")
+	testkit.Contains(t, told[1], "Not that page.")
+}
