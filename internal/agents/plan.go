@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/basisd/basisd/internal/text/address"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -47,22 +47,8 @@ func planResource(in tool.Input) (tool.Plan, error) {
 	if !ok {
 		return tool.Plan{}, fmt.Errorf("the input has no text in %q", "uri")
 	}
-	uri = strings.TrimSpace(uri)
-	switch scheme, _, _ := strings.Cut(strings.ToLower(uri), ":"); scheme {
-	case "http", "https":
-		return tool.Plan{URLs: []string{uri}}, nil
-	case "file":
-		u, err := url.Parse(strings.ReplaceAll(uri, `\`, "/"))
-		if err == nil && u.Opaque != "" {
-			u.Path, err = url.PathUnescape(u.Opaque)
-		}
-		if err != nil {
-			return tool.Plan{}, fmt.Errorf("the input's %q is not a valid file: URI", "uri")
-		}
-		// Some servers ignore a host or supply a missing slash, and others take the whole for a relative path.
-		return tool.Plan{Reads: slices.Compact([]string{"/" + strings.TrimLeft(u.Path, "/"), u.Host + u.Path})}, nil
-	}
-	return tool.Plan{}, nil
+	files, urls, err := address.Of(uri)
+	return tool.Plan{Reads: files, URLs: urls}, err
 }
 
 // filters returns the globs of a search. Some agents take several, with spaces or commas between.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/basisd/basisd/internal/text/address"
 	"github.com/basisd/basisd/internal/text/rawjson"
 	"github.com/basisd/basisd/tool"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -93,7 +94,7 @@ func (r *reader) Plan(in tool.Input) (plan tool.Plan, err error) {
 	if err := r.client.uris.checkSpelling(uri); err != nil {
 		return plan, err
 	}
-	if plan.Reads, plan.URLs, err = placeOf(uri); err == nil && uri != given {
+	if plan.Reads, plan.URLs, err = address.Of(uri); err == nil && uri != given {
 		plan.Input, err = tool.ParseInput(uriParams(uri))
 	}
 	return plan, err

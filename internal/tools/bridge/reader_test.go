@@ -49,7 +49,7 @@ hooks:
 `)
 	root := "file://" + b.Root()
 	b.Want(host.OK, "mcp__s__resources.read", uri(root+"/notes.txt"))
-	b.Want(host.Invalid, "mcp__s__resources.read", uri(root+`/my%20exports\a.csv`))
+	b.Want(host.Denied, "mcp__s__resources.read", uri(root+`/my%20exports\a.csv`))
 	for _, start := range []string{"file://LOCALHOST" + b.Root(), "file://127.0.0.1" + b.Root(), "file:" + b.Root()[1:], "file:."} {
 		b.Want(host.Denied, "mcp__s__resources.read", uri(strings.TrimSuffix(start+"/", "./")+"my%20exports/a.csv"))
 	}

@@ -1,9 +1,7 @@
 package bridge
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,23 +89,4 @@ func (k *knownURIs) checkSpelling(uri string) error {
 		return fmt.Errorf("the URI has %.40q, so it is not in its plain form: write it as the server lists it", found)
 	}
 	return nil
-}
-
-// placeOf returns the file or the web address that a URI names, if it does.
-func placeOf(uri string) (files, addresses []string, _ error) {
-	switch scheme, _, _ := strings.Cut(uri, ":"); strings.ToLower(scheme) {
-	case "http", "https":
-		return nil, []string{uri}, nil
-	case "file":
-		u, err := url.Parse(uri)
-		if err == nil && u.Opaque != "" {
-			u.Path, err = url.PathUnescape(u.Opaque)
-		}
-		if err != nil || strings.Contains(uri, `\`) {
-			return nil, nil, errors.New("it is not a valid file: URI")
-		}
-		// Some servers ignore a host or supply a missing slash, and others take the whole for a relative path.
-		return slices.Compact([]string{"/" + strings.TrimLeft(u.Path, "/"), u.Host + u.Path}), nil, nil
-	}
-	return nil, nil, nil
 }
