@@ -26,10 +26,10 @@ type envelope struct {
 	Error   *mcp.JSONRPCErrorDetails `json:"error"`
 }
 
-// messageOf returns nil unless the text is one message.
+// messageOf returns nil unless the text is one message. A request must say "jsonrpc", or we would answer a log line in JSON.
 func messageOf(text []byte) *envelope {
 	var m envelope
-	if decode(text, &m) != nil || !m.isReply() && (m.Method == "" || m.Version != mcp.JSONRPC_VERSION) {
+	if decode(text, &m) != nil || !m.isReply() && (m.Method == "" || m.ID != nil && m.Version != mcp.JSONRPC_VERSION) {
 		return nil
 	}
 	return &m
