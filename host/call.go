@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/basisd/basisd/hooks"
@@ -245,24 +244,16 @@ func (c *call) unknown() error {
 		e.hint += "; the last edit to the workspace's files was refused, as the server's log explains"
 	}
 	known := slices.DeleteFunc(slices.Sorted(maps.Keys(c.view.tools)), func(name string) bool { return !c.reaches(c.view.tools[name]) })
-	if server := serverIn(c.Tool); server != "" { // another server's tool is no stand-in, unless the slip is in the server's name
+	if server, _, _ := bridge.SplitName(c.Tool); server != "" { // another server's tool is no stand-in, unless the slip is in its name
 		known = slices.DeleteFunc(known, func(name string) bool {
-			return serverIn(name) != server && (len(sources) > 0 || spell.Closest(server, []string{serverIn(name)}) == "")
+			other, _, _ := bridge.SplitName(name)
+			return other != server && (len(sources) > 0 || spell.Closest(server, []string{other}) == "")
 		})
 	}
 	if meant := spell.Closest(c.Tool, known); meant != "" {
 		e.hint += fmt.Sprintf("; did you mean %q?", meant)
 	}
 	return e
-}
-
-// serverIn returns the server's part of a bridged tool's name, and "" for any other name.
-func serverIn(name string) string {
-	rest, bridged := strings.CutPrefix(name, bridge.NamePrefix)
-	if server, _, whole := strings.Cut(rest, "__"); bridged && whole {
-		return server
-	}
-	return ""
 }
 
 // settle gets leave to run, and has the hooks remember the call. That can fail, if another has meanwhile used up a limit.

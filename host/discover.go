@@ -47,12 +47,6 @@ type item struct {
 	site *launch.Site
 }
 
-// bridgedServer is an entry whose tools all start with a prefix.
-type bridgedServer interface {
-	Prefix() string
-	Skipped() bool
-}
-
 // discovery is one reading of the files.
 type discovery struct {
 	*loader
@@ -148,7 +142,7 @@ func (d *discovery) readKind(k kinds.Kind) {
 
 func (i item) isPlugin() bool {
 	_, stays := i.Entry.(kinds.Provider)
-	_, bridged := i.Entry.(bridgedServer)
+	_, bridged := i.Entry.(*bridge.Client)
 	return stays && !bridged
 }
 

@@ -72,7 +72,7 @@ func (b WorkspaceBuilder) Inspect() (Report, error) {
 	morePossible := false // than those with names
 	for _, e := range d.items {
 		t, isTool := e.Entry.(tool.Tool)
-		if _, bridged := e.Entry.(bridgedServer); isTool {
+		if _, bridged := e.Entry.(*bridge.Client); isTool {
 			if origin := e.Program().Origin; slices.Contains(taken, t.Spec().Name) {
 				r.Errors = append(r.Errors, Problem{origin.File, origin.Line, fmt.Sprintf(nameIsOurs, e.Program())})
 			}
@@ -117,7 +117,7 @@ func init() {
 // mayProvide reports whether a plugin or a server could turn out to have a tool.
 func (d *declarations) mayProvide(name string) bool {
 	return slices.ContainsFunc(d.items, func(i item) bool {
-		server, bridged := i.Entry.(bridgedServer)
+		server, bridged := i.Entry.(*bridge.Client)
 		return bridged && strings.HasPrefix(name, server.Prefix()) || i.isPlugin() && !strings.HasPrefix(name, bridge.NamePrefix)
 	})
 }

@@ -143,9 +143,9 @@ func (l *loader) prepare(d *declarations) (s *setup, err error) {
 func (l *loader) newSource(p kinds.Provider, from provenance) *source {
 	from.source += ":" + from.program.Name
 	s := &source{Provider: p, from: from, settled: make(chan struct{})}
-	if server, bridged := p.(bridgedServer); bridged {
+	if server, bridged := p.(*bridge.Client); bridged {
 		s.from.prefix = server.Prefix()
-		p.(*bridge.Client).Join(l.hub)
+		server.Join(l.hub)
 	} else {
 		s.code = stamp.Take(from.site.Code(from.program)...)
 	}

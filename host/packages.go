@@ -12,6 +12,7 @@ import (
 	"github.com/basisd/basisd/internal/config/packages"
 	"github.com/basisd/basisd/internal/policy/chain"
 	"github.com/basisd/basisd/internal/process/launch"
+	"github.com/basisd/basisd/internal/tools/bridge"
 	"github.com/basisd/basisd/tool"
 )
 
@@ -127,7 +128,7 @@ func (i item) wanted() bool {
 	p := i.site.Package
 	if t, ok := i.Entry.(tool.Tool); ok && p != nil {
 		return p.Takes(t.Spec().Name)
-	} else if server, ok := i.Entry.(bridgedServer); ok && p != nil {
+	} else if server, ok := i.Entry.(*bridge.Client); ok && p != nil {
 		return p.MayTake(server.Prefix())
 	}
 	return p == nil || p.MayTake("")

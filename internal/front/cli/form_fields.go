@@ -57,7 +57,7 @@ func fieldsOf(schema json.RawMessage) (fields []*field, _ error) {
 }
 
 func keysInOrder(object json.RawMessage) (keys []string) {
-	d := jsontext.NewDecoder(bytes.NewReader(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	d := jsontext.NewDecoder(bytes.NewReader(object), rawjson.Lenient)
 	_, _ = d.ReadToken()
 	for key, _ := d.ReadToken(); key.Kind() == '"'; key, _ = d.ReadToken() {
 		keys = append(keys, key.String())

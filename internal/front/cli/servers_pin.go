@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/basisd/basisd/host"
+	"github.com/basisd/basisd/internal/agents"
 	"github.com/basisd/basisd/internal/config/conf"
 	"github.com/basisd/basisd/internal/config/lasting"
 	"github.com/basisd/basisd/internal/text/plural"
@@ -86,7 +87,7 @@ func (a *app) listForPin(ctx context.Context, p place, name string) (was, now *p
 	for _, warning := range review.Warnings {
 		fmt.Fprintln(a.stderr, "warning:", warning)
 	}
-	if filepath.Base(servers[0].Program().Origin.File) == ".mcp.json" {
+	if filepath.Base(servers[0].Program().Origin.File) == agents.SharedServers {
 		fmt.Fprintf(a.stderr, "warning: an agent that reads .mcp.json itself, such as Claude Code, bypasses the pin: "+
 			"move server %q to .basis/mcp.json\n", name)
 	}

@@ -13,14 +13,14 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// lenient lets an ambiguous input through to the pipeline, which refuses it and logs it.
-var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 // decode returns a message, whose raw values are parts of data, or else the response that refuses it.
+// It lets an ambiguous input through to the pipeline, which refuses it and logs it.
 func decode(data []byte) (*message, *response) {
-	r := &reader{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), lenient), data: data}
+	r := &reader{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), rawjson.Lenient), data: data}
 	m := r.message()
 	if _, end := r.ReadToken(); r.err != nil || !errors.Is(end, io.EOF) {
 		return nil, failure(nil, mcp.PARSE_ERROR, "the message is not one JSON-RPC object")
@@ -87,7 +87,7 @@ func (r *reader) params(m *message) {
 	for key := range r.keys("name", "arguments", "uri", "_meta") {
 		if value := r.value(); key == "arguments" {
 			m.params.Arguments = value
-		} else if field := m.params.field(key); field != nil && jsonv2.Unmarshal(value, field, lenient) != nil {
+		} else if field := m.params.field(key); field != nil && jsonv2.Unmarshal(value, field, rawjson.Lenient) != nil {
 			m.badParams = true
 		}
 	}
@@ -124,6 +124,6 @@ func (r *reader) value() json.RawMessage {
 }
 
 func (r *reader) into(field any) {
-	err := jsonv2.Unmarshal(r.value(), field, lenient)
+	err := jsonv2.Unmarshal(r.value(), field, rawjson.Lenient)
 	r.err = cmp.Or(r.err, err)
 }

@@ -57,11 +57,24 @@ func (p *params) field(key string) any {
 		return &p.Name
 	case "_meta":
 		return &p.Meta
+	case "uri":
+		return &p.URI
+	case "cursor":
+		return &p.Cursor
+	case "clientInfo":
+		return &p.ClientInfo
+	case "capabilities":
+		return &p.Capabilities
+	case "requestId":
+		return &p.RequestID
+	case "notifications":
+		return &p.Notifications
+	case "requestState":
+		return &p.RequestState
+	case "inputResponses":
+		return &p.InputResponses
 	}
-	return map[string]any{
-		"uri": &p.URI, "cursor": &p.Cursor, "clientInfo": &p.ClientInfo, "capabilities": &p.Capabilities, "requestId": &p.RequestID,
-		"notifications": &p.Notifications, "requestState": &p.RequestState, "inputResponses": &p.InputResponses,
-	}[key]
+	return nil
 }
 
 // callID returns the id by which the agent's hook knows the call, if the agent sends it.

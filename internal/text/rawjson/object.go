@@ -29,7 +29,7 @@ func Members(data []byte) (Object, error) {
 // LeadingMembers is Members for text that may be broken or cut short. The member in which it breaks off is null.
 // The values are only split off, so whatever is wrong inside them is for their reader to find.
 func LeadingMembers(data []byte) (o Object, repeated error) {
-	o, d := Object{}, jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	o, d := Object{}, jsontext.NewDecoder(bytes.NewBuffer(data), Lenient)
 	if open, _ := d.ReadToken(); open.Kind() != '{' {
 		return o, nil
 	}

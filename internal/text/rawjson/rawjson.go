@@ -8,8 +8,12 @@ import (
 	"io"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// Lenient lets a decoder pass over a repeated key and invalid UTF-8, for a reader that leaves those to [Parse].
+var Lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Write encodes v as one line, newline included. It leaves <, > and & alone,
 // so that a hook which looks for "&&" finds it.

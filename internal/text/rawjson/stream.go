@@ -59,7 +59,7 @@ var outliners = sync.Pool{New: func() any {
 		jsonv2.MarshalToFunc(func(e *jsontext.Encoder, raw json.RawMessage) error {
 			if raw == nil {
 				return e.WriteToken(jsontext.Null)
-			} else if !jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+			} else if !jsontext.Value(raw).IsValid(Lenient) {
 				return errors.New("it is not valid JSON")
 			}
 			return o.leaveGap(e, compactPieces(raw))

@@ -45,7 +45,8 @@ func Check(site launch.Site, s Server, origin conf.Origin) (*Client, conf.Faults
 		Argv: s.Command, Dir: s.Dir, Env: s.Env, PassEnv: s.PassEnv, URL: s.URL, Headers: s.Headers, Terms: oauthTerms(s),
 	}
 	site.Check(program, &faults)
-	c := &Client{site: site, server: s, prefix: prefixOf(s.Name), skipped: s.Dir == "" && isOurselves(s.Command)}
+	c := &Client{site: site, server: s, prefix: prefixOf(s.Name)}
+	c.skipped = c.IsBasisd()
 	c.authorizer = newAuthorizer()
 	c.Service = keeper.NewService(site, program, c.connect)
 	return c, faults

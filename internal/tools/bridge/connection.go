@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -66,6 +67,12 @@ func (conn *connection) Close() {
 type refusal struct{ *mcp.JSONRPCErrorDetails }
 
 func (r refusal) Error() string { return fmt.Sprintf("%s (error %d)", r.Message, r.Code) }
+
+// refusedWith reports whether err is a refusal with one of the codes.
+func refusedWith(err error, codes ...int) bool {
+	r, refused := errors.AsType[refusal](err)
+	return refused && slices.Contains(codes, r.Code)
+}
 
 // exchange is a request in flight. Its maker fills in the first part, of which only the method is needed.
 type exchange struct {

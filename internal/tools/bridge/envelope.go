@@ -7,14 +7,13 @@ import (
 	"slices"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/basisd/basisd/internal/text/rawjson"
 )
 
-// lenient reads what a server sends as most clients would. Whatever reaches a hook is then settled on one reading.
-var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-func decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, lenient) }
+// decode reads what a server sends as most clients would. Whatever reaches a hook is then settled on one reading.
+func decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, rawjson.Lenient) }
 
 // envelope is a message from a server.
 type envelope struct {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +21,7 @@ const listTimeout = 10 * time.Second
 // items returns the well-formed items of a list. A server may lack a list that its capability promises, often the templates.
 func (conn *connection) items(ctx context.Context, l listing) (items []rawjson.Object, _ error) {
 	all, err := conn.pages(ctx, l)
-	if r, refused := errors.AsType[refusal](err); refused && r.Code == mcp.METHOD_NOT_FOUND {
+	if refusedWith(err, mcp.METHOD_NOT_FOUND) {
 		return nil, nil
 	}
 	for _, raw := range all {
@@ -109,21 +108,12 @@ type Call struct {
 
 // PromptCall returns the call that gets a listed prompt. ok is false for a name that is no server's.
 func PromptCall(name string, arguments json.RawMessage) (_ Call, ok bool) {
-	prefix, own := splitName(name)
+	server, own, bridged := SplitName(name)
 	input := map[string]any{"name": own, "arguments": noParams} // so that a rule can look into them
 	if arguments != nil && string(arguments) != "null" {
 		input["arguments"] = arguments
 	}
-	return Call{prefix + getPrompt, rawjson.Must(input)}, prefix != ""
-}
-
-// splitName returns an empty prefix if the name has none.
-func splitName(name string) (prefix, own string) {
-	rest, bridged := strings.CutPrefix(name, NamePrefix)
-	if server, own, ok := strings.Cut(rest, "__"); bridged && ok {
-		return NamePrefix + server + "__", own
-	}
-	return "", name
+	return Call{methodName(server, getPrompt), rawjson.Must(input)}, bridged
 }
 
 // Complete passes a completion/complete to the server whose prompt or template it names.
@@ -136,8 +126,8 @@ func (h *Hub) Complete(ctx context.Context, params rawjson.Object) (completion j
 		server, uri, err = h.locate(ctx, ref.Text("uri"))
 		ref["uri"], tool = rawjson.Must(uri), readResource
 	} else {
-		prefix, own := splitName(ref.Text("name"))
-		for _, server = range h.serversOf(func(name string) bool { return name == prefix+getPrompt }) {
+		owner, own, _ := SplitName(ref.Text("name"))
+		for _, server = range h.serversOf(func(name string) bool { return name == methodName(owner, getPrompt) }) {
 			ref["name"], tool = rawjson.Must(own), getPrompt
 		}
 	}
@@ -148,7 +138,7 @@ func (h *Hub) Complete(ctx context.Context, params rawjson.Object) (completion j
 	params["ref"] = rawjson.Must(ref)
 	err = server.inquire(ctx, func(ctx context.Context, conn *connection) error {
 		raw, err := conn.request(ctx, &exchange{method: mcp.MethodCompletionComplete}, rawjson.Must(params))
-		if r, refused := errors.AsType[refusal](err); refused && r.Code == mcp.METHOD_NOT_FOUND {
+		if refusedWith(err, mcp.METHOD_NOT_FOUND) {
 			return nil
 		}
 		result, _ := rawjson.LeadingMembers(raw)

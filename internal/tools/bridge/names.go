@@ -38,6 +38,17 @@ func nameOf(prefix, name string) string {
 	return prefix + clean
 }
 
+// SplitName takes a bridged name apart, into the server's part and the rest. For any other name, both are empty.
+func SplitName(name string) (server, rest string, bridged bool) {
+	name, prefixed := strings.CutPrefix(name, NamePrefix)
+	if server, rest, whole := strings.Cut(name, "__"); prefixed && whole {
+		return server, rest, true
+	}
+	return "", "", false
+}
+
+func methodName(server, method string) string { return NamePrefix + server + "__" + method }
+
 const digestLength = 6
 
 func shortDigest(name string) string { return launch.Digest(name)[:digestLength] }

@@ -85,7 +85,7 @@ func (h *Hub) locate(ctx context.Context, uri string) (_ *Client, own string, _ 
 func (h *Hub) ReadCall(ctx context.Context, uri string) (Call, error) {
 	c, own, err := h.locate(ctx, uri)
 	if server, _, _ := strings.Cut(strings.TrimPrefix(uri, ourScheme), "/"); err != nil && strings.HasPrefix(uri, ourScheme) {
-		return Call{NamePrefix + server + "__" + readResource, uriParams(uri)}, nil // whose failure says why the server is not there
+		return Call{methodName(server, readResource), uriParams(uri)}, nil // whose failure says why the server is not there
 	} else if err != nil {
 		return Call{}, err
 	}

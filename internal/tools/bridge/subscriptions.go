@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -170,7 +169,7 @@ func (conn *connection) listen(ctx context.Context, filter mcp.SubscriptionFilte
 	for pause := shortest; ; pause = min(2*pause, longest) {
 		began := time.Now()
 		_, err := conn.request(ctx, &exchange{method: mcp.MethodSubscriptionsListen, onAcknowledged: onOpen}, params)
-		if r, refused := errors.AsType[refusal](err); refused && (r.Code == mcp.METHOD_NOT_FOUND || r.Code == mcp.INVALID_PARAMS) {
+		if refusedWith(err, mcp.METHOD_NOT_FOUND, mcp.INVALID_PARAMS) {
 			return err
 		}
 		if time.Since(began) > longest {
