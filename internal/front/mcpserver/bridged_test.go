@@ -227,3 +227,20 @@ func TestTheHandshakeTellsOfTheServers(t *testing.T) {
 		c.expect(`{"result":` + want + `}`)
 	}
 }
+
+func TestProgressGoesToTheRequestThatBringsTheAnswer(t *testing.T) {
+	w := modernStdio
+	w.forms = true
+	c := w.connect(t, newSite(t).started(`-- .mcp.json --
+{"mcpServers": {"s": {"command": "$SELF", "args": ["testserver"]}}}
+-- .basis/hooks.yaml --
+schema: 1
+hooks: [{name: doubt, when: 'true', decision: ask}]
+`))
+	c.call(1, "mcp__s__count", "{}")
+	var asked struct{ Result struct{ RequestState string } }
+	must(t, json.Unmarshal([]byte(c.next()), &asked))
+	c.send(fmt.Sprintf(`{"id":2,"method":"tools/call","params":{"name":"mcp__s__count","_meta":{"progressToken":7},`+
+		`"requestState":%q,"inputResponses":{"approval":%s}}}`, asked.Result.RequestState, yes))
+	c.expect(`{"method":"notifications/progress","params":{"progressToken":7,"progress":1}}`)
+}

@@ -84,12 +84,10 @@ func (c *conn) callInRounds(ctx context.Context, r request, call host.Request, s
 func (c *conn) park(ctx context.Context, r request, call host.Request) *parked {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	p := &parked{request: call, cancel: cancel, questions: make(chan openQuestion), done: make(chan struct{})}
-	if call.OnProgress != nil {
-		p.onProgress.Store(&p.request.OnProgress)
-		call.OnProgress = func(step tool.Progress) {
-			if report := p.onProgress.Load(); report != nil && *report != nil {
-				(*report)(step)
-			}
+	p.onProgress.Store(&p.request.OnProgress)
+	call.OnProgress = func(step tool.Progress) {
+		if report := p.onProgress.Load(); report != nil && *report != nil {
+			(*report)(step)
 		}
 	}
 	ctx = c.withQuestions(ctx, r, &call, p.ask)
